@@ -1,0 +1,118 @@
+//! Takes down what an agent had: its pane, its worktree and, where that loses nothing, its branch.
+
+use std::time::{Duration, Instant};
+
+use super::{launch, launch_lock};
+use crate::context::Context;
+use crate::error::{Code, IoContext, Result};
+use crate::git::Git;
+use crate::model::{AgentState, Overrides};
+use crate::os::{files, platform};
+use crate::store::AgentRow;
+use crate::tmux;
+use crate::trash::{Judged, Receipt, Trash};
+use crate::worktree::{Checkout, Registration, Repository, discover};
+
+/// Waits a little for the pane's processes to leave, so that a delete which follows finds nobody there.
+pub fn close_pane(context: &Context, row: &AgentRow) -> Result<()> {
+    let groups = match tmux::close(&row.id, row.pane.as_ref(), &context.deadline) {
+        Ok(groups) => groups,
+        // With no pane on record, this was only a precaution.
+        Err(_) if row.pane.is_none() => return Ok(()),
+        Err(error) => return Err(error.prefixed(format!("cannot close the pane of {}", row.id))),
+    };
+    let in_pane =
+        |(pid, _): &(i32, _)| platform::process(*pid).is_some_and(|process| groups.contains(&process.group));
+    let start = Instant::now();
+    while start.elapsed() < Duration::from_secs(2)
+        && platform::working_in(row.dir.path()).is_ok_and(|found| found.iter().any(in_pane))
+    {
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    Ok(())
+}
+
+/// `Err` is a refusal or a failure; after a failure the row is `FAILED_TO_CLEANUP`.
+pub fn delete(context: &Context, id: &str, overrides: &Overrides, dry_run: bool) -> Result<Option<Receipt>> {
+    let _claim = launch::claim(context, id)?;
+    let trash = Trash::lock(context)?;
+    let row = super::find_one(context, id)?;
+    if row.is_live() {
+        return Err(Code::FailedPrecondition
+            .with(format!("it is live; archive it with `komrad rpc archive-agents --ids {id}`")));
+    }
+    let checkout = (!row.occupant && files::exists(row.dir.path())?)
+        .then(|| Checkout::read(row.dir.path()))
+        .transpose()?;
+    let in_primary = checkout.as_ref().and_then(Checkout::registration).is_some_and(Registration::is_primary);
+    let judged = checkout
+        .filter(|_| !in_primary)
+        .map(|checkout| Judged::pass(context, checkout, overrides))
+        .transpose()?;
+    if dry_run {
+        return Ok(None);
+    }
+
+    let context = &context.uninterruptible();
+    let take_down = || {
+        let receipt = judged
+            .map(|judged| trash.put(judged, (!row.branch.is_empty()).then_some(&row.branch)))
+            .transpose()?;
+        if let Some(leftover) = receipt.as_ref().and_then(|receipt| receipt.leftover.clone()) {
+            return Err(Code::FailedPrecondition.with(leftover));
+        }
+        if !row.occupant && !in_primary {
+            forget_registration(context, &row)?;
+            delete_branch(context, &row)?;
+        }
+        context.store.delete_agent(id).map(|()| receipt)
+    };
+    match take_down() {
+        Ok(receipt) => {
+            let _ = [context.home.setup_log(id), launch_lock(context, id)].map(std::fs::remove_file);
+            Ok(receipt)
+        }
+        Err(error) => {
+            context
+                .store
+                .update_agents(&[id], |row| row.enter(AgentState::FailedToCleanup, &error.message))?;
+            Err(error)
+        }
+    }
+}
+
+/// Drops the registration of an agent's directory that is gone, unless it holds work of its own.
+pub fn forget_registration(context: &Context, row: &AgentRow) -> Result<()> {
+    let is_ours = |registration: &Registration| registration.listed_as.as_deref() == Some(row.dir.path());
+    let Some(registration) = discover::registrations_in(row.git_dir.path()).into_iter().find(is_ours) else {
+        return Ok(());
+    };
+    let Some(repository) = Repository::at(context, row.git_dir.path(), None)? else { return Ok(()) };
+    if row.uncut {
+        // Git locks a worktree while it checks it out, and that git was killed.
+        let lock = registration.git_dir.join("locked");
+        files::optional(std::fs::remove_file(&lock)).cannot("delete", &lock)?;
+    }
+    let own = Git::in_git_dir(&registration.git_dir, &context.deadline);
+    let holds_work = registration.git_dir.join("modules").exists()
+        || (!row.uncut && (own.count_unreferenced()? > 0 || own.has_staged_changes()?));
+    if holds_work || registration.lock_reason()?.is_some() {
+        return Ok(());
+    }
+    repository.git.forget_worktree(row.dir.path())
+}
+
+/// Judged at the last moment, and deleted only if it has not moved since. In doubt, it stays.
+fn delete_branch(context: &Context, row: &AgentRow) -> Result<()> {
+    let Some(repository) = Repository::at(context, row.git_dir.path(), None)?.filter(|_| !row.adopted) else {
+        return Ok(());
+    };
+    let expendable = || -> Result<_> {
+        let checked_out =
+            repository.worktrees()?.iter().any(|listed| listed.head.branch.as_ref() == Some(&row.branch));
+        let tip = repository.refs()?.branch(&row.branch).filter(|_| !checked_out);
+        Ok(if repository.sole_holders(&[&row.branch])?.is_empty() { tip } else { None })
+    };
+    let name = row.branch.after("refs/heads/");
+    expendable().unwrap_or(None).map_or(Ok(()), |tip| repository.git.delete_ref(&name, Some(tip)))
+}

@@ -1,0 +1,53 @@
+//! Agents: a row in the store, usually a worktree, and perhaps a tmux pane.
+
+pub mod cleanup;
+pub mod launch;
+mod marks;
+mod observe;
+mod screen;
+
+use std::path::PathBuf;
+
+pub use observe::observe;
+
+use crate::context::Context;
+use crate::error::{Code, Result};
+use crate::model::Agent;
+use crate::store::AgentRow;
+use crate::tmux;
+
+pub fn view(row: AgentRow) -> Agent {
+    let (summary, attach) =
+        (row.summary(), row.pane.as_ref().map(|pane| tmux::attach_command(&row.id, pane)));
+    let AgentRow { dir, branch, base, workflow, occupant, error, .. } = row;
+    Agent { summary, dir, branch, base, workflow, occupant, error, attach }
+}
+
+/// The rows with these ids, in their order and each once. One unknown id fails them all.
+pub fn find(context: &Context, ids: &[String]) -> Result<Vec<AgentRow>> {
+    if ids.is_empty() {
+        return Err(Code::InvalidArgument.with("no agent's id was given"));
+    }
+    let is_named = |row: &AgentRow, id: &String| row.id.eq_ignore_ascii_case(id.trim());
+    let rows = observe(context, |row| ids.iter().any(|id| is_named(row, id)))?;
+    let mut found: Vec<AgentRow> = Vec::new();
+    for id in ids {
+        let unknown = || {
+            Code::NotFound.with(format!("no agent has the id '{id}'; `komrad rpc list-agents` shows them"))
+        };
+        let row = rows.iter().find(|row| is_named(row, id)).ok_or_else(unknown)?;
+        if !found.contains(row) {
+            found.push(row.clone());
+        }
+    }
+    Ok(found)
+}
+
+pub fn find_one(context: &Context, id: &str) -> Result<AgentRow> {
+    Ok(find(context, &[id.to_owned()])?.remove(0))
+}
+
+/// Held for as long as a launch runs. A row that is `SETTING_UP` without it was interrupted.
+fn launch_lock(context: &Context, id: &str) -> PathBuf {
+    context.home.lock(&format!("agent-{id}"))
+}

@@ -1,0 +1,94 @@
+//! Brings agents' states up to date at the moment that they are asked for. There is no daemon.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::{launch_lock, marks, screen};
+use crate::context::Context;
+use crate::error::Result;
+use crate::model::{AgentState, Name};
+use crate::os::lock::Lock;
+use crate::store::{AgentRow, warn_not_recording};
+use crate::tmux::{self, Screen};
+
+type Reading = (AgentState, String);
+
+/// The agents that are `wanted`, oldest first. A change of state is recorded.
+pub fn observe(context: &Context, wanted: impl Fn(&AgentRow) -> bool) -> Result<Vec<AgentRow>> {
+    let mut rows = context.store.agents()?;
+    rows.retain(wanted);
+    let mut readings = read_panes(context, &rows)?;
+    let is_interrupted =
+        |row: &AgentRow| row.state == AgentState::SettingUp && !Lock::is_held(&launch_lock(context, &row.id));
+    for row in rows.iter().filter(|row| is_interrupted(row)) {
+        let error =
+            format!("the launch was interrupted; try again with `komrad rpc retry-agent --id {}`", row.id);
+        readings.insert(row.id.clone(), (AgentState::FailedToCreate, error));
+    }
+
+    let differs = |row: &&AgentRow| {
+        readings.get(&row.id).is_some_and(|(state, error)| (state, error) != (&row.state, &row.error))
+    };
+    let stale: HashMap<String, AgentRow> =
+        rows.iter().filter(differs).map(|row| (row.id.clone(), row.clone())).collect();
+    if stale.is_empty() {
+        return Ok(rows);
+    }
+    let apply = |row: &mut AgentRow| {
+        // If another call has changed the row meanwhile, that call knew better.
+        if stale.get(&row.id) == Some(row) {
+            let (state, error) = &readings[&row.id];
+            row.enter(*state, error);
+        }
+    };
+    match context.store.update_agents(&stale.keys().map(String::as_str).collect::<Vec<_>>(), apply) {
+        Ok(updated) => {
+            let mut updated: HashMap<String, AgentRow> =
+                updated.into_iter().map(|row| (row.id.clone(), row)).collect();
+            rows = rows.into_iter().map(|row| updated.remove(&row.id).unwrap_or(row)).collect();
+        }
+        Err(error) => {
+            warn_not_recording(&error.message);
+            rows.iter_mut().for_each(apply);
+        }
+    }
+    Ok(rows)
+}
+
+fn read_panes(context: &Context, rows: &[AgentRow]) -> Result<HashMap<String, Reading>> {
+    let mut by_socket: BTreeMap<&Name, Vec<(&AgentRow, &str)>> = BTreeMap::new();
+    for (row, pane) in rows.iter().filter_map(|row| Some((row, row.pane.as_ref()?))) {
+        by_socket.entry(&pane.socket).or_default().push((row, &pane.id));
+    }
+    let mut readings = HashMap::new();
+    for (socket, agents) in by_socket {
+        let panes: Vec<(&str, &str)> = agents.iter().map(|(row, pane)| (row.id.as_str(), *pane)).collect();
+        let screens = tmux::capture(socket, &panes, &context.deadline);
+        context.deadline.check()?;
+        for (index, (row, _)) in agents.iter().enumerate() {
+            let reading = match &screens {
+                Ok(screens) => read(context, row, &screens[index]),
+                Err(error) => (AgentState::Uncertain, format!("its pane cannot be read: {}", error.message)),
+            };
+            readings.insert(row.id.clone(), reading);
+        }
+    }
+    Ok(readings)
+}
+
+fn read(context: &Context, row: &AgentRow, screen: &Screen) -> Reading {
+    let cause = match screen {
+        Screen::Running(capture) => {
+            let workflow = context.config.workflow(&row.workflow).unwrap_or_default();
+            return (marks::state_of(capture, &workflow.marks), String::new());
+        }
+        Screen::Exited { status, text } => {
+            let last = screen::lines(text).into_iter().rfind(|line| !line.text.starts_with("Pane is dead"));
+            format!(
+                "its command has ended with status {status}{}",
+                last.map(|line| format!(" ({})", line.text)).unwrap_or_default()
+            )
+        }
+        Screen::Gone => "its pane is gone".to_owned(),
+    };
+    (AgentState::Uncertain, format!("{cause}; start it again with `komrad rpc retry-agent --id {}`", row.id))
+}

@@ -1,0 +1,99 @@
+//! Turns a captured pane into lines of text.
+
+/// One line that is not blank.
+#[derive(Debug, PartialEq)]
+pub struct Line {
+    pub text: String,
+    /// The same without dim text. An empty input shows a dim suggestion, which can be any words.
+    pub bright: String,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Style {
+    dim: bool,
+    reverse: bool,
+}
+
+impl Style {
+    fn apply(&mut self, parameters: &str) {
+        let mut codes = parameters.split(';');
+        while let Some(code) = codes.next() {
+            match code {
+                "" | "0" => *self = Style::default(),
+                "2" | "22" => self.dim = code == "2",
+                "7" | "27" => self.reverse = code == "7",
+                // The numbers of a colour are not styles.
+                "38" | "48" | "58" => {
+                    let numbers = if codes.next() == Some("2") { 3 } else { 1 };
+                    codes.nth(numbers - 1);
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+/// `capture` has SGR sequences, whose styles run on from line to line, and OSC hyperlinks.
+pub fn lines(capture: &str) -> Vec<Line> {
+    let mut style = Style::default();
+    let read = |raw: &str| {
+        let (mut cells, mut characters) = (Vec::new(), raw.chars());
+        while let Some(character) = characters.next() {
+            match (character, (character == '\x1b').then(|| characters.next()).flatten()) {
+                (_, Some('[')) => style
+                    .apply(&characters.by_ref().take_while(|c| !c.is_ascii_alphabetic()).collect::<String>()),
+                (_, Some(']')) => {
+                    if characters.find(|c| matches!(c, '\x07' | '\x1b')) == Some('\x1b') {
+                        characters.next();
+                    }
+                }
+                ('\u{a0}', _) => cells.push((' ', style)),
+                _ if !character.is_control() => cells.push((character, style)),
+                _ => {}
+            }
+        }
+        line_of(&cells)
+    };
+    capture.lines().map(read).filter(|line| !line.text.is_empty()).collect()
+}
+
+fn line_of(cells: &[(char, Style)]) -> Line {
+    let is_placeholder = |index: usize| {
+        let (character, style) = cells[index];
+        // The cursor is drawn on the placeholder's first letter, in reverse and not dim.
+        let under_cursor = style.reverse && cells.get(index + 1).is_some_and(|(_, next)| next.dim);
+        (style.dim || under_cursor) && !"❯›>│┃".contains(character)
+    };
+    let text = |wanted: &dyn Fn(usize) -> bool| {
+        (0..cells.len())
+            .filter(|index| wanted(*index))
+            .map(|index| cells[index].0)
+            .collect::<String>()
+            .trim_end()
+            .to_owned()
+    };
+    Line { text: text(&|_| true), bright: text(&|index| !is_placeholder(index)) }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn a_colour_that_has_a_two_in_it_is_not_dim() {
+        let [line] = &lines("\x1b[38;2;2;2;2ma\x1b[38;5;2mb\x1b[2mc\x1b[22md\n\n")[..] else { panic!() };
+        assert_eq!((&*line.text, &*line.bright), ("abcd", "abd"));
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn styles_and_links_leave_the_text_as_it_is(pieces in prop::collection::vec(("[a-zé❯]{1,5}", "[0-9;]{0,9}"), 1..6)) {
+            let styled: String = pieces.iter().map(|(text, codes)| format!("\x1b[{codes}m\x1b]8;;x\x1b\\{text}")).collect();
+            prop_assert_eq!(&lines(&styled)[0].text, &pieces.into_iter().map(|(text, _)| text).collect::<String>());
+        }
+    }
+}

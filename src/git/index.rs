@@ -1,0 +1,137 @@
+//! The index: what it lists, and what it hides from `git status`.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use bstr::ByteSlice;
+
+use super::diff::parse_blob;
+use super::{Blob, Git, line, oids, records};
+use crate::error::{IoContext, Result};
+use crate::model::{Name, Oid};
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Index {
+    /// Sorted.
+    pub paths: Vec<Name>,
+    pub submodules: Vec<Name>,
+    /// The entries that `git status` does not look at.
+    pub unwatched: Vec<Unwatched>,
+    /// The sides of unresolved conflicts.
+    pub conflicts: Vec<(Name, Oid)>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Unwatched {
+    pub path: Name,
+    pub blob: Blob,
+    /// A sparse checkout leaves such files out on purpose. Otherwise the entry is assume-unchanged.
+    pub skip_worktree: bool,
+}
+
+const SUBMODULE_MODE: u32 = 0o160000;
+
+impl Git {
+    pub fn index(&self) -> Result<Index> {
+        self.call("ls-files -z -v --stage").parse(parse)
+    }
+
+    /// The hashes that these files would get from `git add`.
+    pub fn hash_files(&self, paths: &[&Name]) -> Result<Vec<Oid>> {
+        let octal = |byte: &u8| format!("\\{byte:03o}");
+        let quoted =
+            paths.iter().map(|path| format!("\"{}\"", path.bytes().iter().map(octal).collect::<String>()));
+        let call = self.call("hash-object --stdin-paths").input(super::lines_of(quoted));
+        call.parse(|output| oids(output).filter(|ids| ids.len() == paths.len()))
+    }
+
+    /// Those of `dirs` in which git would ignore a new file of any name.
+    pub fn ignoring_everything<'a>(&self, dirs: &[&'a Path]) -> Result<Vec<&'a Path>> {
+        let probe = |dir: &Path| [b"./", dir.as_os_str().as_encoded_bytes(), b"/komrad-probe"].concat();
+        let input = bstr::concat(dirs.iter().map(|dir| [probe(dir), vec![0]].concat()));
+        let output =
+            self.call("check-ignore --no-index -z --stdin").input(input).answer()?.unwrap_or_default();
+        let ignored: BTreeSet<&[u8]> = records(&output).collect();
+        Ok(dirs.iter().copied().filter(|dir| ignored.contains(&probe(dir)[..])).collect())
+    }
+
+    pub fn has_staged_changes(&self) -> Result<bool> {
+        Ok(self.call("diff-index --quiet --cached HEAD --").answer()?.is_none())
+    }
+
+    pub fn hash_bytes(&self, bytes: &[u8]) -> Result<Oid> {
+        self.call("hash-object --stdin").input(bytes).parse(|output| Oid::from_hex(line(output)))
+    }
+
+    /// Objects that between them reach all that the index file at `index_file` refers to. The work is
+    /// done on a copy at `scratch`.
+    pub fn objects_of_index(&self, index_file: &Path, scratch: &Path) -> Result<Vec<Oid>> {
+        std::fs::copy(index_file, scratch).cannot("write", scratch)?;
+        let on_copy = |words| {
+            let call = self.call(words).env("GIT_INDEX_FILE", scratch);
+            call.setting("core.splitIndex=false").setting("core.hooksPath=/dev/null")
+        };
+        let conflicts = on_copy("ls-files -z -v --stage --unmerged").parse(parse)?.conflicts;
+        let resolved = on_copy("ls-files -z --resolve-undo").parse(|output| {
+            records(output)
+                .map(|record| Oid::from_hex(record.split_str(" ").nth(1)?))
+                .collect::<Option<Vec<_>>>()
+        })?;
+        if !conflicts.is_empty() {
+            let paths = bstr::concat(conflicts.iter().map(|(path, _)| [path.bytes(), b"\0"].concat()));
+            on_copy("update-index --force-remove -z --stdin").input(paths).succeed()?;
+        }
+        let tree = on_copy("write-tree --missing-ok").parse(|output| Oid::from_hex(line(output)))?;
+        // `git add -N` refers to the empty blob, and `write-tree` leaves such entries out.
+        let empty = self.hash_bytes(b"")?;
+        Ok(conflicts.into_iter().map(|(_, id)| id).chain(resolved).chain([tree, empty]).collect())
+    }
+}
+
+fn parse(output: &[u8]) -> Option<Index> {
+    let mut index = Index::default();
+    for record in records(output) {
+        let (fields, path) = record.split_once_str("\t")?;
+        let path = Name::from_bytes(path);
+        let mut fields = fields.split(|byte| *byte == b' ');
+        let (&[tag], blob, stage) =
+            (fields.next()?, parse_blob(fields.next()?, fields.next()?)?, fields.next()?)
+        else {
+            return None;
+        };
+        if stage != b"0" {
+            index.conflicts.push((path.clone(), blob.id));
+        }
+        if blob.mode == SUBMODULE_MODE {
+            index.submodules.push(path.clone());
+        } else if tag == b'S' || tag.is_ascii_lowercase() {
+            index.unwatched.push(Unwatched {
+                path: path.clone(),
+                blob,
+                skip_worktree: tag.eq_ignore_ascii_case(&b'S'),
+            });
+        }
+        index.paths.push(path);
+    }
+    index.submodules.dedup();
+    Some(index)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn any_path_survives(path in "[^\0]{1,20}", tag in "[HhSs]") {
+            let index = parse(format!("{tag} 100644 {} 0\t{path}\0", "ab".repeat(32)).as_bytes()).unwrap();
+            prop_assert_eq!(index.paths, [Name::new(&path)]);
+            let flags: Vec<bool> = index.unwatched.iter().map(|entry| entry.skip_worktree).collect();
+            prop_assert_eq!(flags, if tag == "H" { vec![] } else { vec![tag != "h"] });
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! Git, the only engine. `run` starts it; each other file has the typed methods for a few related
+//! commands, and the parsers of their output. Output stays bytes.
+
+mod diff;
+mod history;
+mod index;
+mod merge;
+mod objects;
+mod refs;
+mod run;
+mod status;
+mod worktree;
+
+use std::fmt::Display;
+
+use bstr::ByteSlice;
+
+pub use diff::{Blob, FileChange};
+pub use history::Logged;
+pub use index::{Index, Unwatched};
+pub use merge::Triple;
+pub use refs::{Refs, Settings};
+pub use run::{Git, INHERITED};
+pub use status::Status;
+pub use worktree::{Head, Listed};
+
+use crate::model::Oid;
+
+/// The NUL-terminated records of `-z` output.
+fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output.split_inclusive(|byte| *byte == 0).map(|record| record.strip_suffix(b"\0").unwrap_or(record))
+}
+
+/// A one-line answer without its newline.
+fn line(output: &[u8]) -> &[u8] {
+    output.strip_suffix(b"\n").unwrap_or(output)
+}
+
+fn oids(output: &[u8]) -> Option<Vec<Oid>> {
+    output.lines().map(Oid::from_hex).collect()
+}
+
+fn lines_of(items: impl IntoIterator<Item = impl Display>) -> String {
+    items.into_iter().map(|item| format!("{item}\n")).collect()
+}

@@ -1,0 +1,152 @@
+//! Refs and settings: reading them, and the few writes that komrad makes.
+
+use std::collections::BTreeMap;
+
+use bstr::ByteSlice;
+
+use super::{Git, Head, line, records};
+use crate::error::{Code, Result};
+use crate::model::{Name, Oid};
+
+/// Branches, tags and remote-tracking branches, by full name.
+#[derive(Debug, Default)]
+pub struct Refs {
+    pub direct: BTreeMap<Name, Oid>,
+    /// Symbolic refs whose target exists.
+    pub aliases: BTreeMap<Name, Name>,
+}
+
+impl Refs {
+    pub fn get(&self, name: &Name) -> Option<Oid> {
+        self.direct.get(self.aliases.get(name).unwrap_or(name)).copied()
+    }
+
+    pub fn branch(&self, branch: &Name) -> Option<Oid> {
+        self.get(&branch.after("refs/heads/"))
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// `komrad.base`
+    pub base: Option<Name>,
+    /// `core.worktree`, which is how a submodule's git directory names its checkout.
+    pub checkout: Option<Name>,
+}
+
+/// A ref write is bookkeeping, and no occasion for the user's `reference-transaction` hook.
+const NO_HOOKS: &str = "core.hooksPath=/dev/null";
+
+impl Git {
+    pub fn refs(&self) -> Result<Refs> {
+        self.call(
+            "for-each-ref --format=%(objectname)%20%(refname)%20%(symref) refs/heads refs/remotes refs/tags",
+        )
+        .parse(parse_refs)
+    }
+
+    /// What the refs that belong to this worktree alone point at.
+    pub fn private_ref_targets(&self) -> Result<Vec<Oid>> {
+        self.call("for-each-ref --format=%(objectname) refs/worktree refs/bisect refs/rewritten")
+            .parse(super::oids)
+    }
+
+    pub fn settings(&self) -> Result<Settings> {
+        let output = self
+            .call(r"config -z --get-regexp ^(komrad\.base|core\.worktree)$")
+            .answer()?
+            .unwrap_or_default();
+        let mut settings = Settings::default();
+        for (key, value) in records(&output).filter_map(|record| record.split_once_str("\n")) {
+            let setting = if key == b"komrad.base" { &mut settings.base } else { &mut settings.checkout };
+            *setting = Some(Name::from_bytes(value.trim_ascii())).filter(|value| !value.is_empty());
+        }
+        Ok(settings)
+    }
+
+    /// For a checkout that `git worktree list` does not show.
+    pub fn head(&self) -> Result<Head> {
+        let target = self.call("symbolic-ref --quiet HEAD").answer()?;
+        let branch = target.and_then(|target| Name::from_bytes(line(&target)).strip_prefix("refs/heads/"));
+        Ok(Head { commit: self.commit_named(&Name::new("HEAD"))?, branch })
+    }
+
+    /// The commit that any revision names.
+    pub fn commit_named(&self, revision: &Name) -> Result<Option<Oid>> {
+        let peeled = [revision.bytes(), b"^{commit}"].concat();
+        let found =
+            self.call("rev-parse --quiet --verify --end-of-options").arg(Name::from_bytes(&peeled)).answer();
+        match found {
+            // Some spellings, such as an `@{upstream}` that is not set, die in spite of --quiet.
+            Err(error) if error.code == Code::FailedPrecondition && revision.bytes().contains_str("@{") => {
+                Ok(None)
+            }
+            found => Ok(found?.and_then(|output| Oid::from_hex(line(&output)))),
+        }
+    }
+
+    pub fn has_branch(&self, branch: &Name) -> Result<bool> {
+        Ok(self.call("show-ref --verify --quiet --").arg(branch.after("refs/heads/")).answer()?.is_some())
+    }
+
+    pub fn is_valid_branch_name(&self, branch: &Name) -> Result<bool> {
+        Ok(self.call("check-ref-format").arg(branch.after("refs/heads/")).answer()?.is_some())
+    }
+
+    /// Fails if the ref exists.
+    pub fn create_ref(&self, name: &Name, target: Oid) -> Result<()> {
+        let call = self.call("update-ref --no-deref --").setting(NO_HOOKS);
+        call.arg(name).arg(target.to_string()).arg("").succeed().map(drop)
+    }
+
+    /// With `expected`, fails if the ref has moved.
+    pub fn delete_ref(&self, name: &Name, expected: Option<Oid>) -> Result<()> {
+        let call = self.call("update-ref --no-deref -d --").setting(NO_HOOKS).arg(name);
+        expected.iter().fold(call, |call, target| call.arg(target.to_string())).succeed().map(drop)
+    }
+
+    /// Moves HEAD alone: no branch, no index, no file.
+    pub fn detach_head(&self, commit: Oid) -> Result<()> {
+        self.call("update-ref --no-deref HEAD").setting(NO_HOOKS).arg(commit.to_string()).succeed().map(drop)
+    }
+
+    pub fn has_remote(&self, remote: &Name) -> Result<bool> {
+        Ok(self.call("remote").stdout()?.lines().any(|name| name == remote.bytes()))
+    }
+
+    /// Updates one remote-tracking branch and nothing else. A plain fetch may prune tags, start a gc
+    /// that prunes worktrees and, in a mirror, overwrite local branches.
+    pub fn fetch_branch(&self, remote: &Name, branch: &Name) -> Result<()> {
+        let (remote_name, branch) = (remote.bytes(), branch.bytes());
+        let refspec = [b"+refs/heads/", branch, b":refs/remotes/", remote_name, b"/", branch].concat();
+        let call = self.call(
+            "fetch --quiet --refmap= --no-tags --no-prune --no-recurse-submodules --no-auto-maintenance \
+             --no-write-fetch-head --no-write-commit-graph --",
+        );
+        let call = call.setting(NO_HOOKS).env("SSH_ASKPASS_REQUIRE", "never").env("GCM_INTERACTIVE", "never");
+        call.arg(remote).arg(Name::from_bytes(&refspec)).online().succeed().map(drop)
+    }
+
+    /// The branch that the remote's HEAD names.
+    pub fn remote_default_branch(&self, remote: &Name) -> Result<Option<Name>> {
+        let call = self.call("ls-remote --symref --").env("SSH_ASKPASS_REQUIRE", "never");
+        let output = call.env("GCM_INTERACTIVE", "never").arg(remote).arg("HEAD").online().stdout()?;
+        let target =
+            output.lines().find_map(|line| line.strip_prefix(b"ref: refs/heads/")?.strip_suffix(b"\tHEAD"));
+        Ok(target.map(Name::from_bytes))
+    }
+}
+
+fn parse_refs(output: &[u8]) -> Option<Refs> {
+    let mut refs = Refs::default();
+    for line in output.lines() {
+        let (target, rest) = line.split_once_str(" ")?;
+        let (name, alias_of) = rest.split_once_str(" ")?;
+        if alias_of.is_empty() {
+            refs.direct.insert(Name::from_bytes(name), Oid::from_hex(target)?);
+        } else {
+            refs.aliases.insert(Name::from_bytes(name), Name::from_bytes(alias_of));
+        }
+    }
+    Some(refs)
+}

@@ -1,0 +1,257 @@
+//! Starts git. Every setting that makes its answers independent of the caller's surroundings is here.
+
+use std::ffi::{OsStr, OsString};
+use std::io::{self, BufReader};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use crate::error::{Code, Error, Result};
+use crate::os::Deadline;
+use crate::os::process::{self, Child, Isolation, Output};
+
+/// Set by git for its hooks, or by users for one repository. Each would redirect or distort a command.
+pub const INHERITED: [&str; 24] = [
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_ATTR_SOURCE",
+    "GIT_CEILING_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_CONFIG",
+    "GIT_DEFAULT_HASH",
+    "GIT_DIFF_OPTS",
+    "GIT_DIR",
+    "GIT_EXTERNAL_DIFF",
+    "GIT_GLOB_PATHSPECS",
+    "GIT_GRAFT_FILE",
+    "GIT_ICASE_PATHSPECS",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_INTERNAL_SUPER_PREFIX",
+    "GIT_LITERAL_PATHSPECS",
+    "GIT_NAMESPACE",
+    "GIT_NOGLOB_PATHSPECS",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_QUARANTINE_PATH",
+    "GIT_REPLACE_REF_BASE",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
+];
+
+const ALWAYS: [(&str, &str); 3] = [
+    // Failures are told apart by their English wording.
+    ("LC_ALL", "C"),
+    // Nobody is there to answer a prompt, and an askpass program would run in spite of the first.
+    ("GIT_TERMINAL_PROMPT", "0"),
+    ("GIT_ASKPASS", ""),
+];
+
+const SEALED: [(&str, &str); 6] = [
+    // `status` would otherwise refresh the index, and its lock would fail somebody's commit.
+    ("GIT_OPTIONAL_LOCKS", "0"),
+    // Replace refs and grafts make one hash mean two histories.
+    ("GIT_NO_REPLACE_OBJECTS", "1"),
+    ("GIT_GRAFT_FILE", ""),
+    // A partial clone would fetch what it lacks. Older gits know only the second of these.
+    ("GIT_NO_LAZY_FETCH", "1"),
+    ("GIT_ALLOW_PROTOCOL", ""),
+    // Into a pipe, git would otherwise make a system call for every record.
+    ("GIT_FLUSH", "0"),
+];
+
+/// A file system monitor is a hook or a daemon, and a stale one hides edits.
+const NO_MONITOR: &str = "core.fsmonitor=false";
+
+/// Git, run in one directory under one deadline.
+#[derive(Clone, Debug)]
+pub struct Git {
+    dir: PathBuf,
+    scope: Scope,
+    deadline: Deadline,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Scope {
+    Checkout,
+    GitDir,
+    Anywhere,
+}
+
+impl Git {
+    /// For the top of a checkout. Git finds the repository by itself, and so applies
+    /// `safe.directory`, but may not fall back on one further up.
+    pub fn in_checkout(dir: &Path, deadline: &Deadline) -> Git {
+        Git { dir: dir.to_owned(), scope: Scope::Checkout, deadline: deadline.clone() }
+    }
+
+    pub fn in_git_dir(dir: &Path, deadline: &Deadline) -> Git {
+        Git { scope: Scope::GitDir, ..Git::in_checkout(dir, deadline) }
+    }
+
+    /// For any directory: git looks upwards for the repository.
+    pub fn around(dir: &Path, deadline: &Deadline) -> Git {
+        Git { scope: Scope::Anywhere, ..Git::in_checkout(dir, deadline) }
+    }
+
+    pub fn deadline(&self) -> &Deadline {
+        &self.deadline
+    }
+
+    /// `words` is a subcommand and its fixed options, separated by spaces.
+    pub(super) fn call(&self, words: &'static str) -> Call<'_> {
+        Call {
+            git: self,
+            words,
+            settings: vec![NO_MONITOR],
+            arguments: Vec::new(),
+            environment: Vec::new(),
+            input: Vec::new(),
+            online: false,
+        }
+    }
+
+    /// Asked only after a usage error, which is how a git that is too old fails.
+    fn complaint_about_version(&self) -> Option<Error> {
+        let output = self.call("version").output().ok()?;
+        let text = String::from_utf8_lossy(&output.stdout);
+        let version = text.split_whitespace().nth(2)?;
+        let mut numbers = version.split('.').map(|number| number.parse::<u32>().ok());
+        ((numbers.next()??, numbers.next()??) < (2, 39))
+            .then(|| Code::Unavailable.with(format!("git {version} is too old; komrad needs 2.39 or later")))
+    }
+}
+
+fn program() -> Result<&'static Path> {
+    static PROGRAM: OnceLock<PathBuf> = OnceLock::new();
+    match PROGRAM.get() {
+        Some(path) => Ok(path),
+        None => process::find_program("git").map(|path| PROGRAM.get_or_init(|| path).as_path()),
+    }
+}
+
+#[must_use]
+pub(super) struct Call<'a> {
+    git: &'a Git,
+    words: &'static str,
+    settings: Vec<&'static str>,
+    arguments: Vec<OsString>,
+    environment: Vec<(&'static str, OsString)>,
+    input: Vec<u8>,
+    online: bool,
+}
+
+impl Call<'_> {
+    pub fn arg(mut self, argument: impl AsRef<OsStr>) -> Self {
+        self.arguments.push(argument.as_ref().to_owned());
+        self
+    }
+
+    pub fn setting(mut self, setting: &'static str) -> Self {
+        self.settings.push(setting);
+        self
+    }
+
+    pub fn env(mut self, name: &'static str, value: impl AsRef<OsStr>) -> Self {
+        self.environment.push((name, value.as_ref().to_owned()));
+        self
+    }
+
+    pub fn input(mut self, input: impl Into<Vec<u8>>) -> Self {
+        self.input = input.into();
+        self
+    }
+
+    /// Lets the command reach the network, though not the terminal.
+    pub fn online(mut self) -> Self {
+        self.online = true;
+        self
+    }
+
+    fn label(&self) -> String {
+        let subcommand = self.words.split(' ').next().unwrap_or_default();
+        format!("git {subcommand} in {}", self.git.dir.display())
+    }
+
+    fn start(&mut self) -> Result<Child> {
+        let mut arguments: Vec<&OsStr> = vec!["-C".as_ref(), self.git.dir.as_ref()];
+        if let Scope::GitDir = self.git.scope {
+            arguments.push("--git-dir=.".as_ref());
+        }
+        arguments.extend(self.settings.iter().flat_map(|setting| ["-c", setting]).map(OsStr::new));
+        arguments.extend(self.words.split(' ').map(OsStr::new));
+        arguments.extend(self.arguments.iter().map(OsString::as_os_str));
+
+        let mut own = std::mem::take(&mut self.environment);
+        if let (Scope::Checkout, Some(parent)) = (self.git.scope, self.git.dir.parent()) {
+            own.push(("GIT_CEILING_DIRECTORIES", parent.into()));
+        }
+        let fixed = ALWAYS.iter().chain(SEALED.iter().filter(|_| !self.online));
+        let environment = std::env::vars_os()
+            .filter(|(name, _)| !INHERITED.iter().any(|inherited| name == inherited))
+            .chain(fixed.map(|(name, value)| (name.into(), value.into())))
+            .chain(own.into_iter().map(|(name, value)| (name.into(), value)));
+
+        let command = process::command(program()?, &arguments).full_env(environment);
+        let isolation = if self.online { Isolation::Session } else { Isolation::Group };
+        Child::start(self.label(), &command, std::mem::take(&mut self.input), isolation, &self.git.deadline)
+    }
+
+    /// Whatever the exit status.
+    pub fn output(&mut self) -> Result<Output> {
+        self.start()?.finish()
+    }
+
+    pub fn succeed(mut self) -> Result<Output> {
+        let output = self.output()?;
+        if output.status.success() { Ok(output) } else { Err(self.failure(&output)) }
+    }
+
+    pub fn stdout(self) -> Result<Vec<u8>> {
+        Ok(self.succeed()?.stdout)
+    }
+
+    /// For the commands that say "no" by exiting with 1.
+    pub fn answer(mut self) -> Result<Option<Vec<u8>>> {
+        let output = self.output()?;
+        match output.status.code() {
+            Some(0) => Ok(Some(output.stdout)),
+            Some(1) => Ok(None),
+            _ => Err(self.failure(&output)),
+        }
+    }
+
+    /// `parser` gives `None` for output that it does not understand.
+    pub fn parse<T>(self, parser: impl FnOnce(&[u8]) -> Option<T>) -> Result<T> {
+        let label = self.label();
+        parser(&self.stdout()?).ok_or_else(|| unintelligible(&label))
+    }
+
+    /// Parses output that is too large to hold.
+    pub fn stream<T>(mut self, parser: impl FnOnce(&mut BufReader<Child>) -> io::Result<T>) -> Result<T> {
+        let mut reader = BufReader::with_capacity(1 << 16, self.start()?);
+        let parsed = parser(&mut reader);
+        let output = reader.into_inner().finish()?;
+        if !output.status.success() {
+            return Err(self.failure(&output));
+        }
+        parsed.map_err(|error| Code::FailedPrecondition.with(format!("{}: {error}", self.label())))
+    }
+
+    pub fn failure(&self, output: &Output) -> Error {
+        if output.status.code() == Some(129)
+            && self.words != "version"
+            && let Some(error) = self.git.complaint_about_version()
+        {
+            return error;
+        }
+        let refused =
+            output.stderr.contains("dubious ownership") || output.stderr.contains("Permission denied");
+        let code = if refused { Code::PermissionDenied } else { Code::FailedPrecondition };
+        let said = output.stderr.split_whitespace().take(200).collect::<Vec<_>>().join(" ");
+        let cause = if said.is_empty() { output.status.to_string() } else { said };
+        code.with(format!("{} failed: {cause}", self.label()))
+    }
+}
+
+pub(super) fn unintelligible(command: &str) -> Error {
+    Code::Internal.with(format!("{command} printed something that komrad does not understand"))
+}

@@ -1,0 +1,133 @@
+//! `git status --porcelain=v2`, with every setting that could hide work overruled.
+
+use bstr::ByteSlice;
+
+use super::run::{Call, unintelligible};
+use super::{Git, records};
+use crate::error::Result;
+use crate::model::Name;
+
+/// Each list is sorted. A folder's name ends in a slash.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Status {
+    pub modified: Vec<Name>,
+    pub untracked: Vec<Name>,
+    pub ignored: Vec<Name>,
+    pub conflicted: bool,
+    /// Git exits with 0 after skipping what it could not read. This is its warning.
+    pub incomplete: Option<String>,
+}
+
+impl Git {
+    /// For one of many calls that run at once, so git gets no threads of its own.
+    pub fn status(&self) -> Result<Status> {
+        read(self.status_call().setting("core.preloadIndex=false"))
+    }
+
+    pub fn status_with_ignored(&self) -> Result<Status> {
+        read(self.status_call().arg("--ignored=matching"))
+    }
+
+    fn status_call(&self) -> Call<'_> {
+        self.call("status --porcelain=v2 -z --untracked-files=all --no-renames --ignore-submodules=none")
+            // Options do not reach the `git status` that runs in each submodule; settings do.
+            .setting("status.showUntrackedFiles=normal")
+            .setting("diff.ignoreSubmodules=none")
+            .setting("core.untrackedCache=false")
+    }
+}
+
+fn read(call: Call) -> Result<Status> {
+    let output = call.succeed()?;
+    let status = parse(&output.stdout).ok_or_else(|| unintelligible("git status"))?;
+    let incomplete = output.stderr.lines().find(|line| reports_a_gap(line));
+    Ok(Status {
+        incomplete: incomplete.map(|line| format!("git status skipped something: {line}")),
+        ..status
+    })
+}
+
+/// Filters chatter on standard error too, and an unreadable ignore file only makes more files show.
+fn reports_a_gap(line: &str) -> bool {
+    const CAUSES: [&str; 7] = [
+        "Permission denied",
+        "Operation not permitted",
+        "File name too long",
+        "Input/output error",
+        "Stale file handle",
+        "Too many open files",
+        "Too many levels of symbolic links",
+    ];
+    let vanished = line.ends_with("No such file or directory");
+    let failed = line.starts_with("warning: could not open directory") || line.starts_with("error:");
+    (failed || CAUSES.iter().any(|cause| line.ends_with(cause)))
+        && !vanished
+        && !line.contains("unable to access")
+}
+
+fn parse(output: &[u8]) -> Option<Status> {
+    let mut status = Status::default();
+    for record in records(output) {
+        let (list, fields_before_path) = match record.first()? {
+            b'1' => (&mut status.modified, 8),
+            b'u' => {
+                status.conflicted = true;
+                (&mut status.modified, 10)
+            }
+            b'?' => (&mut status.untracked, 1),
+            b'!' => (&mut status.ignored, 1),
+            b'#' => continue,
+            _ => return None,
+        };
+        list.push(Name::from_bytes(record.splitn_str(fields_before_path + 1, " ").nth(fields_before_path)?));
+    }
+    for list in [&mut status.modified, &mut status.untracked, &mut status.ignored] {
+        list.sort();
+        list.dedup();
+    }
+    Some(status)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::fixture;
+
+    #[test]
+    fn reads_what_two_versions_of_git_print() {
+        let names = |names: &[&str]| names.iter().map(Name::new).collect();
+        let expected = Status {
+            modified: names(&["conflict", "intended", "new name", "old name"]),
+            untracked: names(&["nested/", "new\nline"]),
+            ignored: names(&["out/"]),
+            conflicted: true,
+            incomplete: None,
+        };
+        for version in ["2.39", "2.47"] {
+            assert_eq!(parse(&fixture(&format!("git/{version}/status"))).as_ref(), Some(&expected));
+        }
+    }
+
+    #[test]
+    fn only_a_skipped_path_makes_the_answer_incomplete() {
+        assert!(reports_a_gap("warning: could not open directory 'a/': Permission denied"));
+        assert!(reports_a_gap("a/b.txt: Permission denied"));
+        assert!(!reports_a_gap("warning: could not open directory 'a/': No such file or directory"));
+        assert!(!reports_a_gap("warning: unable to access '/h/.config/git/ignore': Permission denied"));
+        assert!(!reports_a_gap("cleaning notebook.ipynb"));
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn any_path_survives(path in prop::collection::vec(prop_oneof![Just(b' '), 1..=255u8], 1..30)) {
+            let output = [b"1 .M N... 100644 100644 100644 aa bb ", &path[..], b"\0? ", &path[..], b"\0"].concat();
+            let status = parse(&output).unwrap();
+            prop_assert_eq!(&status.modified, &[Name::from_bytes(&path)]);
+            prop_assert_eq!(status.untracked, status.modified);
+        }
+    }
+}

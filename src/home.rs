@@ -1,0 +1,81 @@
+//! Where komrad keeps its files, and where other programs keep theirs.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use crate::os::{files, platform};
+
+#[derive(Clone, Debug)]
+pub struct Home {
+    pub user: PathBuf,
+    pub state: PathBuf,
+}
+
+/// A variable that is empty counts as unset.
+fn variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+/// The XDG rules say to ignore a relative path.
+fn xdg(name: &str, fallback: PathBuf) -> PathBuf {
+    variable(name).filter(|path| path.is_absolute()).unwrap_or(fallback)
+}
+
+impl Home {
+    pub fn from_environment() -> Home {
+        let user = env::home_dir().filter(|path| path.is_absolute()).unwrap_or_else(|| "/".into());
+        let state = files::resolve(&xdg("XDG_STATE_HOME", user.join(".local/state")).join("komrad"));
+        Home { user, state }
+    }
+
+    /// Expands a leading `~`.
+    pub fn expand(&self, path: &Path) -> PathBuf {
+        path.strip_prefix("~").map_or_else(|_| path.to_owned(), |rest| self.user.join(rest))
+    }
+
+    pub fn config_file(&self) -> PathBuf {
+        xdg("XDG_CONFIG_HOME", self.user.join(".config")).join("komrad/config.toml")
+    }
+
+    pub fn database(&self) -> PathBuf {
+        self.state.join("komrad.db")
+    }
+
+    pub fn cache(&self) -> PathBuf {
+        self.state.join("measurements/cache.sqlite")
+    }
+
+    pub fn worktrees(&self) -> PathBuf {
+        self.state.join("worktrees")
+    }
+
+    pub fn trash(&self) -> PathBuf {
+        self.state.join("trash")
+    }
+
+    pub fn token(&self) -> PathBuf {
+        self.state.join("token")
+    }
+
+    pub fn lock(&self, name: &str) -> PathBuf {
+        self.state.join("locks").join(name)
+    }
+
+    pub fn setup_log(&self, agent_id: &str) -> PathBuf {
+        self.state.join("logs").join(format!("{agent_id}.log"))
+    }
+
+    pub fn codex_worktrees(&self) -> PathBuf {
+        variable("CODEX_HOME").unwrap_or_else(|| self.user.join(".codex")).join("worktrees")
+    }
+
+    pub fn copilot(&self) -> PathBuf {
+        variable("COPILOT_HOME").unwrap_or_else(|| self.user.join(".copilot"))
+    }
+
+    pub fn narnia_settings(&self) -> PathBuf {
+        variable("NARNIA__SettingsDatabasePath").unwrap_or_else(|| {
+            xdg("XDG_DATA_HOME", self.user.join(platform::LOCAL_DATA)).join("narnia/settings.db")
+        })
+    }
+}

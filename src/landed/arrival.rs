@@ -1,0 +1,153 @@
+//! Finds, file by file, the landing at which the base came to hold a change.
+
+use super::facts::{Facts, Merge, Merged};
+use super::timeline::Step;
+use crate::error::Result;
+use crate::git::FileChange;
+
+/// One file of the change that is looked for, and all that the base has done to that file.
+pub struct Track<'a> {
+    pub change: &'a FileChange,
+    pub steps: Vec<Step>,
+    /// The first step that has not been ruled out.
+    next: usize,
+    /// The step after which the base held the change.
+    pub arrival: Option<usize>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Match {
+    /// The base ends up with the change, by whatever steps.
+    Outcome,
+    /// One step adds and removes all the lines that the change does.
+    Patch,
+}
+
+impl<'a> Track<'a> {
+    pub fn new(change: &'a FileChange, steps: Vec<Step>) -> Track<'a> {
+        Track { change, steps, next: 0, arrival: None }
+    }
+
+    /// The landing at `at` took the change away again, so only a later one can have brought it.
+    pub fn lost_at(&mut self, at: usize) {
+        self.next = self.steps.partition_point(|step| step.at <= at);
+        self.arrival = None;
+    }
+
+    pub fn step_at(&self, at: usize) -> Option<&Step> {
+        self.steps.binary_search_by_key(&at, |step| step.at).ok().map(|index| &self.steps[index])
+    }
+
+    fn is_the_change(&self, step: &Step) -> bool {
+        (step.old, step.new) == (self.change.old, self.change.new)
+    }
+
+    /// The steps before `end` that share enough lines with the change to be worth a merge.
+    fn candidates(&self, facts: &mut Facts, end: usize, wanted: Match) -> Result<Vec<usize>> {
+        let whole = facts.delta(self.change.old, self.change.new)?;
+        let telling = whole.telling();
+        let key_lines = telling.additions();
+        let deltas = self.steps[..end]
+            .iter()
+            .map(|step| facts.delta(step.old, step.new))
+            .collect::<Result<Vec<_>>>()?;
+        let promising = |&index: &usize| match wanted {
+            Match::Patch => !whole.is_empty() && telling.is_within(&deltas[index]),
+            // A change that only reorders lines leaves no trace in their counts.
+            Match::Outcome if whole.is_empty() || self.steps[index].new == self.change.new => true,
+            Match::Outcome => {
+                whole.overlaps(&deltas[index])
+                    && key_lines.is_mostly_within(deltas[..=index].iter().map(|delta| &**delta))
+            }
+        };
+        Ok((self.next..end).filter(promising).collect())
+    }
+
+    /// The change merged into the file before the step, and into the file after it.
+    fn merges(&self, step: &Step) -> [Merge; 2] {
+        [step.old, step.new].map(|version| [self.change.old, version, self.change.new])
+    }
+
+    /// Either the step is what merging the change gives, or the file holds the change after it and
+    /// did not before.
+    fn is_brought_by(&self, facts: &mut Facts, step: &Step) -> Result<bool> {
+        let [before, after] = self.merges(step);
+        let replayed = facts.merge(before)?;
+        let arrived = Merged::Clean(step.new);
+        Ok(replayed != Merged::Clean(step.old) && (replayed == arrived || facts.merge(after)? == arrived))
+    }
+}
+
+/// Sets every track's arrival, or says that one has none.
+///
+/// Work usually lands within a few steps of the fork, and most branches that have not landed have
+/// one quiet file that shows it. So the tracks advance together, through ever wider windows, and the
+/// long history of a busy file is seldom read.
+pub fn find(facts: &mut Facts, tracks: &mut [Track], wanted: Match) -> Result<bool> {
+    carry_edits_across_renames(facts, tracks)?;
+    let mut window = 4;
+    loop {
+        let mut open = Vec::new();
+        for track in tracks.iter_mut().filter(|track| track.arrival.is_none()) {
+            match track.steps.get(track.next) {
+                None => return Ok(false),
+                Some(step) if track.is_the_change(step) => track.arrival = Some(track.next),
+                Some(_) => open.push((track.steps.len().min(track.next + window), track)),
+            }
+        }
+        if open.is_empty() {
+            return Ok(true);
+        }
+        facts.prepare_deltas(open.iter().flat_map(|(end, track)| {
+            let steps = track.steps[..*end].iter().map(|step| (step.old, step.new));
+            [(track.change.old, track.change.new)].into_iter().chain(steps)
+        }))?;
+        let mut candidates = Vec::new();
+        for (end, track) in &open {
+            candidates.push(track.candidates(facts, *end, wanted)?);
+            if *end == track.steps.len() && candidates.last().is_some_and(Vec::is_empty) {
+                return Ok(false);
+            }
+        }
+        let tried = open.iter().zip(&candidates);
+        facts.prepare_merges(tried.flat_map(|((_, track), steps)| {
+            steps.iter().flat_map(|step| track.merges(&track.steps[*step]))
+        }))?;
+        for ((end, track), steps) in open.into_iter().zip(candidates) {
+            track.next = end;
+            for step in steps {
+                if track.is_brought_by(facts, &track.steps[step])? {
+                    track.arrival = Some(step);
+                    break;
+                }
+            }
+        }
+        window *= 4;
+    }
+}
+
+/// Where the branch renames a file that the base has edited since, what lands under the new name is
+/// not the branch's blob but the merge of the two.
+fn carry_edits_across_renames(facts: &mut Facts, tracks: &mut [Track]) -> Result<()> {
+    let mut renames = Vec::new();
+    for source in tracks.iter().filter(|track| track.change.new.is_none()) {
+        for step in source.steps.iter().filter(|step| step.old != source.change.old) {
+            let Some(path) = &step.renamed_to else { continue };
+            let is_target = |track: &Track| track.arrival.is_none() && track.change.path == *path;
+            if let Some(target) = tracks.iter().position(is_target) {
+                renames.push((target, step.at, [source.change.old, step.old, tracks[target].change.new]));
+            }
+        }
+    }
+    facts.prepare_merges(renames.iter().map(|(_, _, merge)| *merge))?;
+    for (target, at, merge) in renames {
+        let track = &mut tracks[target];
+        if let Some(index) = (track.next..track.steps.len()).find(|index| track.steps[*index].at == at)
+            && track.arrival.is_none()
+            && facts.merge(merge)? == Merged::Clean(track.steps[index].new)
+        {
+            track.arrival = Some(index);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,119 @@
+//! The commits that the branch alone holds, and the changes that they add up to.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::facts::Facts;
+use super::timeline::{Fork, Timeline};
+use crate::error::Result;
+use crate::git::{FileChange, Logged};
+use crate::model::{Name, Oid};
+
+/// Commits are known by their index in `commits`, so a parent's is above its child's.
+pub struct Branch<'a> {
+    pub commits: &'a [Logged],
+    index: HashMap<Oid, usize>,
+    /// What each changed from its first parent.
+    pub own: Vec<Vec<FileChange>>,
+}
+
+impl<'a> Branch<'a> {
+    pub fn load(facts: &Facts, commits: &'a [Logged]) -> Result<Branch<'a>> {
+        // A root commit is compared with itself: it has no change that could be proved to have landed.
+        let pairs: Vec<_> =
+            commits.iter().map(|commit| (*commit.parents.first().unwrap_or(&commit.id), commit.id)).collect();
+        let index = commits.iter().enumerate().map(|(index, commit)| (commit.id, index)).collect();
+        Ok(Branch { commits, index, own: facts.tree_changes(&pairs)? })
+    }
+
+    /// The base's commits that the branch's are built on, oldest use first.
+    pub fn boundary(&self) -> impl Iterator<Item = Oid> {
+        let parents = self.commits.iter().rev().flat_map(|commit| &commit.parents);
+        parents.filter(|parent| !self.index.contains_key(parent)).copied()
+    }
+
+    pub fn is_merge(&self, commit: usize) -> bool {
+        self.commits[commit].parents.len() > 1
+    }
+
+    /// Its parents on the branch.
+    pub fn parents(&self, commit: usize) -> impl Iterator<Item = usize> {
+        self.commits[commit].parents.iter().filter_map(|parent| self.index.get(parent).copied())
+    }
+
+    pub fn sole_parent(&self, commit: usize) -> Option<usize> {
+        self.parents(commit).next().filter(|_| !self.is_merge(commit))
+    }
+
+    /// The commit and its ancestors on the branch, newest first.
+    pub fn ancestry(&self, commit: usize) -> Vec<usize> {
+        let mut reached = vec![false; self.commits.len()];
+        reached[commit] = true;
+        for index in commit..reached.len() {
+            if reached[index] {
+                self.parents(index).for_each(|parent| reached[parent] = true);
+            }
+        }
+        (commit..reached.len()).filter(|index| reached[*index]).collect()
+    }
+
+    /// The commit and the line of plain commits on top of it, newest first.
+    pub fn run_from(&self, commit: usize) -> Vec<usize> {
+        let mut run = vec![commit];
+        for index in (0..commit).rev() {
+            if self.sole_parent(index) == run.last().copied() {
+                run.push(index);
+            }
+        }
+        run.reverse();
+        run
+    }
+
+    /// Where each commit forks from the base. Merging the base in moves that point. With no single
+    /// such point, as after a criss-cross merge, there is no one change to look for.
+    pub fn forks(&self, facts: &Facts, timeline: &Timeline, base: Oid) -> Result<Vec<Option<Fork>>> {
+        let mut forks: Vec<Option<Fork>> = vec![None; self.commits.len()];
+        for (index, commit) in self.commits.iter().enumerate().rev() {
+            let of_parent =
+                |parent: &Oid| self.index.get(parent).map_or_else(|| timeline.fork(*parent), |at| forks[*at]);
+            let inherited: Option<Vec<Fork>> = commit.parents.iter().map(of_parent).collect();
+            forks[index] = match inherited {
+                Some(all) if all.len() < 2 || all.iter().all(|fork| fork.first_parent) => {
+                    all.into_iter().max_by_key(|fork| fork.start)
+                }
+                _ if self.is_merge(index) => match facts.git.merge_bases(commit.id, base)?[..] {
+                    [only] => timeline.fork(only),
+                    _ => None,
+                },
+                _ => None,
+            };
+        }
+        Ok(forks)
+    }
+}
+
+/// The sum of consecutive changes. Taking commits back off it, newest first, gives each shorter sum
+/// without asking git.
+#[derive(Default)]
+pub struct Net(BTreeMap<Name, FileChange>);
+
+impl Net {
+    pub fn add(&mut self, changes: &[FileChange]) {
+        for change in changes {
+            let sum = self.0.entry(change.path.clone()).or_insert_with(|| change.clone());
+            sum.new = change.new;
+            if sum.old == sum.new {
+                self.0.remove(&change.path);
+            }
+        }
+    }
+
+    pub fn take_back(&mut self, changes: &[FileChange]) {
+        let inverse =
+            |change: &FileChange| FileChange { path: change.path.clone(), old: change.new, new: change.old };
+        self.add(&changes.iter().map(inverse).collect::<Vec<_>>());
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &FileChange> + Clone {
+        self.0.values()
+    }
+}

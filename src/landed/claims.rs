@@ -1,0 +1,97 @@
+//! What a commit's message says that it reverts.
+
+use crate::model::Oid;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Claim {
+    /// `This reverts commit 1a2b3c4`, as git writes it. The hash may be abbreviated.
+    Commit(String),
+    /// `Reverts owner/repo#12`, as GitHub writes it.
+    PullRequest(String),
+    /// `Revert "Add a thing"`. Subjects recur, so this is the weakest claim.
+    Subject(String),
+}
+
+fn leading(text: &str, wanted: fn(&char) -> bool) -> String {
+    text.chars().take_while(wanted).collect()
+}
+
+pub fn claims_in(message: &str) -> Vec<Claim> {
+    let mut claims = Vec::new();
+    if !message.contains("evert") {
+        return claims;
+    }
+    let words: Vec<&str> = message.split_whitespace().collect();
+    for (index, _) in words.iter().enumerate().filter(|(_, word)| word.eq_ignore_ascii_case("reverts")) {
+        match words[index + 1..] {
+            ["commit" | "commits", hash, ..] => {
+                let hash = leading(hash, char::is_ascii_hexdigit).to_ascii_lowercase();
+                claims.extend((hash.len() >= 7).then_some(Claim::Commit(hash)));
+            }
+            [target, ..] => {
+                let number = target.split_once('#').map(|(_, rest)| leading(rest, char::is_ascii_digit));
+                claims.extend(number.filter(|number| !number.is_empty()).map(Claim::PullRequest));
+            }
+            [] => {}
+        }
+    }
+    let quoted = message.lines().filter_map(|line| line.strip_prefix("Revert \"")?.rsplit_once('"'));
+    claims.extend(quoted.map(|(subject, _)| Claim::Subject(subject.to_owned())));
+    claims
+}
+
+impl Claim {
+    pub fn names(&self, commit: Oid) -> bool {
+        matches!(self, Claim::Commit(hash) if commit.to_string().starts_with(hash))
+    }
+
+    /// Whether this leaves no doubt that it means the commit with this hash and subject.
+    pub fn identifies(&self, commit: Oid, subject: &str) -> bool {
+        match self {
+            Claim::Commit(_) => self.names(commit),
+            Claim::PullRequest(number) => {
+                subject.ends_with(&format!("(#{number})"))
+                    || subject.starts_with(&format!("Merge pull request #{number} "))
+            }
+            Claim::Subject(_) => false,
+        }
+    }
+
+    /// A forge appends the pull request's number to a subject, but not to the quotation of it.
+    pub fn quotes(&self, subject: &str) -> bool {
+        let Claim::Subject(quoted) = self else { return false };
+        subject.strip_prefix(quoted.as_str()).is_some_and(|rest| rest.is_empty() || rest.starts_with(" (#"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn the_wordings_of_git_and_github_are_understood() {
+        let claims = claims_in(
+            "Revert \"Say \"hi\"\" (#9)\n\nReverts a/b#12\nThis reverts\ncommit ABCDEF1 (x, 2026).",
+        );
+        let expected = [
+            Claim::PullRequest("12".into()),
+            Claim::Commit("abcdef1".into()),
+            Claim::Subject("Say \"hi\"".into()),
+        ];
+        assert_eq!(claims, expected);
+        assert!(claims[2].quotes("Say \"hi\" (#12)") && !claims[2].quotes("Say \"hi\" twice"));
+        assert_eq!(claims_in("The setting reverts to its default, and never reverts commit hooks"), []);
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn a_hash_is_found_amid_any_text(before in "\\PC{0,30}", hash in "[0-9a-f]{7,40}", after in "\\PC{0,30}") {
+            let claims = claims_in(&format!("{before}\n\nThis reverts commit {hash}.{after}"));
+            prop_assert!(claims.contains(&Claim::Commit(hash)));
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! komrad reads git worktrees exactly, and removes them without losing work.
+//! docs/architecture.md shows how a request passes through these modules.
+
+mod agent;
+mod cli;
+mod config;
+mod context;
+mod disk;
+mod error;
+mod git;
+mod home;
+mod landed;
+mod model;
+mod ops;
+mod os;
+mod risks;
+mod session;
+mod store;
+#[cfg(test)]
+mod testing;
+mod tmux;
+mod trash;
+mod worktree;
+
+fn main() -> std::process::ExitCode {
+    cli::run()
+}

@@ -1,0 +1,110 @@
+use std::fmt;
+
+use clap::{Args, ValueEnum};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Name;
+use crate::error::{Code, Result};
+
+/// Something that deleting a directory would destroy or disturb.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Risk {
+    /// What sort of risk it is.
+    pub kind: RiskKind,
+    /// What is at stake, and what to do about it.
+    pub message: String,
+    /// The paths concerned, relative to the worktree.
+    pub paths: Vec<Name>,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, ValueEnum,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum RiskKind {
+    Uncommitted,
+    HiddenEdits,
+    IgnoredFiles,
+    UnreferencedCommits,
+    Sequence,
+    Unverifiable,
+    NestedRepository,
+    InUse,
+    #[value(hide = true)]
+    Occupied,
+    #[value(hide = true)]
+    NestedWorktree,
+    #[value(hide = true)]
+    Unchecked,
+    #[value(hide = true)]
+    Locked,
+    #[value(hide = true)]
+    Primary,
+}
+
+impl RiskKind {
+    pub fn with(self, message: impl Into<String>, paths: Vec<Name>) -> Risk {
+        Risk { kind: self, message: message.into(), paths }
+    }
+
+    /// The kinds whose loss the trash can undo.
+    pub fn yields_to_force(self) -> bool {
+        use RiskKind::*;
+        matches!(
+            self,
+            Uncommitted
+                | HiddenEdits
+                | IgnoredFiles
+                | UnreferencedCommits
+                | Sequence
+                | Unverifiable
+                | NestedRepository
+        )
+    }
+
+    pub fn yields_to_allow(self) -> bool {
+        self.yields_to_force() || self == RiskKind::InUse
+    }
+}
+
+impl fmt::Display for RiskKind {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(self.to_possible_value().ok_or(fmt::Error)?.get_name())
+    }
+}
+
+/// The risks that the caller of a removal accepts.
+#[derive(Clone, Debug, Default, Args, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Overrides {
+    /// Accept this kind of risk.
+    #[arg(long, value_name = "KIND", value_delimiter = ',', ignore_case = true)]
+    pub allow: Vec<RiskKind>,
+    /// Accept every risk that the trash can undo: all that allow takes but in-use.
+    #[arg(long)]
+    pub force: bool,
+}
+
+impl Overrides {
+    pub fn accepts(&self, kind: RiskKind) -> bool {
+        (self.force && kind.yields_to_force()) || (kind.yields_to_allow() && self.allow.contains(&kind))
+    }
+
+    /// Why a removal is refused, or nothing if every risk is accepted.
+    pub fn check(&self, risks: &[Risk]) -> Result<()> {
+        let standing: Vec<&Risk> = risks.iter().filter(|risk| !self.accepts(risk.kind)).collect();
+        if standing.is_empty() {
+            return Ok(());
+        }
+        let describe = |risk: &&Risk| {
+            let remedy = if risk.kind.yields_to_allow() {
+                format!("--allow {} overrides this", risk.kind)
+            } else {
+                "no flag overrides this".to_owned()
+            };
+            format!("{}: {} ({remedy})", risk.kind, risk.message)
+        };
+        Err(Code::FailedPrecondition.with(standing.iter().map(describe).collect::<Vec<_>>().join("\n")))
+    }
+}

@@ -1,0 +1,90 @@
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Name, Oid};
+use crate::error::{Code, Result};
+
+/// A GUID in lower case. Having been checked, it is safe as part of a path.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
+pub struct SessionId(String);
+
+impl SessionId {
+    pub fn parse(text: &str) -> Result<SessionId> {
+        let id = text.trim();
+        let is_hex = id.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
+        if is_hex && id.split('-').map(str::len).eq([8, 4, 4, 4, 12]) {
+            return Ok(SessionId(id.to_ascii_lowercase()));
+        }
+        let shown: String = text.chars().take(60).collect();
+        Err(Code::InvalidArgument
+            .with(format!("'{shown}' is not a session id, which is a GUID of 8-4-4-4-12 hex digits")))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for SessionId {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
+/// One record of `git worktree list`.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SessionWorktree {
+    /// Its directory.
+    pub path: Name,
+    /// The branch checked out there, or null.
+    pub branch: Option<Name>,
+    /// The commit checked out there, or null.
+    pub head: Option<Oid>,
+    pub is_bare: bool,
+    pub is_detached: bool,
+    pub is_primary: bool,
+    /// Whether the directory is still there.
+    pub exists: bool,
+}
+
+/// A way in which a session's branch override and git disagree.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Advisory {
+    pub kind: AdvisoryKind,
+    pub message: String,
+    /// The worktree that has the branch checked out, or null.
+    pub suggested_path: Option<Name>,
+    /// That worktree's branch, or null.
+    pub suggested_branch: Option<Name>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+pub enum AdvisoryKind {
+    BranchNotFound,
+    BranchInDifferentWorktree,
+    NotARepository,
+    GitUnavailable,
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn a_guid_passes_and_one_wrong_character_fails_it(guid in "[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}", at in 0..36usize, wrong in "[/.g%é\0]") {
+            prop_assert_eq!(SessionId::parse(&guid).unwrap().0, guid.to_lowercase());
+            let mut spoiled = guid;
+            spoiled.replace_range(at..=at, &wrong);
+            prop_assert!(SessionId::parse(&spoiled).is_err());
+        }
+    }
+}

@@ -1,0 +1,151 @@
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_with::skip_serializing_none;
+
+use super::{Name, Oid, Timestamp, WorktreeAgent};
+
+/// One worktree directory.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Worktree {
+    /// The directory, absolute and with symlinks resolved.
+    pub dir: Name,
+    /// The primary checkout or bare repository that it was cut from, or where that used to be.
+    pub repo_dir: Name,
+    /// The branch that HEAD names. Empty when HEAD is detached or cannot be read.
+    pub branch: Name,
+    /// Whether the git directory that its `.git` names still exists.
+    pub readable: bool,
+    /// Whether this is the repository's own checkout.
+    pub primary: bool,
+    /// The agent that the directory was made for.
+    pub agent: Option<WorktreeAgent>,
+    /// The other live agents that work here.
+    pub occupants: Vec<WorktreeAgent>,
+    /// Disk taken at the last walk, in bytes. Left out before the first walk and after a failed one.
+    pub size_bytes: Option<i64>,
+    /// The part of sizeBytes that has no hard link outside the directory.
+    pub reclaimable_bytes: Option<i64>,
+    /// When the last walk ended, whether or not it failed.
+    pub measured_at: Option<Timestamp>,
+    /// Why the last walk failed, or empty.
+    pub size_error: String,
+    /// When its agent last changed state or was archived; with no agent, when `.git` was written.
+    pub last_active_at: Option<Timestamp>,
+    /// Which operation may delete it.
+    pub fate: Fate,
+    /// In a listing, why git could not answer for this row.
+    pub error: Option<String>,
+}
+
+/// UNOWNED goes by remove-unowned-worktrees, ARCHIVED by delete-agents, LIVE by nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+pub enum Fate {
+    #[serde(rename = "WORKTREE_FATE_UNOWNED")]
+    Unowned,
+    #[serde(rename = "WORKTREE_FATE_ARCHIVED")]
+    Archived,
+    #[serde(rename = "WORKTREE_FATE_LIVE")]
+    Live,
+}
+
+impl Fate {
+    pub fn of(agent: Option<&WorktreeAgent>) -> Fate {
+        match agent {
+            None => Fate::Unowned,
+            Some(agent) if agent.archived_at.is_some() => Fate::Archived,
+            Some(_) => Fate::Live,
+        }
+    }
+}
+
+/// A top-level file or folder of a worktree.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Entry {
+    /// Its name within the worktree.
+    pub path: Name,
+    /// Disk taken by it and all below it, in bytes. Left out if part of it could not be read.
+    pub size_bytes: Option<i64>,
+    /// Whether it is a folder.
+    pub dir: bool,
+}
+
+/// What git says of a worktree: all that needs no walk of the disk.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Detail {
+    #[serde(flatten)]
+    pub uncommitted: Option<Uncommitted>,
+    /// Why modified and untracked are left out, when git could not see every file.
+    pub status_error: Option<String>,
+    /// The ref that the branch is measured against. When empty, nothing after baseError is measured.
+    pub base_ref: Name,
+    /// Why baseRef is empty, or empty.
+    pub base_error: Option<String>,
+    #[serde(flatten)]
+    pub standing: Option<Standing>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct Uncommitted {
+    /// Tracked paths that differ from HEAD, staged or not.
+    pub modified: Vec<Name>,
+    /// Files that git neither tracks nor ignores.
+    pub untracked: Vec<Name>,
+}
+
+impl Uncommitted {
+    pub fn count(&self) -> usize {
+        self.modified.len() + self.untracked.len()
+    }
+}
+
+/// A branch measured against its base.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Standing {
+    /// Commits on the branch that are not on the base.
+    pub ahead: i32,
+    /// Commits on the base that are not on the branch.
+    pub behind: i32,
+    #[serde(flatten)]
+    pub landed: Option<Landed>,
+    /// Why landedCommits, landed and landedIn are left out.
+    pub landed_error: Option<String>,
+    /// Whether a merge, rebase, cherry-pick, revert or `git am` is part-way.
+    pub sequence_in_progress: bool,
+    /// Whether deleting the agent would keep the branch: it is adopted, or alone in holding its commits.
+    pub keeps_branch: bool,
+    /// The newest fifty of the commits counted by ahead, newest first.
+    pub commits: Vec<Commit>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Landed {
+    /// How many of the commits counted by ahead have reached the base by a squash, rebase or pick.
+    pub landed_commits: i32,
+    /// Whether landedCommits equals ahead. Uncommitted work does not enter into it.
+    pub landed: bool,
+    /// The base's commits that brought them, newest first.
+    pub landed_in: Vec<Oid>,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Commit {
+    /// The commit's hash.
+    pub sha: Oid,
+    /// The first line of its message.
+    pub subject: String,
+    /// Its committer date.
+    pub committed_at: Timestamp,
+    /// Whether it is one of landedCommits.
+    pub landed: Option<bool>,
+}

@@ -1,0 +1,68 @@
+use clap::Args;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::agent::{self, cleanup};
+use crate::context::Context;
+use crate::error::Result;
+use crate::model::Overrides;
+use crate::ops::{Effect, Operation, Service};
+use crate::trash::Receipt;
+
+/// Delete archived agents, and move their worktrees to the trash.
+///
+/// Call this once an archived agent's work has landed or is not wanted. A worktree with risks is
+/// refused. The branch is deleted only if the agent made it and another ref holds all its commits.
+/// restore_worktrees brings back the worktree and the branch, though not the agent.
+#[derive(Args, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct DeleteAgents {
+    /// The agents' ids. If one is unknown, none is deleted.
+    #[arg(long, value_name = "ID", required = true)]
+    pub ids: Vec<String>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub overrides: Overrides,
+    /// Judge the risks and answer, but delete nothing.
+    #[arg(long)]
+    #[serde(default)]
+    pub dry_run: bool,
+}
+
+#[derive(Default, Serialize, JsonSchema)]
+pub struct Deletion {
+    /// The ids of the agents that were deleted, or in a dry run would be.
+    pub deleted: Vec<String>,
+    pub refused: Vec<RefusedAgent>,
+    /// One for each worktree that went to the trash.
+    pub trashed: Vec<Receipt>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct RefusedAgent {
+    pub id: String,
+    /// One line for each cause.
+    pub reason: String,
+}
+
+impl Operation for DeleteAgents {
+    const VERB: &str = "delete-agents";
+    const SERVICE: Service = Service::Agent;
+    const EFFECT: Effect = Effect::Removes;
+    const EXAMPLE: &str = "--ids 5be1c0de --allow ignored-files";
+    type Response = Deletion;
+
+    fn run(self, context: &Context) -> Result<Deletion> {
+        let mut deletion = Deletion::default();
+        for row in agent::find(context, &self.ids)? {
+            match cleanup::delete(&context.renewed(), &row.id, &self.overrides, self.dry_run) {
+                Ok(receipt) => {
+                    deletion.deleted.push(row.id);
+                    deletion.trashed.extend(receipt);
+                }
+                Err(error) => deletion.refused.push(RefusedAgent { id: row.id, reason: error.message }),
+            }
+        }
+        Ok(deletion)
+    }
+}

@@ -1,0 +1,44 @@
+mod archive_agents;
+mod create_agent;
+mod delete_agents;
+mod get_agent;
+mod list_agents;
+mod restore_agents;
+mod retry_agent;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+pub use archive_agents::ArchiveAgents;
+pub use create_agent::CreateAgent;
+pub use delete_agents::DeleteAgents;
+pub use get_agent::GetAgent;
+pub use list_agents::ListAgents;
+pub use restore_agents::RestoreAgents;
+pub use retry_agent::RetryAgent;
+
+use crate::agent;
+use crate::model::Agent;
+use crate::store::AgentRow;
+
+#[derive(Serialize, JsonSchema)]
+pub struct OneAgent {
+    pub agent: Agent,
+}
+
+impl From<AgentRow> for OneAgent {
+    fn from(row: AgentRow) -> OneAgent {
+        OneAgent { agent: agent::view(row) }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Agents {
+    pub agents: Vec<Agent>,
+}
+
+impl From<Vec<AgentRow>> for Agents {
+    fn from(rows: Vec<AgentRow>) -> Agents {
+        Agents { agents: rows.into_iter().map(agent::view).collect() }
+    }
+}

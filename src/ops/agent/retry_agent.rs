@@ -1,0 +1,46 @@
+use clap::Args;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::OneAgent;
+use crate::agent::{self, launch};
+use crate::context::Context;
+use crate::error::{Code, Result};
+use crate::model::AgentState;
+use crate::ops::{Effect, Operation, Service};
+
+/// Run an agent's setup and command again.
+///
+/// Call this for an agent in AGENT_STATE_FAILED_TO_CREATE, or one whose error says that its pane is
+/// gone. An agent that is running is refused.
+#[derive(Args, Deserialize, JsonSchema)]
+pub struct RetryAgent {
+    /// The agent's id.
+    #[arg(long)]
+    pub id: String,
+}
+
+impl Operation for RetryAgent {
+    const VERB: &str = "retry-agent";
+    const SERVICE: Service = Service::Agent;
+    const EFFECT: Effect = Effect::Sets;
+    const EXAMPLE: &str = "--id 5be1c0de";
+    type Response = OneAgent;
+
+    fn run(self, context: &Context) -> Result<OneAgent> {
+        let id = agent::find_one(context, &self.id)?.id;
+        let claim = launch::claim(context, &id)?;
+        // Read again: another retry may have ended while this one waited.
+        let row = agent::find_one(context, &id)?;
+        if !row.is_live() {
+            return Err(Code::FailedPrecondition
+                .with(format!("the agent {id} is archived; restore-agents brings it back")));
+        }
+        if row.error.is_empty() && row.state != AgentState::SettingUp {
+            return Err(Code::FailedPrecondition
+                .with(format!("the agent {id} has not failed, so there is nothing to retry")));
+        }
+        launch::launch(context, &row, claim, launch::Steps::All, None)?;
+        Ok(agent::find_one(&context.renewed(), &id)?.into())
+    }
+}

@@ -1,0 +1,194 @@
+//! What an operation declares, and the same with its types erased, for the doors to loop over.
+
+use std::io::{self, Write};
+
+use clap::{ArgMatches, Args, Command};
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use crate::context::Context;
+use crate::error::{Code, Result};
+use crate::os::{Deadline, files};
+
+/// Implemented by a request type. Its doc comment is the operation's description everywhere, and
+/// its fields' comments are the help for the flags and the descriptions in the schema.
+pub trait Operation: Args + DeserializeOwned + JsonSchema + Send + 'static {
+    const VERB: &str;
+    const SERVICE: Service;
+    const EFFECT: Effect;
+    /// Flags for the example in `--help`.
+    const EXAMPLE: &str;
+    type Response: Serialize + JsonSchema + Send + 'static;
+
+    fn run(self, context: &Context) -> Result<Self::Response>;
+
+    /// Runs it, having first made sure that a change could be recorded.
+    fn call(self, context: &Context) -> Result<Self::Response> {
+        if Self::EFFECT != Effect::Reads {
+            context.store.require_durable()?;
+        }
+        self.run(context)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Service {
+    Worktree,
+    Agent,
+    Session,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Effect {
+    Reads,
+    /// Adds something, so that doing it twice adds two.
+    Creates,
+    /// Puts something into a state, and takes nothing away.
+    Sets,
+    /// Stops or takes something away, in a way that can be undone.
+    Removes,
+    /// Cannot be undone, and so is not offered to models.
+    Destroys,
+}
+
+pub trait Response: Send {
+    fn write_json(&self, output: &mut dyn Write, compact: bool) -> io::Result<()>;
+    fn to_json(&self) -> Value;
+}
+
+impl<T: Serialize + Send> Response for T {
+    fn write_json(&self, output: &mut dyn Write, compact: bool) -> io::Result<()> {
+        let mut output = io::BufWriter::with_capacity(1 << 16, output);
+        if compact {
+            serde_json::to_writer(&mut output, self)
+        } else {
+            serde_json::to_writer_pretty(&mut output, self)
+        }?;
+        output.write_all(b"\n")?;
+        output.flush()
+    }
+
+    fn to_json(&self) -> Value {
+        serde_json::json!(self)
+    }
+}
+
+/// A request that has been understood and not yet run.
+pub struct Call(Box<dyn FnOnce(&Context) -> Result<Box<dyn Response>> + Send>);
+
+impl Call {
+    fn new<O: Operation>(request: O) -> Call {
+        Call(Box::new(|context| Ok(Box::new(request.call(context)?))))
+    }
+
+    pub fn run(self, deadline: Deadline) -> Result<Box<dyn Response>> {
+        self.0(&Context::open(deadline)?)
+    }
+}
+
+pub struct Declaration {
+    pub verb: &'static str,
+    pub effect: Effect,
+    pub example: &'static str,
+    pub add_flags: fn(Command) -> Command,
+    pub from_flags: fn(&ArgMatches) -> Result<Call, clap::Error>,
+    pub request_schema: fn() -> Map<String, Value>,
+    pub response_schema: fn() -> Map<String, Value>,
+    service: Service,
+    from_fields: fn(Value) -> Result<Call>,
+}
+
+impl Declaration {
+    pub const fn of<O: Operation>() -> Declaration {
+        Declaration {
+            verb: O::VERB,
+            effect: O::EFFECT,
+            example: O::EXAMPLE,
+            add_flags: O::augment_args,
+            from_flags: |matches| O::from_arg_matches(matches).map(Call::new),
+            request_schema: || schema_of::<O>(SchemaSettings::default().for_deserialize()),
+            response_schema: || schema_of::<O::Response>(SchemaSettings::default().for_serialize()),
+            service: O::SERVICE,
+            from_fields: |fields| {
+                let request = serde_path_to_error::deserialize::<_, O>(fields);
+                request
+                    .map(Call::new)
+                    .map_err(|error| Code::InvalidArgument.with(format!("in the request: {error}")))
+            },
+        }
+    }
+
+    /// `get_worktree`
+    pub fn tool_name(&self) -> String {
+        self.verb.replace('-', "_")
+    }
+
+    /// `/worktree.v1.WorktreeService/GetWorktree`
+    pub fn route(&self) -> String {
+        let service = match self.service {
+            Service::Worktree => "worktree.v1.WorktreeService",
+            Service::Agent => "agent.v1.AgentService",
+            Service::Session => "session.v1.SessionService",
+        };
+        format!("/{service}/{}", camel_case(&format!("_{}", self.tool_name())))
+    }
+
+    /// Keys may be camelCase or snake_case, and null is the same as leaving one out. An unknown key
+    /// is refused: a misspelt `dryRun` must not remove anything.
+    pub fn understand(&self, request: Value) -> Result<Call> {
+        let invalid = |message: String| Err(Code::InvalidArgument.with(message));
+        let Value::Object(given) = request else {
+            return invalid("the request must be a JSON object".into());
+        };
+        let schema = (self.request_schema)();
+        let known: Vec<&str> =
+            schema["properties"].as_object().into_iter().flat_map(Map::keys).map(String::as_str).collect();
+        let mut fields = Map::new();
+        for (key, value) in given {
+            let name = camel_case(&key);
+            if !known.contains(&name.as_str()) {
+                let takes = if known.is_empty() { "none".into() } else { known.join(", ") };
+                return invalid(format!(
+                    "the request has an unknown field `{key}`; {} takes {takes}",
+                    self.verb
+                ));
+            }
+            if !value.is_null() && fields.insert(name, value).is_some() {
+                return invalid(format!("the request gives `{key}` twice"));
+            }
+        }
+        (self.from_fields)(Value::Object(fields))
+    }
+}
+
+/// A request as it arrives on standard input or in a body.
+pub fn parse_json(bytes: &[u8]) -> Result<Value> {
+    if bytes.len() > files::MAX_INPUT {
+        return Err(Code::ResourceExhausted.with("the request is larger than 1 MiB"));
+    }
+    serde_json::from_str(&files::decode(bytes, "the request".as_ref())?)
+        .map_err(|error| Code::InvalidArgument.with(format!("the request is not valid JSON: {error}")))
+}
+
+fn camel_case(snake_case: &str) -> String {
+    let mut words = snake_case.split('_');
+    let capitalised = |word: &str| {
+        let mut letters = word.chars();
+        letters
+            .next()
+            .map_or("_".to_owned(), |first| first.to_ascii_uppercase().to_string() + letters.as_str())
+    };
+    words.next().unwrap_or_default().to_owned() + &words.map(capitalised).collect::<String>()
+}
+
+/// Self-contained, since not every MCP client follows a `$ref`.
+fn schema_of<T: JsonSchema>(settings: SchemaSettings) -> Map<String, Value> {
+    let settings =
+        settings.with(|settings| (settings.inline_subschemas, settings.meta_schema) = (true, None));
+    let mut schema = std::mem::take(settings.into_generator().into_root_schema_for::<T>().ensure_object());
+    schema.entry("properties").or_insert_with(|| Map::new().into());
+    schema
+}

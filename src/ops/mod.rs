@@ -1,0 +1,28 @@
+//! The operations. Each is one file: a request type, a response type and a function. Its flags, HTTP
+//! route, MCP tool, schemas and man page all follow from that file and its line in `OPERATIONS`.
+
+pub mod agent;
+mod declaration;
+pub mod session;
+pub mod worktree;
+
+pub use declaration::{Call, Declaration, Effect, Operation, Response, Service, parse_json};
+
+pub static OPERATIONS: &[Declaration] = &[
+    Declaration::of::<worktree::GetWorktree>(),
+    Declaration::of::<worktree::ListWorktrees>(),
+    Declaration::of::<worktree::RemoveUnownedWorktrees>(),
+    Declaration::of::<worktree::ListTrash>(),
+    Declaration::of::<worktree::RestoreWorktrees>(),
+    Declaration::of::<worktree::EmptyTrash>(),
+    Declaration::of::<agent::CreateAgent>(),
+    Declaration::of::<agent::GetAgent>(),
+    Declaration::of::<agent::ListAgents>(),
+    Declaration::of::<agent::RetryAgent>(),
+    Declaration::of::<agent::ArchiveAgents>(),
+    Declaration::of::<agent::RestoreAgents>(),
+    Declaration::of::<agent::DeleteAgents>(),
+    Declaration::of::<session::GetSessionWorktrees>(),
+    Declaration::of::<session::ListSessions>(),
+    Declaration::of::<session::SetSessionOverride>(),
+];

@@ -1,0 +1,109 @@
+use clap::{Args, ValueHint};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use crate::agent;
+use crate::context::Context;
+use crate::error::Result;
+use crate::model::{Detail, Entry, Name, Risk, Worktree};
+use crate::ops::{Effect, Operation, Service};
+use crate::os::parallel;
+use crate::risks::{self, Occasion};
+use crate::worktree::{self, Survey, Working, detail, row};
+
+/// Read one worktree: its size, uncommitted work, standing against its base, and risks.
+///
+/// Call this to learn whether a worktree's commits have landed (squash merges count), what takes up
+/// its disk, or what deleting it would destroy. The disk is walked and git is asked anew each time.
+/// A value that could not be measured is left out, and never given as zero or false.
+#[derive(Default, Args, Deserialize, JsonSchema)]
+pub struct GetWorktree {
+    /// The top directory of the worktree.
+    #[arg(long, value_hint = ValueHint::DirPath)]
+    pub dir: Name,
+    /// Fetch the base from origin first. Otherwise it is taken as last fetched.
+    #[arg(long)]
+    #[serde(default)]
+    pub fetch: bool,
+    /// Measure against this branch or revision, in place of the usual base.
+    #[arg(long)]
+    pub base: Option<Name>,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct WorktreeAnswer {
+    pub worktree: Worktree,
+    /// Disk taken, in bytes, as `du -sxB1` counts. Left out if worktree.sizeError is set.
+    pub size_bytes: Option<i64>,
+    /// The part of sizeBytes that has no hard link outside the directory.
+    pub reclaimable_bytes: Option<i64>,
+    /// The top-level files and folders, biggest first.
+    pub entries: Vec<Entry>,
+    #[serde(flatten)]
+    pub detail: Detail,
+    /// What deleting the directory would destroy or disturb. Empty means that nothing would be.
+    pub risks: Vec<Risk>,
+}
+
+impl Operation for GetWorktree {
+    const VERB: &str = "get-worktree";
+    const SERVICE: Service = Service::Worktree;
+    const EFFECT: Effect = Effect::Reads;
+    const EXAMPLE: &str = "--dir . | jq '{ahead, behind, landed}'";
+    type Response = WorktreeAnswer;
+
+    fn run(self, context: &Context) -> Result<WorktreeAnswer> {
+        let checkout = worktree::locate(context, self.dir.path())?;
+        let agents = agent::observe(context, |agent| agent.dir.path() == checkout.dir)?;
+        let owner = row::owner(&agents);
+        let working = Working::open(context, &checkout)?;
+        let working = working.as_ref();
+
+        let contents = || -> Result<_> {
+            let survey = Survey::take(context, &checkout, working)?;
+            let risks =
+                risks::assess(context, &checkout, working, &survey, &agents, Occasion::Reading)?.risks;
+            Ok((survey, risks))
+        };
+        let history = |working: &Working| -> Result<_> {
+            working.repository.remember(context)?;
+            let base = detail::base_of(context, working, owner, self.base.as_ref(), self.fetch)?;
+            let branch = detail::judged_branch(working, owner);
+            let (position, sole_holders) = parallel::both(
+                || detail::position(context, working, base),
+                || working.repository.sole_holders(branch.as_slice()),
+            );
+            Ok((position?, sole_holders?))
+        };
+        let (contents, history) = parallel::both(contents, || working.map(history).transpose());
+        let (history, (Survey { walk, tracked }, risks)) = (history?, contents?);
+
+        let detail = match working.zip(history) {
+            Some((working, (position, sole_holders))) => detail::assemble(
+                working,
+                owner,
+                tracked.map(|tracked| tracked.status),
+                position,
+                &sole_holders,
+            )?,
+            None => detail::without_git(&checkout),
+        };
+        let worktree = row::build(
+            &checkout,
+            working,
+            &agents,
+            Some(context.cache.record_walk(&checkout.dir, walk.usage)),
+        )?;
+        Ok(WorktreeAnswer {
+            size_bytes: worktree.size_bytes,
+            reclaimable_bytes: worktree.reclaimable_bytes,
+            worktree,
+            entries: walk.entries,
+            detail,
+            risks,
+        })
+    }
+}

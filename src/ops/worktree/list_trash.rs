@@ -1,0 +1,65 @@
+use clap::Args;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use crate::context::Context;
+use crate::error::Result;
+use crate::model::{Name, Timestamp};
+use crate::ops::{Effect, Operation, Service};
+use crate::trash::{self, Item};
+
+/// List the removed worktrees that can still be restored, newest first.
+///
+/// Call this to find the id or the directory to give to restore_worktrees.
+#[derive(Args, Deserialize, JsonSchema)]
+pub struct ListTrash {}
+
+#[derive(Serialize, JsonSchema)]
+pub struct TrashListing {
+    pub items: Vec<TrashItem>,
+    /// For each item whose manifest cannot be read, why. Such an item is never deleted.
+    pub unreadable: Vec<String>,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct TrashItem {
+    pub id: String,
+    /// Where it was, and where it will be restored to.
+    pub dir: Name,
+    /// The branch that it was on, or empty.
+    pub branch: Name,
+    pub removed_at: Timestamp,
+    /// The disk that it takes in the trash, in bytes. Left out if its removal was interrupted.
+    pub size_bytes: Option<i64>,
+}
+
+impl From<&Item> for TrashItem {
+    fn from(item: &Item) -> TrashItem {
+        let manifest = &item.manifest;
+        let (id, dir) = (manifest.id.clone(), Name::new(item.dir()));
+        TrashItem {
+            id,
+            dir,
+            branch: item.branch(),
+            removed_at: manifest.removed_at,
+            size_bytes: manifest.size_bytes,
+        }
+    }
+}
+
+impl Operation for ListTrash {
+    const VERB: &str = "list-trash";
+    const SERVICE: Service = Service::Worktree;
+    const EFFECT: Effect = Effect::Reads;
+    const EXAMPLE: &str = "| jq '[.items[].sizeBytes] | add'";
+    type Response = TrashListing;
+
+    fn run(self, context: &Context) -> Result<TrashListing> {
+        let contents = trash::contents(context)?;
+        let unreadable = contents.unreadable.into_iter().map(|(_, why)| why).collect();
+        Ok(TrashListing { items: contents.items.iter().map(TrashItem::from).collect(), unreadable })
+    }
+}

@@ -1,0 +1,98 @@
+use std::cmp::Reverse;
+
+use clap::{Args, ValueHint};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Refused;
+use crate::context::Context;
+use crate::error::{Code, Result};
+use crate::model::{Name, Overrides};
+use crate::ops::{Effect, Operation, Service};
+use crate::os::files;
+use crate::trash::{Judged, Receipt, Trash};
+use crate::worktree::{self, row};
+
+/// Move worktrees that have no agent to the trash, unless that would put work at risk.
+///
+/// Call this to clear finished or orphaned worktrees. Their branches stay, and their build output is
+/// deleted at once. A refusal is an answer, and lists the risks. restore_worktrees undoes a removal.
+#[derive(Args, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RemoveUnownedWorktrees {
+    /// The worktrees' top directories.
+    #[arg(long, value_name = "DIR", required = true, value_hint = ValueHint::DirPath)]
+    pub dirs: Vec<Name>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub overrides: Overrides,
+    /// Judge the risks and answer, but remove nothing.
+    #[arg(long)]
+    #[serde(default)]
+    pub dry_run: bool,
+}
+
+#[derive(Default, Serialize, JsonSchema)]
+pub struct Removal {
+    /// The directories that were removed, or in a dry run would be.
+    pub removed: Vec<Name>,
+    pub refused: Vec<Refused>,
+    /// One for each directory that went to the trash.
+    pub trashed: Vec<Receipt>,
+}
+
+impl Operation for RemoveUnownedWorktrees {
+    const VERB: &str = "remove-unowned-worktrees";
+    const SERVICE: Service = Service::Worktree;
+    const EFFECT: Effect = Effect::Removes;
+    const EXAMPLE: &str = "--dirs ../fix-login --dry-run";
+    type Response = Removal;
+
+    fn run(self, context: &Context) -> Result<Removal> {
+        if self.dirs.is_empty() || self.dirs.iter().any(Name::is_empty) {
+            return Err(
+                Code::InvalidArgument.with("dirs must name at least one directory, and none may be empty")
+            );
+        }
+        // All are resolved first, since the current directory may be among those that go.
+        let mut dirs: Vec<Name> = Vec::new();
+        for dir in &self.dirs {
+            let dir =
+                Name::new(worktree::canonical(dir.path()).unwrap_or_else(|_| files::resolve(dir.path())));
+            dirs.extend((!dirs.contains(&dir)).then_some(dir));
+        }
+        // A worktree inside another goes first, so that it no longer stands in that one's way.
+        let depth = |dir: &Name| dirs.iter().filter(|outer| dir.path().starts_with(outer)).count();
+        let mut in_turn = dirs.clone();
+        in_turn.sort_by_cached_key(|dir| Reverse(depth(dir)));
+
+        let mut removal = Removal::default();
+        for dir in in_turn {
+            match self.remove(context, &dir) {
+                Ok(receipt) => {
+                    removal.removed.push(dir);
+                    removal.trashed.extend(receipt);
+                }
+                Err(error) => removal.refused.push(Refused { dir, reason: error.message }),
+            }
+        }
+        Ok(removal)
+    }
+}
+
+impl RemoveUnownedWorktrees {
+    fn remove(&self, context: &Context, dir: &Name) -> Result<Option<Receipt>> {
+        let trash = (!self.dry_run).then(|| Trash::lock(context)).transpose()?;
+        let checkout = worktree::locate(&context.renewed(), dir.path())?;
+        if let Some(agent) =
+            row::owner(context.store.agents()?.iter().filter(|agent| agent.dir.path() == checkout.dir))
+        {
+            let (state, verb) = if agent.is_live() { ("live", "archive") } else { ("archived", "delete") };
+            let remedy = format!("`komrad rpc {verb}-agents --ids {}`", agent.id);
+            return Err(Code::FailedPrecondition
+                .with(format!("it belongs to the {state} agent '{}'; run {remedy}", agent.name)));
+        }
+        let judged = Judged::pass(context, checkout, &self.overrides)?;
+        trash.map(|trash| trash.put(judged, None)).transpose()
+    }
+}

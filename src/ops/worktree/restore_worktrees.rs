@@ -1,0 +1,86 @@
+use clap::{Args, ValueHint};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Refused;
+use crate::context::Context;
+use crate::error::{Code, Result};
+use crate::model::Name;
+use crate::ops::{Effect, Operation, Service};
+use crate::os::files;
+use crate::trash::{self, Trash};
+
+/// Bring removed worktrees back from the trash.
+///
+/// Call this to undo a removal. Files, modes, index, HEAD, a paused rebase and a deleted branch come
+/// back; build output does not. It never overwrites a path or moves a branch.
+#[derive(Default, Args, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct RestoreWorktrees {
+    /// Where the worktrees were. The newest removal of each is restored.
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub dirs: Vec<Name>,
+    /// Ids from list-trash. If one is unknown, none is restored.
+    #[arg(long, value_name = "ID")]
+    pub ids: Vec<String>,
+}
+
+#[derive(Default, Serialize, JsonSchema)]
+pub struct Restoration {
+    /// The directories that are back.
+    pub restored: Vec<Name>,
+    pub refused: Vec<Refused>,
+    /// What is not as it was, such as a HEAD that is detached because its branch has moved.
+    pub notes: Vec<Note>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Note {
+    pub dir: Name,
+    pub message: String,
+}
+
+impl Operation for RestoreWorktrees {
+    const VERB: &str = "restore-worktrees";
+    const SERVICE: Service = Service::Worktree;
+    const EFFECT: Effect = Effect::Sets;
+    const EXAMPLE: &str = "--dirs ../fix-login";
+    type Response = Restoration;
+
+    fn run(self, context: &Context) -> Result<Restoration> {
+        if self.dirs.is_empty() && self.ids.is_empty() {
+            return Err(Code::InvalidArgument.with("give dirs or ids; list-trash shows both"));
+        }
+        let trash = Trash::lock(context)?;
+        let mut contents = trash::contents(context)?;
+        let mut restoration = Restoration::default();
+        let mut ids = self.ids;
+        for dir in self.dirs.iter().map(|dir| Name::new(files::resolve(dir.path()))) {
+            // As JSON spells them, since that is where a caller got them from.
+            let spelled_alike = |item: &&trash::Item| item.dir().to_string_lossy() == dir.to_string();
+            let exact = contents.items.iter().find(|item| item.dir() == dir.path());
+            match exact.or_else(|| contents.items.iter().find(spelled_alike)) {
+                Some(item) => ids.push(item.manifest.id.clone()),
+                None => restoration
+                    .refused
+                    .push(Refused { dir, reason: "the trash holds nothing from there".into() }),
+            }
+        }
+        let mut chosen = contents.take(&ids)?;
+        // An outer worktree goes back before one that was inside it.
+        chosen.sort_by_key(|item| item.dir().components().count());
+        for item in chosen {
+            let dir = Name::new(item.dir());
+            match trash.restore(item) {
+                Ok(notes) => {
+                    restoration
+                        .notes
+                        .extend(notes.into_iter().map(|message| Note { dir: dir.clone(), message }));
+                    restoration.restored.push(dir);
+                }
+                Err(error) => restoration.refused.push(Refused { dir, reason: error.message }),
+            }
+        }
+        Ok(restoration)
+    }
+}

@@ -1,0 +1,52 @@
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use crate::error::{Code, Result};
+
+/// When a call must give up: after its time limit, or once its caller has gone.
+/// The default never does.
+#[derive(Clone, Debug, Default)]
+pub struct Deadline {
+    limit: Option<(Instant, Duration)>,
+    abandoned: Arc<AtomicBool>,
+}
+
+impl Deadline {
+    pub fn after(limit: Duration) -> Deadline {
+        Deadline { limit: Some((Instant::now(), limit)), abandoned: Arc::default() }
+    }
+
+    /// The same allowance again, counted from now.
+    pub fn renewed(&self) -> Deadline {
+        Deadline { limit: self.limit.map(|(_, limit)| (Instant::now(), limit)), ..self.clone() }
+    }
+
+    /// This deadline, or `limit` from now if that comes first.
+    pub fn at_most(&self, limit: Duration) -> Deadline {
+        if self.remaining() < limit {
+            return self.clone();
+        }
+        Deadline { limit: Some((Instant::now(), limit)), ..self.clone() }
+    }
+
+    pub fn remaining(&self) -> Duration {
+        self.limit.map_or(Duration::MAX, |(start, limit)| limit.saturating_sub(start.elapsed()))
+    }
+
+    pub fn abandon(&self) {
+        self.abandoned.store(true, Ordering::Relaxed);
+    }
+
+    pub fn check(&self) -> Result<()> {
+        if self.abandoned.load(Ordering::Relaxed) {
+            return Err(Code::DeadlineExceeded.with("the call was abandoned"));
+        }
+        match self.limit {
+            Some((start, limit)) if start.elapsed() >= limit => {
+                Err(Code::DeadlineExceeded.with(format!("no answer within the time limit of {limit:?}")))
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! Small files and private folders.
+
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Component, Path, PathBuf};
+
+use rustix::fs::{Mode, OFlags};
+
+use crate::error::{Code, IoContext, Result};
+use crate::model::Timestamp;
+
+/// The most that komrad reads of a request or of a file that people write.
+pub const MAX_INPUT: usize = 1 << 20;
+
+/// Tells "it is not there" from "it could not be looked at".
+pub fn optional<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// Whether anything, a dangling symlink included, has this path.
+pub fn exists(path: &Path) -> Result<bool> {
+    Ok(optional(fs::symlink_metadata(path)).cannot("look at", path)?.is_some())
+}
+
+pub fn modified_at(path: &Path) -> Option<Timestamp> {
+    fs::metadata(path).and_then(|metadata| metadata.modified()).ok().map(Timestamp::from)
+}
+
+/// The entries of a folder, sorted. A folder that is not there has none.
+pub fn children(dir: &Path) -> Result<Vec<PathBuf>> {
+    let entries = optional(fs::read_dir(dir)).cannot("list", dir)?.into_iter().flatten();
+    let mut paths =
+        entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>().cannot("list", dir)?;
+    paths.sort();
+    Ok(paths)
+}
+
+pub fn read_limited(source: impl Read, name: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(256);
+    source.take(MAX_INPUT as u64 + 1).read_to_end(&mut bytes).cannot("read", name)?;
+    if bytes.len() > MAX_INPUT {
+        return Err(Code::ResourceExhausted.with(format!("{} is larger than 1 MiB", name.display())));
+    }
+    Ok(bytes)
+}
+
+/// `None` if there is no such file. A FIFO in its place does not block.
+pub fn read_small(path: &Path) -> Result<Option<Vec<u8>>> {
+    let opened = rustix::fs::open(path, OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty());
+    let file = optional(opened.map(File::from).map_err(io::Error::from)).cannot("read", path)?;
+    file.map(|file| read_limited(file, path)).transpose()
+}
+
+/// Text as editors save it: UTF-8 with or without a byte order mark, or UTF-16 with one, and any
+/// line ending.
+pub fn decode(bytes: &[u8], name: &Path) -> Result<String> {
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        let (pairs, rest) = bytes.as_chunks();
+        String::from_utf16(&pairs.iter().copied().map(unit).collect::<Vec<_>>())
+            .ok()
+            .filter(|_| rest.is_empty())
+    };
+    let text = match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        _ => String::from_utf8(bytes.to_vec()).ok(),
+    };
+    let text = text.ok_or_else(|| {
+        let valid = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+        let line = 1 + valid.matches('\n').count();
+        Code::InvalidArgument
+            .with(format!("{}, line {line}: not UTF-8 text; save it as UTF-8", name.display()))
+    })?;
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+pub fn read_text(path: &Path) -> Result<Option<String>> {
+    read_small(path)?.map(|bytes| decode(&bytes, path)).transpose()
+}
+
+pub fn create_private_dir(path: &Path) -> Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path).cannot("create", path)
+}
+
+/// Writes a private file whole and durably, or not at all.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    let dir = path.parent().unwrap_or(path);
+    let write = || {
+        let mut file = tempfile::NamedTempFile::new_in(dir)?;
+        file.write_all(bytes)?;
+        file.as_file().sync_all()?;
+        file.persist(path)?;
+        File::open(dir)?.sync_all()
+    };
+    write().cannot("write", path)
+}
+
+/// The canonical form of a path whose end may no longer exist.
+pub fn resolve(path: &Path) -> PathBuf {
+    if let Ok(canonical) = path.canonicalize() {
+        return canonical;
+    }
+    let (Some(parent), Some(last)) = (path.parent(), path.components().next_back()) else {
+        return path.to_owned();
+    };
+    let mut resolved = if parent.as_os_str().is_empty() {
+        std::env::current_dir().unwrap_or_default()
+    } else {
+        resolve(parent)
+    };
+    match last {
+        Component::ParentDir => drop(resolved.pop()),
+        last => resolved.push(last),
+    }
+    resolved
+}
+
+/// `bytes` random bytes, in hexadecimal.
+pub fn random_hex(bytes: usize) -> Result<String> {
+    let mut random = vec![0; bytes];
+    getrandom::fill(&mut random)
+        .map_err(|error| Code::Internal.with(format!("no source of randomness: {error}")))?;
+    Ok(random.iter().map(|byte| format!("{byte:02x}")).collect())
+}

@@ -1,0 +1,141 @@
+//! What Linux and macOS do differently.
+
+use std::path::PathBuf;
+
+pub use imp::*;
+
+#[derive(Clone, Debug)]
+pub struct Process {
+    pub pid: i32,
+    pub parent: i32,
+    pub group: i32,
+    pub name: String,
+}
+
+#[cfg(target_os = "linux")]
+mod imp {
+    use std::fs::{self, File};
+    use std::io;
+    use std::path::Path;
+
+    use bstr::ByteSlice;
+
+    use super::{PathBuf, Process};
+    use crate::model::text::path_from_bytes;
+
+    /// The user's local data folder, below the home folder.
+    pub const LOCAL_DATA: &str = ".local/share";
+
+    /// The processes whose working directory is in `dir`. Other users' are visible to root alone.
+    pub fn working_in(dir: &Path) -> io::Result<Vec<(i32, PathBuf)>> {
+        // An unmounted /proc would otherwise read as "nobody".
+        fs::read_link("/proc/self")?;
+        let mut found = Vec::new();
+        for entry in fs::read_dir("/proc")? {
+            let entry = entry?;
+            if let Some(pid) = entry.file_name().to_str().and_then(|name| name.parse().ok())
+                && let Ok(cwd) = fs::read_link(entry.path().join("cwd"))
+                && cwd.starts_with(dir)
+            {
+                found.push((pid, cwd));
+            }
+        }
+        Ok(found)
+    }
+
+    pub fn process(pid: i32) -> Option<Process> {
+        let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
+        let (name, rest) = stat.split_once_str("(")?.1.rsplit_once_str(") ")?;
+        let mut numbers = rest.to_str().ok()?.split(' ').skip(1).map(|field| field.parse().ok());
+        Some(Process {
+            pid,
+            parent: numbers.next()??,
+            group: numbers.next()??,
+            name: name.to_str_lossy().into(),
+        })
+    }
+
+    /// Mount points at or below `dir`. A bind mount can share its parent's device number, so only
+    /// this table shows it.
+    pub fn mounts_under(dir: &Path) -> io::Result<Vec<PathBuf>> {
+        let escapes = [(r"\040", " "), (r"\011", "\t"), (r"\012", "\n"), (r"\134", r"\")];
+        let unescape =
+            |field: &[u8]| escapes.iter().fold(field.to_vec(), |text, (from, to)| text.replace(from, to));
+        let table = fs::read("/proc/self/mountinfo")?;
+        let points = table.lines().filter_map(|line| line.split_str(" ").nth(4));
+        Ok(points
+            .map(|point| path_from_bytes(&unescape(point)))
+            .filter(|point| point.starts_with(dir))
+            .collect())
+    }
+
+    /// Waits until all that was written to the file system of `path` is on the disk.
+    pub fn sync_file_system(path: &Path) -> io::Result<()> {
+        Ok(rustix::fs::syncfs(File::open(path)?)?)
+    }
+
+    /// The calling thread, and the threads and children that it starts, yield to all other work.
+    pub fn lower_thread_priority() {
+        let _ = rustix::process::setpriority_process(None, 19);
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod imp {
+    use std::io;
+    use std::path::Path;
+
+    use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
+
+    use super::{PathBuf, Process};
+
+    pub const LOCAL_DATA: &str = "Library/Application Support";
+
+    fn snapshot(which: ProcessesToUpdate) -> System {
+        let mut system = System::new();
+        system.refresh_processes_specifics(
+            which,
+            true,
+            ProcessRefreshKind::nothing().with_cwd(UpdateKind::Always),
+        );
+        system
+    }
+
+    pub fn working_in(dir: &Path) -> io::Result<Vec<(i32, PathBuf)>> {
+        let system = snapshot(ProcessesToUpdate::All);
+        if system.processes().is_empty() {
+            return Err(io::Error::other("the system lists no processes"));
+        }
+        let inside = |(pid, process): (&Pid, &sysinfo::Process)| {
+            let cwd = process.cwd().filter(|cwd| cwd.starts_with(dir))?;
+            Some((pid.as_u32().cast_signed(), cwd.to_owned()))
+        };
+        Ok(system.processes().iter().filter_map(inside).collect())
+    }
+
+    pub fn process(pid: i32) -> Option<Process> {
+        let id = Pid::from_u32(pid.cast_unsigned());
+        let system = snapshot(ProcessesToUpdate::Some(&[id]));
+        let process = system.process(id)?;
+        let group = rustix::process::getpgid(rustix::process::Pid::from_raw(pid)).ok()?;
+        Some(Process {
+            pid,
+            parent: process.parent().map_or(0, |parent| parent.as_u32().cast_signed()),
+            group: group.as_raw_nonzero().get(),
+            name: process.name().to_string_lossy().into(),
+        })
+    }
+
+    /// Every mount here has a device number of its own, which the walk notices.
+    pub fn mounts_under(_dir: &Path) -> io::Result<Vec<PathBuf>> {
+        Ok(Vec::new())
+    }
+
+    pub fn sync_file_system(_path: &Path) -> io::Result<()> {
+        rustix::fs::sync();
+        Ok(())
+    }
+
+    /// Here a nice value belongs to the whole process, and would slow the calls down too.
+    pub fn lower_thread_priority() {}
+}

@@ -1,0 +1,253 @@
+//! Runs a child process under a deadline, and leaves nothing of it behind.
+//!
+//! Each child leads its own process group, because killing git alone would leave its filters and
+//! transports running. Its pipes are polled on the calling thread, so a child costs no threads.
+
+use std::ffi::OsStr;
+use std::io::{self, PipeReader, PipeWriter, Read, Write};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
+use std::sync::{Mutex, MutexGuard, PoisonError, RwLock};
+use std::time::Duration;
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{Pid, Signal, kill_process_group};
+
+use super::Deadline;
+use crate::error::{Code, Error, Result};
+
+/// How long a silent child is left alone before the deadline is looked at again.
+const TICK: Duration = Duration::from_millis(25);
+const MAX_STDERR: usize = 1 << 20;
+
+/// The process groups of the children now running.
+static GROUPS: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
+/// Shared from a spawn until its group is on record, so that `kill_all` misses no child.
+static SPAWNING: RwLock<()> = RwLock::new(());
+
+fn groups() -> MutexGuard<'static, Vec<Pid>> {
+    GROUPS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Ends every child and lets no other start. For a process that is about to die of a signal: a
+/// terminal's Ctrl-C does not reach other process groups.
+pub fn kill_all() {
+    std::mem::forget(SPAWNING.write());
+    for group in groups().iter() {
+        let _ = kill_process_group(*group, Signal::TERM);
+    }
+}
+
+/// Looks a program up on PATH. Relative entries are skipped: they would name files of whichever
+/// worktree is current.
+pub fn find_program(name: &str) -> Result<PathBuf> {
+    let path = std::env::var_os("PATH").unwrap_or_else(|| "/usr/local/bin:/usr/bin:/bin".into());
+    let runnable =
+        |file: &PathBuf| file.is_file() && rustix::fs::access(file, rustix::fs::Access::EXEC_OK).is_ok();
+    std::env::split_paths(&path)
+        .filter(|dir| dir.is_absolute())
+        .map(|dir| dir.join(name))
+        .find(runnable)
+        .ok_or_else(|| {
+            Code::Unavailable.with(format!("{name} is not on PATH; install it, or add it to PATH"))
+        })
+}
+
+#[expect(clippy::disallowed_methods, reason = "the one place where a command is made")]
+pub fn command(program: &Path, arguments: &[impl AsRef<OsStr>]) -> duct::Expression {
+    duct::cmd(program, arguments.iter().map(AsRef::as_ref)).unchecked()
+}
+
+#[derive(Clone, Copy)]
+pub enum Isolation {
+    Group,
+    /// Also out of reach of the terminal, so that ssh cannot prompt. It costs a full fork.
+    Session,
+}
+
+impl Isolation {
+    #[expect(unsafe_code, reason = "std has no stable setsid")]
+    fn apply(self, command: &mut Command) {
+        match self {
+            Isolation::Group => command.process_group(0),
+            // SAFETY: setsid is one system call; it neither allocates nor takes a lock.
+            Isolation::Session => unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) },
+        };
+    }
+}
+
+pub struct Output {
+    pub status: ExitStatus,
+    pub stdout: Vec<u8>,
+    pub stderr: String,
+}
+
+/// A running child. Reading it yields its standard output; dropping it kills its group.
+pub struct Child {
+    label: String,
+    handle: duct::Handle,
+    group: Option<Pid>,
+    deadline: Deadline,
+    stdin: Option<PipeWriter>,
+    unsent: io::Cursor<Vec<u8>>,
+    stdout: Option<PipeReader>,
+    stderr: Option<PipeReader>,
+    complaints: Vec<u8>,
+}
+
+impl Child {
+    /// `label` names the command in errors.
+    pub fn start(
+        label: String,
+        command: &duct::Expression,
+        input: Vec<u8>,
+        isolation: Isolation,
+        deadline: &Deadline,
+    ) -> Result<Child> {
+        deadline.check()?;
+        let spawn = || {
+            let (stdin_end, stdin) = io::pipe()?;
+            let (stdout, stdout_end) = io::pipe()?;
+            let (stderr, stderr_end) = io::pipe()?;
+            rustix::io::ioctl_fionbio(&stdin, true)?;
+            let isolated = command.before_spawn(move |command| {
+                isolation.apply(command);
+                Ok(())
+            });
+            let handle =
+                isolated.stdin_file(stdin_end).stdout_file(stdout_end).stderr_file(stderr_end).start()?;
+            io::Result::Ok((handle, stdin, stdout, stderr))
+        };
+        let _spawning = SPAWNING.read();
+        let (handle, stdin, stdout, stderr) =
+            spawn().map_err(|error| Code::Unavailable.with(format!("cannot start {label}: {error}")))?;
+        let group = handle.pids().first().and_then(|pid| Pid::from_raw(pid.cast_signed()));
+        groups().extend(group);
+        Ok(Child {
+            label,
+            handle,
+            group,
+            deadline: deadline.clone(),
+            stdin: (!input.is_empty()).then_some(stdin),
+            unsent: io::Cursor::new(input),
+            stdout: Some(stdout),
+            stderr: Some(stderr),
+            complaints: Vec::new(),
+        })
+    }
+
+    /// Collects the rest of the output and the exit status.
+    pub fn finish(mut self) -> Result<Output> {
+        let mut stdout = Vec::new();
+        let status =
+            self.read_to_end(&mut stdout).and_then(|_| self.wait()).map_err(|error| self.failure(&error))?;
+        self.forget_group();
+        Ok(Output { status, stdout, stderr: String::from_utf8_lossy(&self.complaints).trim().to_owned() })
+    }
+
+    /// The meaning of an error from `read`.
+    pub fn failure(&self, error: &io::Error) -> Error {
+        let cause = self.deadline.check().err().unwrap_or_else(|| Code::Internal.with(error.to_string()));
+        cause.prefixed(&self.label)
+    }
+
+    fn check_deadline(&self) -> io::Result<()> {
+        self.deadline.check().map_err(|_| io::ErrorKind::TimedOut.into())
+    }
+
+    /// The pipes have closed, so the child is almost always in the middle of exiting.
+    fn wait(&self) -> io::Result<ExitStatus> {
+        let mut pause = Duration::from_micros(20);
+        loop {
+            if let Some(output) = self.handle.try_wait()? {
+                return Ok(output.status);
+            }
+            self.check_deadline()?;
+            std::thread::sleep(pause);
+            pause = TICK.min(pause * 2);
+        }
+    }
+
+    fn forget_group(&mut self) {
+        if let Some(group) = self.group.take() {
+            groups().retain(|other| *other != group);
+        }
+    }
+
+    /// Waits up to one tick, and says which of stdin, stdout and stderr are ready.
+    fn ready(&self) -> io::Result<[bool; 3]> {
+        let pipes = [
+            self.stdin.as_ref().map(|pipe| PollFd::new(pipe, PollFlags::OUT)),
+            self.stdout.as_ref().map(|pipe| PollFd::new(pipe, PollFlags::IN)),
+            self.stderr.as_ref().map(|pipe| PollFd::new(pipe, PollFlags::IN)),
+        ];
+        let mut open: Vec<PollFd> = pipes.iter().flatten().cloned().collect();
+        let tick = Timespec { tv_sec: 0, tv_nsec: TICK.subsec_nanos().into() };
+        rustix::io::retry_on_intr(|| poll(&mut open, Some(&tick)))?;
+        let mut events = open.iter().map(|pipe| !pipe.revents().is_empty());
+        Ok(pipes.map(|pipe| pipe.is_some() && events.next() == Some(true)))
+    }
+
+    fn feed(&mut self) {
+        let Some(stdin) = &mut self.stdin else { return };
+        let sent = self.unsent.position() as usize;
+        let rest = &self.unsent.get_ref()[sent..];
+        match stdin.write(rest) {
+            Ok(written) if written < rest.len() => self.unsent.set_position((sent + written) as u64),
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
+            // All is sent, or the child has stopped reading and its exit status will say why.
+            _ => self.stdin = None,
+        }
+    }
+}
+
+/// Reads from a pipe that is ready, and closes it at its end.
+fn take(pipe: &mut Option<PipeReader>, buffer: &mut [u8]) -> io::Result<usize> {
+    let count = pipe.as_mut().map_or(Ok(0), |pipe| pipe.read(buffer))?;
+    if count == 0 {
+        *pipe = None;
+    }
+    Ok(count)
+}
+
+impl Read for Child {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while !buffer.is_empty() && (self.stdout.is_some() || self.stderr.is_some()) {
+            self.check_deadline()?;
+            let exited = self.handle.try_wait()?.is_some();
+            let [stdin, stdout, stderr] = self.ready()?;
+            if stdin {
+                self.feed();
+            }
+            if stderr {
+                let mut chunk = [0; 4096];
+                let count = take(&mut self.stderr, &mut chunk)?;
+                if self.complaints.len() < MAX_STDERR {
+                    self.complaints.extend(&chunk[..count]);
+                }
+            }
+            if stdout && let count @ 1.. = take(&mut self.stdout, buffer)? {
+                return Ok(count);
+            }
+            // A hook's background job can hold the pipes open long after the child has gone.
+            if exited && !stdout && !stderr {
+                (self.stdout, self.stderr) = (None, None);
+            }
+        }
+        Ok(0)
+    }
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        let Some(group) = self.group else { return };
+        // SIGTERM first lets git take its lock files away.
+        let _ = kill_process_group(group, Signal::TERM);
+        self.deadline = Deadline::after(4 * TICK);
+        let _ = self.wait();
+        let _ = kill_process_group(group, Signal::KILL);
+        let _ = self.handle.wait();
+        self.forget_group();
+    }
+}

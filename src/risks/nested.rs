@@ -1,0 +1,109 @@
+//! Tells apart the repositories that the walk came upon: submodules, clones and other worktrees.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::about;
+use crate::context::Context;
+use crate::error::Result;
+use crate::git::Git;
+use crate::model::{Name, Oid, Risk, RiskKind};
+use crate::os::files;
+use crate::worktree::{Checkout, Link, Survey, Tracked};
+
+/// A checked-out submodule whose repository lives in the worktree's registration.
+pub struct Submodule {
+    /// Relative to the worktree.
+    pub path: PathBuf,
+    /// Relative to the registration.
+    pub git_dir: PathBuf,
+}
+
+/// Paths are relative to the worktree.
+#[derive(Default)]
+pub struct Nested {
+    pub submodules: Vec<(Submodule, Git, Tracked)>,
+    clones: Vec<PathBuf>,
+    worktrees: Vec<PathBuf>,
+}
+
+impl Nested {
+    pub fn find(context: &Context, checkout: &Checkout, survey: &Survey) -> Result<Nested> {
+        let mut nested = Nested::default();
+        let landmarks = &survey.walk.landmarks;
+        let outside_git_dirs = |path: &&PathBuf| !path.iter().any(|part| part == ".git");
+        let own_git_dir = checkout.registration().map(|registration| &registration.git_dir);
+        let mut gitlinks: BTreeSet<PathBuf> = survey
+            .tracked
+            .iter()
+            .flat_map(|tracked| &tracked.index.submodules)
+            .map(|path| path.path().to_owned())
+            .collect();
+
+        // A parent sorts before its children, so a submodule's own submodules are known in time.
+        for path in landmarks.with_dot_git.iter().filter(outside_git_dirs) {
+            let inner = Checkout::read(&checkout.dir.join(path))?;
+            let module = inner
+                .registration()
+                .zip(own_git_dir)
+                .and_then(|(inner, own)| inner.git_dir.strip_prefix(own).ok());
+            match (&inner.link, module) {
+                // Some tools leave an empty `.git` to stop git's search upwards.
+                (Link::Absent, _) => {}
+                _ if inner.is_linked() => nested.worktrees.push(path.clone()),
+                (_, Some(git_dir)) if gitlinks.contains(path) => {
+                    let git = Git::in_checkout(&inner.dir, &context.deadline);
+                    let tracked = Tracked::read(&git)?;
+                    gitlinks.extend(tracked.index.submodules.iter().map(|inner| path.join(inner)));
+                    nested.submodules.push((
+                        Submodule { path: path.clone(), git_dir: git_dir.to_owned() },
+                        git,
+                        tracked,
+                    ));
+                }
+                _ if nested.is_within_one(path) => {}
+                _ => nested.clones.push(path.clone()),
+            }
+        }
+        for path in landmarks.git_dirs.iter().filter(outside_git_dirs) {
+            let head = path.join("HEAD");
+            let is_fixture = survey
+                .tracked
+                .as_ref()
+                .is_some_and(|tracked| tracked.index.paths.binary_search(&Name::new(&head)).is_ok());
+            if !is_fixture && !nested.is_within_one(path) && is_head(&checkout.dir.join(head)) {
+                nested.clones.push(path.clone());
+            }
+        }
+        Ok(nested)
+    }
+
+    fn repositories(&self) -> impl Iterator<Item = &PathBuf> {
+        self.clones.iter().chain(&self.worktrees)
+    }
+
+    /// Whether `path` is, or is inside, a clone or another worktree.
+    pub fn is_within_one(&self, path: &Path) -> bool {
+        self.repositories().any(|repository| path.starts_with(repository))
+    }
+
+    pub fn is_above_one(&self, path: &Path) -> bool {
+        self.repositories().any(|repository| repository.starts_with(path))
+    }
+
+    pub fn risks(&self) -> Vec<Risk> {
+        let names = |paths: &[PathBuf]| paths.iter().map(Name::new).collect();
+        let clones = about(RiskKind::NestedRepository, names(&self.clones), |_, examples| {
+            format!("another repository is inside it ({examples}); push its work, or move it out")
+        });
+        let worktrees = about(RiskKind::NestedWorktree, names(&self.worktrees), |_, examples| {
+            format!("another worktree is inside it ({examples}); remove or move that first")
+        });
+        [clones, worktrees].concat()
+    }
+}
+
+fn is_head(path: &Path) -> bool {
+    let text = files::read_small(path).ok().flatten().unwrap_or_default();
+    text.starts_with(b"ref:") || Oid::from_hex(text.trim_ascii()).is_some()
+}

@@ -1,0 +1,64 @@
+//! Reads a table of another program's database, while that program may be writing to it.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::time::Duration;
+
+use rusqlite::{Connection, OpenFlags};
+
+use crate::error::{Code, Result};
+use crate::model::{Name, SessionId};
+use crate::os::files;
+
+pub struct Table<'a> {
+    pub database: &'a Path,
+    pub name: &'static str,
+    pub key: &'static str,
+}
+
+/// Trimmed; blank is none.
+pub fn trimmed(text: &[u8]) -> Option<Name> {
+    Some(Name::from_bytes(text.trim_ascii())).filter(|name| !name.is_empty())
+}
+
+impl Table<'_> {
+    /// These columns of one session's row, or of all. A missing file, table or column holds nothing,
+    /// and a row whose key is no GUID is no session.
+    pub fn read<const N: usize>(
+        &self,
+        only: Option<&SessionId>,
+        columns: [&str; N],
+    ) -> Result<HashMap<SessionId, [Option<Name>; N]>> {
+        if !files::exists(self.database)? {
+            return Ok(HashMap::new());
+        }
+        self.query(only, columns).map_err(|error| {
+            Code::FailedPrecondition.with(format!("cannot read {}: {error}", self.database.display()))
+        })
+    }
+
+    fn query<const N: usize>(
+        &self,
+        only: Option<&SessionId>,
+        columns: [&str; N],
+    ) -> rusqlite::Result<HashMap<SessionId, [Option<Name>; N]>> {
+        // Not `immutable`, which would miss all that is still in the write-ahead log.
+        let connection = Connection::open_with_flags(self.database, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+        connection.busy_timeout(Duration::from_secs(5))?;
+        let mut found = HashMap::new();
+        if !connection.prepare("SELECT 1 FROM pragma_table_info(?)")?.exists([self.name])? {
+            return Ok(found);
+        }
+        let Table { name, key, .. } = self;
+        let mut query = connection
+            .prepare(&format!("SELECT * FROM {name} WHERE ?1 IS NULL OR {key} = ?1 COLLATE NOCASE"))?;
+        let mut rows = query.query([only.map(SessionId::as_str)])?;
+        while let Some(row) = rows.next()? {
+            let value = |column: &str| trimmed(row.get_ref(column).ok()?.as_bytes().ok()?);
+            if let Some(id) = value(key).and_then(|id| SessionId::parse(&id.to_string()).ok()) {
+                found.insert(id, columns.map(value));
+            }
+        }
+        Ok(found)
+    }
+}

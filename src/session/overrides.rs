@@ -1,0 +1,23 @@
+//! A session's branch label and launch directory, as set in komrad or else in Narnia.
+
+use std::collections::HashMap;
+
+use super::foreign::Table;
+pub use super::foreign::trimmed;
+use crate::context::Context;
+use crate::error::Result;
+use crate::model::SessionId;
+use crate::store::Override;
+
+/// Each of the two values falls back by itself.
+pub fn load(context: &Context, only: Option<&SessionId>) -> Result<HashMap<SessionId, Override>> {
+    let mut overrides = context.store.overrides()?;
+    let narnia =
+        Table { database: &context.home.narnia_settings(), name: "session_overrides", key: "session_id" };
+    for (id, [branch, local_path]) in narnia.read(only, ["branch", "local_path"])? {
+        let own = overrides.entry(id).or_default();
+        own.branch = own.branch.take().or(branch);
+        own.local_path = own.local_path.take().or(local_path);
+    }
+    Ok(overrides)
+}

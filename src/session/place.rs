@@ -1,0 +1,115 @@
+//! The directory that a session would launch into, and what git says of the repository there.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::copilot::Recorded;
+use crate::context::Context;
+use crate::error::{Error, IoContext};
+use crate::git::Git;
+use crate::model::{Name, SessionWorktree};
+use crate::os::files;
+use crate::store::Override;
+use crate::worktree::{Checkout, Registration, listed_path};
+
+const GIT_PATIENCE: Duration = Duration::from_secs(5);
+
+/// The first that exists. A path from another system, such as `C:\dev`, exists nowhere here.
+pub fn launch_dir(context: &Context, overridden: &Override, recorded: &Recorded) -> Option<Name> {
+    // One that cannot be looked at may exist, and the next would then be the wrong answer.
+    let may_exist = |dir: &PathBuf| {
+        files::optional(dir.metadata()).map_or(true, |found| found.is_some_and(|found| found.is_dir()))
+    };
+    let candidates = overridden.local_path.iter().chain(recorded).map(|dir| context.home.expand(dir.path()));
+    candidates.filter(|dir| dir.is_absolute()).find(may_exist).map(Name::new)
+}
+
+/// Why git has no list of worktrees to give.
+#[derive(Clone, Debug)]
+pub enum NoList {
+    /// Git ran, and said so.
+    NotARepository,
+    Unavailable(String),
+}
+
+impl From<Error> for NoList {
+    fn from(error: Error) -> NoList {
+        NoList::Unavailable(error.message)
+    }
+}
+
+/// A launch directory, and what its `.git` files say with no git run.
+pub struct Place {
+    dir: PathBuf,
+    /// The innermost checkout around it.
+    checkout: Option<Checkout>,
+    /// The same for all the directories that get the same answer from git.
+    pub repository_key: Option<PathBuf>,
+}
+
+impl Place {
+    pub fn of(dir: Option<&Name>) -> Result<Place, NoList> {
+        let dir =
+            dir.ok_or_else(|| NoList::Unavailable("none of the session's directories exists".into()))?;
+        let dir = std::fs::read_dir(dir).and_then(|_| dir.path().canonicalize()).cannot("read", dir)?;
+        let top = dir
+            .ancestors()
+            .find(|above| above.join(".git").exists() || matches!(Registration::at(above), Ok(Some(_))));
+        let checkout = top.map(Checkout::read).transpose()?;
+        let registration = checkout.as_ref().and_then(Checkout::registration);
+        let repository_key =
+            registration.map(|registration| registration.common_dir.clone()).or(top.map(Path::to_owned));
+        Ok(Place { dir, checkout, repository_key })
+    }
+
+    pub fn git(&self, context: &Context) -> Git {
+        Git::around(&self.dir, &context.deadline.at_most(GIT_PATIENCE))
+    }
+
+    pub fn worktrees(&self, context: &Context) -> Result<Vec<SessionWorktree>, NoList> {
+        let listed = self.git(context).worktrees().map_err(|error| {
+            // The shorter "not a git repository: PATH" is about a broken link, which is another matter.
+            if error.message.contains("not a git repository (or any") {
+                NoList::NotARepository
+            } else {
+                error.into()
+            }
+        })?;
+        let registration = self.checkout.as_ref().and_then(Checkout::registration);
+        let mut worktrees = Vec::new();
+        for (index, listed) in listed.into_iter().enumerate() {
+            let path = match (&self.checkout, registration) {
+                // For a submodule, git lists the git directory in place of the checkout.
+                (Some(checkout), Some(own)) if index == 0 && own.is_primary() && !listed.bare => {
+                    checkout.dir.clone()
+                }
+                (_, Some(own)) => listed_path(&own.common_dir, &listed.path),
+                _ => listed.path,
+            };
+            worktrees.push(SessionWorktree {
+                exists: path.is_dir(),
+                path: Name::new(path),
+                branch: listed.head.branch,
+                head: listed.head.commit,
+                is_bare: listed.bare,
+                is_detached: listed.detached,
+                is_primary: index == 0,
+            });
+        }
+        Ok(worktrees)
+    }
+
+    /// The top of the working tree that the directory is in.
+    pub fn working_tree(&self) -> Option<&Path> {
+        self.checkout.as_ref().map(|checkout| checkout.dir.as_path())
+    }
+
+    /// The record of that working tree. One that was moved is listed under its old path.
+    pub fn own<'a>(&self, worktrees: &'a [SessionWorktree]) -> Option<&'a SessionWorktree> {
+        let registration = self.checkout.as_ref()?.registration()?;
+        let is_own = |listed: &&SessionWorktree| {
+            registration.listed_as.as_deref().map_or(listed.is_primary, |path| listed.path.path() == path)
+        };
+        worktrees.iter().find(is_own)
+    }
+}

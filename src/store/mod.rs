@@ -1,0 +1,167 @@
+//! SQLite. `Store` holds what cannot be measured again, and is synced to the disk and never
+//! second-guessed. `Cache` is a separate file of measurements, so that a read costs no fsync and a
+//! crash in one can harm no record.
+
+mod agents;
+mod cache;
+mod overrides;
+mod repositories;
+mod sizes;
+
+use std::fs::File;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, Once};
+use std::time::Duration;
+
+use rusqlite::types::{Assign, FromSql, FromSqlResult, ValueRef};
+use rusqlite::{Connection, ErrorCode, ToSql, TransactionBehavior};
+
+pub use agents::{AgentRow, Pane};
+pub use cache::Cache;
+pub use overrides::Override;
+pub use repositories::KnownRepository;
+pub use sizes::Measurement;
+
+use crate::error::{Code, Error, IoContext, Result};
+use crate::model::text::printable;
+use crate::model::{Name, Timestamp};
+use crate::os::parallel::lock;
+use crate::os::{Deadline, files};
+
+/// Migration N takes `user_version` from N - 1 to N. A released one is never edited.
+const MIGRATIONS: [&str; 1] = [include_str!("migrations/001_initial.sql")];
+
+const BUSY_TIMEOUT: Duration = Duration::from_secs(20);
+
+pub struct Store {
+    connection: Mutex<Connection>,
+    path: PathBuf,
+    /// Why the database is only in memory.
+    transient: Option<Error>,
+}
+
+impl Store {
+    /// Where there is no database and none can be made, reads go on with an empty one in memory.
+    pub fn open(path: &Path, deadline: &Deadline) -> Result<Store> {
+        let transient = match create_private_file(path) {
+            Ok(()) => None,
+            Err(error) if may_exist(path) => return Err(error),
+            Err(error) => Some(error),
+        };
+        let connection =
+            if transient.is_some() { Connection::open_in_memory() } else { Connection::open(path) };
+        let patience = BUSY_TIMEOUT.min(deadline.remaining());
+        let connection =
+            connection.and_then(|connection| connection.busy_timeout(patience).map(|()| connection));
+        let connection = connection.map_err(|error| failure(path, &error))?;
+        let store = Store { connection: connection.into(), path: path.to_owned(), transient };
+        store.migrate()?;
+        if let Some(error) = &store.transient {
+            warn_not_recording(&error.message);
+        }
+        Ok(store)
+    }
+
+    pub fn is_durable(&self) -> bool {
+        self.transient.is_none()
+    }
+
+    pub fn require_durable(&self) -> Result<()> {
+        self.transient.clone().map_or(Ok(()), Err)
+    }
+
+    fn migrate(&self) -> Result<()> {
+        let version_of =
+            |connection: &Connection| connection.pragma_query_value(None, "user_version", |row| row.get(0));
+        let version: i64 = self.with(|connection| {
+            let version = version_of(connection)?;
+            if version >= MIGRATIONS.len() as i64 {
+                return Ok(version);
+            }
+            // Of several first calls one wins the write lock, and the rest find the work done.
+            let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            let version = version_of(&transaction)?;
+            for (number, migration) in (1..).zip(MIGRATIONS).filter(|(number, _)| *number > version) {
+                transaction.execute_batch(migration)?;
+                transaction.pragma_update(None, "user_version", number)?;
+            }
+            transaction.commit().map(|()| version)
+        })?;
+        if version > MIGRATIONS.len() as i64 {
+            let path = self.path.display();
+            let message = format!("{path} was written by a newer komrad (format {version}); upgrade komrad");
+            return Err(Code::FailedPrecondition.with(message));
+        }
+        Ok(())
+    }
+
+    fn with<T>(&self, query: impl FnOnce(&mut Connection) -> rusqlite::Result<T>) -> Result<T> {
+        query(&mut lock(&self.connection)).map_err(|error| failure(&self.path, &error))
+    }
+}
+
+/// An empty file is an empty database, and SQLite gives its journal the same mode.
+fn create_private_file(path: &Path) -> Result<()> {
+    // Closing a descriptor drops all of this process's locks on the file, so no other thread may
+    // connect between the creation and the close.
+    static CREATING: Mutex<()> = Mutex::new(());
+    let _creating = lock(&CREATING);
+    if files::exists(path)? {
+        return Ok(());
+    }
+    files::create_private_dir(path.parent().unwrap_or(path))?;
+    match File::options().write(true).create_new(true).mode(0o600).open(path) {
+        Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => Ok(()),
+        created => created.map(drop).cannot("create", path),
+    }
+}
+
+/// A state folder that is there but cannot be looked into may well hold a database.
+fn may_exist(path: &Path) -> bool {
+    path.parent().is_some_and(Path::is_dir) && !matches!(files::exists(path), Ok(false))
+}
+
+fn failure(path: &Path, error: &rusqlite::Error) -> Error {
+    let (code, remedy) = match error.sqlite_error_code() {
+        Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => (Code::Unavailable, "; try again"),
+        Some(ErrorCode::DiskFull) => (Code::ResourceExhausted, ""),
+        Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => {
+            (Code::PermissionDenied, "")
+        }
+        _ => {
+            (Code::FailedPrecondition, "; restore it from a backup, or move it aside to start with no agents")
+        }
+    };
+    code.with(format!("cannot use the database {}: {error}{remedy}", path.display()))
+}
+
+/// A read that cannot take notes still answers. It says so once.
+pub fn warn_not_recording(cause: &str) {
+    static WARNED: Once = Once::new();
+    WARNED.call_once(|| eprintln!("warning: nothing is being recorded: {}", printable(cause)));
+}
+
+impl ToSql for Name {
+    fn to_sql(&self, slot: Assign) -> rusqlite::Result<()> {
+        self.bytes().to_sql(slot)
+    }
+}
+
+impl FromSql for Name {
+    fn column_result(value: ValueRef) -> FromSqlResult<Name> {
+        value.as_bytes().map(Name::from_bytes)
+    }
+}
+
+impl ToSql for Timestamp {
+    fn to_sql(&self, slot: Assign) -> rusqlite::Result<()> {
+        self.0.to_sql(slot)
+    }
+}
+
+impl FromSql for Timestamp {
+    fn column_result(value: ValueRef) -> FromSqlResult<Timestamp> {
+        value.as_i64().map(Timestamp)
+    }
+}

@@ -1,0 +1,47 @@
+//! komrad's own session overrides.
+
+use std::collections::HashMap;
+
+use rusqlite::{OptionalExtension, TransactionBehavior};
+
+use super::Store;
+use crate::error::Result;
+use crate::model::{Name, SessionId};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Override {
+    pub branch: Option<Name>,
+    pub local_path: Option<Name>,
+}
+
+impl Store {
+    pub fn overrides(&self) -> Result<HashMap<SessionId, Override>> {
+        let rows: Vec<(String, Override)> = self.with(|connection| {
+            let mut query =
+                connection.prepare("SELECT session_id, branch, local_path FROM session_overrides")?;
+            query
+                .query_map([], |row| {
+                    Ok((row.get(0)?, Override { branch: row.get(1)?, local_path: row.get(2)? }))
+                })?
+                .collect()
+        })?;
+        rows.into_iter().map(|(id, values)| Ok((SessionId::parse(&id)?, values))).collect()
+    }
+
+    pub fn update_override(&self, id: &SessionId, change: impl FnOnce(&mut Override)) -> Result<Override> {
+        self.with(|connection| {
+            let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            let take = "DELETE FROM session_overrides WHERE session_id = ? RETURNING branch, local_path";
+            let old = transaction.query_row(take, [id.as_str()], |row| {
+                Ok(Override { branch: row.get(0)?, local_path: row.get(1)? })
+            });
+            let mut values = old.optional()?.unwrap_or_default();
+            change(&mut values);
+            if values != Override::default() {
+                let row = (id.as_str(), &values.branch, &values.local_path);
+                transaction.execute("INSERT INTO session_overrides VALUES (?, ?, ?)", row)?;
+            }
+            transaction.commit().map(|()| values)
+        })
+    }
+}

@@ -1,0 +1,36 @@
+//! The last walk of each directory.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::Cache;
+use crate::disk::Usage;
+use crate::model::{Name, Timestamp};
+
+const KIND: &str = "size/1";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Measurement {
+    pub at: Timestamp,
+    pub usage: Result<Usage, String>,
+}
+
+/// A directory that is made anew at the same path does not inherit the old one's size.
+fn identity(dir: &Path) -> (Name, Option<(u64, Option<Timestamp>)>) {
+    let metadata = dir.metadata().ok();
+    (Name::new(dir), metadata.map(|metadata| (metadata.ino(), metadata.created().ok().map(Timestamp::from))))
+}
+
+impl Cache {
+    pub fn measurements(&self, dirs: &[&Path]) -> Vec<Option<Measurement>> {
+        self.get_all(KIND, &dirs.iter().map(|dir| identity(dir)).collect::<Vec<_>>())
+    }
+
+    pub fn record_walk(&self, dir: &Path, usage: Result<Usage, String>) -> Measurement {
+        let measurement = Measurement { at: Timestamp::now(), usage };
+        self.put(KIND, &identity(dir), &measurement);
+        measurement
+    }
+}

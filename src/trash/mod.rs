@@ -1,0 +1,89 @@
+//! Removal and its undoing. docs/removal.md has the layout on disk.
+//!
+//! Each has one step that makes it happen, a rename of the worktree's directory. All before that
+//! step only adds things, and all after it only tidies up. So a process that dies at any point leaves
+//! the worktree whole or in the trash, and the next one to take the lock does the tidying.
+
+mod item;
+mod judged;
+mod keep;
+mod manifest;
+mod put;
+mod restore;
+
+pub use item::Item;
+pub use judged::Judged;
+pub use put::Receipt;
+
+use crate::context::Context;
+use crate::error::{Code, Result};
+use crate::os::lock::Lock;
+use crate::os::{Deadline, files};
+
+/// The right to change the trash, and the directories and agents that a removal judges.
+pub struct Trash {
+    context: Context,
+    _lock: Lock,
+}
+
+impl Trash {
+    /// Waits for as long as another removal takes. Nothing done through it is interrupted.
+    pub fn lock(context: &Context) -> Result<Trash> {
+        let trash = Trash { _lock: Trash::hold_off(context)?, context: context.uninterruptible() };
+        for path in files::children(&context.home.trash())? {
+            // One item that cannot be tidied must not block all other removals.
+            let _ = Item::tidy(&trash.context, &path);
+        }
+        Ok(trash)
+    }
+
+    /// Keeps removals from starting, for a caller that is about to put an agent in a directory.
+    pub fn hold_off(context: &Context) -> Result<Lock> {
+        Lock::acquire(&context.home.lock("trash"), &Deadline::default())
+    }
+
+    pub fn discard(&self, item: Item) -> Result<()> {
+        item.discard(&self.context)
+    }
+}
+
+pub struct Contents {
+    /// Newest first.
+    pub items: Vec<Item>,
+    /// (id, why) for the items whose manifest cannot be read. They are never deleted.
+    pub unreadable: Vec<(String, String)>,
+}
+
+pub fn contents(context: &Context) -> Result<Contents> {
+    let (mut items, mut unreadable) = (Vec::new(), Vec::new());
+    for path in files::children(&context.home.trash())?.into_iter().filter(|path| path.extension().is_none())
+    {
+        match Item::read(&path) {
+            Ok(item) => items.extend(item.filter(|item| !item.is_void())),
+            Err(error) => unreadable
+                .push((path.file_name().unwrap_or_default().to_string_lossy().into(), error.message)),
+        }
+    }
+    items.sort_by_key(|item| std::cmp::Reverse(item.manifest.removed_at));
+    Ok(Contents { items, unreadable })
+}
+
+impl Contents {
+    /// The items with these ids, each once. One id that is not here fails them all.
+    pub fn take(&mut self, ids: &[String]) -> Result<Vec<Item>> {
+        let mut taken: Vec<Item> = Vec::new();
+        for id in ids {
+            let has_id = |item: &Item| item.manifest.id.eq_ignore_ascii_case(id.trim());
+            if let Some(index) = self.items.iter().position(has_id) {
+                taken.push(self.items.remove(index));
+            } else if let Some((_, why)) = self.unreadable.iter().find(|(unreadable, _)| unreadable == id) {
+                return Err(Code::FailedPrecondition.with(why));
+            } else if !taken.iter().any(has_id) {
+                return Err(
+                    Code::NotFound.with(format!("the trash has no item '{id}'; `komrad trash` lists them"))
+                );
+            }
+        }
+        Ok(taken)
+    }
+}

@@ -1,0 +1,133 @@
+//! Chooses the base that a branch is measured against.
+
+use bstr::ByteSlice;
+
+use super::Repository;
+use crate::context::Context;
+use crate::error::{Code, Error, Result};
+use crate::git::{Git, Refs};
+use crate::model::{Name, Oid};
+
+#[derive(Clone, Debug)]
+pub struct Base {
+    /// As `baseRef` shows it.
+    pub reference: Name,
+    pub commit: Oid,
+    /// A name that will find this base again: a branch's, or else the hash.
+    pub lasting_name: Name,
+}
+
+/// Why there is no base, or no measuring against it. This is an answer, and no failure of the call.
+pub type Unmeasurable = String;
+
+/// What a caller and an agent say of the base. They come before all settings.
+#[derive(Clone, Copy, Default)]
+pub struct Wish<'a> {
+    pub requested: Option<&'a Name>,
+    pub agents: Option<&'a Name>,
+    pub fetch: bool,
+}
+
+/// `git` runs in the worktree, which has a HEAD and may have settings of its own.
+pub fn resolve(
+    context: &Context,
+    repository: &Repository,
+    git: &Git,
+    own_settings: bool,
+    wish: Wish,
+) -> Result<Result<Base, Unmeasurable>> {
+    let stated = wish.requested.or(wish.agents).filter(|name| !name.is_empty());
+    let mut name = match stated {
+        Some(name) => Some(name.strip_prefix("refs/remotes/").unwrap_or_else(|| name.clone())),
+        None if own_settings => git.settings()?.base,
+        None => repository.settings()?.base.clone(),
+    };
+    name = name.or_else(|| context.config.default_base());
+    if name.is_none() {
+        name = usual_name(&*repository.refs()?);
+    }
+    if wish.fetch {
+        name = Some(fetch(repository, name).map_err(as_unavailable)?);
+    }
+    let Some(name) = name else {
+        return Ok(Err(
+            "there is no origin/HEAD, main or master; name a base with --base or `git config komrad.base`"
+                .into(),
+        ));
+    };
+    if let Some(base) = as_branch(&*repository.refs()?, &name) {
+        return Ok(Ok(base));
+    }
+    let commit = if stated.is_some() { git.commit_named(&name)? } else { None };
+    let base = commit.map(|commit| Base {
+        reference: name.clone(),
+        commit,
+        lasting_name: Name::new(commit.to_string()),
+    });
+    Ok(base.ok_or_else(|| {
+        format!("this clone does not hold the base '{name}'; check the name, or fetch it with --fetch")
+    }))
+}
+
+fn usual_name(refs: &Refs) -> Option<Name> {
+    let origins = refs
+        .aliases
+        .get(&Name::new("refs/remotes/origin/HEAD"))
+        .and_then(|to| to.strip_prefix("refs/remotes/origin/"));
+    origins.into_iter().chain(["main", "master"].map(Name::new)).find(|name| as_branch(refs, name).is_some())
+}
+
+/// Full names are looked up, so neither a tag called `main` nor a branch called `origin/main` gets in the way.
+fn as_branch(refs: &Refs, name: &Name) -> Option<Base> {
+    let places = [("refs/remotes/origin/", "origin/"), ("refs/remotes/", ""), ("refs/heads/", "refs/heads/")];
+    places.into_iter().filter(|_| name.bytes() != b"HEAD").find_map(|(prefix, shown)| {
+        Some(Base {
+            reference: name.after(shown),
+            commit: refs.get(&name.after(prefix))?,
+            lasting_name: name.clone(),
+        })
+    })
+}
+
+/// Returns the name that it fetched: with none given, that of origin's default branch.
+fn fetch(repository: &Repository, name: Option<Name>) -> Result<Name> {
+    let git = &repository.git;
+    let qualified = name.as_ref().and_then(|name| name.bytes().split_once_str("/"));
+    if let Some((remote, branch)) =
+        qualified.map(|(remote, branch)| (Name::from_bytes(remote), Name::from_bytes(branch)))
+        && git.has_remote(&remote)?
+    {
+        require_branch_name(git, &branch)?;
+        repository.fetch(&remote, &branch)?;
+        return Ok(name.unwrap_or_default());
+    }
+    let origin = Name::new("origin");
+    if !git.has_remote(&origin)? {
+        return Err(Code::Unavailable.with("the repository has no remote called origin"));
+    }
+    let name = match name {
+        Some(name) => name,
+        None => git
+            .remote_default_branch(&origin)?
+            .ok_or_else(|| Code::Unavailable.with("origin has no default branch"))?,
+    };
+    let refs = repository.refs()?;
+    let cannot_move = Oid::from_hex(name.bytes()).is_some() || refs.get(&name.after("refs/tags/")).is_some();
+    if as_branch(&refs, &name).is_some() || !cannot_move {
+        require_branch_name(git, &name)?;
+        repository.fetch(&origin, &name)?;
+    }
+    Ok(name)
+}
+
+fn require_branch_name(git: &Git, name: &Name) -> Result<()> {
+    if git.is_valid_branch_name(name)? {
+        return Ok(());
+    }
+    Err(Code::InvalidArgument.with(format!("'{name}' is not a branch's name")))
+}
+
+fn as_unavailable(error: Error) -> Error {
+    let kept = matches!(error.code, Code::DeadlineExceeded | Code::InvalidArgument);
+    (if kept { error.code } else { Code::Unavailable }).with(error.message).prefixed("cannot fetch the base")
+}

@@ -1,0 +1,146 @@
+//! Compares two commits: ahead, behind and landed. The answer depends on the two hashes alone, so it
+//! is kept, and carried forward when the base moves in a way that cannot change it.
+
+use std::collections::HashSet;
+
+use bstr::ByteSlice;
+use serde::{Deserialize, Serialize};
+
+use super::Repository;
+use super::base::Unmeasurable;
+use crate::context::Context;
+use crate::error::{IoContext, Result, contain};
+use crate::landed::Verdict;
+use crate::model::{Commit, Landed, Oid, Timestamp};
+use crate::os::{files, parallel};
+
+const COMMITS_SHOWN: usize = 50;
+
+/// Raise these numbers with any change to what counts as landed.
+const COMPARISON: &str = "comparison/1";
+const LAST_BASE: &str = "last-base/1";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Comparison {
+    pub ahead: i32,
+    pub behind: i32,
+    /// All the commits that `ahead` counts, newest first.
+    ids: Vec<Oid>,
+    /// Subject and date of the first of them.
+    shown: Vec<(String, Timestamp)>,
+    verdict: Result<Verdict, String>,
+}
+
+impl Comparison {
+    pub fn commits(&self) -> Vec<Commit> {
+        let landed = |sha: &Oid| self.verdict.as_ref().ok().map(|verdict| verdict.landed.contains(sha));
+        let commit = |(sha, (subject, at)): (&Oid, &(String, Timestamp))| Commit {
+            sha: *sha,
+            subject: subject.clone(),
+            committed_at: *at,
+            landed: landed(sha),
+        };
+        self.ids.iter().zip(&self.shown).map(commit).collect()
+    }
+
+    pub fn landed(&self) -> Result<Landed, String> {
+        let verdict = self.verdict.as_ref().map_err(String::clone)?;
+        Ok(Landed {
+            landed_commits: verdict.landed.len() as i32,
+            landed: verdict.landed.len() == self.ids.len(),
+            landed_in: verdict.landed_in.clone(),
+        })
+    }
+}
+
+pub fn compare(
+    context: &Context,
+    repository: &Repository,
+    head: Oid,
+    base: Oid,
+) -> Result<Result<Comparison, Unmeasurable>> {
+    if head == base {
+        return Ok(Ok(Comparison {
+            ahead: 0,
+            behind: 0,
+            ids: Vec::new(),
+            shown: Vec::new(),
+            verdict: Ok(Verdict::default()),
+        }));
+    }
+    // A shallow clone's history changes as it is deepened, so its answers are neither kept nor reused.
+    if let Some(boundary) = shallow_boundary(repository)? {
+        if repository.git.held_by_one_side(head, base)?.iter().any(|commit| boundary.contains(commit)) {
+            let remedy = "run `git fetch --unshallow`, or in GitHub Actions check out with `fetch-depth: 0`";
+            return Ok(Err(format!(
+                "this shallow clone lacks the history between HEAD and the base; {remedy}"
+            )));
+        }
+        return measure(repository, head, base);
+    }
+    let cache = &context.cache;
+    if let Some(known) = cache.get(COMPARISON, &(head, base)) {
+        return Ok(Ok(known));
+    }
+    let comparison = match contain(carry_forward(context, repository, head, base))? {
+        Ok(Some(carried)) => Ok(carried),
+        // The old base may have been pruned since, or be another repository's.
+        Ok(None) | Err(_) => measure(repository, head, base)?,
+    };
+    if let Ok(whole @ Comparison { verdict: Ok(_), .. }) = &comparison {
+        cache.put(COMPARISON, &(head, base), whole);
+        cache.put(LAST_BASE, &head, &base);
+    }
+    Ok(comparison)
+}
+
+fn shallow_boundary(repository: &Repository) -> Result<Option<HashSet<Oid>>> {
+    let path = repository.common_dir.join("shallow");
+    let listed = files::optional(std::fs::read(&path)).cannot("read", &path)?;
+    Ok(listed.map(|listed| listed.lines().filter_map(Oid::from_hex).collect()))
+}
+
+fn carry_forward(
+    context: &Context,
+    repository: &Repository,
+    head: Oid,
+    base: Oid,
+) -> Result<Option<Comparison>> {
+    let Some(old_base) = context.cache.get::<Oid>(LAST_BASE, &head) else { return Ok(None) };
+    let Some(old) = context.cache.get::<Comparison>(COMPARISON, &(head, old_base)) else { return Ok(None) };
+    let Ok(verdict) = &old.verdict else { return Ok(None) };
+    let Some(gained) = repository.judge.still_holds(verdict, old_base, base)? else { return Ok(None) };
+    let own: HashSet<&Oid> = old.ids.iter().collect();
+    let took_ours = gained.iter().any(|commit| own.contains(commit));
+    Ok((!took_ours).then(|| Comparison { behind: old.behind + gained.len() as i32, ..old }))
+}
+
+fn measure(repository: &Repository, head: Oid, base: Oid) -> Result<Result<Comparison, Unmeasurable>> {
+    let git = &repository.git;
+    let judged = || -> Result<_> {
+        let log = git.log(head, base)?;
+        let ids: HashSet<Oid> = log.iter().map(|commit| commit.id).collect();
+        if !log.is_empty() && log.iter().flat_map(|commit| &commit.parents).all(|parent| ids.contains(parent))
+        {
+            return Ok(None);
+        }
+        let verdict = contain(repository.judge.judge(&log, base))?;
+        Ok(Some((log, verdict)))
+    };
+    let (judged, counts) = parallel::both(judged, || git.ahead_behind(head, base));
+    let Some((log, verdict)) = judged? else {
+        return Ok(Err("HEAD and the base have no history in common".into()));
+    };
+    let (ahead, behind) = counts?;
+    Ok(Ok(Comparison {
+        ahead,
+        behind,
+        ids: log.iter().map(|commit| commit.id).collect(),
+        shown: log
+            .iter()
+            .take(COMMITS_SHOWN)
+            .map(|commit| (commit.subject().to_owned(), commit.committed_at))
+            .collect(),
+        verdict: verdict.map_err(|error| format!("cannot tell what has landed: {}", error.message)),
+    }))
+}

@@ -1,0 +1,142 @@
+//! Finds every worktree: those that repositories list, and those under the roots.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::checkout::{Checkout, Link, Registration, folder_of};
+use super::{Repository, Working, roots};
+use crate::context::Context;
+use crate::error::{Result, contain};
+use crate::model::Name;
+use crate::os::{files, parallel};
+
+pub struct Found {
+    pub checkout: Checkout,
+    /// `Ok(None)` where it has no registration of its own.
+    pub working: Result<Option<Working>>,
+}
+
+pub struct Discovery {
+    /// Sorted by directory.
+    pub found: Vec<Found>,
+    pub searched: BTreeSet<PathBuf>,
+    pub unreadable: BTreeSet<PathBuf>,
+}
+
+type Repositories = BTreeMap<PathBuf, Arc<Repository>>;
+
+/// The worktrees of the repository around `path`.
+pub fn in_repository(context: &Context, path: &Path) -> Result<Discovery> {
+    let repository = Arc::new(Repository::around(context, path)?);
+    repository.remember(context)?;
+    let (own_root, listed) = (roots::of_repository(&repository.dir()?), listed_dirs(&repository)?);
+    let belongs = |checkout: &Checkout| match checkout.common_dir() {
+        Some(common_dir) if common_dir == repository.common_dir => true,
+        _ if checkout.registration().is_some() => false,
+        _ => checkout.dir.starts_with(&own_root) || listed.contains(&checkout.dir),
+    };
+    gather(
+        context,
+        Repositories::from([(repository.common_dir.clone(), repository.clone())]),
+        BTreeSet::new(),
+        belongs,
+    )
+}
+
+/// The worktrees of every known repository and of the one that komrad runs in, and all under the roots.
+pub fn everywhere(context: &Context) -> Result<Discovery> {
+    let (mut repositories, mut unreadable) = (Repositories::new(), BTreeSet::new());
+    for known in context.store.repositories()? {
+        match Repository::at(context, known.git_dir.path(), known.checkout.as_ref().map(Name::path)) {
+            Ok(found) => repositories.extend(found.map(|found| (found.common_dir.clone(), Arc::new(found)))),
+            Err(_) => drop(unreadable.insert(folder_of(known.git_dir.path()).to_owned())),
+        }
+    }
+    if let Ok(here) = Repository::around(context, Path::new("."))
+        && !repositories.contains_key(&here.common_dir)
+    {
+        // If git cannot read it, its rows will say why.
+        let _ = contain(here.remember(context))?;
+        repositories.insert(here.common_dir.clone(), Arc::new(here));
+    }
+    gather(context, repositories, unreadable, |_| true)
+}
+
+/// Whether a listing has a row for this directory, which has no `.git`.
+pub fn lists(context: &Context, dir: &Path) -> Result<bool> {
+    let has_row = |discovery: Discovery| discovery.found.iter().any(|found| found.checkout.dir == dir);
+    Ok(contain(in_repository(context, dir))?.is_ok_and(has_row) || has_row(everywhere(context)?))
+}
+
+/// Whether a known repository holds a lock on a directory that has lost its `.git`.
+pub fn lock_on(context: &Context, dir: &Path) -> Result<Option<String>> {
+    for known in context.store.repositories()? {
+        let registrations = registrations_in(known.git_dir.path());
+        let is_ours = |registration: &&Registration| registration.listed_as.as_deref() == Some(dir);
+        if let Some(registration) = registrations.iter().find(is_ours) {
+            return registration.lock_reason();
+        }
+    }
+    Ok(None)
+}
+
+/// Read from the files, for when git cannot or should not be asked.
+pub fn registrations_in(common_dir: &Path) -> Vec<Registration> {
+    let git_dirs = files::children(&common_dir.join("worktrees")).unwrap_or_default();
+    git_dirs.iter().filter_map(|git_dir| Registration::at(git_dir).ok().flatten()).collect()
+}
+
+fn existing(dirs: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
+    // A directory that cannot be looked at still gets a row, which says so.
+    dirs.into_iter().filter_map(|dir| files::optional(dir.canonicalize()).unwrap_or(Some(dir))).collect()
+}
+
+fn listed_dirs(repository: &Repository) -> Result<Vec<PathBuf>> {
+    let (own, linked) = repository.worktrees()?.split_at(1);
+    let primary = Some(repository.dir()?).filter(|dir| !own[0].bare && *dir != repository.common_dir);
+    Ok(existing(primary.into_iter().chain(linked.iter().map(|listed| listed.path.clone()))))
+}
+
+fn gather(
+    context: &Context,
+    mut repositories: Repositories,
+    mut unreadable: BTreeSet<PathBuf>,
+    wanted: impl Fn(&Checkout) -> bool,
+) -> Result<Discovery> {
+    let known: Vec<Arc<Repository>> = repositories.values().cloned().collect();
+    let (mut dirs, mut repo_dirs) = (BTreeSet::new(), Vec::new());
+    for (repository, listed) in known.iter().zip(parallel::map(&known, |repository| listed_dirs(repository)))
+    {
+        let repo_dir = repository.dir().unwrap_or_else(|_| folder_of(&repository.common_dir).to_owned());
+        let listed = contain(listed)?.unwrap_or_else(|_| {
+            unreadable.insert(repo_dir.clone());
+            let linked =
+                registrations_in(&repository.common_dir).into_iter().filter_map(|found| found.listed_as);
+            existing(linked.chain((repo_dir != repository.common_dir).then(|| repo_dir.clone())))
+        });
+        dirs.extend(listed.into_iter().map(Name::new));
+        repo_dirs.push(repo_dir);
+    }
+    let scan = roots::scan(context, &repo_dirs)?;
+    dirs.extend(scan.found.iter().map(Name::new));
+    unreadable.extend(scan.unreadable);
+
+    let mut found = Vec::new();
+    for dir in dirs {
+        let read = Checkout::read(dir.path());
+        let checkout =
+            read.clone().unwrap_or_else(|_| Checkout { dir: dir.path().to_owned(), link: Link::Absent });
+        if !wanted(&checkout) {
+            continue;
+        }
+        let working = read.and_then(|checkout| {
+            let Some(registration) = checkout.registration() else { return Ok(None) };
+            let open = || Arc::new(Repository::through(context, &checkout.dir, registration));
+            let repository = repositories.entry(registration.common_dir.clone()).or_insert_with(open);
+            Working::within(context, &checkout, repository.clone())
+        });
+        found.push(Found { checkout, working: contain(working)? });
+    }
+    Ok(Discovery { found, searched: scan.searched, unreadable })
+}

@@ -1,0 +1,59 @@
+//! A checkout that git answers for.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::{Checkout, Registration, Repository};
+use crate::context::Context;
+use crate::error::Result;
+use crate::git::{Git, Head};
+
+#[derive(Clone)]
+pub struct Working {
+    pub dir: PathBuf,
+    pub registration: Registration,
+    pub repository: Arc<Repository>,
+    pub git: Git,
+    pub head: Head,
+    /// A folder whose `.git` is, or names, a bare repository. It has no index and no files to compare.
+    pub bare: bool,
+}
+
+impl Working {
+    /// `None` where the directory has no registration of its own.
+    pub fn open(context: &Context, checkout: &Checkout) -> Result<Option<Working>> {
+        let Some(registration) = checkout.registration() else { return Ok(None) };
+        Working::within(
+            context,
+            checkout,
+            Arc::new(Repository::through(context, &checkout.dir, registration)),
+        )
+    }
+
+    /// For a listing, in which the worktrees of one repository share it.
+    pub fn within(
+        context: &Context,
+        checkout: &Checkout,
+        repository: Arc<Repository>,
+    ) -> Result<Option<Working>> {
+        let Some(registration) = checkout.registration() else { return Ok(None) };
+        let git = Git::in_checkout(&checkout.dir, &context.deadline);
+        let (own, linked) = repository.worktrees()?.split_at(1);
+        let mut records =
+            linked.iter().filter(|listed| Some(&listed.path) == registration.listed_as.as_ref());
+        let head = match (records.next(), records.next()) {
+            _ if registration.is_primary() => own[0].head.clone(),
+            (Some(only), None) => only.head.clone(),
+            _ => git.head()?,
+        };
+        let bare = registration.is_primary() && own[0].bare;
+        Ok(Some(Working {
+            dir: checkout.dir.clone(),
+            registration: registration.clone(),
+            repository,
+            git,
+            head,
+            bare,
+        }))
+    }
+}
