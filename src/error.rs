@@ -17,6 +17,8 @@ pub enum Code {
     Unavailable,
     DeadlineExceeded,
     Internal,
+    /// For HTTP requests alone.
+    Unimplemented,
 }
 
 impl Code {
@@ -31,6 +33,7 @@ impl Code {
             Code::Unavailable => "unavailable",
             Code::DeadlineExceeded => "deadline_exceeded",
             Code::Internal => "internal",
+            Code::Unimplemented => "unimplemented",
         }
     }
 

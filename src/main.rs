@@ -14,6 +14,7 @@ mod model;
 mod ops;
 mod os;
 mod risks;
+mod server;
 mod session;
 mod store;
 #[cfg(test)]

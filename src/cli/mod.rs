@@ -1,43 +1,94 @@
-//! The command line.
+//! The command line: arguments in, exit status out.
 
+mod draw;
+#[cfg(test)]
+mod generated;
 mod output;
+mod people;
 mod rpc;
+mod serve;
 
+use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{Arg, Command, value_parser};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap_complete::Shell;
 use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
 
 use self::output::Exit;
+use crate::error::Result;
 use crate::model::Span;
 use crate::os::{Deadline, process};
+
+/// See what each git worktree holds, whether its work has landed and what it costs, and remove it
+/// without losing work
+#[derive(Parser)]
+#[command(name = "komrad", version, max_term_width = 100, after_help = example("komrad list --sort size"))]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// Give up on a read after this long
+    #[arg(long, global = true, value_name = "TIME", default_value = "60s", display_order = 100)]
+    timeout: Span,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    #[command(flatten)]
+    ForPeople(people::Command),
+    Serve(serve::Serve),
+    Mcp(serve::Mcp),
+    /// Print a shell's completion script
+    #[command(after_help = example("komrad completions fish > ~/.config/fish/completions/komrad.fish"))]
+    Completions {
+        shell: Shell,
+    },
+}
 
 fn example(line: &str) -> String {
     format!("Example:\n  {line}")
 }
 
-pub fn command() -> Command {
-    let timeout = Arg::new("timeout").long("timeout").global(true).value_name("TIME").default_value("60s");
-    Command::new("komrad")
-        .version(env!("CARGO_PKG_VERSION"))
-        .about(env!("CARGO_PKG_DESCRIPTION"))
-        .subcommand_required(true)
-        .arg(timeout.value_parser(value_parser!(Span)).help("Give up on a read after this long"))
-        .subcommand(rpc::command())
+fn command() -> clap::Command {
+    Arguments::command().subcommand(rpc::command())
 }
 
 pub fn run() -> ExitCode {
-    let matches = command().get_matches();
-    let deadline =
-        matches.get_one::<Span>("timeout").map(|limit| Deadline::after(limit.0)).unwrap_or_default();
-    if let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM]) {
-        std::thread::spawn(move || {
-            if let Some(signal) = signals.forever().next() {
-                process::kill_all();
-                let _ = signal_hook::low_level::emulate_default_handler(signal);
-            }
-        });
+    dispatch(&command().get_matches()).inspect_err(output::report).unwrap_or(Exit::Failure).into()
+}
+
+fn dispatch(matches: &ArgMatches) -> Result<Exit> {
+    let timeout = matches.get_one::<Span>("timeout").map(|span| span.0).unwrap_or_default();
+    if let Some(flags) = matches.subcommand_matches("rpc") {
+        take_children_along_on_signals();
+        return rpc::run(flags, Deadline::after(timeout));
     }
-    let Some((_, flags)) = matches.subcommand() else { return Exit::Failure.into() };
-    rpc::run(flags, deadline).inspect_err(output::report).unwrap_or(Exit::Failure).into()
+    let arguments = Arguments::from_arg_matches(matches).unwrap_or_else(|error| error.exit());
+    match arguments.command.unwrap_or(Command::ForPeople(people::Command::default())) {
+        Command::ForPeople(command) => {
+            take_children_along_on_signals();
+            return command.run(Deadline::after(arguments.timeout.0));
+        }
+        Command::Serve(serve) => serve.run(timeout)?,
+        Command::Mcp(mcp) => mcp.run(timeout)?,
+        Command::Completions { shell } => output::written(io::stdout().write_all(&completions(shell)))?,
+    }
+    Ok(Exit::Success)
+}
+
+fn completions(shell: Shell) -> Vec<u8> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut command(), "komrad", &mut script);
+    script
+}
+
+fn take_children_along_on_signals() {
+    let Ok(mut signals) = Signals::new([SIGINT, SIGTERM]) else { return };
+    std::thread::spawn(move || {
+        if let Some(signal) = signals.forever().next() {
+            process::kill_all();
+            let _ = signal_hook::low_level::emulate_default_handler(signal);
+        }
+    });
 }

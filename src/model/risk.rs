@@ -74,7 +74,8 @@ impl fmt::Display for RiskKind {
     }
 }
 
-/// The risks that the caller of a removal accepts.
+// The risks that the caller of a removal accepts. Not a doc comment: clap and schemars would put it in
+// place of the description of each request that includes this.
 #[derive(Clone, Debug, Default, Args, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Overrides {

@@ -6,7 +6,7 @@ use super::{Name, Oid, Timestamp, WorktreeAgent};
 
 /// One worktree directory.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Worktree {
     /// The directory, absolute and with symlinks resolved.
@@ -40,8 +40,9 @@ pub struct Worktree {
 }
 
 /// UNOWNED goes by remove-unowned-worktrees, ARCHIVED by delete-agents, LIVE by nothing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub enum Fate {
+    #[default]
     #[serde(rename = "WORKTREE_FATE_UNOWNED")]
     Unowned,
     #[serde(rename = "WORKTREE_FATE_ARCHIVED")]

@@ -6,7 +6,6 @@ pub use imp::*;
 
 #[derive(Clone, Debug)]
 pub struct Process {
-    pub pid: i32,
     pub parent: i32,
     pub group: i32,
     pub name: String,
@@ -16,7 +15,9 @@ pub struct Process {
 mod imp {
     use std::fs::{self, File};
     use std::io;
+    use std::os::fd::AsFd;
     use std::path::Path;
+    use std::time::Duration;
 
     use bstr::ByteSlice;
 
@@ -47,12 +48,7 @@ mod imp {
         let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
         let (name, rest) = stat.split_once_str("(")?.1.rsplit_once_str(") ")?;
         let mut numbers = rest.to_str().ok()?.split(' ').skip(1).map(|field| field.parse().ok());
-        Some(Process {
-            pid,
-            parent: numbers.next()??,
-            group: numbers.next()??,
-            name: name.to_str_lossy().into(),
-        })
+        Some(Process { parent: numbers.next()??, group: numbers.next()??, name: name.to_str_lossy().into() })
     }
 
     /// Mount points at or below `dir`. A bind mount can share its parent's device number, so only
@@ -74,6 +70,11 @@ mod imp {
         Ok(rustix::fs::syncfs(File::open(path)?)?)
     }
 
+    /// Closes a connection whose peer has taken no data for this long.
+    pub fn limit_send_stall(socket: impl AsFd, limit: Duration) {
+        let _ = rustix::net::sockopt::set_tcp_user_timeout(socket, limit.as_millis() as u32);
+    }
+
     /// The calling thread, and the threads and children that it starts, yield to all other work.
     pub fn lower_thread_priority() {
         let _ = rustix::process::setpriority_process(None, 19);
@@ -83,7 +84,9 @@ mod imp {
 #[cfg(not(target_os = "linux"))]
 mod imp {
     use std::io;
+    use std::os::fd::AsFd;
     use std::path::Path;
+    use std::time::Duration;
 
     use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
@@ -119,7 +122,6 @@ mod imp {
         let process = system.process(id)?;
         let group = rustix::process::getpgid(rustix::process::Pid::from_raw(pid)).ok()?;
         Some(Process {
-            pid,
             parent: process.parent().map_or(0, |parent| parent.as_u32().cast_signed()),
             group: group.as_raw_nonzero().get(),
             name: process.name().to_string_lossy().into(),
@@ -135,6 +137,9 @@ mod imp {
         rustix::fs::sync();
         Ok(())
     }
+
+    /// There is no such socket option here.
+    pub fn limit_send_stall(_socket: impl AsFd, _limit: Duration) {}
 
     /// Here a nice value belongs to the whole process, and would slow the calls down too.
     pub fn lower_thread_priority() {}

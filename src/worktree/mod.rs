@@ -10,6 +10,7 @@ mod repository;
 mod roots;
 pub mod row;
 pub mod sequence;
+pub mod sizes;
 mod survey;
 mod working;
 
@@ -18,4 +19,4 @@ pub use locate::{canonical, locate, worktree_around};
 pub use repository::Repository;
 pub use roots::IN_TRANSIT;
 pub use survey::{Survey, Tracked};
-pub use working::Working;
+pub use working::{Working, last_written};

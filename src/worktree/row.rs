@@ -24,8 +24,7 @@ pub fn build(
     };
     let owner = owner(agents);
     let agent = owner.map(AgentRow::summary);
-    let usage = measurement.as_ref().and_then(|measurement| measurement.usage.as_ref().ok());
-    Ok(Worktree {
+    let mut worktree = Worktree {
         dir: Name::new(&checkout.dir),
         repo_dir,
         branch: working.and_then(|working| working.head.branch.clone()).unwrap_or_default(),
@@ -38,14 +37,21 @@ pub fn build(
             .filter(|agent| agent.occupant && agent.is_live())
             .map(AgentRow::summary)
             .collect(),
-        size_bytes: usage.map(|usage| usage.size_bytes),
-        reclaimable_bytes: usage.map(|usage| usage.reclaimable_bytes),
-        measured_at: measurement.as_ref().map(|measurement| measurement.at),
-        size_error: measurement.and_then(|measurement| measurement.usage.err()).unwrap_or_default(),
         last_active_at: owner
             .and_then(|owner| owner.archived_at.max(Some(owner.changed_at)))
             .or_else(|| files::modified_at(&checkout.dir.join(".git")))
             .or_else(|| files::modified_at(&checkout.dir)),
-        error: None,
-    })
+        ..Worktree::default()
+    };
+    if let Some(measurement) = measurement {
+        set_size(&mut worktree, measurement);
+    }
+    Ok(worktree)
+}
+
+pub fn set_size(worktree: &mut Worktree, Measurement { at, usage }: Measurement) {
+    worktree.measured_at = Some(at);
+    worktree.size_bytes = usage.as_ref().ok().map(|usage| usage.size_bytes);
+    worktree.reclaimable_bytes = usage.as_ref().ok().map(|usage| usage.reclaimable_bytes);
+    worktree.size_error = usage.err().unwrap_or_default();
 }

@@ -1,12 +1,14 @@
 //! A checkout that git answers for.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Checkout, Registration, Repository};
 use crate::context::Context;
 use crate::error::Result;
 use crate::git::{Git, Head};
+use crate::model::Timestamp;
+use crate::os::files;
 
 #[derive(Clone)]
 pub struct Working {
@@ -56,4 +58,12 @@ impl Working {
             bare,
         }))
     }
+}
+
+/// When git last wrote this worktree's HEAD, index or reflog.
+pub fn last_written(dir: &Path) -> Option<Timestamp> {
+    let checkout = Checkout::read(dir).ok()?;
+    let git_dir = &checkout.registration()?.git_dir;
+    let written = ["HEAD", "index", "logs/HEAD", "reftable/tables.list"].map(|name| git_dir.join(name));
+    written.iter().filter_map(|file| files::modified_at(file)).max()
 }

@@ -11,7 +11,7 @@ use crate::model::{Name, Overrides};
 use crate::ops::{Effect, Operation, Service};
 use crate::os::files;
 use crate::trash::{Judged, Receipt, Trash};
-use crate::worktree::{self, row};
+use crate::worktree::{self, Registration, row};
 
 /// Move worktrees that have no agent to the trash, unless that would put work at risk.
 ///
@@ -84,8 +84,10 @@ impl RemoveUnownedWorktrees {
     fn remove(&self, context: &Context, dir: &Name) -> Result<Option<Receipt>> {
         let trash = (!self.dry_run).then(|| Trash::lock(context)).transpose()?;
         let checkout = worktree::locate(&context.renewed(), dir.path())?;
-        if let Some(agent) =
-            row::owner(context.store.agents()?.iter().filter(|agent| agent.dir.path() == checkout.dir))
+        let is_primary = checkout.registration().is_some_and(Registration::is_primary);
+        if !is_primary
+            && let Some(agent) =
+                row::owner(context.store.agents()?.iter().filter(|agent| agent.dir.path() == checkout.dir))
         {
             let (state, verb) = if agent.is_live() { ("live", "archive") } else { ("archived", "delete") };
             let remedy = format!("`komrad rpc {verb}-agents --ids {}`", agent.id);

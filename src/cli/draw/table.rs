@@ -1,0 +1,143 @@
+//! A table with one line for each row, however narrow the terminal.
+
+use super::{DIM, Text, styled};
+
+const GAP: usize = 2;
+/// A column of names is not squeezed below this.
+const NARROWEST: usize = 8;
+
+#[derive(Clone, Copy)]
+pub enum Column {
+    /// Right-aligned, and never cut.
+    Number(&'static str),
+    /// Never cut.
+    Word(&'static str),
+    /// Cut in the middle, since names of one family differ at their ends.
+    Name(&'static str),
+    /// Cut at the end.
+    Prose(&'static str),
+    /// A name that is shown only where all else fits with room to spare.
+    Spare(&'static str),
+}
+
+enum Row {
+    Cells(Vec<Text>),
+    Heading(Text),
+}
+
+pub struct Table {
+    columns: Vec<Column>,
+    rows: Vec<Row>,
+}
+
+impl Table {
+    /// A column in which every cell is empty is not drawn.
+    pub fn new(columns: &[Column]) -> Table {
+        Table { columns: columns.to_vec(), rows: Vec::new() }
+    }
+
+    pub fn row(&mut self, cells: impl Into<Vec<Text>>) {
+        self.rows.push(Row::Cells(cells.into()));
+    }
+
+    pub fn heading(&mut self, text: Text) {
+        self.rows.push(Row::Heading(text));
+    }
+
+    fn titles(&self) -> Vec<Text> {
+        use Column::*;
+        self.columns
+            .iter()
+            .map(|(Number(title) | Word(title) | Name(title) | Prose(title) | Spare(title))| {
+                styled(DIM, title)
+            })
+            .collect()
+    }
+
+    fn widths(&self, room: usize) -> Vec<usize> {
+        let cells = |column: usize| {
+            self.rows
+                .iter()
+                .filter_map(move |row| if let Row::Cells(cells) = row { cells.get(column) } else { None })
+        };
+        let natural = |(column, title): (usize, &Text)| {
+            cells(column)
+                .map(Text::width)
+                .max()
+                .filter(|width| *width > 0)
+                .map_or(0, |width| width.max(title.width()))
+        };
+        let mut widths: Vec<usize> = self.titles().iter().enumerate().map(natural).collect();
+        let total = |widths: &[usize]| {
+            widths
+                .iter()
+                .filter(|width| **width > 0)
+                .map(|width| width + GAP)
+                .sum::<usize>()
+                .saturating_sub(GAP)
+        };
+
+        for column in (0..widths.len()).filter(|column| matches!(self.columns[*column], Column::Spare(_))) {
+            let left = widths[column].saturating_sub(total(&widths).saturating_sub(room));
+            widths[column] = if left >= widths[column].min(3 * NARROWEST) { left } else { 0 };
+        }
+        while total(&widths) > room {
+            let squeezable = |column: &usize| {
+                matches!(self.columns[*column], Column::Name(_) | Column::Prose(_))
+                    && widths[*column] > NARROWEST
+            };
+            let Some(widest) = (0..widths.len()).filter(squeezable).max_by_key(|column| widths[*column])
+            else {
+                break;
+            };
+            widths[widest] -= 1;
+        }
+        widths
+    }
+
+    pub(super) fn render(&self, room: usize) -> String {
+        let widths = self.widths(room);
+        let line = |cells: &[Text]| {
+            let shown = cells.iter().zip(&self.columns).zip(&widths).filter(|(_, width)| **width > 0);
+            let padded = shown.map(|((cell, column), &width)| {
+                let cell = cell.cut(width, if matches!(column, Column::Prose(_)) { 0 } else { width / 2 });
+                let (padding, painted) = (
+                    " ".repeat(width.saturating_sub(cell.width())),
+                    if cell.text.is_empty() { String::new() } else { cell.painted() },
+                );
+                if matches!(column, Column::Number(_)) { padding + &painted } else { painted + &padding }
+            });
+            padded.collect::<Vec<_>>().join(&" ".repeat(GAP)).trim_end().to_owned() + "\n"
+        };
+        let titles = self.titles();
+        let head = titles.iter().any(|title| title.width() > 0).then(|| line(&titles));
+        let body = self.rows.iter().map(|row| match row {
+            Row::Cells(cells) => line(cells),
+            Row::Heading(text) => text.cut(room, room / 2).painted() + "\n",
+        });
+        head.into_iter().chain(body).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use unicode_width::UnicodeWidthStr;
+
+    use super::super::plain;
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn any_names_fit_and_line_up(names in prop::collection::vec("[a-z漢字é🙂\n\x1b]{1,70}", 1..6), room in 30..100usize) {
+            let mut table = Table::new(&[Column::Name("NAME"), Column::Prose("AGAIN"), Column::Number("N")]);
+            names.iter().for_each(|name| table.row([plain(name), plain(name), plain(7)]));
+            let drawn = anstream::adapter::strip_str(&table.render(room)).to_string();
+            let widths: Vec<usize> = drawn.lines().map(UnicodeWidthStr::width).collect();
+            prop_assert_eq!(widths.len(), names.len() + 1);
+            prop_assert!(widths.iter().all(|width| *width == widths[0] && *width <= room), "{}", drawn);
+        }
+    }
+}

@@ -1,0 +1,101 @@
+use clap::{Args, ValueHint};
+
+use super::{current_repository, receipts};
+use crate::cli::draw::{Page, format, plain};
+use crate::cli::example;
+use crate::cli::output::{self, Exit};
+use crate::context::Context;
+use crate::error::{Code, Result, contain};
+use crate::model::{Name, Overrides};
+use crate::ops::Operation;
+use crate::ops::agent::{DeleteAgents, ListAgents};
+use crate::ops::worktree::{ListWorktrees, Refused, Removal, RemoveUnownedWorktrees, Row};
+use crate::worktree::{self, Checkout};
+
+/// Move worktrees to the trash, unless that would put work at risk
+///
+/// Build output is deleted at once; `komrad restore` brings back all else. The branch stays. An
+/// archived agent goes with its worktree, and so does a branch made for it that holds nothing of its
+/// own. A live agent's worktree is refused. It exits with 1 if anything is refused.
+#[derive(Args)]
+#[command(after_help = example("komrad remove fix-login ../old-spike --allow ignored-files"))]
+pub struct Remove {
+    /// A worktree's directory, or the branch that it has checked out
+    #[arg(required = true, value_name = "DIR|BRANCH", value_hint = ValueHint::DirPath)]
+    targets: Vec<Name>,
+    #[command(flatten)]
+    overrides: Overrides,
+    /// Say what would happen, and remove nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Print a response like that of remove-unowned-worktrees
+    #[arg(long)]
+    json: bool,
+}
+
+impl Remove {
+    pub fn run(self, context: &Context) -> Result<Exit> {
+        let listed =
+            contain(ListWorktrees { repo: current_repository(context), ..Default::default() }.call(context))?;
+        let rows = listed.map(|listing| listing.worktrees).unwrap_or_default();
+        let mut dirs =
+            self.targets.iter().map(|target| resolve(context, target, &rows)).collect::<Result<Vec<_>>>()?;
+        let mut owners = ListAgents { archived: true }.call(context)?.agents;
+        // Deleting the agent of a primary checkout removes no directory, so the remover is left to refuse that.
+        let is_linked = |dir: &Name| {
+            Checkout::read(dir.path())
+                .is_ok_and(|checkout| checkout.registration().is_none_or(|own| !own.is_primary()))
+        };
+        owners.retain(|agent| !agent.occupant && dirs.contains(&agent.dir) && is_linked(&agent.dir));
+        dirs.retain(|dir| !owners.iter().any(|agent| agent.dir == *dir));
+
+        let (overrides, dry_run) = (self.overrides, self.dry_run);
+        let mut removal = Removal::default();
+        if !dirs.is_empty() {
+            removal = RemoveUnownedWorktrees { dirs, overrides: overrides.clone(), dry_run }.call(context)?;
+        }
+        for agent in owners {
+            let request = DeleteAgents { ids: vec![agent.summary.id], overrides: overrides.clone(), dry_run };
+            let mut deletion = request.call(&context.renewed())?;
+            removal.trashed.append(&mut deletion.trashed);
+            match deletion.refused.pop() {
+                Some(refused) => removal.refused.push(Refused { dir: agent.dir, reason: refused.reason }),
+                None => removal.removed.push(agent.dir),
+            }
+        }
+
+        if self.json {
+            output::json(&removal)?;
+        } else {
+            let mut page = Page::new();
+            for dir in removal.removed.iter().filter(|_| dry_run) {
+                page.line(&[plain(format!("Would remove {}", format::path(dir)))]);
+            }
+            receipts::removed(&mut page, &removal.trashed);
+            page.print()?;
+            receipts::refusals("remove", &removal.refused);
+        }
+        Ok(Exit::success_if(removal.refused.is_empty()))
+    }
+}
+
+/// A word that could mean two worktrees means neither.
+fn resolve(context: &Context, target: &Name, rows: &[Row]) -> Result<Name> {
+    let as_dir = contain(worktree::locate(context, target.path()))?.map(|checkout| Name::new(checkout.dir));
+    let on_branch = rows.iter().filter(|row| !target.is_empty() && row.worktree.branch == *target);
+    let mut meanings: Vec<Name> =
+        on_branch.map(|row| row.worktree.dir.clone()).chain(as_dir.clone().ok()).collect();
+    meanings.sort();
+    meanings.dedup();
+    match (&meanings[..], as_dir) {
+        ([only], _) => Ok(only.clone()),
+        ([], Err(error)) => Err(error
+            .code
+            .with(format!("{}, and no worktree has a branch of that name checked out", error.message))),
+        _ => {
+            let meanings: Vec<String> = meanings.iter().map(Name::to_string).collect();
+            Err(Code::InvalidArgument
+                .with(format!("'{target}' could mean {}; give the full path", meanings.join(" or "))))
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! Accepts connections, and bounds how many there are and how long one may stall.
+
+use std::io::ErrorKind;
+use std::net::SocketAddr;
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::server::graceful::GracefulShutdown;
+use hyper_util::service::TowerToHyperService;
+use tokio::net::TcpListener;
+use tokio::sync::Semaphore;
+
+use crate::error::{Code, Result};
+use crate::os::platform;
+
+/// For a request's head, for its body, and for a client to take more of its answer.
+pub const STALL: Duration = Duration::from_secs(10);
+/// Leaves descriptors for the calls, under the usual limit of 1,024.
+const CONNECTIONS: usize = 512;
+
+pub async fn bind(address: SocketAddr) -> Result<TcpListener> {
+    TcpListener::bind(address).await.map_err(|error| {
+        let cause = if error.kind() == ErrorKind::AddrInUse {
+            "the port is in use".to_owned()
+        } else {
+            error.to_string()
+        };
+        Code::Unavailable.with(format!("cannot listen on {address}: {cause}; choose another with --listen"))
+    })
+}
+
+/// Returns the connections that are still open.
+pub async fn accept_until(
+    listener: TcpListener,
+    app: Router,
+    stop: impl Future<Output = ()>,
+) -> GracefulShutdown {
+    let (open, slots, mut stop) =
+        (GracefulShutdown::new(), Arc::new(Semaphore::new(CONNECTIONS)), pin!(stop));
+    let mut http = http1::Builder::new();
+    http.timer(TokioTimer::new()).header_read_timeout(STALL);
+    loop {
+        let next = async { (slots.clone().acquire_owned().await, listener.accept().await) };
+        let (slot, accepted) = tokio::select! {
+            next = next => next,
+            () = &mut stop => return open,
+        };
+        let Ok((stream, _)) = accepted else {
+            // Most likely out of descriptors, which passes as connections close.
+            tokio::time::sleep(Duration::from_millis(50)).await;
+            continue;
+        };
+        let _ = stream.set_nodelay(true);
+        platform::limit_send_stall(&stream, STALL);
+        let connection =
+            open.watch(http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(app.clone())));
+        tokio::spawn(async move {
+            let _ = connection.await;
+            drop(slot);
+        });
+    }
+}

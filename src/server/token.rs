@@ -1,0 +1,26 @@
+//! The bearer token. Being able to read its file is the proof of being the user.
+
+use std::os::unix::fs::PermissionsExt;
+
+use crate::context::Context;
+use crate::error::{Code, IoContext, Result};
+use crate::os::files;
+use crate::os::lock::Lock;
+
+pub fn load_or_create(context: &Context) -> Result<String> {
+    let path = context.home.token();
+    let _alone = Lock::acquire(&context.home.lock("token"), &context.deadline)?;
+    let saved = files::read_text(&path)?.unwrap_or_default();
+    if saved.trim().is_empty() {
+        let token = files::random_hex(32)?;
+        return files::write_atomically(&path, format!("{token}\n").as_bytes()).map(|()| token);
+    }
+    if path.metadata().cannot("look at", &path)?.permissions().mode() & 0o077 != 0 {
+        let message = format!(
+            "others may read {}; run chmod 600 on it, or delete it to get a new token",
+            path.display()
+        );
+        return Err(Code::FailedPrecondition.with(message));
+    }
+    Ok(saved.trim().to_owned())
+}
