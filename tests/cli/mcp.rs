@@ -1,0 +1,215 @@
+//! MCP, and the agreement of all the doors.
+
+use std::io::{BufRead, BufReader, Write};
+use std::path::PathBuf;
+use std::process::{Child, ChildStdout, Stdio};
+
+use crate::support::*;
+
+struct Session(Child, BufReader<ChildStdout>);
+
+impl Session {
+    fn start(w: &World, flags: &[&str]) -> Session {
+        let mut child = w
+            .komrad(&[&["mcp"], flags].concat())
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let output = BufReader::new(child.stdout.take().unwrap());
+        let mut session = Session(child, output);
+        session.ask("initialize", json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "test", "version": "1" } }));
+        session.send(json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }));
+        session
+    }
+
+    fn send(&mut self, message: impl std::fmt::Display) {
+        writeln!(self.0.stdin.as_ref().unwrap(), "{message}").unwrap();
+    }
+
+    fn ask(&mut self, method: &str, params: Value) -> Value {
+        self.send(json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }));
+        let mut replies =
+            (&mut self.1).lines().map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
+        replies.find(|reply| reply["id"] == 1).unwrap()["result"].take()
+    }
+
+    fn call(&mut self, name: &str, arguments: Value) -> Value {
+        self.ask("tools/call", json!({ "name": name, "arguments": arguments }))
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        drop(self.0.stdin.take());
+        let status = self.0.wait().unwrap();
+        assert!(status.success() || std::thread::panicking());
+    }
+}
+
+const READS: [&str; 7] = [
+    "get_worktree",
+    "list_worktrees",
+    "list_trash",
+    "get_agent",
+    "list_agents",
+    "get_session_worktrees",
+    "list_sessions",
+];
+
+#[test]
+fn changing_tools_are_offered_only_on_request_and_never_with_force() {
+    let w = World::new();
+    w.write("tree/new", "1");
+    let mut reader = Session::start(&w, &[]);
+    assert_eq!(each(&reader.ask("tools/list", json!({}))["tools"], "name"), json!(READS));
+    mentions(
+        &reader.call("remove_unowned_worktrees", json!({ "dirs": ["tree"] }))["content"][0]["text"],
+        "permission_denied: ",
+    );
+
+    let mut writer = Session::start(&w, &["--allow-writes"]);
+    let tools = writer.ask("tools/list", json!({}))["tools"].take();
+    assert_eq!(tools.as_array().unwrap().len(), 15);
+    for tool in tools.as_array().unwrap() {
+        let name = tool["name"].as_str().unwrap();
+        assert_eq!(tool["annotations"]["readOnlyHint"], READS.contains(&name));
+        assert_eq!(
+            (tool["annotations"].as_object().unwrap().len(), &tool["outputSchema"]["type"]),
+            (4, &json!("object"))
+        );
+        assert!(tool["description"].as_str().unwrap().len() > 100, "{name}");
+        has(&tool["inputSchema"]["properties"], json!({ "force": null, "allow": null }));
+    }
+    for overriding in
+        [json!({ "dirs": ["tree"], "force": true }), json!({ "dirs": ["tree"], "allow": ["uncommitted"] })]
+    {
+        has(
+            &writer.call("remove_unowned_worktrees", overriding),
+            json!({ "isError": true, "structuredContent": null }),
+        );
+    }
+    assert_eq!(writer.call("empty_trash", json!({ "olderThan": "0s" })), Value::Null);
+    assert!(w.exists("tree/new"));
+}
+
+#[test]
+fn a_failure_is_a_tool_error_in_the_same_words_and_garbage_does_not_end_the_session() {
+    let w = World::new();
+    let mut session = Session::start(&w, &[]);
+    session.send("not json");
+    let result = session.call("get_worktree", json!({ "dir": "absent" }));
+    has(&result, json!({ "isError": true }));
+    assert_eq!(result["content"][0]["text"], w.fails("not_found", "get-worktree --dir absent").trim_end());
+}
+
+#[test]
+fn long_lists_are_cut_and_the_answer_gives_their_length() {
+    let w = World::new();
+    (0..5000).for_each(|number| w.write(format!("tree/generated/file-{number}"), ""));
+    let answer =
+        Session::start(&w, &[]).call("get_worktree", json!({ "dir": "tree" }))["structuredContent"].take();
+    assert!(answer.to_string().len() < 50_000);
+    assert_eq!(
+        answer["truncated"][0],
+        json!({ "path": ".untracked", "shown": answer["untracked"].as_array().unwrap().len(), "total": 5000 })
+    );
+}
+
+#[test]
+fn cancelling_a_call_or_closing_the_session_leaves_no_git_running() {
+    let w = World::new();
+    w.hang_git_on("status");
+    let mut session = Session::start(&w, &[]);
+    let call = |id| json!({ "jsonrpc": "2.0", "id": id, "method": "tools/call", "params": { "name": "get_worktree", "arguments": { "dir": "tree" } } });
+    session.send(call(7));
+    eventually("git hangs", || w.hung_children() == 1);
+    session
+        .send(json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": 7 } }));
+    eventually("git ends", || w.hung_children() == 0);
+    session.send(call(8));
+    eventually("git hangs again", || w.hung_children() == 1);
+    drop(session);
+    assert_eq!(w.hung_children(), 0);
+}
+
+/// Something for every read to find. Returns a request for each of `READS`, with its route.
+fn populate(w: &World) -> Vec<(&'static str, String, Value)> {
+    let session = "3f2b8c1e-5a47-4d09-9b6e-0c7d1e2f3a4b";
+    w.sh("cd tree; put c 1; commit; put d 1; cd ../repo; squash; git worktree add -q ../removed; git worktree add -q .claude/worktrees/lost; rm -r .git/worktrees/lost");
+    w.write(
+        format!("home/.copilot/session-state/{session}/workspace.yaml"),
+        format!("cwd: {}", w.path("repo")),
+    );
+    w.rpc(&format!("set-session-override --session-id {session} --branch feature"));
+    w.remove("removed");
+    let id = w.rpc("create-agent --dir tree")["agent"]["id"].take();
+    w.run_in("repo", "list");
+    let requests = [
+        ("worktree.v1.WorktreeService/GetWorktree", json!({ "dir": w.path("tree") })),
+        ("worktree.v1.WorktreeService/ListWorktrees", json!({ "detail": true })),
+        ("worktree.v1.WorktreeService/ListTrash", json!({})),
+        ("agent.v1.AgentService/GetAgent", json!({ "id": id })),
+        ("agent.v1.AgentService/ListAgents", json!({})),
+        ("session.v1.SessionService/GetSessionWorktrees", json!({ "sessionId": session })),
+        ("session.v1.SessionService/ListSessions", json!({})),
+    ];
+    READS
+        .into_iter()
+        .zip(requests)
+        .map(|(tool, (route, request))| (tool, format!("/{route}"), request))
+        .collect()
+}
+
+#[test]
+fn every_door_gives_the_same_json_for_every_read() {
+    let w = World::new();
+    let requests = populate(&w);
+    let (server, mut session) = (Server::start(&w, &[]), Session::start(&w, &[]));
+    let timeless = |mut answer: Value| {
+        answer.get_mut("worktree").map(|worktree| worktree["measuredAt"].take());
+        answer
+    };
+    for (tool, route, request) in requests {
+        let call = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": { "name": tool, "arguments": request } });
+        let expected = timeless(w.request(tool, request.clone()));
+        assert_eq!(timeless(server.post(&route, &request, &[]).1), expected);
+        let over_http = server.post("/mcp", call, &[("Accept", "application/json, text/event-stream")]);
+        assert_eq!(timeless(over_http.1["result"]["structuredContent"].clone()), expected);
+        assert_eq!(timeless(session.call(tool, request)["structuredContent"].take()), expected);
+    }
+}
+
+/// tests/clients, with its packages installed.
+fn installed_clients() -> Option<PathBuf> {
+    let folder = PathBuf::from(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/clients"));
+    let install = || {
+        std::process::Command::new("npm")
+            .arg("ci")
+            .current_dir(&folder)
+            .output()
+            .is_ok_and(|output| output.status.success())
+    };
+    (on_path("node").is_some() && (folder.join("node_modules/.package-lock.json").exists() || install()))
+        .then_some(folder)
+}
+
+#[test]
+fn the_official_connect_and_mcp_clients_can_drive_it() {
+    let clients = installed_clients();
+    if lacks("node and npm", clients.is_some()) {
+        return;
+    }
+    let w = World::new();
+    let reads: Value = populate(&w).into_iter().map(|(tool, _, request)| (tool, request)).collect();
+    w.sh("git -C repo worktree add -q ../spare");
+    let server = Server::start(&w, &[]);
+    let mut node = w.command("node");
+    node.args(["--test-reporter=tap", "--test"]).current_dir(clients.unwrap());
+    node.env("SERVER", format!("http://{}", server.address))
+        .env("BEARER", &server.bearer)
+        .env("READS", reads.to_string());
+    let run = Run::from(node.output().unwrap());
+    assert_eq!(run.code, Some(0), "{}{}", run.stdout, run.stderr);
+    mentions(run.stdout, "# pass 6");
+}

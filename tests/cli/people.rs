@@ -1,0 +1,194 @@
+//! The commands for people.
+
+use unicode_width::UnicodeWidthStr;
+
+use crate::support::*;
+
+/// `done` has landed, `tree` has partly landed and has an edit, and `lost` is an orphan.
+fn mixed() -> World {
+    let w = World::new();
+    w.write("repo/.env", "");
+    w.sh("cd tree; put c 1; commit first; cd ../repo; squash; git worktree add -q ../done; git worktree add -q .claude/worktrees/lost; rm -r .git/worktrees/lost
+          cd ../done; put d 1; commit; put d 2; commit; cd ../repo; squash done; cd ../tree; put e 1; commit second; put a.txt edited");
+    w.write("done/node_modules/big", vec![1; 3 << 20]);
+    w
+}
+
+/// The words of the line that has `name` in it.
+#[track_caller]
+fn row(output: &str, name: &str) -> String {
+    let line =
+        output.lines().find(|line| line.contains(name)).unwrap_or_else(|| panic!("no {name} in:\n{output}"));
+    line.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn list_shows_each_worktrees_standing_and_what_the_finished_would_give_back() {
+    let w = mixed();
+    let listed = w.run_in("tree/src", "").stdout;
+    assert!(row(&listed, "done").starts_with("✓ done 0 2 1 2/2 3.0M "), "{listed}");
+    assert!(row(&listed, "feature").starts_with("* feature 1 2 2 1/2 "), "{listed}");
+    assert!(row(&listed, "lost").starts_with("lost (orphan) ? ? ? ? "), "{listed}");
+    let last = listed.lines().last().unwrap();
+    assert!(
+        last.starts_with("4 worktrees, 3.")
+            && last.ends_with("1 finished would give back 3.0M: `komrad prune`"),
+        "{last}"
+    );
+
+    w.sh("touch -t 202001010000 tree/.git");
+    mentions(w.run_in("repo", "list --sort size").stdout.lines().nth(1).unwrap(), "done");
+    mentions(w.run_in("repo", "list --sort age").stdout.lines().nth(1).unwrap(), "feature");
+    assert_eq!(w.run_in("repo", "list --json").json(), w.rpc("list-worktrees --repo repo --detail"));
+    mentions(
+        w.run_in("repo", "list --base absent").stdout,
+        "? 3 worktrees: this clone does not hold the base 'absent'",
+    );
+
+    w.sh("git clone -q origin.git second");
+    assert!(!w.run_in("second", "list").stdout.contains("feature"));
+    mentions(w.run_in("second", "list --all").stdout, "5 worktrees");
+}
+
+#[test]
+fn tables_fit_eighty_columns_line_up_and_escape_control_characters() {
+    let w = World::new();
+    w.sh(r#"cd repo; git worktree add -q -b "機能/$(printf 'とても長い名前%.0s' 1 2 3 4 5 6)" ../wide; git worktree add -q --detach $'../\e[2Jodd'
+        cd ../tree; put $'\a.txt' 1; commit $'\e]0;title\a subject'; put $'\e[31m' 1"#);
+    w.request("create-agent", json!({ "dir": "wide", "name": format!("\x1b[1m{}", "long 名前 ".repeat(9)) }));
+    let listed = w.run_in("repo", "list").stdout;
+    let widths: Vec<usize> = listed.lines().take(5).map(UnicodeWidthStr::width).collect();
+    assert_eq!(widths, [80; 5], "{listed}");
+    let shown = w.run("show tree").stdout;
+    mentions(&shown, r"\u{1b}]0;title\u{7} subject");
+    for output in [
+        listed,
+        shown,
+        w.run("check tree").stdout,
+        w.run("remove tree").stderr,
+        w.run_in("repo", "prune").stdout,
+    ] {
+        assert!(!output.is_empty() && !output.contains(['\x1b', '\x07']), "{output:?}");
+    }
+}
+
+#[test]
+fn colour_is_for_a_terminal_that_has_not_refused_it() {
+    let w = mixed();
+    if lacks_program("tmux") {
+        return;
+    }
+    for (variables, coloured) in [("", true), ("NO_COLOR=1", false)] {
+        w.sh(&format!(r#"tmux -L {coloured} -f /dev/null new-session -d -x 160 -c "$ROOT/repo" '{variables} "$KOMRAD" list; sleep 60'"#));
+        let screen = || w.sh(&format!("tmux -L {coloured} capture-pane -p -e"));
+        eventually("the table is drawn", || screen().contains("finished"));
+        assert_eq!(screen().contains("\x1b[32m"), coloured);
+        mentions(screen(), &w.path("done"));
+    }
+}
+
+#[test]
+fn show_has_bars_marked_commits_and_risks() {
+    let w = mixed();
+    mentions(row(&w.run("show done").stdout, "node_modules/"), &format!("3.0M {}", "█".repeat(24)));
+    let shown = w.run_in("tree/src", "show").stdout;
+    assert!(row(&shown, "first").starts_with('✓') && !row(&shown, "second").starts_with('✓'), "{shown}");
+    mentions(&shown, "2 ahead of origin/main, 2 behind; 1/2 landed in ");
+    mentions(&shown, "uncommitted: 1 path not committed (a.txt)");
+    mentions(w.run("show repo/.claude/worktrees/lost").stdout, "unverifiable: ");
+    has(&w.run("show tree --json").json(), json!({ "landedCommits": 1 }));
+}
+
+#[test]
+fn check_exits_with_0_1_or_3_and_gives_a_line_for_each_condition() {
+    let w = mixed();
+    let table = [
+        ("done", 0, "ok clean: nothing is uncommitted or part-way"),
+        ("tree", 1, "FAILED clean: 1 path not committed"),
+        ("done --landed --removable", 0, "ok landed: 2 of 2 commits landed on origin/main"),
+        ("tree --landed", 1, "FAILED landed: 1 of 2"),
+        ("tree --max-behind 2", 0, "ok max-behind: 2 commits behind origin/main; the limit is 2"),
+        ("tree --max-behind 1", 1, "FAILED max-behind"),
+        ("done --max-size 4M", 0, "ok max-size: it takes 3.0M; the limit is 4.0M"),
+        ("done --max-size 2mb", 1, "FAILED max-size"),
+        ("tree --removable", 1, "FAILED removable: uncommitted"),
+        ("done --base absent", 0, "ok clean"),
+        ("done --landed --base absent", 3, "unknown landed: this clone does not hold"),
+        ("tree --clean --max-behind 9 --base absent", 1, "FAILED clean"),
+        ("repo/.claude/worktrees/lost", 3, "unknown clean"),
+    ];
+    for (arguments, code, first_line) in table {
+        let run = w.run(&format!("check {arguments}"));
+        assert!(
+            run.code == Some(code) && row(&run.stdout, "").starts_with(first_line),
+            "{arguments}: {run:?}"
+        );
+    }
+    assert_eq!(w.run("check done --clean --landed --max-size 1G").stdout.lines().count(), 3);
+    has(&w.run("check done --json").json()["checks"][0], json!({ "condition": "clean", "holds": true }));
+    assert_eq!(w.run("check home").code, Some(3));
+    w.sh("cd done; git merge -q --no-ff --no-commit -s ours feature");
+    assert_eq!(w.run("check done --base absent").code, Some(1));
+}
+
+#[test]
+fn remove_takes_a_branch_or_a_directory_and_says_how_to_undo_or_override() {
+    let w = mixed();
+    let run = w.run_in("repo", "remove done feature");
+    assert_eq!((run.code, w.exists("done"), w.exists("tree")), (Some(1), false, true));
+    mentions(&run.stdout, "Freed 3.0M");
+    mentions(&run.stdout, &format!("`komrad restore {}`", w.path("done")));
+    mentions(&run.stderr, "--allow uncommitted");
+    assert_eq!(w.run("remove tree --allow uncommitted").code, Some(0));
+
+    mentions(w.run("trash").stdout, "2 worktrees");
+    mentions(w.run("restore feature").stdout, &format!("Restored {}", w.path("tree")));
+    mentions(w.run("restore feature").stderr, "not_found: ");
+    mentions(w.run("trash --empty").stdout, "Deleted 1 worktree for good");
+    assert_eq!(w.run("trash").stdout, "The trash is empty.\n");
+}
+
+#[test]
+fn remove_goes_by_fate_and_does_not_guess() {
+    let w = World::new();
+    let id = w.rpc("create-agent --dir tree")["agent"]["id"].as_str().unwrap().to_owned();
+    assert_eq!(w.run("remove tree --force").code, Some(1));
+    w.rpc(&format!("archive-agents --ids {id}"));
+    w.sh("cd repo; git worktree add -q -b tree ../other");
+    mentions(w.run("remove tree").stderr, "could mean");
+    mentions(w.run("remove ./tree absent").stderr, "not_found: ");
+    mentions(w.run("remove main").stderr, "primary: ");
+    has(&w.run("remove ./tree --json").json(), json!({ "removed": [w.path("tree")] }));
+    has(&w.rpc("list-agents --archived"), json!({ "agents": [] }));
+}
+
+#[test]
+fn prune_takes_only_what_is_finished_idle_and_free_of_risks() {
+    let w = mixed();
+    w.sh("cd repo; git checkout -q --detach; git worktree add -q ../base main; git worktree add -q ../secret; put ../secret/.env 1; git worktree add -q ../owned");
+    w.rpc("create-agent --dir owned");
+    mentions(row(&w.run_in("repo", "prune --yes").stdout, "done"), "--idle is 1d");
+    w.sh("find repo/.git/worktrees -type f -exec touch -t 202001010000 {} +");
+    let plan = w.run_in("repo", "prune").stdout;
+    let reasons = [
+        ("main", "base branch's own"),
+        ("secret", "--allow ignored-files"),
+        ("owned", "is live"),
+        ("feature", "1 of 2 commits"),
+        ("lost", "orphan"),
+    ];
+    reasons.into_iter().for_each(|(name, reason)| mentions(row(&plan, name), reason));
+    mentions(&plan, "1 worktree, 3.0M. Nothing was removed");
+    assert!(w.exists("done"));
+
+    assert_eq!(w.run("prune --yes").code, Some(1));
+    has(
+        &w.run("prune --all --yes --allow ignored-files --json").json(),
+        json!({ "removed": [w.path("done"), w.path("secret")] }),
+    );
+}
+
+#[test]
+fn completions_print_as_they_are_shipped() {
+    assert_eq!(World::empty().run("completions zsh").stdout, include_str!("../../completions/_komrad"));
+}

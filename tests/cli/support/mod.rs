@@ -1,0 +1,81 @@
+//! What the tests share.
+
+mod server;
+mod snapshot;
+mod world;
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use proptest::test_runner::{Config, RngSeed};
+pub use serde_json::{Value, json};
+pub use server::{Server, WORKTREES};
+pub use world::{Run, World};
+
+/// Every key of `expected` has that value in `answer`, and a null there means that it is left out.
+#[track_caller]
+pub fn has(answer: &Value, expected: Value) {
+    for (key, wanted) in expected.as_object().unwrap() {
+        match (answer.get(key), wanted) {
+            (found, Value::Null) => assert_eq!(found, None, "{key} should be left out of {answer:#}"),
+            (Some(found), Value::Object(_)) => has(found, wanted.clone()),
+            (found, _) => assert_eq!(found, Some(wanted), "{key} in {answer:#}"),
+        }
+    }
+}
+
+#[track_caller]
+pub fn mentions(text: impl ToString, words: &str) {
+    let text = text.to_string();
+    assert!(text.contains(words), "no {words:?} in:\n{text}");
+}
+
+/// One field of each item of a list.
+pub fn each(list: &Value, key: &str) -> Value {
+    list.as_array().unwrap().iter().map(|item| item[key].clone()).collect()
+}
+
+#[track_caller]
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !holds() {
+        assert!(start.elapsed() < Duration::from_secs(30), "never happened: {what}");
+        std::thread::sleep(Duration::from_millis(25));
+    }
+}
+
+pub fn on_path(program: &str) -> Option<PathBuf> {
+    std::env::split_paths(&std::env::var_os("PATH")?).map(|dir| dir.join(program)).find(|path| path.is_file())
+}
+
+/// Whether the test must be skipped for want of something. It says so by name; in CI it fails.
+pub fn lacks(what: &str, present: bool) -> bool {
+    assert!(present || std::env::var_os("CI").is_none(), "CI must provide {what}");
+    if !present {
+        say_skipped(what);
+    }
+    !present
+}
+
+pub fn lacks_program(program: &str) -> bool {
+    lacks(program, on_path(program).is_some())
+}
+
+/// Past the harness's capture of output, which would hide it.
+pub fn say_skipped(what: &str) {
+    let test = std::thread::current().name().unwrap_or_default().to_owned();
+    writeln!(std::io::stderr(), "skipped {test}: it needs {what}").unwrap();
+}
+
+/// The same cases on every run. `PROPTEST_CASES` asks for more.
+pub fn seeded(cases: u32) -> Config {
+    let cases = std::env::var("PROPTEST_CASES").map_or(cases, |cases| cases.parse().unwrap());
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        max_shrink_iters: 40,
+        ..Config::default()
+    }
+}
