@@ -65,6 +65,10 @@ impl Home {
         self.state.join("logs").join(format!("{agent_id}.log"))
     }
 
+    pub fn start_script(&self, agent_id: &str) -> PathBuf {
+        self.state.join(format!("start-{agent_id}.sh"))
+    }
+
     pub fn codex_worktrees(&self) -> PathBuf {
         variable("CODEX_HOME").unwrap_or_else(|| self.user.join(".codex")).join("worktrees")
     }

@@ -1,7 +1,8 @@
 //! Agents' panes, on a tmux server of komrad's own.
 //!
-//! tmux splits arguments at `;` and runs the `#(...)` in them, so a user's path or command reaches a
-//! pane through the environment, and the arguments hold only text that komrad made.
+//! tmux splits arguments at `;`, runs the `#(...)` in them, and gives every pane the environment of
+//! whoever started the server. So a pane's directory, command and environment reach it as variables
+//! in a private script, and tmux sees only text that komrad made.
 
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
@@ -20,11 +21,17 @@ use crate::store::Pane;
 
 const PATIENCE: Duration = Duration::from_secs(10);
 
-const START: &str = r#"cd "$KOMRAD_WORKTREE" && exec /bin/sh -c "$KOMRAD_COMMAND""#;
+const START: &str = r#"rm -f -- "$0"; cd "$KOMRAD_WORKTREE" && exec /bin/sh -c "$KOMRAD_COMMAND""#;
+
+/// All that tmux itself is given of the caller's environment.
+const FOR_TMUX: [&str; 8] = ["HOME", "LANG", "LC_ALL", "LC_CTYPE", "PATH", "SHELL", "TMUX_TMPDIR", "USER"];
+
+const NO_SERVER: [&str; 3] = ["no server running", "No such file or directory", "server exited"];
 
 pub enum Screen {
     /// With the escape sequences for styles.
     Running(String),
+    /// The status is empty after a signal, and where tmux has missed it.
     Exited {
         status: String,
         text: String,
@@ -41,13 +48,9 @@ pub fn attach_command(agent_id: &str, pane: &Pane) -> String {
 }
 
 /// From `/`, so that a server which this starts holds no worktree open.
-fn run(
-    arguments: &[&OsStr],
-    environment: Vec<(OsString, OsString)>,
-    input: String,
-    deadline: &Deadline,
-) -> Result<Output> {
+fn run(arguments: &[&OsStr], input: String, deadline: &Deadline) -> Result<Output> {
     let arguments = [&["-u".as_ref()], arguments].concat();
+    let environment = std::env::vars_os().filter(|(name, _)| FOR_TMUX.iter().any(|wanted| name == wanted));
     let command =
         process::command(&process::find_program("tmux")?, &arguments).dir("/").full_env(environment);
     Child::start("tmux".into(), &command, input.into(), Isolation::Group, &deadline.at_most(PATIENCE))?
@@ -56,10 +59,9 @@ fn run(
 
 /// Each line stands alone: one that fails does not stop the rest. `None` if no server is running.
 fn run_script(socket: &Name, script: String, deadline: &Deadline) -> Result<Option<Output>> {
-    let arguments = ["-S".as_ref(), socket.as_ref(), "source-file".as_ref(), "-".as_ref()];
-    let output = run(&arguments, Vec::new(), script, deadline)?;
-    let absent = ["no server running", "No such file or directory", "server exited"];
-    Ok((!absent.iter().any(|words| output.stderr.contains(words))).then_some(output))
+    let output =
+        run(&["-S".as_ref(), socket.as_ref(), "source-file".as_ref(), "-".as_ref()], script, deadline)?;
+    Ok((!NO_SERVER.iter().any(|words| output.stderr.contains(words))).then_some(output))
 }
 
 fn failure(output: &Output) -> Error {
@@ -68,41 +70,45 @@ fn failure(output: &Output) -> Error {
 
 /// The caller's environment, less what ties it to one repository or one terminal.
 pub fn agent_environment(agent_id: &str, dir: &Path) -> Vec<(OsString, OsString)> {
-    let dropped =
-        |name: &OsString| INHERITED.iter().chain(&["TMUX", "TMUX_PANE", "PWD"]).any(|known| name == known);
+    let dropped = |name: &OsString| {
+        INHERITED.iter().chain(&["PWD", "TERM", "TMUX", "TMUX_PANE"]).any(|known| name == known)
+    };
     let own = [("KOMRAD_AGENT".into(), agent_id.into()), ("KOMRAD_WORKTREE".into(), dir.into())];
     std::env::vars_os().filter(|(name, _)| !dropped(name)).chain(own).collect()
 }
 
-pub fn open(agent_id: &str, dir: &Path, command: &str, deadline: &Deadline) -> Result<Pane> {
-    let mut environment = agent_environment(agent_id, dir);
-    environment.push(("KOMRAD_COMMAND".into(), command.into()));
-    // A pane would otherwise get the environment of whoever started the server.
-    let is_plain = |name: &&str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    let passed: Vec<&str> =
-        environment.iter().filter_map(|(name, _)| name.to_str()).filter(is_plain).collect();
-    let (passed, session) = (passed.join(" "), session(agent_id));
-    // Only where windows that a person opens will start; `START` does the pane's own cd.
-    let start_dir = if Name::new(dir).bytes().contains(&b'#') { "/".into() } else { dir.join(".") };
+fn start_script(agent_id: &str, dir: &Path, command: &str) -> Vec<u8> {
+    let is_name = |name: &[u8]| name.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'_');
+    let mut script = Vec::new();
+    for (name, value) in
+        agent_environment(agent_id, dir).into_iter().chain([("KOMRAD_COMMAND".into(), command.into())])
+    {
+        let (name, quoted) = (name.as_encoded_bytes(), value.as_encoded_bytes().replace("'", r"'\''"));
+        if is_name(name) {
+            // `command` keeps a name that this shell holds read-only from ending the script.
+            script.extend([b"command export ", name, b"='", &quoted, b"' 2> /dev/null\n"].concat());
+        }
+    }
+    [&script, START.as_bytes()].concat()
+}
 
-    let words = |text: &'static str| text.split(' ').map(OsStr::new);
+/// `script` is a free path in a private folder. The pane deletes the file as it starts.
+pub fn open(agent_id: &str, dir: &Path, command: &str, script: &Path, deadline: &Deadline) -> Result<Pane> {
+    files::write_atomically(script, &start_script(agent_id, dir, command))?;
+    new_session(&session(agent_id), dir, script, deadline).inspect_err(|_| drop(std::fs::remove_file(script)))
+}
+
+fn new_session(session: &str, dir: &Path, script: &Path, deadline: &Deadline) -> Result<Pane> {
+    // Only where windows that a person opens will start; the script does the pane's own cd.
+    let start_dir = if Name::new(dir).bytes().contains(&b'#') { "/".into() } else { dir.join(".") };
     // The user's tmux.conf could restore old sessions or destroy unattached ones.
-    let arguments: Vec<&OsStr> =
-        words("-L komrad -f /dev/null set -g remain-on-exit on ; set -g update-environment")
-            .chain([passed.as_ref()])
-            .chain(words("; new-session -d -x 160 -y 50 -P -F #{pane_id}:#{socket_path} -s"))
-            .chain([
-                session.as_ref(),
-                "-c".as_ref(),
-                start_dir.as_os_str(),
-                "/bin/sh".as_ref(),
-                "-c".as_ref(),
-                START.as_ref(),
-            ])
-            .collect();
+    let fixed = "-L komrad -f /dev/null set -g remain-on-exit on ; new-session -d -x 160 -y 50 -P -F #{pane_id}:#{socket_path} -s";
+    let own =
+        [session.as_ref(), "-c".as_ref(), start_dir.as_os_str(), "/bin/sh".as_ref(), script.as_os_str()];
+    let arguments: Vec<&OsStr> = fixed.split(' ').map(OsStr::new).chain(own).collect();
     let mut attempts = 0;
     loop {
-        let output = run(&arguments, environment.clone(), String::new(), deadline)?;
+        let output = run(&arguments, String::new(), deadline)?;
         if let Some((id, socket)) =
             output.stdout.trim_ascii_end().split_once_str(":").filter(|_| output.status.success())
         {
@@ -126,16 +132,12 @@ pub fn close(agent_id: &str, pane: Option<&Pane>, deadline: &Deadline) -> Result
     let commands =
         ["list-panes", "-s", "-F", "#{pane_pid}", "-t", &target, ";", "kill-session", "-t", &target]
             .map(OsStr::new);
-    let output =
-        run(&[&server[..], &commands].concat(), std::env::vars_os().collect(), String::new(), deadline)?;
-    let absent = [
-        "no server running",
-        "No such file or directory",
-        "server exited",
-        "can't find",
-        "no current target",
-    ];
-    if !output.status.success() && !absent.iter().any(|words| output.stderr.contains(words)) {
+    let output = run(&[&server[..], &commands].concat(), String::new(), deadline)?;
+    let was_absent = NO_SERVER
+        .iter()
+        .chain(&["can't find", "no current target"])
+        .any(|words| output.stderr.contains(words));
+    if !output.status.success() && !was_absent {
         return Err(failure(&output));
     }
     Ok(output.stdout.lines().filter_map(|pid| pid.to_str().ok()?.parse().ok()).collect())
@@ -146,10 +148,10 @@ pub fn capture(socket: &Name, panes: &[(&str, &str)], deadline: &Deadline) -> Re
     // No pane can show this by chance or by design.
     let divider = files::random_hex(12)?;
     let mut script =
-        "list-panes -a -F '#{pane_id} #{session_name} #{pane_dead} #{pane_dead_status}#{pane_dead_signal}'\n"
-            .to_owned();
+        "list-panes -a -F '#{pane_id} #{session_name} #{pane_dead} #{pane_dead_status}'\n".to_owned();
+    // One line of history too: it scrolls off as a pane dies, and may be all that the command said.
     for (_, pane) in panes {
-        script += &format!("display-message -p {divider}\ncapture-pane -p -e -J -t '{pane}'\n");
+        script += &format!("display-message -p {divider}\ncapture-pane -p -e -J -S -1 -t '{pane}'\n");
     }
     let Some(output) = run_script(socket, script, deadline)? else {
         return Ok(panes.iter().map(|_| Screen::Gone).collect());

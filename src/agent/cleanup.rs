@@ -1,19 +1,23 @@
 //! Takes down what an agent had: its pane, its worktree and, where that loses nothing, its branch.
 
+use std::path::Path;
 use std::time::{Duration, Instant};
+
+use rustix::process::Signal;
 
 use super::{launch, launch_lock};
 use crate::context::Context;
-use crate::error::{Code, IoContext, Result};
-use crate::git::Git;
+use crate::error::{Code, Result};
 use crate::model::{AgentState, Overrides};
-use crate::os::{files, platform};
+use crate::os::{files, platform, process};
 use crate::store::AgentRow;
 use crate::tmux;
 use crate::trash::{Judged, Receipt, Trash};
-use crate::worktree::{Checkout, Registration, Repository, discover};
+use crate::worktree::{Checkout, Registration, Repository, discover, sequence};
 
-/// Waits a little for the pane's processes to leave, so that a delete which follows finds nobody there.
+const GRACE: Duration = Duration::from_secs(2);
+
+/// Waits for the pane's processes to leave, so that a delete which follows finds nobody there.
 pub fn close_pane(context: &Context, row: &AgentRow) -> Result<()> {
     let groups = match tmux::close(&row.id, row.pane.as_ref(), &context.deadline) {
         Ok(groups) => groups,
@@ -23,11 +27,16 @@ pub fn close_pane(context: &Context, row: &AgentRow) -> Result<()> {
     };
     let in_pane =
         |(pid, _): &(i32, _)| platform::process(*pid).is_some_and(|process| groups.contains(&process.group));
-    let start = Instant::now();
-    while start.elapsed() < Duration::from_secs(2)
-        && platform::working_in(row.dir.path()).is_ok_and(|found| found.iter().any(in_pane))
-    {
-        std::thread::sleep(Duration::from_millis(10));
+    // Closing a pane sends SIGHUP, which a command may ignore.
+    for signal in [Signal::TERM, Signal::KILL] {
+        let start = Instant::now();
+        while platform::working_in(row.dir.path()).is_ok_and(|found| found.iter().any(in_pane)) {
+            if start.elapsed() > GRACE {
+                groups.iter().for_each(|group| process::signal_group(*group, signal));
+                break;
+            }
+            std::thread::sleep(Duration::from_millis(10));
+        }
     }
     Ok(())
 }
@@ -55,14 +64,15 @@ pub fn delete(context: &Context, id: &str, overrides: &Overrides, dry_run: bool)
 
     let context = &context.uninterruptible();
     let take_down = || {
+        let owns_worktree = !row.occupant && !in_primary;
+        let judged = if owns_worktree && judged.is_none() { left_behind(context, &row)? } else { judged };
         let receipt = judged
             .map(|judged| trash.put(judged, (!row.branch.is_empty()).then_some(&row.branch)))
             .transpose()?;
         if let Some(leftover) = receipt.as_ref().and_then(|receipt| receipt.leftover.clone()) {
             return Err(Code::FailedPrecondition.with(leftover));
         }
-        if !row.occupant && !in_primary {
-            forget_registration(context, &row)?;
+        if owns_worktree {
             delete_branch(context, &row)?;
         }
         context.store.delete_agent(id).map(|()| receipt)
@@ -81,25 +91,18 @@ pub fn delete(context: &Context, id: &str, overrides: &Overrides, dry_run: bool)
     }
 }
 
-/// Drops the registration of an agent's directory that is gone, unless it holds work of its own.
-pub fn forget_registration(context: &Context, row: &AgentRow) -> Result<()> {
-    let is_ours = |registration: &Registration| registration.listed_as.as_deref() == Some(row.dir.path());
-    let Some(registration) = discover::registrations_in(row.git_dir.path()).into_iter().find(is_ours) else {
-        return Ok(());
-    };
-    let Some(repository) = Repository::at(context, row.git_dir.path(), None)? else { return Ok(()) };
-    if row.uncut {
-        // Git locks a worktree while it checks it out, and that git was killed.
-        let lock = registration.git_dir.join("locked");
-        files::optional(std::fs::remove_file(&lock)).cannot("delete", &lock)?;
+/// The registration of an agent's directory that is gone. One that is locked, or whose disk may be
+/// unmounted, is left alone.
+pub fn left_behind(context: &Context, row: &AgentRow) -> Result<Option<Judged>> {
+    let dir = row.dir.path();
+    match discover::registration_of(row.git_dir.path(), dir) {
+        Some(registration)
+            if registration.lock_reason()?.is_none() && dir.parent().is_some_and(Path::exists) =>
+        {
+            Judged::stand_in(context, dir, &registration).map(Some)
+        }
+        _ => Ok(None),
     }
-    let own = Git::in_git_dir(&registration.git_dir, &context.deadline);
-    let holds_work = registration.git_dir.join("modules").exists()
-        || (!row.uncut && (own.count_unreferenced()? > 0 || own.has_staged_changes()?));
-    if holds_work || registration.lock_reason()?.is_some() {
-        return Ok(());
-    }
-    repository.git.forget_worktree(row.dir.path())
 }
 
 /// Judged at the last moment, and deleted only if it has not moved since. In doubt, it stays.
@@ -108,8 +111,14 @@ fn delete_branch(context: &Context, row: &AgentRow) -> Result<()> {
         return Ok(());
     };
     let expendable = || -> Result<_> {
-        let checked_out =
+        let mut checked_out =
             repository.worktrees()?.iter().any(|listed| listed.head.branch.as_ref() == Some(&row.branch));
+        let linked = discover::registrations_in(&repository.common_dir)
+            .into_iter()
+            .map(|registration| registration.git_dir);
+        for git_dir in linked.chain([repository.common_dir.clone()]) {
+            checked_out |= sequence::branches_awaited(&git_dir)?.contains(&row.branch);
+        }
         let tip = repository.refs()?.branch(&row.branch).filter(|_| !checked_out);
         Ok(if repository.sole_holders(&[&row.branch])?.is_empty() { tip } else { None })
     };

@@ -9,13 +9,14 @@ use std::time::Duration;
 use super::{cleanup, launch_lock};
 use crate::context::Context;
 use crate::error::{Code, IoContext, Result};
-use crate::model::{AgentState, Oid};
+use crate::model::{AgentState, Oid, Overrides};
+use crate::os::files;
 use crate::os::lock::Lock;
-use crate::os::{files, process};
+use crate::os::process::{self, Child, Isolation};
 use crate::store::{AgentRow, Pane};
 use crate::tmux;
 use crate::trash::{Judged, Trash};
-use crate::worktree::{Repository, base};
+use crate::worktree::{Checkout, Repository, base, discover};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Steps {
@@ -85,7 +86,9 @@ fn prepare(context: &Context, row: &AgentRow, steps: Steps, start: Option<Oid>) 
     let sets_up = steps == Steps::All && is_own_worktree(row);
     if sets_up && (row.uncut || !files::exists(dir)?) {
         cut(context, row, start)?;
-        context.store.update_agents(&[&row.id], |row| row.uncut = false)?;
+        context
+            .store
+            .update_agents(&[&row.id], |row| (row.uncut, row.identity) = (false, files::identity(dir)))?;
     }
     if !dir.is_dir() {
         return Err(Code::NotFound.with(format!("its directory {} is gone", dir.display())));
@@ -101,11 +104,9 @@ fn cut(context: &Context, row: &AgentRow, start: Option<Oid>) -> Result<()> {
     let lock = format!("repository-{:x}", xxhash_rust::xxh3::xxh3_64(row.git_dir.bytes()));
     let _alone = Lock::acquire(&context.home.lock(&lock), &context.deadline)?;
 
-    if files::exists(dir)? {
-        // An interrupted checkout cannot be told from somebody's edits, so it is kept in the trash.
-        Trash::lock(context)?.put(Judged::files_only(dir), None)?;
+    if clear_earlier_attempt(context, row)? == Attempt::Whole {
+        return Ok(());
     }
-    cleanup::forget_registration(context, row)?;
     if !row.adopted && !repository.git.has_branch(&row.branch)? {
         let start = start.map_or_else(|| commit_of_base(context, &repository, row), Ok)?;
         repository.git.create_ref(&row.branch.after("refs/heads/"), start)?;
@@ -114,26 +115,56 @@ fn cut(context: &Context, row: &AgentRow, start: Option<Oid>) -> Result<()> {
     repository.git.add_worktree(dir, &row.branch)
 }
 
+#[derive(PartialEq)]
+enum Attempt {
+    Whole,
+    Cleared,
+}
+
+/// A checkout that got to its end is kept, whatever failed after it. Half of one cannot be told from
+/// somebody's edits, so it goes to the trash.
+fn clear_earlier_attempt(context: &Context, row: &AgentRow) -> Result<Attempt> {
+    let dir = row.dir.path();
+    if let Some(registration) = discover::registration_of(row.git_dir.path(), dir) {
+        if files::exists(dir)? && files::exists(&registration.git_dir.join("index"))? {
+            return Ok(Attempt::Whole);
+        }
+        // Git locks a worktree while it checks it out, and that git was killed.
+        if registration.lock_reason()?.as_deref() == Some("initializing") {
+            let lock = registration.git_dir.join("locked");
+            std::fs::remove_file(&lock).cannot("delete", &lock)?;
+        }
+    } else if !files::exists(dir)? {
+        return Ok(Attempt::Cleared);
+    }
+    let trash = Trash::lock(context)?;
+    let judged = match files::exists(dir)? {
+        true => {
+            Some(Judged::pass(context, Checkout::read(dir)?, &Overrides { force: true, allow: Vec::new() })?)
+        }
+        false => cleanup::left_behind(context, row)?,
+    };
+    judged.map(|judged| trash.put(judged, None)).transpose().map(|_| Attempt::Cleared)
+}
+
 fn commit_of_base(context: &Context, repository: &Repository, row: &AgentRow) -> Result<Oid> {
     let wish = base::Wish { agents: Some(&row.base), ..base::Wish::default() };
-    let base = base::resolve(context, repository, &repository.git, false, wish)?;
+    let base = base::resolve(context, repository, None, wish)?;
     Ok(base.map_err(|reason| Code::FailedPrecondition.with(reason))?.commit)
 }
 
-/// It has no time limit, and stays in the caller's process group so that Ctrl-C reaches it.
+/// It has no time limit and no terminal to prompt on. A signal that ends komrad ends it too.
 fn run_setup(context: &Context, row: &AgentRow, setup: &str) -> Result<()> {
     let path = context.home.setup_log(&row.id);
     files::create_private_dir(path.parent().unwrap_or(&path))?;
     let log = File::create(&path).cannot("write", &path)?;
     let command = process::command(Path::new("/bin/sh"), &["-c", setup]);
     let command = command.dir(row.dir.path()).full_env(tmux::agent_environment(&row.id, row.dir.path()));
-    let status = command
-        .stdin_null()
-        .stderr_to_stdout()
-        .stdout_file(log)
-        .run()
-        .cannot("run the setup in", &row.dir)?
-        .status;
+    let command = command.stderr_to_stdout().stdout_file(log);
+    let status =
+        Child::start("the setup".into(), &command, Vec::new(), Isolation::Session, &context.deadline)?
+            .finish()?
+            .status;
     if status.success() {
         return Ok(());
     }
@@ -161,5 +192,6 @@ fn start_command(context: &Context, row: &AgentRow, old_pane: Option<&Pane>) -> 
     // Clients that find no server race to start one.
     let _alone = Lock::acquire(&context.home.lock("tmux"), &context.deadline)?;
     tmux::close(&row.id, old_pane, &context.deadline)?;
-    tmux::open(&row.id, row.dir.path(), command, &context.deadline).map(Some)
+    tmux::open(&row.id, row.dir.path(), command, &context.home.start_script(&row.id), &context.deadline)
+        .map(Some)
 }

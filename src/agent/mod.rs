@@ -3,12 +3,13 @@
 pub mod cleanup;
 pub mod launch;
 mod marks;
+mod moves;
 mod observe;
 mod screen;
 
 use std::path::PathBuf;
 
-pub use observe::observe;
+pub use observe::{in_dir, observe};
 
 use crate::context::Context;
 use crate::error::{Code, Result};

@@ -1,8 +1,9 @@
 //! Brings agents' states up to date at the moment that they are asked for. There is no daemon.
 
 use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
 
-use super::{launch_lock, marks, screen};
+use super::{launch_lock, marks, moves, screen};
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::{AgentState, Name};
@@ -14,8 +15,19 @@ type Reading = (AgentState, String);
 
 /// The agents that are `wanted`, oldest first. A change of state is recorded.
 pub fn observe(context: &Context, wanted: impl Fn(&AgentRow) -> bool) -> Result<Vec<AgentRow>> {
-    let mut rows = context.store.agents()?;
+    let mut rows = moves::followed(context, None)?;
     rows.retain(wanted);
+    refresh(context, rows)
+}
+
+/// The agents whose directory this is, oldest first.
+pub fn in_dir(context: &Context, dir: &Path) -> Result<Vec<AgentRow>> {
+    let mut rows = moves::followed(context, Some(dir))?;
+    rows.retain(|row| row.dir.path() == dir);
+    refresh(context, rows)
+}
+
+fn refresh(context: &Context, mut rows: Vec<AgentRow>) -> Result<Vec<AgentRow>> {
     let mut readings = read_panes(context, &rows)?;
     let is_interrupted =
         |row: &AgentRow| row.state == AgentState::SettingUp && !Lock::is_held(&launch_lock(context, &row.id));
@@ -84,7 +96,8 @@ fn read(context: &Context, row: &AgentRow, screen: &Screen) -> Reading {
         Screen::Exited { status, text } => {
             let last = screen::lines(text).into_iter().rfind(|line| !line.text.starts_with("Pane is dead"));
             format!(
-                "its command has ended with status {status}{}",
+                "its command has ended{}{}",
+                if status.is_empty() { String::new() } else { format!(" with status {status}") },
                 last.map(|line| format!(" ({})", line.text)).unwrap_or_default()
             )
         }

@@ -70,10 +70,10 @@ impl Git {
             .parse(parse_count)
     }
 
-    /// How many commits of HEAD, the branches and the stash are on no remote-tracking branch.
+    /// How many commits of HEAD and the refs are on no remote-tracking branch.
     pub fn count_unpushed(&self) -> Result<usize> {
         // A submodule's `core.worktree` may name a checkout that is gone, which git would die of.
-        let call = self.call("rev-list --count --exclude=refs/tags/* --all --not --remotes --");
+        let call = self.call("rev-list --count --all --not --remotes --");
         call.env("GIT_WORK_TREE", ".").parse(parse_count)
     }
 

@@ -55,10 +55,6 @@ impl Git {
         Ok(dirs.iter().copied().filter(|dir| ignored.contains(&probe(dir)[..])).collect())
     }
 
-    pub fn has_staged_changes(&self) -> Result<bool> {
-        Ok(self.call("diff-index --quiet --cached HEAD --").answer()?.is_none())
-    }
-
     pub fn hash_bytes(&self, bytes: &[u8]) -> Result<Oid> {
         self.call("hash-object --stdin").input(bytes).parse(|output| Oid::from_hex(line(output)))
     }

@@ -1,11 +1,13 @@
 //! Objects: reading blobs, and writing the few objects that keep a removed worktree's alive.
 
+use std::fs::File;
 use std::io::{self, BufRead, Read};
+use std::path::Path;
 
 use bstr::ByteSlice;
 
 use super::{Git, line, lines_of};
-use crate::error::Result;
+use crate::error::{IoContext, Result};
 use crate::model::Oid;
 
 /// A blob above this is never held in memory, and is compared by its hash alone.
@@ -60,6 +62,31 @@ impl Git {
             }
         };
         Ok(output.split_str("\n").filter_map(object).collect())
+    }
+
+    /// Packs what `keeper` reaches and no branch, tag or remote-tracking branch does.
+    pub fn pack_unreferenced(&self, keeper: Oid, pack: &Path) -> Result<()> {
+        let others = self.refs()?.direct.into_values().map(|target| format!("^{target}"));
+        let mut file = File::create(pack).cannot("write", pack)?;
+        let call = self.call("pack-objects --revs --stdout --quiet --missing=allow-any");
+        call.input(lines_of([keeper.to_string()].into_iter().chain(others))).stream(|reader| {
+            io::copy(reader, &mut file)?;
+            file.sync_all()
+        })
+    }
+
+    pub fn unpack(&self, pack: &Path) -> Result<()> {
+        self.call("unpack-objects -q").input(std::fs::read(pack).cannot("read", pack)?).succeed().map(drop)
+    }
+
+    /// Whether the repository has every object that `commit` reaches.
+    pub fn holds_all_of(&self, commit: Oid) -> Result<bool> {
+        // A partial clone may lack blobs. That option also makes git overlook a missing start, so that is asked first.
+        let mut call = self.call(
+            "rev-list --objects --quiet --missing=allow-promisor --stdin --not --branches --tags --remotes",
+        );
+        call = call.input(lines_of([commit]));
+        Ok(!self.existing_objects(&[commit.to_string()])?.is_empty() && call.output()?.status.success())
     }
 
     /// Writes a commit from which all of `objects` can be reached.

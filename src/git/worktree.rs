@@ -1,4 +1,4 @@
-//! `git worktree`: the list, and adding and forgetting one.
+//! `git worktree`: the list, and adding one.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -53,11 +53,6 @@ impl Git {
     /// Checks out an existing local branch. The user's hooks and filters run, as LFS needs.
     pub fn add_worktree(&self, dir: &Path, branch: &Name) -> Result<()> {
         self.call("worktree add --quiet --").arg(dir).arg(branch).online().succeed().map(drop)
-    }
-
-    /// Drops the registration of a worktree whose directory is gone, and no other.
-    pub fn forget_worktree(&self, dir: &Path) -> Result<()> {
-        self.call("worktree remove --").arg(dir).succeed().map(drop)
     }
 }
 

@@ -1,9 +1,12 @@
 //! Finds, file by file, the landing at which the base came to hold a change.
 
+use std::collections::HashMap;
+
 use super::facts::{Facts, Merge, Merged};
 use super::timeline::Step;
 use crate::error::Result;
 use crate::git::FileChange;
+use crate::model::Name;
 
 /// One file of the change that is looked for, and all that the base has done to that file.
 pub struct Track<'a> {
@@ -52,8 +55,10 @@ impl<'a> Track<'a> {
             .map(|step| facts.delta(step.old, step.new))
             .collect::<Result<Vec<_>>>()?;
         let promising = |&index: &usize| match wanted {
-            Match::Patch => !whole.is_empty() && telling.is_within(&deltas[index]),
             // A change that only reorders lines leaves no trace in their counts.
+            Match::Patch if whole.is_empty() => deltas[index].is_empty(),
+            Match::Patch if self.change.new.is_none() => self.steps[index].new.is_none(),
+            Match::Patch => telling.is_within(&deltas[index]),
             Match::Outcome if whole.is_empty() || self.steps[index].new == self.change.new => true,
             Match::Outcome => {
                 whole.overlaps(&deltas[index])
@@ -126,27 +131,28 @@ pub fn find(facts: &mut Facts, tracks: &mut [Track], wanted: Match) -> Result<bo
     }
 }
 
-/// Where the branch renames a file that the base has edited since, what lands under the new name is
-/// not the branch's blob but the merge of the two.
+/// Where the branch renames a file that the base has edited, before or in the same batch, what lands
+/// under the new name is not the branch's blob but the merge of the two.
 fn carry_edits_across_renames(facts: &mut Facts, tracks: &mut [Track]) -> Result<()> {
+    let by_path: HashMap<&Name, usize> =
+        tracks.iter().enumerate().map(|(index, track)| (&track.change.path, index)).collect();
     let mut renames = Vec::new();
     for source in tracks.iter().filter(|track| track.change.new.is_none()) {
-        for step in source.steps.iter().filter(|step| step.old != source.change.old) {
-            let Some(path) = &step.renamed_to else { continue };
-            let is_target = |track: &Track| track.arrival.is_none() && track.change.path == *path;
-            if let Some(target) = tracks.iter().position(is_target) {
-                renames.push((target, step.at, [source.change.old, step.old, tracks[target].change.new]));
+        for (leaving, &target) in
+            source.steps.iter().filter_map(|step| Some((step, by_path.get(step.renamed_to.as_ref()?)?)))
+        {
+            let Track { change, steps, next, arrival: None } = &tracks[target] else { continue };
+            if let Some(step) = (*next..steps.len()).find(|step| steps[*step].at == leaving.at) {
+                let merges = [leaving.old, steps[step].new].map(|ours| [source.change.old, ours, change.new]);
+                renames.extend(merges.map(|merge| (target, step, merge)));
             }
         }
     }
-    facts.prepare_merges(renames.iter().map(|(_, _, merge)| *merge))?;
-    for (target, at, merge) in renames {
+    facts.prepare_merges(renames.iter().map(|(.., merge)| *merge))?;
+    for (target, step, merge) in renames {
         let track = &mut tracks[target];
-        if let Some(index) = (track.next..track.steps.len()).find(|index| track.steps[*index].at == at)
-            && track.arrival.is_none()
-            && facts.merge(merge)? == Merged::Clean(track.steps[index].new)
-        {
-            track.arrival = Some(index);
+        if track.arrival.is_none() && facts.merge(merge)? == Merged::Clean(track.steps[step].new) {
+            track.arrival = Some(step);
         }
     }
     Ok(())

@@ -24,9 +24,12 @@ pub fn claims_in(message: &str) -> Vec<Claim> {
     let words: Vec<&str> = message.split_whitespace().collect();
     for (index, _) in words.iter().enumerate().filter(|(_, word)| word.eq_ignore_ascii_case("reverts")) {
         match words[index + 1..] {
-            ["commit" | "commits", hash, ..] => {
-                let hash = leading(hash, char::is_ascii_hexdigit).to_ascii_lowercase();
-                claims.extend((hash.len() >= 7).then_some(Claim::Commit(hash)));
+            ["commit" | "commits", ..] => {
+                // "This reverts commits A, B and C."
+                let listed =
+                    words[index + 2..].iter().filter(|word| !matches!(**word, "and" | "&" | "-" | "*"));
+                let hashes = listed.map(|word| leading(word, char::is_ascii_hexdigit).to_ascii_lowercase());
+                claims.extend(hashes.take_while(|hash| hash.len() >= 7).map(Claim::Commit));
             }
             [target, ..] => {
                 let number = target.split_once('#').map(|(_, rest)| leading(rest, char::is_ascii_digit));
@@ -57,8 +60,13 @@ impl Claim {
         }
     }
 
+    /// Whether it may mean that commit.
+    pub fn suggests(&self, commit: Oid, subject: &str) -> bool {
+        self.identifies(commit, subject) || self.quotes(subject)
+    }
+
     /// A forge appends the pull request's number to a subject, but not to the quotation of it.
-    pub fn quotes(&self, subject: &str) -> bool {
+    fn quotes(&self, subject: &str) -> bool {
         let Claim::Subject(quoted) = self else { return false };
         subject.strip_prefix(quoted.as_str()).is_some_and(|rest| rest.is_empty() || rest.starts_with(" (#"))
     }
@@ -82,6 +90,7 @@ mod tests {
         ];
         assert_eq!(claims, expected);
         assert!(claims[2].quotes("Say \"hi\" (#12)") && !claims[2].quotes("Say \"hi\" twice"));
+        assert_eq!(claims_in("This reverts commits 1234567, 89abcde and 7654321.").len(), 3);
         assert_eq!(claims_in("The setting reverts to its default, and never reverts commit hooks"), []);
     }
 

@@ -18,6 +18,9 @@ pub struct Drafts {
     first: Version,
     last: Version,
     between: Vec<Version>,
+    /// What merges made of a file that the commits leave unchanged. Nearly all of these are the base's
+    /// own older versions, so only an exact match counts.
+    merged: Vec<Version>,
 }
 
 /// For each file, the versions that `commits` (newest first) went through and left behind.
@@ -28,13 +31,19 @@ pub fn collect<'a>(branch: &'a Branch, commits: &[usize], tracks: &[Track]) -> B
         for change in &branch.own[commit] {
             let (first, last) =
                 net.get(&change.path).map_or((change.new, change.new), |net| (net.old, net.new));
-            let file = drafts.entry(&change.path).or_insert(Drafts { first, last, between: Vec::new() });
-            if !branch.is_merge(commit) && change.new != file.first && change.new != file.last {
-                file.between.push(change.new);
+            let file = drafts.entry(&change.path).or_insert(Drafts {
+                first,
+                last,
+                between: Vec::new(),
+                merged: Vec::new(),
+            });
+            if change.new != file.first && change.new != file.last {
+                let only_merged = branch.is_merge(commit) && !net.contains_key(&change.path);
+                (if only_merged { &mut file.merged } else { &mut file.between }).push(change.new);
             }
         }
     }
-    drafts.retain(|_, file| !file.between.is_empty());
+    drafts.retain(|_, file| !file.between.is_empty() || !file.merged.is_empty());
     drafts
 }
 
@@ -47,23 +56,16 @@ impl Drafts {
     pub fn deltas_needed(&self, landing: &[Step]) -> Vec<(Version, Version)> {
         let landed: Vec<_> = self.differing(landing).map(|step| (self.last, step.new)).collect();
         let drafts = self.between.iter().flat_map(|draft| [(self.first, *draft), (self.last, *draft)]);
-        drafts.filter(|_| !landed.is_empty()).chain(landed.iter().copied()).collect()
+        if landed.is_empty() || self.between.is_empty() { Vec::new() } else { drafts.chain(landed).collect() }
     }
 
     /// Whether `landing`, the steps around the arrival, brought a draft that the base still has at
     /// its `tip`.
     pub fn linger(&self, facts: &mut Facts, landing: &[Step], tip: Version) -> Result<bool> {
         for step in self.differing(landing) {
-            for &draft in &self.between {
-                let dropped = facts.delta(self.first, draft)?.common(&*facts.delta(self.last, draft)?);
-                let suspect =
-                    step.new == draft || dropped.telling().overlaps(&*facts.delta(self.last, step.new)?);
-                if !suspect {
-                    continue;
-                }
-                let would_change = facts.merge([draft, step.new, self.last])?;
-                if would_change != Merged::Conflict
-                    && would_change != Merged::Clean(step.new)
+            for &draft in self.between.iter().chain(self.merged.iter().filter(|merged| **merged == step.new))
+            {
+                if self.is_in(facts, draft, step.new)?
                     && !self.dropped_later(facts, draft, landing, step.at, tip)?
                 {
                     return Ok(true);
@@ -71,6 +73,22 @@ impl Drafts {
             }
         }
         Ok(false)
+    }
+
+    /// Whether going from the draft to the branch's last version would still change `version`.
+    fn is_in(&self, facts: &mut Facts, draft: Version, version: Version) -> Result<bool> {
+        if version == draft {
+            return Ok(true);
+        }
+        let (beyond_last, extra) = (facts.delta(self.last, draft)?, facts.delta(self.last, version)?);
+        let dropped = facts.delta(self.first, draft)?.common(&beyond_last).telling();
+        if !beyond_last.is_empty() && !dropped.overlaps(&extra) {
+            return Ok(false);
+        }
+        Ok(match facts.merge([draft, version, self.last])? {
+            Merged::Clean(merged) => merged != version,
+            Merged::Conflict => !dropped.is_empty() && dropped.is_within(&extra),
+        })
     }
 
     fn dropped_later(

@@ -73,6 +73,14 @@ impl Delta {
         self.preferring(|(line, _)| line & 1 == 1)
     }
 
+    pub fn has_telling_lines(&self) -> bool {
+        self.0.iter().any(|(line, _)| line & 1 == 1)
+    }
+
+    pub fn adds_lines(&self) -> bool {
+        self.0.iter().any(|(_, count)| *count > 0)
+    }
+
     /// The added lines, where there are any. A rival edit removes the same old lines as ours does.
     pub fn additions(&self) -> Delta {
         self.preferring(|(_, count)| *count > 0)

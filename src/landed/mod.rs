@@ -83,7 +83,9 @@ impl Judge {
             !landing.claims.is_empty()
                 || landing.changes.iter().any(|change| verdict.watched.contains(&change.path))
         });
-        let commits = gained.iter().flat_map(|landing| landing.members.iter().chain([&landing.commit]));
+        let commits = gained
+            .iter()
+            .flat_map(|landing| landing.members.iter().map(|(id, _)| id).chain([&landing.commit]));
         Ok((!matters).then(|| commits.copied().collect()))
     }
 

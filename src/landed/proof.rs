@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::arrival::{Match, Track};
 use super::branch::Branch;
 use super::facts::Facts;
+use super::reverts::Finding;
 use super::timeline::{Step, Timeline};
 use super::{drafts, reverts};
 use crate::error::Result;
@@ -34,29 +35,33 @@ impl Prover<'_> {
         }
     }
 
-    /// The positions of the landings that brought `change`, which `commits` (newest first) add up to.
+    /// `commits` (newest first) add up to `change`.
     pub fn prove<'c>(
         &mut self,
         change: impl Iterator<Item = &'c FileChange> + Clone,
         commits: &[usize],
         start: usize,
         wanted: Match,
-    ) -> Result<Option<Vec<usize>>> {
-        // A rename that the change itself makes is two tracks, and not one that moves.
-        let added: BTreeSet<&Name> =
-            change.clone().filter(|file| file.old.is_none()).map(|file| &file.path).collect();
+    ) -> Result<Finding> {
+        // A rename that the change itself makes, or its undoing, is two tracks and not one that moves.
+        let paths =
+            |wanted: fn(&&FileChange) -> bool| change.clone().filter(wanted).map(|file| &file.path).collect();
+        let (added, deleted): (BTreeSet<&Name>, BTreeSet<&Name>) =
+            (paths(|file| file.old.is_none()), paths(|file| file.new.is_none()));
         let mut tracks = Vec::new();
         for file in change {
-            let steps =
-                self.lineage(&file.path, start, |target| file.new.is_some() || !added.contains(target))?;
-            tracks.push(Track::new(file, steps));
+            let is_other_half = |target: &Name| {
+                (file.new.is_none() && added.contains(target))
+                    || (file.old.is_none() && deleted.contains(target))
+            };
+            tracks.push(Track::new(file, self.lineage(&file.path, start, |target| !is_other_half(target))?));
         }
         let ids: Vec<Oid> = commits.iter().map(|commit| self.branch.commits[*commit].id).collect();
-        match reverts::standing_landings(&mut self.facts, self.timeline, &mut tracks, &ids, wanted)? {
-            Some(landings) if !self.a_draft_lingers(&tracks, commits, start, &landings)? => {
-                Ok(Some(landings))
+        match reverts::follow(&mut self.facts, self.timeline, &mut tracks, &ids, wanted)? {
+            Finding::Landed(landings) if self.a_draft_lingers(&tracks, commits, start, &landings)? => {
+                Ok(Finding::Absent)
             }
-            _ => Ok(None),
+            finding => Ok(finding),
         }
     }
 
@@ -67,8 +72,9 @@ impl Prover<'_> {
         Ok(steps)
     }
 
-    /// Looks from each file's arrival to as many landings past the last as a rebase of the commits
-    /// would take. What comes later is other work, even if it revives an idea of this branch's.
+    /// Looks at all that landed before the last of the commits was made, and as many landings past
+    /// the change's own as a rebase of the commits would take. What comes later is other work, even if
+    /// it revives an idea of this branch's.
     fn a_draft_lingers(
         &mut self,
         tracks: &[Track],
@@ -77,6 +83,7 @@ impl Prover<'_> {
         landings: &[usize],
     ) -> Result<bool> {
         let end = landings.last().unwrap_or(&start) + commits.len();
+        let made_at = self.branch.commits[commits[0]].committed_at;
         let mut files = Vec::new();
         for (path, drafts) in drafts::collect(self.branch, commits, tracks) {
             let mut steps = match tracks.iter().find(|track| track.change.path == *path) {
@@ -84,8 +91,7 @@ impl Prover<'_> {
                 None => self.lineage(path, start, |_| true)?,
             };
             let Some(tip) = steps.last().map(|step| step.new) else { continue };
-            let first = landings.first().unwrap_or(&start).saturating_sub(commits.len());
-            steps.retain(|step| (first..end).contains(&step.at));
+            steps.retain(|step| step.at < end || self.timeline.landings[step.at].committed_at <= made_at);
             files.push((drafts, steps, tip));
         }
         self.facts.prepare_deltas(files.iter().flat_map(|(drafts, steps, _)| drafts.deltas_needed(steps)))?;

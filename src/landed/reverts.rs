@@ -14,15 +14,23 @@ type Part = (usize, usize);
 /// A track, and the position of the landing that took a part of it away.
 type Loss = (usize, usize);
 
-/// The positions of the landings that brought the change and still stand, or `None` if it is not on
-/// the base. `commits` are the branch's commits that make the change.
-pub fn standing_landings(
+#[derive(PartialEq)]
+pub enum Finding {
+    /// With the positions of the landings that brought it and still stand.
+    Landed(Vec<usize>),
+    Reverted,
+    Absent,
+}
+
+/// `commits` are the branch's commits that make the change.
+pub fn follow(
     facts: &mut Facts,
     timeline: &Timeline,
     tracks: &mut [Track],
     commits: &[Oid],
     wanted: Match,
-) -> Result<Option<Vec<usize>>> {
+) -> Result<Finding> {
+    let mut otherwise = Finding::Absent;
     while arrival::find(facts, tracks, wanted)? {
         let (mut standing, mut lost) = (Vec::new(), Vec::new());
         for (at, parts) in contributions(facts, tracks)? {
@@ -38,12 +46,13 @@ pub fn standing_landings(
             }
         }
         if lost.is_empty() {
-            return Ok(Some(standing));
+            return Ok(Finding::Landed(standing));
         }
+        otherwise = Finding::Reverted;
         lost.sort_unstable();
         lost.into_iter().for_each(|(track, at): Loss| tracks[track].lost_at(at));
     }
-    Ok(None)
+    Ok(otherwise)
 }
 
 /// The landings that brought some of the change, as after a rebase several do.
@@ -59,10 +68,16 @@ fn contributions(facts: &mut Facts, tracks: &[Track]) -> Result<BTreeMap<usize, 
         // Lines that the last step brought need no earlier source; a match there is a coincidence.
         let whole = facts.delta(old, new)?;
         let last = facts.delta(track.steps[arrival].old, track.steps[arrival].new)?;
-        let earlier = whole.common(&whole.plus(&last.inverse())).telling();
-        for (step, Step { at, old, new, .. }) in track.steps[..arrival].iter().enumerate() {
-            if earlier.overlaps(&*facts.delta(*old, *new)?) {
-                parts.entry(*at).or_default().push((index, step));
+        let earlier = whole.common(&whole.plus(&last.inverse()));
+        for (index_of_step, step) in
+            track.steps[..arrival].iter().enumerate().filter(|(_, step)| step.old != step.new)
+        {
+            let own = facts.delta(step.old, step.new)?;
+            let shared = earlier.common(&own);
+            // Moved lines and lone brackets say little, so for them a merge decides.
+            let is_faint = own.is_empty() || !shared.is_empty();
+            if shared.has_telling_lines() || (is_faint && facts.holds(new, step.old, step.new)?) {
+                parts.entry(step.at).or_default().push((index, index_of_step));
             }
         }
     }
@@ -81,10 +96,11 @@ fn reverted_by_message(
     for (later, revert) in timeline.landings.iter().enumerate().skip(at + 1) {
         let identified = revert.claims.iter().any(|claim| claim.identifies(landing.commit, &landing.subject));
         let suspected = revert.claims.iter().any(|claim| {
-            claim.quotes(&landing.subject)
-                || landing.members.iter().chain(commits).any(|commit| claim.names(*commit))
+            claim.suggests(landing.commit, &landing.subject)
+                || landing.members.iter().any(|(member, subject)| claim.suggests(*member, subject))
+                || commits.iter().any(|commit| claim.names(*commit))
         });
-        if !identified && !suspected {
+        if !suspected {
             continue;
         }
         // A revert may spare some files, or the rest of a batch: those still hold their change.
@@ -107,42 +123,60 @@ fn reverted_by_message(
     Ok(Vec::new())
 }
 
-/// A landing is reverted once each of its parts has been undone. Undoing only some is an edit.
+/// A landing is reverted once each of its parts has been undone. Undoing only some is an edit, unless
+/// the files of the rest are gone anyway.
 fn reverted_by_patch(facts: &mut Facts, tracks: &[Track], parts: &[Part]) -> Result<Vec<Loss>> {
     // One part that stands settles it, so the quietest file is looked at first.
     let mut parts = parts.to_vec();
     parts.sort_by_key(|(track, step)| tracks[*track].steps.len() - step);
     let mut losses = Vec::new();
     for (index, step) in parts {
-        let Some(at) = first_undoing(facts, &tracks[index], step)? else { return Ok(Vec::new()) };
-        losses.push((index, at));
+        let was_deleted = || tracks[index].steps[step + 1..].last().is_some_and(|last| last.new.is_none());
+        match first_undoing(facts, &tracks[index], step)? {
+            Some(at) => losses.push((index, at)),
+            None if was_deleted() => {}
+            None => return Ok(Vec::new()),
+        }
     }
     Ok(losses)
 }
 
 fn first_undoing(facts: &mut Facts, track: &Track, step: usize) -> Result<Option<usize>> {
     let (part, later) = (&track.steps[step], &track.steps[step + 1..]);
-    let restored = later.iter().position(|step| step.new == part.old);
+    // Any file in the place of a deleted one undoes the deletion, and only a deletion undoes an addition.
+    let restored =
+        later.iter().position(|step| step.new == part.old || (part.new.is_none() && step.new.is_some()));
     let earlier = &later[..restored.unwrap_or(later.len())];
-    // The only way to undo an addition or a deletion is to restore what was there.
     if !earlier.is_empty() && part.old.is_some() && part.new.is_some() {
         let (old, new) = (track.change.old, track.change.new);
         let steps = [part].into_iter().chain(earlier).map(|step| (step.old, step.new));
         facts.prepare_deltas([(old, new)].into_iter().chain(steps))?;
-        let undo = facts.delta(old, new)?.common(&*facts.delta(part.old, part.new)?).telling().inverse();
-        let mut suspects = Vec::new();
+        let undo = facts.delta(old, new)?.common(&*facts.delta(part.old, part.new)?).inverse().telling();
+        let (mut suspects, mut undoing) = (Vec::new(), Vec::new());
         for step in earlier.iter().filter(|step| step.new.is_some() && step.old != step.new) {
-            if undo.is_mostly_within([&*facts.delta(step.old, step.new)?]) {
-                // The landing's inverse, replayed or held; or the inverse of our share in a batch.
-                let merges =
-                    [[part.new, step.old, part.old], [part.new, step.new, part.old], [new, step.new, old]];
-                suspects.extend(merges.map(|merge| (step, merge)));
+            let own = facts.delta(step.old, step.new)?;
+            if undo.is_empty() || undo.overlaps(&own) {
+                undoing.push(own.clone());
+                if undo.is_mostly_within(undoing.iter().map(|delta| &**delta)) {
+                    // After an edit to the next line no merge is clean, and the lines must speak. Lines
+                    // that are only taken out may be being reworded, unless nothing is put in.
+                    let plain =
+                        !undo.is_empty() && undo.is_within(&own) && (undo.adds_lines() || !own.adds_lines());
+                    suspects.push((step, plain));
+                }
             }
         }
-        facts.prepare_merges(suspects.iter().map(|(_, merge)| *merge))?;
-        for (step, merge) in suspects {
-            if facts.merge(merge)? == Merged::Clean(step.new) {
-                return Ok(Some(step.at));
+        // The landing's inverse, replayed or held; or the inverse of our share in a batch.
+        let merges = |step: &Step| {
+            [[part.new, step.old, part.old], [part.new, step.new, part.old], [new, step.new, old]]
+        };
+        facts
+            .prepare_merges(suspects.iter().filter(|(_, plain)| !plain).flat_map(|(step, _)| merges(step)))?;
+        for (step, plain) in suspects {
+            for merge in merges(step) {
+                if plain || facts.merge(merge)? == Merged::Clean(step.new) {
+                    return Ok(Some(step.at));
+                }
             }
         }
     }

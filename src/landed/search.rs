@@ -5,8 +5,10 @@ use std::collections::BTreeSet;
 use super::arrival::Match;
 use super::branch::{Branch, Net};
 use super::proof::Prover;
+use super::reverts::Finding;
 use super::timeline::Fork;
 use crate::error::Result;
+use crate::git::FileChange;
 use crate::model::Oid;
 
 pub struct Search<'a> {
@@ -42,8 +44,8 @@ impl<'a> Search<'a> {
         Ok(search)
     }
 
-    fn record(&mut self, commits: &[usize], landings: Option<Vec<usize>>) {
-        if let Some(landings) = landings {
+    fn record(&mut self, commits: &[usize], finding: Finding) {
+        if let Finding::Landed(landings) = finding {
             commits.iter().for_each(|commit| self.landed[*commit] = true);
             self.landings.extend(landings);
         }
@@ -55,29 +57,65 @@ impl<'a> Search<'a> {
         Ok(net)
     }
 
+    /// All that a commit changed since its fork. `previous` is the last such answer, from which its
+    /// parent's follows.
+    fn net(&self, commit: usize, fork: Fork, previous: Option<(usize, Net)>) -> Result<Net> {
+        match previous {
+            Some((child, mut net)) if self.branch.sole_parent(child) == Some(commit) => {
+                net.take_back(&self.branch.own[child]);
+                Ok(net)
+            }
+            _ if self.branch.commits[commit..].iter().all(|commit| commit.parents.len() == 1) => {
+                Ok(self.sum(&self.branch.ancestry(commit)))
+            }
+            _ => self.change_since(fork, commit),
+        }
+    }
+
     /// From the tip down: has all that this commit changed since the fork arrived?
     fn squashes(&mut self) -> Result<()> {
-        let mut previous: Option<(usize, Net)> = None;
+        let mut previous = None;
         for commit in 0..self.branch.commits.len() {
             let Some(fork) = self.forks[commit].filter(|_| !self.landed[commit]) else { continue };
-            let net = match previous.take() {
-                Some((child, mut net)) if self.branch.sole_parent(child) == Some(commit) => {
-                    net.take_back(&self.branch.own[child]);
-                    net
-                }
-                _ if self.branch.commits.iter().skip(commit).all(|commit| commit.parents.len() == 1) => {
-                    self.sum(&self.branch.ancestry(commit))
-                }
-                _ => self.change_since(fork, commit)?,
-            };
+            let net = self.net(commit, fork, previous.take())?;
             if self.prover.is_possible(net.files(), fork.start) {
                 let commits = self.branch.ancestry(commit);
-                let landings = self.prover.prove(net.files(), &commits, fork.start, Match::Outcome)?;
-                self.record(&commits, landings);
+                let finding = self.prover.prove(net.files(), &commits, fork.start, Match::Outcome)?;
+                if matches!(finding, Finding::Landed(_))
+                    && !self.earlier_landing_was_reverted(&commits, fork)?
+                {
+                    self.record(&commits, finding);
+                }
             }
             previous = Some((commit, net));
         }
         Ok(())
+    }
+
+    /// Merging the base in moves the fork past any of `commits` that had landed by then. They are then
+    /// no part of the change since that fork, and proving it says nothing of a revert of theirs.
+    fn earlier_landing_was_reverted(&mut self, commits: &[usize], moved: Fork) -> Result<bool> {
+        let (timeline, mut previous) = (self.prover.timeline, None);
+        for &commit in commits {
+            let Some(fork) = self.forks[commit].filter(|fork| fork.start < moved.start) else { continue };
+            let net = self.net(commit, fork, previous.take())?;
+            let touched_by_then = |file: &FileChange| {
+                timeline.touching(&file.path, fork.start).next().is_some_and(|(at, _)| at < moved.start)
+            };
+            if net.files().next().is_some()
+                && net.files().all(touched_by_then)
+                && self.prover.prove(
+                    net.files(),
+                    &self.branch.ancestry(commit),
+                    fork.start,
+                    Match::Outcome,
+                )? == Finding::Reverted
+            {
+                return Ok(true);
+            }
+            previous = Some((commit, net));
+        }
+        Ok(false)
     }
 
     /// What a line of plain commits, newest first, adds up to.
@@ -94,7 +132,7 @@ impl<'a> Search<'a> {
         let mut net = self.sum(&run);
         for skipped in 0..run.len() {
             if self.prover.is_possible(net.files(), fork.start)
-                && let found @ Some(_) =
+                && let found @ Finding::Landed(_) =
                     self.prover.prove(net.files(), &run[skipped..], fork.start, Match::Outcome)?
             {
                 self.record(&run[skipped..], found);
@@ -139,8 +177,8 @@ impl<'a> Search<'a> {
         let own = &self.branch.own[commit];
         if !self.was_tried_alone(commit) && self.prover.is_possible(own.iter(), fork.start) {
             let wanted = if has_twin { Match::Outcome } else { Match::Patch };
-            let landings = self.prover.prove(own.iter(), &[commit], fork.start, wanted)?;
-            self.record(&[commit], landings);
+            let finding = self.prover.prove(own.iter(), &[commit], fork.start, wanted)?;
+            self.record(&[commit], finding);
         }
         Ok(())
     }

@@ -6,14 +6,15 @@ use super::claims::{Claim, claims_in};
 use super::facts::{Facts, Version};
 use crate::error::Result;
 use crate::git::{FileChange, Logged};
-use crate::model::{Name, Oid};
+use crate::model::{Name, Oid, Timestamp};
 
 pub struct Landing {
     pub commit: Oid,
     parent: Oid,
     pub subject: String,
-    /// For a merge, the commits that came with it.
-    pub members: Vec<Oid>,
+    pub committed_at: Timestamp,
+    /// For a merge, the commits that came with it, and their subjects.
+    pub members: Vec<(Oid, String)>,
     /// What it, or one of its members, says that it reverts.
     pub claims: Vec<Claim>,
     pub changes: Vec<FileChange>,
@@ -104,7 +105,8 @@ impl Timeline {
                     .chain([&commit])
                     .flat_map(|commit| claims_in(&commit.message))
                     .collect(),
-                members: members.iter().map(|member| member.id).collect(),
+                committed_at: commit.committed_at,
+                members: members.iter().map(|member| (member.id, member.subject().to_owned())).collect(),
                 changes: Vec::new(),
             });
         }

@@ -2,8 +2,9 @@
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Component, Path, PathBuf};
+use std::time::UNIX_EPOCH;
 
 use rustix::fs::{Mode, OFlags};
 
@@ -28,6 +29,17 @@ pub fn exists(path: &Path) -> Result<bool> {
 
 pub fn modified_at(path: &Path) -> Option<Timestamp> {
     fs::metadata(path).and_then(|metadata| metadata.modified()).ok().map(Timestamp::from)
+}
+
+/// The same for a directory that has been renamed, and another for one made anew at its path. An
+/// inode's number alone is soon used again, so without a birth time there is none.
+pub fn identity(dir: &Path) -> Option<String> {
+    let metadata = dir.metadata().ok()?;
+    Some(format!(
+        "{}@{}",
+        metadata.ino(),
+        metadata.created().ok()?.duration_since(UNIX_EPOCH).ok()?.as_nanos()
+    ))
 }
 
 /// The entries of a folder, sorted. A folder that is not there has none.

@@ -34,9 +34,18 @@ fn groups() -> MutexGuard<'static, Vec<Pid>> {
 /// terminal's Ctrl-C does not reach other process groups.
 pub fn kill_all() {
     std::mem::forget(SPAWNING.write());
-    for group in groups().iter() {
-        let _ = kill_process_group(*group, Signal::TERM);
+    // Held to the end, so that no other thread can finish with its child and exit first.
+    let groups = groups();
+    for signal in [Signal::TERM, Signal::KILL] {
+        groups.iter().for_each(|group| signal_group(group.as_raw_pid(), signal));
+        std::thread::sleep(TICK);
     }
+    std::mem::forget(groups);
+}
+
+/// A group that has already gone needs no signal.
+pub fn signal_group(group: i32, signal: Signal) {
+    let _ = Pid::from_raw(group).map(|group| kill_process_group(group, signal));
 }
 
 /// Looks a program up on PATH. Relative entries are skipped: they would name files of whichever

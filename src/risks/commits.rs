@@ -2,12 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use bstr::ByteSlice;
+
 use crate::error::Result;
 use crate::git::Git;
 use crate::model::text::counted;
 use crate::model::{Name, Risk, RiskKind};
 use crate::os::files;
-use crate::worktree::Working;
+use crate::worktree::{Working, discover};
 
 pub fn check(working: &Working) -> Result<Vec<Risk>> {
     let mut risks = Vec::new();
@@ -23,13 +25,33 @@ pub fn check(working: &Working) -> Result<Vec<Risk>> {
         risks.push(RiskKind::UnreferencedCommits.with(message, Vec::new()));
     }
     for (name, module) in modules_in(&git_dir.join("modules"), Path::new(""))? {
-        if let count @ 1.. = Git::in_git_dir(&module, working.git.deadline()).count_unpushed()? {
-            let (name, commits) = (Name::new(name), counted(count, "commit"));
-            let message = format!("the submodule {name} has {commits} on no remote; push the work");
-            risks.push(RiskKind::UnreferencedCommits.with(message, vec![name]));
+        let (name, git) = (Name::new(name), Git::in_git_dir(&module, working.git.deadline()));
+        // A pin to a tag, or one fetched by its hash, is on no remote branch and yet is nobody's work.
+        if let count @ 1.. = git.count_unpushed()?
+            && !was_only_checked_out(&module)?
+        {
+            let message =
+                format!("the submodule {name} has {} on no remote; push the work", counted(count, "commit"));
+            risks.push(RiskKind::UnreferencedCommits.with(message, vec![name.clone()]));
+        }
+        let elsewhere =
+            discover::registrations_in(&module).into_iter().filter_map(|registration| registration.listed_as);
+        for dir in elsewhere.filter(|dir| dir.exists() && !dir.starts_with(&working.dir)) {
+            let message =
+                format!("{} is a worktree of the submodule {name}; remove that first", dir.display());
+            risks.push(RiskKind::NestedWorktree.with(message, vec![name.clone()]));
         }
     }
     Ok(risks)
+}
+
+/// Whether HEAD's reflog goes back to the clone and shows nothing but checkouts since.
+fn was_only_checked_out(git_dir: &Path) -> Result<bool> {
+    let log = files::read_small(&git_dir.join("logs/HEAD")).ok().flatten().unwrap_or_default();
+    let mut actions = log.lines().map(|line| line.split_once_str("\t").map_or(&[][..], |(_, action)| action));
+    Ok(actions.next().is_some_and(|first| first.starts_with(b"clone:"))
+        && actions.all(|action| action.starts_with(b"checkout:"))
+        && !files::exists(&git_dir.join("logs/refs/stash"))?)
 }
 
 /// The submodules' repositories as (name, git directory), whether or not they are checked out.

@@ -7,7 +7,7 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use super::nested::Nested;
-use super::rebuildable::Names;
+use super::rebuildable::{Kind, Names};
 use super::{Occasion, Scope, about};
 use crate::context::Context;
 use crate::disk::Landmarks;
@@ -60,7 +60,11 @@ pub fn sort(
                 continue;
             }
             let mut found = Vec::new();
-            sorter.visit(&scope.prefix.join(entry).components().collect::<PathBuf>(), &mut found)?;
+            sorter.visit(
+                &scope.prefix.join(entry).components().collect::<PathBuf>(),
+                Kind::IgnoredFolder,
+                &mut found,
+            )?;
             only_here.extend(if found.len() > MOST_NAMED { vec![scope.within(entry)] } else { found });
         }
         sorter.rebuildable.extend(folders.iter().map(|folder| scope.prefix.join(folder)));
@@ -74,9 +78,9 @@ pub fn sort(
 }
 
 impl Sorter<'_> {
-    fn is_rebuildable_folder(&self, path: &Path) -> bool {
+    fn is_rebuildable_folder(&self, path: &Path, kind: Kind) -> bool {
         let tagged = self.landmarks.caches.binary_search_by(|cache| cache.as_path().cmp(path)).is_ok();
-        (tagged || self.names.cover(path, true)) && !self.nested.is_above_one(path)
+        (tagged || self.names.cover(path, kind)) && !self.nested.is_above_one(path)
     }
 
     /// Git reports the contents of a folder, and not the folder, where the rule is `target/*` or the
@@ -96,7 +100,7 @@ impl Sorter<'_> {
             status.ignored.iter().flat_map(|entry| entry.path().ancestors().skip(1)).collect();
         let qualifies = |folder: &&Path| {
             *folder != Path::new("")
-                && self.is_rebuildable_folder(&scope.prefix.join(folder))
+                && self.is_rebuildable_folder(&scope.prefix.join(folder), Kind::IgnoredFolder)
                 && !holds_work(folder)
         };
         let candidates: Vec<&Path> = above.into_iter().filter(qualifies).collect();
@@ -107,7 +111,7 @@ impl Sorter<'_> {
         })
     }
 
-    fn visit(&mut self, path: &Path, only_here: &mut Vec<Name>) -> Result<()> {
+    fn visit(&mut self, path: &Path, if_folder: Kind, only_here: &mut Vec<Name>) -> Result<()> {
         self.context.deadline.check()?;
         // A read has its answer by now. A removal goes on, to find all that is rebuildable.
         let settled = only_here.len() > MOST_NAMED;
@@ -118,13 +122,13 @@ impl Sorter<'_> {
         let Some(metadata) = files::optional(full.symlink_metadata()).cannot("look at", &full)? else {
             return Ok(());
         };
-        if metadata.is_dir() && self.is_rebuildable_folder(path)
-            || metadata.is_file() && self.names.cover(path, false)
+        if metadata.is_dir() && self.is_rebuildable_folder(path, if_folder)
+            || metadata.is_file() && self.names.cover(path, Kind::File)
         {
             self.rebuildable.push(path.to_owned());
         } else if metadata.is_dir() {
             for child in files::children(&full)? {
-                self.visit(&path.join(child.file_name().unwrap_or_default()), only_here)?;
+                self.visit(&path.join(child.file_name().unwrap_or_default()), Kind::FolderWithin, only_here)?;
             }
         } else if !settled && !self.is_dispensable(path, &metadata).cannot("read", &full)? {
             only_here.push(Name::new(path));
@@ -135,7 +139,7 @@ impl Sorter<'_> {
     fn is_dispensable(&self, path: &Path, metadata: &Metadata) -> io::Result<bool> {
         let ours = self.dir.join(path);
         // Sockets and FIFOs have no content, and a link that stands in for `node_modules` has none of its own.
-        if !metadata.is_file() && (!metadata.is_symlink() || self.names.cover(path, true)) {
+        if !metadata.is_file() && (!metadata.is_symlink() || self.names.cover(path, Kind::IgnoredFolder)) {
             return Ok(true);
         }
         let Some(theirs) = self.primary.as_ref().map(|primary| primary.join(path)) else { return Ok(false) };

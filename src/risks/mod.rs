@@ -42,6 +42,7 @@ struct Scope<'a> {
     /// Relative to the worktree.
     prefix: &'a Path,
     git: &'a Git,
+    git_dir: PathBuf,
     tracked: &'a Tracked,
 }
 
@@ -73,17 +74,24 @@ pub fn assess(
         Ok(nested) => {
             checks.push(Ok(nested.risks()));
             if let (Some(working), Some(tracked)) = (working, &survey.tracked) {
-                let mut scopes = vec![Scope { prefix: Path::new(""), git: &working.git, tracked }];
+                let git_dir = &working.registration.git_dir;
+                let mut scopes = vec![Scope {
+                    prefix: Path::new(""),
+                    git: &working.git,
+                    git_dir: git_dir.clone(),
+                    tracked,
+                }];
                 scopes.extend(nested.submodules.iter().map(|(at, git, tracked)| Scope {
                     prefix: &at.path,
                     git,
+                    git_dir: git_dir.join(&at.git_dir),
                     tracked,
                 }));
                 checks.extend([
                     uncommitted(dir, &scopes),
                     hidden::check(dir, &scopes),
                     commits::check(working),
-                    sequence(working, tracked),
+                    sequences(&scopes),
                 ]);
                 let sorted =
                     ignored::sort(context, working, &scopes, &survey.walk.landmarks, &nested, occasion);
@@ -194,7 +202,14 @@ fn uncommitted(dir: &Path, scopes: &[Scope]) -> Result<Vec<Risk>> {
     Ok(risks)
 }
 
-fn sequence(working: &Working, tracked: &Tracked) -> Result<Vec<Risk>> {
-    let found = Sequence::in_progress(working, tracked.status.conflicted)?;
-    Ok(found.map(|sequence| RiskKind::Sequence.with(sequence.advice(), Vec::new())).into_iter().collect())
+fn sequences(scopes: &[Scope]) -> Result<Vec<Risk>> {
+    let mut risks = Vec::new();
+    for Scope { prefix, git, git_dir, tracked } in scopes {
+        let submodule = Some(Name::new(prefix)).filter(|path| !path.is_empty());
+        if let Some(sequence) = Sequence::in_progress(git, git_dir, tracked.status.conflicted)? {
+            let place = submodule.as_ref().map(|path| format!("in {path}, ")).unwrap_or_default();
+            risks.push(RiskKind::Sequence.with(place + sequence.advice(), submodule.into_iter().collect()));
+        }
+    }
+    Ok(risks)
 }

@@ -8,16 +8,11 @@ use crate::config::Config;
 use crate::error::{Code, Result};
 
 /// What is listed here is deleted with no way back. A leading `*` stands for any beginning.
-const FOLDERS: [&str; 22] = [
+const FOLDERS: [&str; 17] = [
     "node_modules",
-    "target",
-    "build",
-    "dist",
-    "coverage",
     "htmlcov",
     "__pycache__",
     "*.egg-info",
-    "venv",
     ".venv",
     ".tox",
     ".mypy_cache",
@@ -32,8 +27,18 @@ const FOLDERS: [&str; 22] = [
     ".turbo",
     ".zig-cache",
 ];
+/// Ordinary words. They count where git ignores that very folder, and not deep in somebody's notes.
+const ORDINARY_FOLDERS: [&str; 5] = ["target", "build", "dist", "coverage", "venv"];
 const FILES: [&str; 8] =
     ["*.pyc", "*.o", "*.class", "*.log", "*.tsbuildinfo", ".coverage", ".eslintcache", ".DS_Store"];
+
+#[derive(Clone, Copy)]
+pub enum Kind {
+    File,
+    IgnoredFolder,
+    /// Ignored only because a folder above it is.
+    FolderWithin,
+}
 
 pub struct Names {
     configured: GlobSet,
@@ -51,13 +56,17 @@ impl Names {
     }
 
     /// `path` is relative to the worktree.
-    pub fn cover(&self, path: &Path, is_folder: bool) -> bool {
+    pub fn cover(&self, path: &Path, kind: Kind) -> bool {
         let name = path.file_name().unwrap_or_default().as_encoded_bytes();
         let matches = |known: &&str| match known.strip_prefix('*') {
             Some(ending) => name.ends_with(ending.as_bytes()),
             None => name == known.as_bytes(),
         };
-        (if is_folder { &FOLDERS[..] } else { &FILES[..] }).iter().any(matches)
-            || self.configured.is_match(path)
+        let known = match kind {
+            Kind::File => FILES.iter().any(matches),
+            Kind::IgnoredFolder => FOLDERS.iter().chain(&ORDINARY_FOLDERS).any(matches),
+            Kind::FolderWithin => FOLDERS.iter().any(matches),
+        };
+        known || self.configured.is_match(path)
     }
 }

@@ -162,7 +162,7 @@ impl ServerHandler for Tools {
         };
         let result = match self.call(operation, request.arguments.unwrap_or_default(), &context).await {
             Ok(answer) => CallToolResult::structured(answer),
-            Err(error) => CallToolResult::error(vec![ContentBlock::text(error.to_string())]),
+            Err(error) => CallToolResult::error(vec![ContentBlock::text(trim::fit_text(error.to_string()))]),
         };
         Ok(result.into())
     }

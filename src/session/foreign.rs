@@ -1,10 +1,11 @@
 //! Reads a table of another program's database, while that program may be writing to it.
 
 use std::collections::HashMap;
+use std::ffi::OsStr;
 use std::path::Path;
 use std::time::Duration;
 
-use rusqlite::{Connection, OpenFlags};
+use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use crate::error::{Code, Result};
 use crate::model::{Name, SessionId};
@@ -32,18 +33,40 @@ impl Table<'_> {
         if !files::exists(self.database)? {
             return Ok(HashMap::new());
         }
-        self.query(only, columns).map_err(|error| {
+        // Read-only, and not `immutable`, which would miss all that is still in the write-ahead log.
+        let read = match self.query(self.database.as_os_str(), only, columns) {
+            // With no log there is no writer, and in a read-only folder SQLite cannot make one.
+            Err(error)
+                if matches!(error.sqlite_error_code(), Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen))
+                    && !self.has_log() =>
+            {
+                let escaped: String =
+                    Name::new(self.database).bytes().iter().map(|byte| format!("%{byte:02x}")).collect();
+                self.query(format!("file:{escaped}?immutable=1").as_ref(), only, columns)
+            }
+            read => read,
+        };
+        read.map_err(|error| {
             Code::FailedPrecondition.with(format!("cannot read {}: {error}", self.database.display()))
         })
     }
 
+    fn has_log(&self) -> bool {
+        let mut log = self.database.as_os_str().to_owned();
+        log.push("-wal");
+        Path::new(&log).exists()
+    }
+
     fn query<const N: usize>(
         &self,
+        location: &OsStr,
         only: Option<&SessionId>,
         columns: [&str; N],
     ) -> rusqlite::Result<HashMap<SessionId, [Option<Name>; N]>> {
-        // Not `immutable`, which would miss all that is still in the write-ahead log.
-        let connection = Connection::open_with_flags(self.database, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+        let connection = Connection::open_with_flags(
+            location,
+            OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI,
+        )?;
         connection.busy_timeout(Duration::from_secs(5))?;
         let mut found = HashMap::new();
         if !connection.prepare("SELECT 1 FROM pragma_table_info(?)")?.exists([self.name])? {

@@ -26,6 +26,8 @@ pub struct AgentRow {
     pub pane: Option<Pane>,
     pub changed_at: Timestamp,
     pub archived_at: Option<Timestamp>,
+    /// By which the directory is known after a move.
+    pub identity: Option<String>,
 }
 
 /// The socket is recorded because tmux derives it from an environment that differs between callers.
@@ -71,6 +73,7 @@ impl AgentRow {
             pane: socket.zip(pane).map(|(socket, id)| Pane { socket, id }),
             changed_at: row.get("changed_at")?,
             archived_at: row.get("archived_at")?,
+            identity: row.get("identity")?,
         })
     }
 }
@@ -87,12 +90,12 @@ impl Store {
     }
 
     pub fn add_agent(&self, agent: &AgentRow) -> Result<()> {
-        let sql = "INSERT INTO agents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, ?, NULL)";
+        let sql = "INSERT INTO agents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, ?, NULL, ?)";
         let AgentRow { id, name, dir, git_dir, branch, base, workflow, adopted, occupant, uncut, .. } = agent;
-        let AgentRow { state, error, changed_at, .. } = agent;
+        let AgentRow { state, error, changed_at, identity, .. } = agent;
         let values = params![
             id, name, dir, git_dir, branch, base, workflow, adopted, occupant, uncut, state, error,
-            changed_at
+            changed_at, identity
         ];
         self.with(|connection| connection.execute(sql, values).map(drop))
     }
@@ -113,19 +116,11 @@ impl Store {
                 };
                 change(&mut agent);
                 let (socket, pane) = agent.pane.as_ref().map(|pane| (&pane.socket, &pane.id)).unzip();
+                let AgentRow { dir, identity, uncut, state, error, changed_at, archived_at, .. } = &agent;
                 transaction.execute(
-                    "UPDATE agents SET uncut = ?, state = ?, error = ?, tmux_socket = ?, tmux_pane = ?,
-                     changed_at = ?, archived_at = ? WHERE id = ?",
-                    params![
-                        agent.uncut,
-                        agent.state,
-                        agent.error,
-                        socket,
-                        pane,
-                        agent.changed_at,
-                        agent.archived_at,
-                        id
-                    ],
+                    "UPDATE agents SET dir = ?, identity = ?, uncut = ?, state = ?, error = ?, tmux_socket = ?,
+                     tmux_pane = ?, changed_at = ?, archived_at = ? WHERE id = ?",
+                    params![dir, identity, uncut, state, error, socket, pane, changed_at, archived_at, id],
                 )?;
                 updated.push(agent);
             }

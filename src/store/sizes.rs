@@ -1,6 +1,5 @@
 //! The last walk of each directory.
 
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -8,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Cache;
 use crate::disk::Usage;
 use crate::model::{Name, Timestamp};
+use crate::os::files;
 
 const KIND: &str = "size/1";
 
@@ -18,19 +18,18 @@ pub struct Measurement {
 }
 
 /// A directory that is made anew at the same path does not inherit the old one's size.
-fn identity(dir: &Path) -> (Name, Option<(u64, Option<Timestamp>)>) {
-    let metadata = dir.metadata().ok();
-    (Name::new(dir), metadata.map(|metadata| (metadata.ino(), metadata.created().ok().map(Timestamp::from))))
+fn key(dir: &Path) -> (Name, Option<String>) {
+    (Name::new(dir), files::identity(dir))
 }
 
 impl Cache {
     pub fn measurements(&self, dirs: &[&Path]) -> Vec<Option<Measurement>> {
-        self.get_all(KIND, &dirs.iter().map(|dir| identity(dir)).collect::<Vec<_>>())
+        self.get_all(KIND, &dirs.iter().map(|dir| key(dir)).collect::<Vec<_>>())
     }
 
     pub fn record_walk(&self, dir: &Path, usage: Result<Usage, String>) -> Measurement {
         let measurement = Measurement { at: Timestamp::now(), usage };
-        self.put(KIND, &identity(dir), &measurement);
+        self.put(KIND, &key(dir), &measurement);
         measurement
     }
 }

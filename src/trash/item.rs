@@ -12,7 +12,7 @@ use crate::model::Name;
 use crate::os::files;
 use crate::worktree::{IN_TRANSIT, Registration};
 
-const DISCARDED: &str = "discarded";
+pub(super) const DISCARDED: &str = "discarded";
 /// A file in a registration, holding an item's id: this is that item's, and not a later namesake.
 pub(super) const MARKER: &str = "komrad-trash-id";
 
@@ -55,6 +55,12 @@ impl Item {
 
     pub(super) fn registration(&self) -> PathBuf {
         self.folder.join("registration")
+    }
+
+    /// A second copy of the objects that only the keeper's ref holds: `git fetch --prune` deletes that
+    /// ref in a mirror, and a new clone never had it.
+    pub(super) fn pack(&self) -> PathBuf {
+        self.folder.join("objects.pack")
     }
 
     /// Exists from before the worktree is moved until the tidying after it is done.

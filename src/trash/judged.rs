@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use crate::context::Context;
 use crate::disk::Usage;
-use crate::error::Result;
+use crate::error::{IoContext, Result};
 use crate::model::Overrides;
 use crate::risks::{self, Assessment, Occasion};
-use crate::worktree::{Checkout, Survey, Working};
+use crate::worktree::{self, Checkout, Registration, Survey, Working};
 
 /// A directory whose risks have just been judged, and accepted. The trash takes nothing else.
 pub struct Judged {
@@ -22,7 +22,8 @@ impl Judged {
     pub fn pass(context: &Context, checkout: Checkout, overrides: &Overrides) -> Result<Judged> {
         let context = &context.renewed();
         let mut agents = context.store.agents()?;
-        agents.retain(|agent| agent.dir.path() == checkout.dir);
+        // Whether its own agent stands in the way is a matter of fate, and the caller's to decide.
+        agents.retain(|agent| agent.dir.path() == checkout.dir && agent.occupant);
         let working = Working::open(context, &checkout)?;
         let survey = Survey::take(context, &checkout, working.as_ref())?;
         let assessment =
@@ -31,8 +32,12 @@ impl Judged {
         Ok(Judged { dir: checkout.dir, working, assessment, usage: survey.walk.usage.ok() })
     }
 
-    /// For a checkout of komrad's own that it never finished. Every file is kept.
-    pub fn files_only(dir: &Path) -> Judged {
-        Judged { dir: dir.to_owned(), working: None, assessment: Assessment::default(), usage: None }
+    /// For a registration whose directory is gone, or has been moved behind git's back. A folder with
+    /// only a `.git` stands in for the directory, so that the index and HEAD can be restored.
+    pub fn stand_in(context: &Context, dir: &Path, registration: &Registration) -> Result<Judged> {
+        std::fs::create_dir(dir).cannot("create", dir)?;
+        worktree::write_link(&dir.join(".git"), &registration.git_dir)?;
+        let working = Working::open(context, &Checkout::read(dir)?)?;
+        Ok(Judged { dir: dir.to_owned(), working, assessment: Assessment::default(), usage: None })
     }
 }

@@ -13,7 +13,7 @@ use crate::git::Git;
 use crate::model::{Name, Oid};
 use crate::os::files;
 use crate::risks::Submodule;
-use crate::worktree::Working;
+use crate::worktree::{Working, sequence};
 
 /// In a reftable these are not files.
 const SPECIAL_REFS: [&str; 8] = [
@@ -27,9 +27,6 @@ const SPECIAL_REFS: [&str; 8] = [
     "MERGE_AUTOSTASH",
 ];
 
-/// The files in which a rebase and a bisect note the branch that they will return to.
-const BRANCH_NOTES: [&str; 3] = ["rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"];
-
 pub fn git_state(
     git: &Git,
     working: &Working,
@@ -38,15 +35,12 @@ pub fn git_state(
 ) -> Result<GitState> {
     let registration = &working.registration;
     let mut names: BTreeSet<Name> = working.head.branch.iter().chain(agents_branch).cloned().collect();
-    for note in BRANCH_NOTES {
-        let name = files::read_small(&registration.git_dir.join(note))?
-            .map(|text| Name::from_bytes(text.trim_ascii()));
-        names.extend(name.map(|name| name.strip_prefix("refs/heads/").unwrap_or(name)));
-    }
+    names.extend(sequence::branches_awaited(&registration.git_dir)?);
     let refs = git.refs()?;
     Ok(GitState {
         common_dir: Exact::of(&registration.common_dir),
         git_dir: Exact::of(&registration.git_dir),
+        keeper: None,
         head: git.head()?.commit,
         branch: working.head.branch.clone().map(Exact),
         branches: names

@@ -31,6 +31,8 @@ pub struct GitState {
     pub common_dir: Exact,
     /// Where the registration was.
     pub git_dir: Exact,
+    /// A commit that reaches every object that the registration needs. Set before the first save.
+    pub keeper: Option<Oid>,
     pub head: Option<Oid>,
     pub branch: Option<Exact>,
     /// The branches to make again if they are gone by then.

@@ -50,22 +50,34 @@ impl Trash {
 pub struct Contents {
     /// Newest first.
     pub items: Vec<Item>,
-    /// (id, why) for the items whose manifest cannot be read. They are never deleted.
-    pub unreadable: Vec<(String, String)>,
+    /// (id, why) for the items whose manifest cannot be read, which are never deleted, and for those
+    /// that could not be deleted whole.
+    pub problems: Vec<(String, String)>,
 }
 
 pub fn contents(context: &Context) -> Result<Contents> {
-    let (mut items, mut unreadable) = (Vec::new(), Vec::new());
-    for path in files::children(&context.home.trash())?.into_iter().filter(|path| path.extension().is_none())
-    {
-        match Item::read(&path) {
-            Ok(item) => items.extend(item.filter(|item| !item.is_void())),
-            Err(error) => unreadable
-                .push((path.file_name().unwrap_or_default().to_string_lossy().into(), error.message)),
+    let (mut items, mut problems) = (Vec::new(), Vec::new());
+    for path in files::children(&context.home.trash())? {
+        let id = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        match (path.extension(), Item::read(&path)) {
+            (None, Ok(item)) => items.extend(item.filter(|item| !item.is_void())),
+            (None, Err(error)) => problems.push((id, error.message)),
+            (Some(extension), item) if extension == item::DISCARDED => {
+                let beside =
+                    item.ok().flatten().map(|item| item.beside("removing")).filter(|beside| beside.exists());
+                problems.push((
+                    id,
+                    format!(
+                        "{} could not be deleted whole, and still takes disk",
+                        beside.unwrap_or(path).display()
+                    ),
+                ));
+            }
+            _ => {}
         }
     }
     items.sort_by_key(|item| std::cmp::Reverse(item.manifest.removed_at));
-    Ok(Contents { items, unreadable })
+    Ok(Contents { items, problems })
 }
 
 impl Contents {
@@ -76,7 +88,7 @@ impl Contents {
             let has_id = |item: &Item| item.manifest.id.eq_ignore_ascii_case(id.trim());
             if let Some(index) = self.items.iter().position(has_id) {
                 taken.push(self.items.remove(index));
-            } else if let Some((_, why)) = self.unreadable.iter().find(|(unreadable, _)| unreadable == id) {
+            } else if let Some((_, why)) = self.problems.iter().find(|(troubled, _)| troubled == id) {
                 return Err(Code::FailedPrecondition.with(why));
             } else if !taken.iter().any(has_id) {
                 return Err(

@@ -72,11 +72,17 @@ impl Trash {
 
 impl Item {
     /// Saves all that a restore will need, and takes nothing away.
-    fn prepare(&self, git: &Git) -> Result<()> {
+    fn prepare(&mut self, git: &Git) -> Result<()> {
         fs::write(self.unfinished(), "").cannot("write", self.unfinished())?;
+        if let Some(state) = &mut self.manifest.git {
+            state.keeper = Some(keep::write_keeper(git, state, &self.folder.join("index"))?);
+        }
         self.save()?;
-        if let Some(state) = &self.manifest.git {
-            git.create_ref(&self.keeper_ref(), keep::write_keeper(git, state, &self.folder.join("index"))?)?;
+        if let Some((state, keeper)) =
+            self.manifest.git.as_ref().and_then(|state| Some((state, state.keeper?)))
+        {
+            git.create_ref(&self.keeper_ref(), keeper)?;
+            git.pack_unreferenced(keeper, &self.pack())?;
             let marker = state.git_dir.path().join(MARKER);
             fs::write(&marker, &self.manifest.id).cannot("write", &marker)?;
             disk::copy_tree(state.git_dir.path(), &self.registration(), &[])?;

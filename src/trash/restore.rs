@@ -4,13 +4,13 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use super::manifest::GitState;
+use super::manifest::{Exact, GitState};
 use super::{Item, Trash};
 use crate::disk;
 use crate::error::{Code, IoContext, Result};
 use crate::git::Git;
-use crate::model::Name;
 use crate::model::text::shell_word;
+use crate::model::{Name, Oid};
 use crate::os::{files, platform};
 use crate::worktree::{self, Registration, discover};
 
@@ -34,17 +34,21 @@ impl Trash {
 
         let mut notes = Vec::new();
         match &item.manifest.git {
-            Some(state) if Registration::at(state.common_dir.path())?.is_some() => {
+            Some(state) if self.regain_objects(&item, state)? => {
+                notes = self.recreate_branches(state)?;
                 let git_dir = item.register(state)?;
-                notes = self.restore_refs(state, &git_dir, dir)?;
+                notes.extend(self.detach_if_needed(state, &git_dir, dir)?);
                 relink(&content, dir, state, &git_dir)?;
             }
             Some(state) => {
-                disk::delete_tree(&content.join(STRANDED))?;
-                disk::copy_tree(&item.registration(), &content.join(STRANDED), &[])?;
+                let stranded = content.join(STRANDED);
+                disk::delete_tree(&stranded)?;
+                disk::copy_tree(&item.registration(), &stranded, &[])?;
+                files::optional(fs::copy(item.pack(), stranded.join("objects.pack")))
+                    .cannot("write in", &stranded)?;
+                let repository = &state.common_dir.0;
                 notes.push(format!(
-                    "its repository {} is gone, so its index and HEAD are in {STRANDED}",
-                    state.common_dir.0
+                    "{repository} is gone or lacks its commits, so its index and HEAD are in {STRANDED}"
                 ));
             }
             None => {}
@@ -56,34 +60,49 @@ impl Trash {
         Ok(notes)
     }
 
-    fn restore_refs(&self, state: &GitState, git_dir: &Path, dir: &Path) -> Result<Vec<String>> {
-        let git = Git::in_git_dir(git_dir, &self.context.deadline);
-        let mut notes = Vec::new();
-        let refs = git.refs()?;
-        for (name, tip) in state.branches.iter().filter(|(name, _)| refs.branch(&name.0).is_none()) {
-            if let Err(error) = git.create_ref(&name.0.after("refs/heads/"), *tip) {
-                notes.push(format!(
-                    "the branch {} could not be made again at {tip}: {}",
-                    name.0, error.message
-                ));
-            }
-        }
-        let (Some(head), Some(branch)) = (state.head, state.branch.as_ref().map(|branch| &branch.0)) else {
-            return Ok(notes);
+    /// Whether the repository is there and has, or has been given back, all that the registration needs.
+    /// Registering without that would break its `git gc`.
+    fn regain_objects(&self, item: &Item, state: &GitState) -> Result<bool> {
+        let (Some(_), Some(keeper)) = (Registration::at(state.common_dir.path())?, state.keeper) else {
+            return Ok(false);
         };
-        // On a branch that has moved, the files would look like an edit that undoes the new commits.
+        let git = Git::in_git_dir(state.common_dir.path(), &self.context.deadline);
+        if git.holds_all_of(keeper)? {
+            return Ok(true);
+        }
+        git.unpack(&item.pack())?;
+        git.holds_all_of(keeper)
+    }
+
+    fn recreate_branches(&self, state: &GitState) -> Result<Vec<String>> {
+        let git = Git::in_git_dir(state.common_dir.path(), &self.context.deadline);
+        let refs = git.refs()?;
+        let missing = state.branches.iter().filter(|(name, _)| refs.branch(&name.0).is_none());
+        let failure = |(name, tip): &(Exact, Oid)| {
+            let error = git.create_ref(&name.0.after("refs/heads/"), *tip).err()?;
+            Some(format!("the branch {} could not be made again at {tip}: {}", name.0, error.message))
+        };
+        Ok(missing.filter_map(failure).collect())
+    }
+
+    /// On a branch that has moved, the files would look like an edit that undoes the new commits.
+    fn detach_if_needed(&self, state: &GitState, git_dir: &Path, dir: &Path) -> Result<Option<String>> {
+        let Some(Exact(branch)) = &state.branch else { return Ok(None) };
+        let git = Git::in_git_dir(git_dir, &self.context.deadline);
         let holder = git
             .worktrees()?
             .into_iter()
             .find(|other| other.head.branch.as_ref() == Some(branch) && other.path != dir);
         let cause = match holder {
-            _ if git.refs()?.branch(branch) != Some(head) => "has moved since".to_owned(),
+            _ if git.refs()?.branch(branch) != state.head => "has moved since".to_owned(),
             Some(holder) => format!("is now checked out in {}", holder.path.display()),
-            None => return Ok(notes),
+            None => return Ok(None),
+        };
+        let Some(head) = state.head else {
+            return Ok(Some(format!("the branch {branch} had no commits then, and {cause}")));
         };
         git.detach_head(head)?;
-        notes.push(format!("the branch {branch} {cause}, so HEAD is detached at {}", head.short()));
-        Ok(notes)
+        Ok(Some(format!("the branch {branch} {cause}, so HEAD is detached at {}", head.short())))
     }
 }
 
@@ -93,8 +112,7 @@ impl Item {
         if let Some(git_dir) = self.marked_registration(state)? {
             return Ok(git_dir);
         }
-        let registrations = discover::registrations_in(state.common_dir.path());
-        if registrations.iter().any(|other| other.listed_as.as_deref() == Some(self.dir())) {
+        if discover::registration_of(state.common_dir.path(), self.dir()).is_some() {
             let remedy = format!("drop it with `git worktree remove {}`", shell_word(self.dir()));
             return Err(Code::FailedPrecondition
                 .with(format!("git still has a later worktree on record at that path; {remedy}")));
@@ -141,7 +159,7 @@ fn relink(content: &Path, dir: &Path, state: &GitState, git_dir: &Path) -> Resul
         let file = content.join(path).join(".git");
         let link = files::read_small(&file)?.unwrap_or_default();
         if worktree::target_of(&link, &dir.join(path)).as_ref() != Some(&target) {
-            files::write_atomically(&file, &[b"gitdir: ", Name::new(&target).bytes(), b"\n"].concat())?;
+            worktree::write_link(&file, &target)?;
         }
     }
     Ok(())

@@ -28,23 +28,34 @@ pub struct Wish<'a> {
     pub fetch: bool,
 }
 
-/// `git` runs in the worktree, which has a HEAD and may have settings of its own.
+/// `own_settings` runs in a worktree that has settings of its own.
 pub fn resolve(
     context: &Context,
     repository: &Repository,
-    git: &Git,
-    own_settings: bool,
+    own_settings: Option<&Git>,
     wish: Wish,
 ) -> Result<Result<Base, Unmeasurable>> {
     let stated = wish.requested.or(wish.agents).filter(|name| !name.is_empty());
-    let mut name = match stated {
-        Some(name) => Some(name.strip_prefix("refs/remotes/").unwrap_or_else(|| name.clone())),
-        None if own_settings => git.settings()?.base,
-        None => repository.settings()?.base.clone(),
+    let mut name = match (stated, own_settings) {
+        (Some(name), _) => Some(
+            name.strip_prefix("refs/remotes/")
+                .or_else(|| name.strip_prefix("remotes/"))
+                .unwrap_or_else(|| name.clone()),
+        ),
+        (None, Some(git)) => git.settings()?.base,
+        (None, None) => repository.settings()?.base.clone(),
     };
     name = name.or_else(|| context.config.default_base());
     if name.is_none() {
         name = usual_name(&*repository.refs()?);
+    }
+    if let Some(alias) = name.as_ref().filter(|name| name.bytes().ends_with(b"/HEAD")) {
+        let target = repository
+            .refs()?
+            .aliases
+            .get(&alias.after("refs/remotes/"))
+            .and_then(|to| to.strip_prefix("refs/remotes/"));
+        name = target.or(name);
     }
     if wish.fetch {
         name = Some(fetch(repository, name).map_err(as_unavailable)?);
@@ -58,7 +69,8 @@ pub fn resolve(
     if let Some(base) = as_branch(&*repository.refs()?, &name) {
         return Ok(Ok(base));
     }
-    let commit = if stated.is_some() { git.commit_named(&name)? } else { None };
+    // Where the repository was entered, so that in a listing `HEAD` is one commit for all the rows.
+    let commit = if stated.is_some() { repository.git.commit_named(&name)? } else { None };
     let base = commit.map(|commit| Base {
         reference: name.clone(),
         commit,
@@ -111,9 +123,8 @@ fn fetch(repository: &Repository, name: Option<Name>) -> Result<Name> {
             .remote_default_branch(&origin)?
             .ok_or_else(|| Code::Unavailable.with("origin has no default branch"))?,
     };
-    let refs = repository.refs()?;
-    let cannot_move = Oid::from_hex(name.bytes()).is_some() || refs.get(&name.after("refs/tags/")).is_some();
-    if as_branch(&refs, &name).is_some() || !cannot_move {
+    // A tag, a hash or `refs/heads/B` is what it is in this clone.
+    if as_branch(&*repository.refs()?, &name).is_some() || git.commit_named(&name)?.is_none() {
         require_branch_name(git, &name)?;
         repository.fetch(&origin, &name)?;
     }

@@ -102,6 +102,10 @@ pub fn target_of(text: &[u8], dir: &Path) -> Option<PathBuf> {
     text.strip_prefix(b"gitdir: ").map(|target| files::resolve(&dir.join(path_in(target))))
 }
 
+pub fn write_link(dot_git: &Path, git_dir: &Path) -> Result<()> {
+    files::write_atomically(dot_git, &[b"gitdir: ", git_dir.as_os_str().as_encoded_bytes(), b"\n"].concat())
+}
+
 impl Checkout {
     /// `dir` is canonical.
     pub fn read(dir: &Path) -> Result<Checkout> {

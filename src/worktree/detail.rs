@@ -28,7 +28,7 @@ pub fn base_of(
         fetch,
     };
     let own_settings = working.registration.git_dir.join("config.worktree").exists();
-    base::resolve(context, &working.repository, &working.git, own_settings, wish)
+    base::resolve(context, &working.repository, own_settings.then_some(&working.git), wish)
 }
 
 pub fn position(context: &Context, working: &Working, base: Result<Base, Unmeasurable>) -> Result<Position> {
@@ -77,7 +77,7 @@ pub fn assemble(
         behind: comparison.behind,
         landed: comparison.landed().ok(),
         landed_error: comparison.landed().err(),
-        sequence_in_progress: Sequence::in_progress(working, conflicted)?
+        sequence_in_progress: Sequence::in_progress(&working.git, &working.registration.git_dir, conflicted)?
             .is_some_and(|found| found != Sequence::Bisect),
         keeps_branch: judged_branch(working, agent)
             .is_some_and(|branch| adopted || sole_holders.contains(branch)),

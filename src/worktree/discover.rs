@@ -72,9 +72,7 @@ pub fn lists(context: &Context, dir: &Path) -> Result<bool> {
 /// Whether a known repository holds a lock on a directory that has lost its `.git`.
 pub fn lock_on(context: &Context, dir: &Path) -> Result<Option<String>> {
     for known in context.store.repositories()? {
-        let registrations = registrations_in(known.git_dir.path());
-        let is_ours = |registration: &&Registration| registration.listed_as.as_deref() == Some(dir);
-        if let Some(registration) = registrations.iter().find(is_ours) {
+        if let Some(registration) = registration_of(known.git_dir.path(), dir) {
             return registration.lock_reason();
         }
     }
@@ -87,9 +85,18 @@ pub fn registrations_in(common_dir: &Path) -> Vec<Registration> {
     git_dirs.iter().filter_map(|git_dir| Registration::at(git_dir).ok().flatten()).collect()
 }
 
+pub fn registration_of(common_dir: &Path, dir: &Path) -> Option<Registration> {
+    registrations_in(common_dir)
+        .into_iter()
+        .find(|registration| registration.listed_as.as_deref() == Some(dir))
+}
+
 fn existing(dirs: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
     // A directory that cannot be looked at still gets a row, which says so.
-    dirs.into_iter().filter_map(|dir| files::optional(dir.canonicalize()).unwrap_or(Some(dir))).collect()
+    dirs.into_iter()
+        .filter_map(|dir| files::optional(dir.canonicalize()).unwrap_or(Some(dir)))
+        .filter(|dir| !dir.is_file())
+        .collect()
 }
 
 fn listed_dirs(repository: &Repository) -> Result<Vec<PathBuf>> {

@@ -14,7 +14,7 @@ pub mod sizes;
 mod survey;
 mod working;
 
-pub use checkout::{Checkout, Link, Registration, listed_path, target_of};
+pub use checkout::{Checkout, Link, Registration, listed_path, target_of, write_link};
 pub use locate::{canonical, locate, worktree_around};
 pub use repository::Repository;
 pub use roots::IN_TRANSIT;

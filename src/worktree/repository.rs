@@ -109,12 +109,12 @@ impl Repository {
 
     /// The primary checkout, or the bare repository.
     pub fn dir(&self) -> Result<PathBuf> {
-        if let Some(checkout) = &self.checkout {
-            return Ok(checkout.clone());
-        }
         let usual = folder_of(&self.common_dir);
         if usual != self.common_dir || self.worktrees()?[0].bare {
             return Ok(usual.to_owned());
+        }
+        if let Some(checkout) = &self.checkout {
+            return Ok(checkout.clone());
         }
         let named = self.settings()?.checkout.as_ref();
         Ok(named.map_or_else(|| usual.to_owned(), |checkout| files::resolve(&self.common_dir.join(checkout))))

@@ -1,7 +1,9 @@
 //! Notices an operation that has stopped part-way. Several of them leave `git status` clean.
 
-use super::Working;
+use std::path::Path;
+
 use crate::error::Result;
+use crate::git::Git;
 use crate::model::Name;
 use crate::os::files;
 
@@ -28,8 +30,7 @@ const TRACES: [(&str, Sequence); 6] = [
 ];
 
 impl Sequence {
-    pub fn in_progress(working: &Working, conflicted: bool) -> Result<Option<Sequence>> {
-        let git_dir = &working.registration.git_dir;
+    pub fn in_progress(git: &Git, git_dir: &Path, conflicted: bool) -> Result<Option<Sequence>> {
         for (trace, sequence) in TRACES {
             if files::exists(&git_dir.join(trace))? {
                 return Ok(Some(sequence));
@@ -46,7 +47,7 @@ impl Sequence {
         // A reftable keeps these two among the refs, and not as files.
         if files::exists(&git_dir.join("reftable"))? {
             for (name, sequence) in &TRACES[4..] {
-                if working.git.commit_named(&Name::new(name))?.is_some() {
+                if git.commit_named(&Name::new(name))?.is_some() {
                     return Ok(Some(*sequence));
                 }
             }
@@ -68,4 +69,14 @@ impl Sequence {
             Sequence::Bisect => "a bisect is part-way; end it with `git bisect reset`",
         }
     }
+}
+
+/// The branches that a paused rebase or bisect will return to. HEAD is detached meanwhile.
+pub fn branches_awaited(git_dir: &Path) -> Result<Vec<Name>> {
+    let mut branches = Vec::new();
+    for note in ["rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"] {
+        let name = files::read_small(&git_dir.join(note))?.map(|text| Name::from_bytes(text.trim_ascii()));
+        branches.extend(name.map(|name| name.strip_prefix("refs/heads/").unwrap_or(name)));
+    }
+    Ok(branches)
 }

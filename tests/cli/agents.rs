@@ -195,7 +195,7 @@ fn a_pane_that_is_gone_or_dead_is_uncertain_and_can_be_launched_again() {
     }
     w.configure("[workflows.default]\ncommand = 'no-such-agent'");
     let (id, agent) = create(&w, "--repo repo");
-    eventually("the command ends", || read(&w, &id)["error"].as_str().unwrap().contains("status 127"));
+    eventually("the command ends", || read(&w, &id)["error"].as_str().unwrap().contains("not found"));
     w.configure(SHOW_SCREEN);
     w.write("screen", "❯");
     w.rpc(&format!("retry-agent --id {id}"));
@@ -219,9 +219,10 @@ fn odd_names_stay_text_and_each_pane_gets_its_callers_environment() {
     }
     let odd = "#(touch ran) $(touch ran) 'x';";
     w.sh(r#"git -C repo worktree add -q -b odd "../#(touch ran) \$(touch ran) 'x';""#);
-    w.configure(r#"workflows.default.command = 'echo "$COLOUR $PWD" > $ROOT/out; mv $ROOT/out $ROOT/$COLOUR; sleep 60;'"#);
-    for colour in ["red", "blue"] {
-        w.set("COLOUR", colour);
+    w.configure(r#"workflows.default.command = 'echo "$RED$BLUE $PWD" > $ROOT/out; mv $ROOT/out $ROOT/$RED$BLUE; sleep 60;'"#);
+    for (variable, colour) in [("RED", "red"), ("BLUE", "blue")] {
+        w.unset("RED");
+        w.set(variable, colour);
         has(
             &w.request("create-agent", json!({ "dir": odd, "name": odd }))["agent"],
             json!({ "name": odd, "error": "" }),
@@ -256,4 +257,28 @@ fn twenty_at_once_all_start_are_read_in_one_call_and_leave_nobody_behind() {
     w.request("archive-agents", json!({ "ids": ids }));
     has(&w.request("delete-agents", json!({ "ids": ids })), json!({ "deleted": ids }));
     assert_eq!(w.sh("git -C repo branch --list 'agent/*'"), "");
+}
+
+#[test]
+fn a_retry_keeps_a_checkout_that_was_whole_when_its_hook_failed() {
+    let w = World::new();
+    w.sh("put repo/.git/hooks/post-checkout $'#!/bin/sh\\nexit 2'; chmod +x repo/.git/hooks/post-checkout");
+    let (id, agent) = create(&w, "--repo repo");
+    has(&agent, json!({ "state": "AGENT_STATE_FAILED_TO_CREATE" }));
+    w.sh(&format!("cd {}; put a.txt staged; git add a.txt", dir(&agent)));
+    has(&w.rpc(&format!("retry-agent --id {id}"))["agent"], json!({ "error": "" }));
+    has(&w.get(dir(&agent)), json!({ "modified": ["a.txt"] }));
+}
+
+#[test]
+fn archiving_ends_a_command_that_ignores_the_hang_up() {
+    let w = World::new();
+    if lacks_program("tmux") {
+        return;
+    }
+    w.configure(r#"workflows.default.command = 'trap "" HUP; echo $$ >> $ROOT/hung; exec sleep 60'"#);
+    let (id, _) = create(&w, "--repo repo");
+    eventually("it runs", || w.hung_children() == 1);
+    w.rpc(&format!("archive-agents --ids {id}"));
+    assert_eq!(w.hung_children(), 0);
 }

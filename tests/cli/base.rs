@@ -39,13 +39,15 @@ fn a_request_may_name_any_revision() {
     for revision in ["v1", "upstream/main", "HEAD~1", &hash] {
         has(&w.get(&format!("tree --base {revision}")), json!({ "baseRef": revision, "ahead": 1 }));
     }
+    has(&w.get(&format!("tree --fetch --base {}", &hash[..9])), json!({ "ahead": 1 }));
+    has(&w.get("tree --fetch --base origin/HEAD"), json!({ "baseRef": "origin/main" }));
     has(&w.get("tree --base HEAD"), json!({ "ahead": 0 }));
 }
 
 #[test]
 fn namesakes_and_replace_refs_do_not_change_the_counts() {
     let w = World::new();
-    w.sh("cd tree; git tag feature; commit; commit; commit; git tag main; git branch origin/main; git replace --graft HEAD HEAD~3");
+    w.sh("cd tree; commit; commit; commit; git branch origin/main; git tag main; git tag feature HEAD~3; git replace --graft HEAD HEAD~3");
     for flags in ["", "--base main", "--base origin/main"] {
         has(
             &w.get(&format!("tree {flags}")),

@@ -2,7 +2,8 @@
 
 use crate::support::*;
 
-const MOVES: &str = r#"base() { cd "$ROOT/repo"; }; branch() { cd "$ROOT/tree"; }; branch"#;
+const MOVES: &str = r#"base() { cd "$ROOT/repo"; }; branch() { cd "$ROOT/tree"; }
+    swap() { edit a.txt $1 "a line $2"; edit a.txt $2 "a line $1"; }; branch"#;
 const TWO_COMMITS: &str = "edit a.txt 2 draft; put new.txt new; commit one; edit a.txt 2 final; commit two; base; edit a.txt 25 theirs; advance";
 
 /// Plays each step, and checks (landed, ahead) after it, both with all that the store has learnt so
@@ -158,10 +159,101 @@ fn a_pick_from_the_middle_counts_with_the_same_or_another_context() {
 }
 
 #[test]
-fn git_cherry_finds_a_pick_that_only_reorders_lines() {
+fn picks_that_only_move_lines_or_files() {
+    story(&[("put c 1; commit; swap 2 9; commit; base; git cherry-pick feature; advance", 1, 2)]);
     story(&[(
-        "put c 1; commit; edit a.txt 2 'a line 9'; edit a.txt 9 'a line 2'; commit; base; git cherry-pick feature; advance",
+        "put c 1; commit; swap 2 9; commit; base; edit a.txt 11 near; advance; git cherry-pick feature; advance",
         1,
+        2,
+    )]);
+    story(&[(
+        "edit a.txt 2 unlanded; commit; git mv a.txt z; commit; base; edit a.txt 20 x; advance; git cherry-pick feature; advance",
+        1,
+        2,
+    )]);
+}
+
+#[test]
+fn a_rebased_commit_that_only_moves_lines_or_brackets_can_be_reverted() {
+    for faint in ["swap 2 6", "echo '}' >> a.txt"] {
+        let script = format!(
+            "{faint}; commit faint; edit a.txt 20 x; commit; base; put c 1; commit; git cherry-pick ..feature; advance"
+        );
+        story(&[(&script, 2, 2), ("base; git revert --no-edit HEAD~2; advance", 1, 2)]);
+    }
+}
+
+#[test]
+fn a_revert_of_what_landed_before_the_branch_merged_its_base() {
+    story(&[(
+        "edit a.txt 2 x; commit; base; squash; branch; git merge -q --no-edit main; edit b.txt 2 y; commit
+         base; git revert --no-edit HEAD; git cherry-pick feature; advance",
+        1,
+        3,
+    )]);
+}
+
+#[test]
+fn an_inverse_patch_counts_beside_an_edit_in_steps_and_across_a_rename() {
+    story(&[(
+        "edit a.txt 2 x; commit; base; squash; edit a.txt 3 next; advance; edit a.txt 2 'a line 2'; advance",
+        0,
+        1,
+    )]);
+    story(&[
+        (
+            "edit a.txt 2 x; edit a.txt 10 y; commit; base; squash; edit a.txt 25 z; advance; edit a.txt 10 'a line 10'; advance",
+            1,
+            1,
+        ),
+        ("base; edit a.txt 2 'a line 2'; advance", 0, 1),
+    ]);
+    story(&[(
+        "git mv a.txt z; commit; base; squash; edit z 20 x; advance; git revert -n HEAD~; advance",
+        0,
+        1,
+    )]);
+    story(&[(
+        "edit a.txt 2 x; edit b.txt 2 y; commit; base; squash; git rm -q b.txt; advance; edit a.txt 2 'a line 2'; advance",
+        0,
+        1,
+    )]);
+}
+
+#[test]
+fn a_draft_counts_against_a_branch_wherever_it_landed_but_a_later_revival_does_not() {
+    let long_lived =
+        "edit a.txt 2 x; commit; base; squash; for n in 1 2 3 4; do put c $n; advance; done; branch";
+    story(&[(
+        &format!("{long_lived}; edit a.txt 10 bad; commit; base; squash; branch; git revert --no-edit HEAD"),
+        2,
+        3,
+    )]);
+    story(&[(
+        &format!(
+            "{long_lived}; put debug 1; commit; base; git cherry-pick feature; advance; branch; git rm -q debug; commit"
+        ),
+        2,
+        3,
+    )]);
+    story(&[(
+        "edit a.txt 2 x; swap 10 14; commit; base; edit a.txt 25 y; advance; squash; branch; git checkout -q HEAD~ a.txt; edit a.txt 2 x; commit",
+        1,
+        2,
+    )]);
+    story(&[(
+        "edit a.txt 2 x; commit; base; put c 1; advance; branch; git merge -q --no-commit main; put debug 1; commit; base; squash; branch; git rm -q debug; commit",
+        2,
+        3,
+    )]);
+    story(&[(
+        "edit a.txt 2 x; edit a.txt 10 bad; commit; base; git merge -q --squash feature; edit a.txt 11 next; advance; branch; edit a.txt 10 'a line 10'; commit",
+        0,
+        2,
+    )]);
+    story(&[(
+        "put idea 1; edit a.txt 2 x; commit; git rm -q idea; commit; base; squash; for n in 1 2 3; do put c $n; advance; done; put idea 1; advance",
+        2,
         2,
     )]);
 }
@@ -236,6 +328,11 @@ fn renames_before_the_landing_on_either_side() {
         ("git mv a.txt moved.txt; edit moved.txt 2 x; commit; base; edit a.txt 25 y; advance", 0, 1),
         ("base; squash", 1, 1),
     ]);
+    story(&[(
+        "git mv a.txt z; commit; base; git merge -q --squash feature; edit z 20 batched; advance",
+        1,
+        1,
+    )]);
     story(&[
         ("git rm -q a.txt; commit; base; git mv a.txt moved.txt; advance", 0, 1),
         ("base; git rm -q moved.txt; advance", 1, 1),

@@ -45,8 +45,8 @@ fn a_worktree_of_a_bare_repository() {
     has(&w.get("hub"), json!({ "baseRef": "", "modified": null, "worktree": { "primary": true } }));
     for repo in ["hub", "hub/.bare", "hub/side"] {
         assert_eq!(
-            each(&w.rpc(&format!("list-worktrees --repo {repo}"))["worktrees"], "dir"),
-            json!([w.path("hub/side")])
+            json!([w.get("hub/side")["worktree"]]),
+            w.rpc(&format!("list-worktrees --repo {repo}"))["worktrees"]
         );
     }
     w.fails("not_found", "get-worktree --dir origin.git");

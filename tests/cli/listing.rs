@@ -10,7 +10,7 @@ fn dirs(w: &World, flags: &str) -> Vec<String> {
 #[test]
 fn repositories_become_known_by_being_asked_about_or_run_in() {
     let w = World::new();
-    w.sh("git clone -q origin.git second; git clone -q origin.git third; cd repo; git worktree add -q ../gone; git worktree lock ../gone; rm -r ../gone");
+    w.sh("git clone -q origin.git second; git clone -q origin.git third; cd repo; git worktree add -q ../gone; git worktree lock ../gone; rm -r ../gone; touch ../gone");
     assert_eq!(dirs(&w, ""), [""; 0]);
     assert_eq!(dirs(&w, "--repo tree/src"), ["repo", "tree"]);
     w.get("second");

@@ -181,6 +181,13 @@ fn prune_takes_only_what_is_finished_idle_and_free_of_risks() {
     mentions(&plan, "1 worktree, 3.0M. Nothing was removed");
     assert!(w.exists("done"));
 
+    for base in ["remotes/origin/main", "origin/HEAD", "HEAD"] {
+        let removed = w.run_in("repo", &format!("prune --json --base {base}")).json()["removed"].to_string();
+        assert!(
+            !removed.contains("/tree") && (base == "HEAD" || !removed.contains("/base")),
+            "{base}: {removed}"
+        );
+    }
     assert_eq!(w.run("prune --yes").code, Some(1));
     has(
         &w.run("prune --all --yes --allow ignored-files --json").json(),

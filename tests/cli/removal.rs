@@ -115,14 +115,34 @@ fn an_occupant_or_an_agent_in_the_primary_checkout_loses_only_its_row() {
 }
 
 #[test]
-fn an_agent_whose_directory_is_gone_leaves_no_registration_unless_that_holds_work() {
+fn the_registration_of_an_agents_missing_directory_goes_to_the_trash() {
     let w = World::new();
-    for (script, left) in [("true", "tree"), ("git checkout -q --detach; commit", "repo-ID tree")] {
-        let (id, dir) = archived(&w, "--repo repo");
-        w.sh(&format!("(cd {dir}; {script}); rm -r {dir}"));
-        has(&w.rpc(&format!("delete-agents --ids {id}")), json!({ "deleted": [id] }));
-        assert_eq!(w.sh("ls repo/.git/worktrees | xargs"), left.replace("ID", &id));
-    }
+    let (id, dir) = archived(&w, "--repo repo");
+    w.sh(&format!("(cd {dir}; git checkout -q --detach; commit precious); mv {dir} moved"));
+    has(&w.rpc(&format!("delete-agents --ids {id}")), json!({ "deleted": [id] }));
+    assert_eq!(w.sh("ls repo/.git/worktrees"), "tree");
+    w.collect_garbage();
+    w.rpc(&format!("restore-worktrees --dirs {dir}"));
+    assert_eq!(w.sh(&format!("rm -r {dir}; git -C moved log -1 --format=%s")), "precious");
+}
+
+#[test]
+fn an_agent_stays_with_a_worktree_that_is_moved() {
+    let w = World::new();
+    let id = w.rpc("create-agent --dir tree")["agent"]["id"].take();
+    w.sh("git -C repo worktree move ../tree ../second");
+    has(&w.rpc("list-agents")["agents"][0], json!({ "id": id, "dir": w.path("second") }));
+    w.sh("mv second third");
+    mentions(&w.remove("third --force")["refused"][0]["reason"], "live agent");
+}
+
+#[test]
+fn a_branch_that_is_being_rebased_elsewhere_is_kept() {
+    let w = World::new();
+    let (id, dir) = archived(&w, "--repo repo");
+    w.sh(&format!("git -C {dir} checkout -q --detach; cd tree; git checkout -q agent/{id}; commit; git tag held; ! git rebase -x false HEAD~"));
+    has(&w.rpc(&format!("delete-agents --ids {id}")), json!({ "deleted": [id] }));
+    mentions(branches(&w), &id);
 }
 
 #[test]

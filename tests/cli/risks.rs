@@ -93,6 +93,7 @@ fn ignored_files() {
         "put build/.env 'in a folder that is not itself ignored'; put scratch/target 'a file, not a folder'",
         &["ignored-files"],
     );
+    raises("put scratch/build/notes.md 'ignored only because scratch is'", &["ignored-files"]);
     raises(
         "put src/node_modules/patched.js 1; git add -f src; commit; put src/node_modules/beside.js 1",
         &["ignored-files"],
@@ -120,6 +121,22 @@ fn unreferenced_commits() {
         &format!("{SUBMODULE}; (cd lib/sub; commit); git rm -qf lib/sub; commit"),
         &["unreferenced-commits"],
     );
+}
+
+#[test]
+fn a_submodules_pin_is_not_work_but_its_tags_sequences_and_worktrees_are() {
+    let pinned = "git commit-tree -m release HEAD^{tree} | xargs -I@ git push -q origin @:refs/tags/v1";
+    raises(&format!("{pinned}; {SUBMODULE}; git -C lib/sub checkout -q v1; commit"), &[]);
+    raises(
+        &format!(
+            "{SUBMODULE}; cd lib/sub; git checkout -q --detach; commit; git tag mine; git checkout -q main"
+        ),
+        &["unreferenced-commits"],
+    );
+    raises(&format!("{SUBMODULE}; git -C lib/sub bisect start"), &["sequence"]);
+    let w = World::new();
+    w.sh(&format!("cd tree; {SUBMODULE}; git -C lib/sub worktree add -q ../../../outside"));
+    stands_against_every_flag(&w, "nested-worktree");
 }
 
 #[test]

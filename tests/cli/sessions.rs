@@ -261,3 +261,19 @@ fn a_listing_shows_who_shares_a_working_tree_and_asks_git_once_for_a_repository(
         .iter()
         .for_each(|words| mentions(&drawn, words));
 }
+
+#[test]
+fn a_database_in_a_read_only_folder_is_read() {
+    let mut w = World::new();
+    if lacks("setpriv", w.drop_privileges()) {
+        return;
+    }
+    w.write("home/.copilot/session-store.db", "");
+    let fill = format!(
+        "PRAGMA journal_mode = WAL; CREATE TABLE sessions (id, cwd); INSERT INTO sessions VALUES ('{ID}', '{}')",
+        w.path("tree")
+    );
+    Connection::open(w.path("home/.copilot/session-store.db")).unwrap().execute_batch(&fill).unwrap();
+    w.sh("chmod 555 home/.copilot");
+    has(&ask(&w), json!({ "resolvedBranch": "feature" }));
+}

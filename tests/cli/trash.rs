@@ -108,7 +108,7 @@ fn a_damaged_or_newer_item_is_reported_and_never_deleted() {
     let item = w.state().join("trash").join(&id);
     for (manifest, cause) in [("{", "damaged"), (r#"{"format": 2}"#, "newer komrad")] {
         w.write(item.join("manifest.json"), manifest);
-        mentions(&w.rpc("list-trash")["unreadable"][0], cause);
+        mentions(&w.rpc("list-trash")["problems"][0], cause);
         w.fails("failed_precondition", &format!("empty-trash --ids {id}"));
         w.rpc("empty-trash --older-than 0s");
         assert!(item.join("files/a.txt").exists());
@@ -129,4 +129,26 @@ fn the_first_format_of_the_trash_restores_whole() {
     w.sh(&format!("mv tree {item}/files; mv repo/.git/worktrees/tree {item}/registration; printf 0a1b2c3d > {item}/registration/komrad-trash-id; git -C repo branch -qD feature"));
     assert_eq!(notes(&w), json!([]));
     assert_eq!(w.snapshot("tree"), before);
+}
+
+#[test]
+fn commits_and_staged_work_outlive_the_ref_that_keeps_them() {
+    let w = World::new();
+    w.sh("cd tree; git checkout -q --detach; commit precious; put a.txt staged; git add a.txt; put a.txt unstaged");
+    let before = w.snapshot("tree");
+    w.remove("tree --force");
+    w.sh("cd repo; git update-ref -d $(git for-each-ref --format='%(refname)' refs/komrad)");
+    w.collect_garbage();
+    assert_eq!(notes(&w), json!([]));
+    assert_eq!(w.snapshot("tree"), before);
+}
+
+#[test]
+fn a_new_clone_that_lacks_its_commits_is_not_given_the_registration() {
+    let w = World::new();
+    w.sh("cd tree; put c 1; commit unpushed");
+    w.remove("tree");
+    w.sh("rm -rf repo; git clone -q origin.git repo");
+    mentions(&notes(&w)[0], "lacks its commits");
+    assert_eq!(w.sh("git -C repo gc -q; cat tree/c"), "1");
 }

@@ -47,7 +47,7 @@ impl Trash {
             if self.json {
                 return output::json(&listing).map(|()| Exit::Success);
             }
-            listing.unreadable.iter().for_each(|why| page.sentence(styled(WARN, "? "), plain(why)));
+            listing.problems.iter().for_each(|why| page.sentence(styled(WARN, "? "), plain(why)));
             let kept = |count, size| {
                 format!(
                     "{count}, {size}. `komrad restore ID` brings one back; `komrad trash --empty` deletes all."

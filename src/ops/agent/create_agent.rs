@@ -74,6 +74,7 @@ impl Operation for CreateAgent {
             pane: None,
             changed_at: Timestamp::now(),
             archived_at: None,
+            identity: None,
         };
         let (start, no_removal) = match (given(self.repo), given(self.dir), given(self.branch)) {
             (Some(repo), None, branch) => (plan_worktree(context, &mut row, &repo, branch)?, None),
@@ -110,7 +111,7 @@ fn settle_base(
     repository.remember(context)?;
     row.git_dir = Name::new(&repository.common_dir);
     let wish = base::Wish { requested: Some(&row.base), ..base::Wish::default() };
-    match base::resolve(context, repository, &repository.git, false, wish)? {
+    match base::resolve(context, repository, None, wish)? {
         Ok(base) => {
             row.base = base.lasting_name.clone();
             Ok(Some(base))
@@ -156,11 +157,9 @@ fn move_in(context: &Context, row: &mut AgentRow, dir: &Name) -> Result<()> {
     let unusable =
         || Code::FailedPrecondition.with(format!("git cannot answer for {dir}; `komrad show` says why"));
     let working = Working::open(context, &checkout)?.filter(|working| !working.bare).ok_or_else(unusable)?;
-    row.dir = Name::new(&checkout.dir);
+    (row.dir, row.identity) = (Name::new(&checkout.dir), files::identity(&checkout.dir));
     row.branch = working.head.branch.unwrap_or_default();
-    if let Some(owner) =
-        context.store.agents()?.into_iter().find(|other| other.dir == row.dir && !other.occupant)
-    {
+    if let Some(owner) = agent::in_dir(context, &checkout.dir)?.into_iter().find(|other| !other.occupant) {
         (row.occupant, row.git_dir, row.base) = (true, owner.git_dir, owner.base);
         return Ok(());
     }

@@ -57,7 +57,7 @@ impl Operation for GetWorktree {
 
     fn run(self, context: &Context) -> Result<WorktreeAnswer> {
         let checkout = worktree::locate(context, self.dir.path())?;
-        let agents = agent::observe(context, |agent| agent.dir.path() == checkout.dir)?;
+        let agents = agent::in_dir(context, &checkout.dir)?;
         let owner = row::owner(&agents);
         let working = Working::open(context, &checkout)?;
         let working = working.as_ref();

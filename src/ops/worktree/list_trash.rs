@@ -18,8 +18,8 @@ pub struct ListTrash {}
 #[derive(Serialize, JsonSchema)]
 pub struct TrashListing {
     pub items: Vec<TrashItem>,
-    /// For each item whose manifest cannot be read, why. Such an item is never deleted.
-    pub unreadable: Vec<String>,
+    /// One line for each item that cannot be read, or could not be deleted whole.
+    pub problems: Vec<String>,
 }
 
 #[skip_serializing_none]
@@ -59,7 +59,7 @@ impl Operation for ListTrash {
 
     fn run(self, context: &Context) -> Result<TrashListing> {
         let contents = trash::contents(context)?;
-        let unreadable = contents.unreadable.into_iter().map(|(_, why)| why).collect();
-        Ok(TrashListing { items: contents.items.iter().map(TrashItem::from).collect(), unreadable })
+        let problems = contents.problems.into_iter().map(|(_, why)| why).collect();
+        Ok(TrashListing { items: contents.items.iter().map(TrashItem::from).collect(), problems })
     }
 }

@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Refused;
+use crate::agent;
 use crate::context::Context;
 use crate::error::{Code, Result};
 use crate::model::{Name, Overrides};
@@ -85,10 +86,7 @@ impl RemoveUnownedWorktrees {
         let trash = (!self.dry_run).then(|| Trash::lock(context)).transpose()?;
         let checkout = worktree::locate(&context.renewed(), dir.path())?;
         let is_primary = checkout.registration().is_some_and(Registration::is_primary);
-        if !is_primary
-            && let Some(agent) =
-                row::owner(context.store.agents()?.iter().filter(|agent| agent.dir.path() == checkout.dir))
-        {
+        if !is_primary && let Some(agent) = row::owner(&agent::in_dir(&context.renewed(), &checkout.dir)?) {
             let (state, verb) = if agent.is_live() { ("live", "archive") } else { ("archived", "delete") };
             let remedy = format!("`komrad rpc {verb}-agents --ids {}`", agent.id);
             return Err(Code::FailedPrecondition

@@ -23,7 +23,9 @@ CREATE TABLE agents (
     tmux_socket BLOB,
     tmux_pane   TEXT,
     changed_at  INTEGER NOT NULL,
-    archived_at INTEGER
+    archived_at INTEGER,
+    -- The directory's inode and birth time, by which it is known after a move.
+    identity    TEXT
 ) STRICT;
 
 CREATE UNIQUE INDEX one_owner_for_a_directory ON agents (dir) WHERE NOT occupant;

@@ -60,6 +60,6 @@ impl World {
         self.collect_garbage();
         super::has(&self.rpc("restore-worktrees --dirs tree"), super::json!({ "refused": [], "notes": [] }));
         assert_eq!(self.snapshot("tree"), before);
-        assert_eq!(self.sh("cd tree; git fsck --no-dangling 2>&1 | grep -v ^notice: || true; git for-each-ref refs/komrad"), "");
+        assert_eq!(self.sh("cd tree; git -c advice.sparseIndexExpanded=false fsck --no-dangling 2>&1 | grep -v ^notice: || true; git for-each-ref refs/komrad"), "");
     }
 }

@@ -93,6 +93,10 @@ impl World {
         self.environment.insert(variable, value.as_ref().to_owned());
     }
 
+    pub fn unset(&mut self, variable: &'static str) {
+        self.environment.remove(variable);
+    }
+
     /// Puts the state folder on another file system than the worktrees. False if there is none.
     pub fn move_state_to_another_file_system(&mut self) -> bool {
         let Ok(folder) = tempfile::tempdir_in("/dev/shm") else { return false };
