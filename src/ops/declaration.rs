@@ -77,7 +77,9 @@ impl<T: Serialize + Send> Response for T {
 }
 
 /// A request that has been understood and not yet run.
-pub struct Call(Box<dyn FnOnce(&Context) -> Result<Box<dyn Response>> + Send>);
+pub struct Call(Box<Run>);
+
+type Run = dyn FnOnce(&Context) -> Result<Box<dyn Response>> + Send;
 
 impl Call {
     fn new<O: Operation>(request: O) -> Call {

@@ -63,7 +63,9 @@ pub fn serve_mcp_on_stdio(allow_writes: bool, timeout: Duration) -> Result<()> {
         let tools = Tools::new(&calls, if allow_writes { Writes::Allowed } else { Writes::Never });
         let session = async {
             match tools.serve(mcp::stdio()).await {
-                Ok(running) => Ok(drop(running.waiting().await)),
+                Ok(running) => {
+                    running.waiting().await.map(drop).map_err(|panic| Code::Internal.with(panic.to_string()))
+                }
                 Err(rmcp::service::ServerInitializeError::ConnectionClosed(_)) => Ok(()),
                 Err(error) => {
                     Err(Code::InvalidArgument.with(format!("the MCP client did not initialise: {error}")))

@@ -111,3 +111,14 @@ fn a_broken_repository_or_worktree_spoils_only_its_own_rows() {
     assert!(rows.iter().all(|row| row.get("error").is_some() != row.get("detail").is_some()));
     has(&listing, json!({ "unreadableDirs": [w.path("broken")] }));
 }
+
+#[test]
+fn a_failed_fetch_fails_a_listing_of_one_repository_and_spoils_only_its_rows_among_many() {
+    let w = World::new();
+    w.sh("git clone -q origin.git alone; git -C alone remote remove origin");
+    w.fails("unavailable", "list-worktrees --repo alone --detail --fetch");
+    w.get("repo");
+    let rows = &w.rpc("list-worktrees --detail --fetch")["worktrees"];
+    mentions(&rows[0]["error"], "cannot fetch");
+    has(&rows[2]["detail"], json!({ "behind": 0 }));
+}

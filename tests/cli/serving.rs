@@ -15,8 +15,8 @@ fn failures_have_connects_status_and_body_and_the_server_goes_on() {
     let w = World::new();
     let server = Server::start(&w, &[]);
     let oversized = format!("{{\"dir\": \"{}\"}}", "x".repeat(2 << 20));
-    let table: [(&str, &str, &[(&str, &str)], u16, &str); 16] = [
-        ("GetWorktree", "{}", &[], 400, "invalid_argument"),
+    let table = [
+        ("GetWorktree", "{}", &[][..], 400, "invalid_argument"),
         ("GetWorktree", "{\"dir\": ", &[], 400, "invalid_argument"),
         ("GetWorktree", r#"{"dir": "absent"}"#, &[], 404, "not_found"),
         ("GetWorktree", &oversized, &[], 429, "resource_exhausted"),

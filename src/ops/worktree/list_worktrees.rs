@@ -9,7 +9,7 @@ use serde_with::skip_serializing_none;
 
 use crate::agent;
 use crate::context::Context;
-use crate::error::{Result, contain};
+use crate::error::{Code, Error, Result, contain};
 use crate::model::{Detail, Name, Worktree};
 use crate::ops::{Effect, Operation, Service};
 use crate::os::parallel;
@@ -106,11 +106,18 @@ impl ListWorktrees {
         for working in found.iter().filter_map(|found| found.working.as_ref().ok()?.as_ref()) {
             by_repository.entry(&working.repository.common_dir).or_default().push(working);
         }
+        // Among many repositories, one that cannot be fetched must not fail the call.
+        let own_rows_only = |error: Error| match error.code {
+            Code::Unavailable if self.repo.is_none() => Code::FailedPrecondition.with(error.message),
+            _ => error,
+        };
         let sole_holders_of = |worktrees: &Vec<&Working>| {
             if self.fetch {
                 // What a fetch brings bears on which branches are alone in holding their commits.
                 for working in worktrees {
-                    detail::base_of(context, working, owner(working), self.base.as_ref(), true).map(drop)?;
+                    detail::base_of(context, working, owner(working), self.base.as_ref(), true)
+                        .map(drop)
+                        .map_err(own_rows_only)?;
                 }
             }
             let branches: Vec<&Name> = worktrees

@@ -53,19 +53,16 @@ pub fn on_path(program: &str) -> Option<PathBuf> {
 pub fn lacks(what: &str, present: bool) -> bool {
     assert!(present || std::env::var_os("CI").is_none(), "CI must provide {what}");
     if !present {
-        say_skipped(what);
+        // Past the harness's capture of `eprintln!`, which would hide it.
+        let line =
+            format!("skipped {}: it needs {what}\n", std::thread::current().name().unwrap_or_default());
+        std::io::stderr().write_all(line.as_bytes()).unwrap();
     }
     !present
 }
 
 pub fn lacks_program(program: &str) -> bool {
     lacks(program, on_path(program).is_some())
-}
-
-/// Past the harness's capture of output, which would hide it.
-pub fn say_skipped(what: &str) {
-    let test = std::thread::current().name().unwrap_or_default().to_owned();
-    writeln!(std::io::stderr(), "skipped {test}: it needs {what}").unwrap();
 }
 
 /// The same cases on every run. `PROPTEST_CASES` asks for more.
