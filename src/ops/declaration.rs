@@ -1,6 +1,7 @@
 //! What an operation declares, and the same with its types erased, for the doors to loop over.
 
 use std::io::{self, Write};
+use std::time::Duration;
 
 use clap::{ArgMatches, Args, Command};
 use schemars::JsonSchema;
@@ -25,14 +26,18 @@ pub trait Operation: Args + DeserializeOwned + JsonSchema + Send + 'static {
 
     fn run(self, context: &Context) -> Result<Self::Response>;
 
-    /// Runs it, having first made sure that a change could be recorded.
+    /// Runs it. A change must be recordable, and a time limit meant for reads must not fail it: the
+    /// limit then only keeps a hung git from stalling the checks that come before the change.
     fn call(self, context: &Context) -> Result<Self::Response> {
-        if Self::EFFECT != Effect::Reads {
-            context.store.require_durable()?;
+        if Self::EFFECT == Effect::Reads {
+            return self.run(context);
         }
-        self.run(context)
+        context.store.require_durable()?;
+        self.run(&Context { deadline: context.deadline.at_least(LEAST_FOR_CHECKS), ..context.clone() })
     }
 }
+
+const LEAST_FOR_CHECKS: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy)]
 pub enum Service {

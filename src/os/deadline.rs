@@ -30,6 +30,11 @@ impl Deadline {
         Deadline { limit: Some((Instant::now(), limit)), ..self.clone() }
     }
 
+    /// This deadline's allowance or `limit`, whichever is longer, counted from now.
+    pub fn at_least(&self, limit: Duration) -> Deadline {
+        Deadline { limit: self.limit.map(|(_, own)| (Instant::now(), own.max(limit))), ..self.clone() }
+    }
+
     pub fn remaining(&self) -> Duration {
         self.limit.map_or(Duration::MAX, |(start, limit)| limit.saturating_sub(start.elapsed()))
     }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Occasion;
-use crate::error::{IoContext, Result};
+use crate::error::{Code, IoContext, Result};
 use crate::model::{Name, Risk, RiskKind};
 use crate::os::platform::{self, Process};
 
@@ -16,9 +16,11 @@ fn lineage(process: Process) -> impl Iterator<Item = Process> {
 
 pub fn check(dir: &Path, occasion: Occasion) -> Result<Vec<Risk>> {
     let inside = platform::working_in(dir).cannot("find the processes that work in", dir)?;
-    let Some(own) = platform::process(std::process::id().cast_signed()).filter(|_| !inside.is_empty()) else {
+    if inside.is_empty() {
         return Ok(Vec::new());
-    };
+    }
+    let own = platform::process(std::process::id().cast_signed());
+    let own = own.ok_or_else(|| Code::FailedPrecondition.with("the table of processes cannot be read"))?;
     // Asking about the directory that one stands in is the usual thing, and no risk. Removing it is.
     let shell = lineage(own.clone())
         .find(|above| above.group != own.group)

@@ -51,7 +51,7 @@ impl Store {
         };
         let connection =
             if transient.is_some() { Connection::open_in_memory() } else { Connection::open(path) };
-        let patience = BUSY_TIMEOUT.min(deadline.remaining());
+        let patience = deadline.remaining().clamp(Duration::from_secs(1), BUSY_TIMEOUT);
         let connection =
             connection.and_then(|connection| connection.busy_timeout(patience).map(|()| connection));
         let connection = connection.map_err(|error| failure(path, &error))?;

@@ -19,6 +19,10 @@ pub struct Tracked {
 }
 
 impl Tracked {
+    pub fn of(working: Option<&Working>) -> Result<Option<Tracked>> {
+        working.filter(|working| !working.bare).map(|working| Tracked::read(&working.git)).transpose()
+    }
+
     pub fn read(git: &Git) -> Result<Tracked> {
         let (status, index) = parallel::both(|| git.status_with_ignored(), || git.index());
         Ok(Tracked { status: status?, index: index? })
@@ -27,10 +31,8 @@ impl Tracked {
 
 impl Survey {
     pub fn take(context: &Context, checkout: &Checkout, working: Option<&Working>) -> Result<Survey> {
-        let (walk, tracked) = parallel::both(
-            || disk::walk(&checkout.dir, &context.deadline),
-            || working.filter(|working| !working.bare).map(|working| Tracked::read(&working.git)).transpose(),
-        );
+        let (walk, tracked) =
+            parallel::both(|| disk::walk(&checkout.dir, &context.deadline), || Tracked::of(working));
         Ok(Survey { tracked: tracked?, walk: walk? })
     }
 }

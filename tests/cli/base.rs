@@ -41,6 +41,10 @@ fn a_request_may_name_any_revision() {
     }
     has(&w.get(&format!("tree --fetch --base {}", &hash[..9])), json!({ "ahead": 1 }));
     has(&w.get("tree --fetch --base origin/HEAD"), json!({ "baseRef": "origin/main" }));
+    has(
+        &w.request("get-worktree", json!({ "dir": "tree", "base": " main " })),
+        json!({ "baseRef": "origin/main" }),
+    );
     has(&w.get("tree --base HEAD"), json!({ "ahead": 0 }));
 }
 

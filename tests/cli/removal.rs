@@ -59,12 +59,12 @@ fn of_two_removals_at_once_one_wins() {
 }
 
 #[test]
-fn a_timeout_can_stop_the_judging_but_never_the_removal() {
+fn a_timeout_ends_a_check_that_hangs_and_never_a_removal() {
     let w = World::new();
     w.hang_git_on("status");
-    mentions(&w.remove("tree --timeout 1s")["refused"][0]["reason"], "time limit");
-    w.intercept("git", r#"case "$*" in *mktree*) sleep 4;; esac"#);
-    has(&w.remove("tree --timeout 3s"), json!({ "refused": [] }));
+    mentions(&w.remove("tree --timeout 1s")["refused"][0]["reason"], "time limit of 10s");
+    w.intercept("git", r#"case "$*" in *mktree*) sleep 11;; esac"#);
+    has(&w.remove("tree --timeout 1ms"), json!({ "refused": [] }));
 }
 
 #[test]

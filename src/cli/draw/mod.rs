@@ -3,6 +3,7 @@
 
 pub mod format;
 mod page;
+mod progress;
 mod table;
 
 use std::fmt::Display;
@@ -11,6 +12,7 @@ use anstyle::{AnsiColor, Style};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 pub use page::Page;
+pub use progress::Progress;
 pub use table::{Column, Table};
 
 use crate::model::text::printable;

@@ -86,8 +86,11 @@ impl Table {
                 matches!(self.columns[*column], Column::Name(_) | Column::Prose(_))
                     && widths[*column] > NARROWEST
             };
-            let Some(widest) = (0..widths.len()).filter(squeezable).max_by_key(|column| widths[*column])
-            else {
+            // Prose loses less by a cut than a name does, so it gives way first.
+            let pressure = |column: &usize| {
+                widths[*column] * if matches!(self.columns[*column], Column::Prose(_)) { 2 } else { 1 }
+            };
+            let Some(widest) = (0..widths.len()).filter(squeezable).max_by_key(pressure) else {
                 break;
             };
             widths[widest] -= 1;
@@ -100,7 +103,7 @@ impl Table {
         let line = |cells: &[Text]| {
             let shown = cells.iter().zip(&self.columns).zip(&widths).filter(|(_, width)| **width > 0);
             let padded = shown.map(|((cell, column), &width)| {
-                let cell = cell.cut(width, if matches!(column, Column::Prose(_)) { 0 } else { width / 2 });
+                let cell = cell.cut(width, if matches!(column, Column::Prose(_)) { 0 } else { width / 3 });
                 let (padding, painted) = (
                     " ".repeat(width.saturating_sub(cell.width())),
                     if cell.text.is_empty() { String::new() } else { cell.painted() },

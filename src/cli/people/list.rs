@@ -2,15 +2,16 @@ use std::cmp::Reverse;
 use std::path::Path;
 
 use clap::{Args, ValueEnum};
-use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{Against, current_repository, verdict};
-use crate::cli::draw::{BAD, BOLD, Column, DIM, GOOD, PLAIN, Page, Table, Text, WARN, format, plain, styled};
+use crate::cli::draw::{
+    BAD, BOLD, Column, DIM, GOOD, PLAIN, Page, Progress, Table, Text, WARN, format, plain, styled,
+};
 use crate::cli::example;
 use crate::cli::output::{self, Exit};
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::text::{counted, printable};
+use crate::model::text::counted;
 use crate::model::{AgentState, Worktree};
 use crate::ops::Operation;
 use crate::ops::worktree::{ListWorktrees, Listing, Row};
@@ -54,10 +55,11 @@ impl List {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let repo = current_repository(context).filter(|_| !self.all);
         let covers_all = repo.is_none();
+        let progress = Progress::start("asking git");
         let mut listing =
             ListWorktrees { repo, detail: true, base: self.against.base, fetch: self.against.fetch }
                 .call(context)?;
-        measure(context, &mut listing.worktrees, self.measure);
+        measure(context, &mut listing.worktrees, self.measure, progress);
         match self.sort {
             Order::Name if self.json => {}
             Order::Name => listing.worktrees.sort_by_cached_key(|Row { worktree, .. }| {
@@ -76,20 +78,13 @@ impl List {
     }
 }
 
-fn measure(context: &Context, rows: &mut [Row], every: bool) {
+fn measure(context: &Context, rows: &mut [Row], every: bool, progress: Progress) {
     let dirs: Vec<&Path> = rows.iter().map(|row| row.worktree.dir.path()).collect();
     let due: Vec<_> =
         (if every { dirs } else { sizes::due(context, &dirs) }).into_iter().map(Path::to_owned).collect();
-    // It draws on standard error, and only if that is a terminal.
-    let progress = ProgressBar::new(due.len() as u64);
-    progress.set_style(
-        ProgressStyle::with_template("measuring {pos}/{len} {wide_msg}")
-            .unwrap_or_else(|_| ProgressStyle::default_bar()),
-    );
-    for Row { worktree, .. } in
-        rows.iter_mut().filter(|row| due.iter().any(|dir| dir == row.worktree.dir.path()))
-    {
-        progress.set_message(printable(format::path(&worktree.dir)));
+    let rows = rows.iter_mut().filter(|row| due.iter().any(|dir| dir == row.worktree.dir.path()));
+    for (number, Row { worktree, .. }) in (1..).zip(rows) {
+        progress.say(&format!("measuring {number}/{}: {}", due.len(), format::path(&worktree.dir)));
         match sizes::measure(
             context,
             worktree.dir.path(),
@@ -102,9 +97,7 @@ fn measure(context: &Context, rows: &mut [Row], every: bool) {
                     (None, None, error.message)
             }
         }
-        progress.inc(1);
     }
-    progress.finish_and_clear();
 }
 
 /// A worktree's branch; where it has none, its folder and why.

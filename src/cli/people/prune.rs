@@ -4,7 +4,7 @@ use clap::Args;
 use serde::Serialize;
 
 use super::{Against, current_repository, list, receipts, verdict};
-use crate::cli::draw::{BOLD, Column, DIM, Page, Table, format, plain, styled};
+use crate::cli::draw::{BOLD, Column, DIM, Page, Progress, Table, format, plain, styled};
 use crate::cli::example;
 use crate::cli::output::{self, Exit};
 use crate::context::Context;
@@ -55,6 +55,7 @@ impl Prune {
         let no_repository =
             || Code::NotFound.with("this is not in a git repository; --all prunes every known one");
         let repo = if self.all { None } else { Some(current_repository(context).ok_or_else(no_repository)?) };
+        let progress = Progress::start("asking git");
         let rows = ListWorktrees { repo, detail: true, base: self.against.base, fetch: self.against.fetch }
             .call(context)?
             .worktrees;
@@ -73,9 +74,11 @@ impl Prune {
         if !dirs.is_empty() {
             let overrides = Overrides { allow: self.allow, force: false };
             let request = RemoveUnownedWorktrees { dirs, overrides, dry_run: !self.yes };
+            progress.say(if self.yes { "removing" } else { "looking for risks" });
             removal = request.call(context)?;
         }
         removal.refused.extend(staying);
+        drop(progress);
 
         if self.json {
             output::json(&Report { dry_run: !self.yes, removal: &removal })
@@ -102,7 +105,7 @@ fn draw(context: &Context, rows: &[Row], removal: &Removal, acted: bool) -> Page
     let name_of = |dir: &Name| row_of(dir).map_or_else(|| format::path(dir), list::name);
     if !removal.refused.is_empty() {
         page.line(&[styled(BOLD, "Staying")]);
-        let width = page.width() * 2 / 5;
+        let width = page.width() / 3;
         page.definitions(
             removal
                 .refused

@@ -1,16 +1,20 @@
+use std::collections::BTreeSet;
+
 use clap::{Args, ValueHint};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::agent;
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::{Detail, Entry, Name, Risk, Worktree};
 use crate::ops::{Effect, Operation, Service};
 use crate::os::parallel;
 use crate::risks::{self, Occasion};
-use crate::worktree::{self, Survey, Working, detail, row};
+use crate::store::AgentRow;
+use crate::worktree::detail::{self, Position};
+use crate::worktree::{self, Survey, Tracked, Working, row};
+use crate::{agent, disk};
 
 /// Read one worktree: its size, uncommitted work, standing against its base, and risks.
 ///
@@ -57,30 +61,25 @@ impl Operation for GetWorktree {
 
     fn run(self, context: &Context) -> Result<WorktreeAnswer> {
         let checkout = worktree::locate(context, self.dir.path())?;
-        let agents = agent::in_dir(context, &checkout.dir)?;
-        let owner = row::owner(&agents);
-        let working = Working::open(context, &checkout)?;
-        let working = working.as_ref();
-
-        let contents = || -> Result<_> {
-            let survey = Survey::take(context, &checkout, working)?;
-            let risks =
-                risks::assess(context, &checkout, working, &survey, &agents, Occasion::Reading)?.risks;
-            Ok((survey, risks))
+        let ask_git = || -> Result<_> {
+            let agents = agent::in_dir(context, &checkout.dir)?;
+            let working = Working::open(context, &checkout)?;
+            let history = || {
+                working
+                    .as_ref()
+                    .map(|working| self.history(context, working, row::owner(&agents)))
+                    .transpose()
+            };
+            let (tracked, history) = parallel::both(|| Tracked::of(working.as_ref()), history);
+            Ok((history?, tracked?, working, agents))
         };
-        let history = |working: &Working| -> Result<_> {
-            working.repository.remember(context)?;
-            let base = detail::base_of(context, working, owner, self.base.as_ref(), self.fetch)?;
-            let branch = detail::judged_branch(working, owner);
-            let (position, sole_holders) = parallel::both(
-                || detail::position(context, working, base),
-                || working.repository.sole_holders(branch.as_slice()),
-            );
-            Ok((position?, sole_holders?))
-        };
-        let (contents, history) = parallel::both(contents, || working.map(history).transpose());
-        let (history, (Survey { walk, tracked }, risks)) = (history?, contents?);
+        let (walk, from_git) = parallel::both(|| disk::walk(&checkout.dir, &context.deadline), ask_git);
+        let (history, tracked, working, agents) = from_git?;
+        let (working, owner) = (working.as_ref(), row::owner(&agents));
+        let survey = Survey { walk: walk?, tracked };
+        let risks = risks::assess(context, &checkout, working, &survey, &agents, Occasion::Reading)?.risks;
 
+        let Survey { walk, tracked } = survey;
         let detail = match working.zip(history) {
             Some((working, (position, sole_holders))) => detail::assemble(
                 working,
@@ -105,5 +104,24 @@ impl Operation for GetWorktree {
             detail,
             risks,
         })
+    }
+}
+
+impl GetWorktree {
+    /// The worktree's position against its base, and whether its branch alone holds its commits.
+    fn history(
+        &self,
+        context: &Context,
+        working: &Working,
+        owner: Option<&AgentRow>,
+    ) -> Result<(Position, BTreeSet<Name>)> {
+        working.repository.remember(context)?;
+        let base = detail::base_of(context, working, owner, self.base.as_ref(), self.fetch)?;
+        let branch = detail::judged_branch(working, owner);
+        let (position, sole_holders) = parallel::both(
+            || detail::position(context, working, base),
+            || working.repository.sole_holders(branch.as_slice()),
+        );
+        Ok((position?, sole_holders?))
     }
 }
