@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::arrival::{self, Match, Track};
-use super::facts::{Facts, Merged};
+use super::facts::{Facts, Merged, Version};
+use super::lines::Delta;
 use super::timeline::{Step, Timeline};
 use crate::error::Result;
 use crate::model::Oid;
@@ -146,39 +147,52 @@ fn first_undoing(facts: &mut Facts, track: &Track, step: usize) -> Result<Option
     // Any file in the place of a deleted one undoes the deletion, and only a deletion undoes an addition.
     let restored =
         later.iter().position(|step| step.new == part.old || (part.new.is_none() && step.new.is_some()));
+    let mut first = restored.map(|index| later[index].at);
     let earlier = &later[..restored.unwrap_or(later.len())];
     if !earlier.is_empty() && part.old.is_some() && part.new.is_some() {
-        let (old, new) = (track.change.old, track.change.new);
-        let steps = [part].into_iter().chain(earlier).map(|step| (step.old, step.new));
-        facts.prepare_deltas([(old, new)].into_iter().chain(steps))?;
-        let undo = facts.delta(old, new)?.common(&*facts.delta(part.old, part.new)?).inverse().telling();
-        let (mut suspects, mut undoing) = (Vec::new(), Vec::new());
-        for step in earlier.iter().filter(|step| step.new.is_some() && step.old != step.new) {
-            let own = facts.delta(step.old, step.new)?;
-            if undo.is_empty() || undo.overlaps(&own) {
-                undoing.push(own.clone());
-                if undo.is_mostly_within(undoing.iter().map(|delta| &**delta)) {
-                    // After an edit to the next line no merge is clean, and the lines must speak. Lines
-                    // that are only taken out may be being reworded, unless nothing is put in.
-                    let plain =
-                        !undo.is_empty() && undo.is_within(&own) && (undo.adds_lines() || !own.adds_lines());
-                    suspects.push((step, plain));
-                }
-            }
-        }
-        // The landing's inverse, replayed or held; or the inverse of our share in a batch.
-        let merges = |step: &Step| {
-            [[part.new, step.old, part.old], [part.new, step.new, part.old], [new, step.new, old]]
-        };
+        // All that the landing did to the file; or, where that was a batch, all that the change does.
+        let mut patches = vec![(part.old, part.new), (track.change.old, track.change.new)];
+        patches.dedup();
         facts
-            .prepare_merges(suspects.iter().filter(|(_, plain)| !plain).flat_map(|(step, _)| merges(step)))?;
-        for (step, plain) in suspects {
-            for merge in merges(step) {
-                if plain || facts.merge(merge)? == Merged::Clean(step.new) {
-                    return Ok(Some(step.at));
-                }
+            .prepare_deltas(patches.iter().copied().chain(earlier.iter().map(|step| (step.old, step.new))))?;
+        for (old, new) in patches {
+            first = first.into_iter().chain(first_to_take_back(facts, earlier, old, new)?).min();
+        }
+    }
+    Ok(first)
+}
+
+/// The position at which `steps` have taken back the patch from `old` to `new`.
+fn first_to_take_back(
+    facts: &mut Facts,
+    steps: &[Step],
+    old: Version,
+    new: Version,
+) -> Result<Option<usize>> {
+    let undo = facts.delta(old, new)?.inverse().telling();
+    let (mut suspects, mut so_far) = (Vec::new(), Delta::default());
+    for step in steps.iter().filter(|step| step.new.is_some() && step.old != step.new) {
+        let own = facts.delta(step.old, step.new)?;
+        if undo.is_empty() || undo.overlaps(&own) {
+            so_far = so_far.plus(&own);
+            // After an edit to the next line no merge is clean, and the lines must speak. Lines that are
+            // only taken out may be being reworded, unless nothing is put in.
+            let plain = !undo.is_empty() && undo.is_within(&own) && (undo.adds_lines() || !own.adds_lines());
+            if plain || undo.is_mostly_within([&so_far]) || undo.is_mostly_within([&*own]) {
+                suspects.push((step, plain));
             }
         }
     }
-    Ok(restored.map(|index| later[index].at))
+    // The inverse patch, replayed or held.
+    let merges = |step: &Step| [step.old, step.new].map(|ours| [new, ours, old]);
+    facts
+        .prepare_merges(suspects.iter().take_while(|(_, plain)| !plain).flat_map(|(step, _)| merges(step)))?;
+    for (step, plain) in suspects {
+        for merge in merges(step) {
+            if plain || facts.merge(merge)? == Merged::Clean(step.new) {
+                return Ok(Some(step.at));
+            }
+        }
+    }
+    Ok(None)
 }

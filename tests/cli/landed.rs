@@ -80,6 +80,16 @@ fn a_batch_lands_each_branch_in_it_and_a_revert_can_take_one_out() {
 }
 
 #[test]
+fn undoing_a_line_that_other_work_had_brought_too_is_an_edit() {
+    story(&[(
+        "edit a.txt 2 mine; edit a.txt 10 noise; commit; base; edit a.txt 10 noise; edit a.txt 20 theirs; advance; squash
+         edit a.txt 10 'a line 10'; advance",
+        1,
+        1,
+    )]);
+}
+
+#[test]
 fn an_altered_or_incomplete_squash_proves_nothing() {
     story(&[("TWO_COMMITS; git merge -q --squash feature; edit a.txt 2 altered; advance", 0, 2)]);
     story(&[(

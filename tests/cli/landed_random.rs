@@ -49,7 +49,7 @@ struct History {
     received: Vec<(usize, u32)>,
     /// (subject, what it set, what was there before)
     landings: Vec<(String, Edit, Edit)>,
-    /// The most commits that a faithful squash has brought, with nothing at all done about it since.
+    /// The commits that a faithful squash has brought, if only edits and renames have followed it.
     surely_landed: usize,
     words: u32,
 }
@@ -100,9 +100,7 @@ impl History {
                 let change = self.change(0, count % commits + 1);
                 let untouched =
                     self.received.iter().all(|(slot, _)| self.branch.iter().all(|slots| slots[*slot] == 0));
-                if untouched && !change.is_empty() {
-                    self.surely_landed = count % commits + 1;
-                }
+                self.surely_landed = if untouched && !change.is_empty() { count % commits + 1 } else { 0 };
                 self.land(subject, other.map(|slot| (slot, fresh)).into_iter().chain(change).collect());
             }
             Event::Botched(count, reworded) => {
@@ -119,7 +117,10 @@ impl History {
             Event::Revert(which, said) if !self.landings.is_empty() => {
                 let (reverted, edit, before) = self.landings[which % self.landings.len()].clone();
                 if edit.iter().all(|(slot, word)| self.base[*slot] == *word) {
-                    self.received.retain(|(slot, word)| edit.get(slot) != Some(word));
+                    // One landing's worth: an earlier one that was only edited away still counts.
+                    for part in edit {
+                        self.received.iter().rposition(|other| *other == part).map(|index| self.received.remove(index));
+                    }
                     self.surely_landed = 0;
                     self.land(if said { format!("Revert \"{reverted}\"") } else { subject }, before);
                 }
