@@ -119,7 +119,9 @@ impl History {
                 if edit.iter().all(|(slot, word)| self.base[*slot] == *word) {
                     // One landing's worth: an earlier one that was only edited away still counts.
                     for part in edit {
-                        self.received.iter().rposition(|other| *other == part).map(|index| self.received.remove(index));
+                        if let Some(index) = self.received.iter().rposition(|other| *other == part) {
+                            self.received.remove(index);
+                        }
                     }
                     self.surely_landed = 0;
                     self.land(if said { format!("Revert \"{reverted}\"") } else { subject }, before);
