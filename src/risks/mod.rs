@@ -5,22 +5,22 @@ mod commits;
 mod hidden;
 mod ignored;
 mod nested;
-mod processes;
 mod rebuildable;
+mod registration;
+mod unseen;
+mod unsettled;
+mod users;
 
 use std::path::{Path, PathBuf};
 
 use self::nested::Nested;
 pub use self::nested::Submodule;
 use crate::context::Context;
-use crate::error::{IoContext, Result, contain};
+use crate::error::{Result, contain};
 use crate::git::Git;
-use crate::model::text::{counted, shell_word};
 use crate::model::{Name, Risk, RiskKind};
-use crate::os::{files, platform};
 use crate::store::AgentRow;
-use crate::worktree::sequence::Sequence;
-use crate::worktree::{Checkout, Link, Survey, Tracked, Working, discover};
+use crate::worktree::{Checkout, Survey, Tracked, Working};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Occasion {
@@ -64,10 +64,10 @@ pub fn assess(
     let mut assessment = Assessment::default();
     let dir = &checkout.dir;
     let mut checks = vec![
-        registration(context, checkout),
-        Ok(occupied(agents)),
-        processes::check(dir, occasion),
-        out_of_sight(dir, survey),
+        registration::check(context, checkout),
+        Ok(users::agents(agents)),
+        users::processes(dir, occasion),
+        unseen::check(dir, survey),
     ];
     match contain(Nested::find(context, checkout, survey))? {
         Err(error) => checks.push(Err(error)),
@@ -88,10 +88,10 @@ pub fn assess(
                     tracked,
                 }));
                 checks.extend([
-                    uncommitted(dir, &scopes),
+                    unsettled::uncommitted(dir, &scopes),
                     hidden::check(dir, &scopes),
                     commits::check(working),
-                    sequences(&scopes),
+                    unsettled::sequences(&scopes),
                 ]);
                 let sorted =
                     ignored::sort(context, working, &scopes, &survey.walk.landmarks, &nested, occasion);
@@ -120,96 +120,4 @@ fn about(kind: RiskKind, mut paths: Vec<Name>, describe: impl FnOnce(usize, Stri
     examples.extend((paths.len() > 3).then(|| "…".to_owned()));
     let message = describe(paths.len(), examples.join(", "));
     if paths.is_empty() { Vec::new() } else { vec![kind.with(message, paths)] }
-}
-
-fn registration(context: &Context, checkout: &Checkout) -> Result<Vec<Risk>> {
-    let unverifiable = |cause: String| {
-        vec![
-            RiskKind::Unverifiable
-                .with(format!("{cause}, so git cannot say what is committed; look through it"), Vec::new()),
-        ]
-    };
-    let (mut risks, lock) = match &checkout.link {
-        Link::Own(registration)
-            if registration.common_dir.starts_with(&checkout.dir) || registration.is_primary() =>
-        {
-            let message = "this is the repository itself, which komrad never removes";
-            (vec![RiskKind::Primary.with(message, Vec::new())], None)
-        }
-        Link::Own(registration) => (Vec::new(), registration.lock_reason()?),
-        Link::Borrowed { owner, .. } => {
-            (unverifiable(format!("its registration belongs to {}", owner.display())), None)
-        }
-        Link::Lost { git_dir } => {
-            (unverifiable(format!("its git directory {} is gone", git_dir.display())), None)
-        }
-        Link::Absent => (
-            unverifiable("it has no .git that names a repository".into()),
-            discover::lock_on(context, &checkout.dir)?,
-        ),
-    };
-    risks.extend(lock.map(|reason| {
-        let reason = if reason.is_empty() { reason } else { format!(" ({reason})") };
-        let message =
-            format!("it is locked{reason}; run `git worktree unlock {}`", shell_word(&checkout.dir));
-        RiskKind::Locked.with(message, Vec::new())
-    }));
-    Ok(risks)
-}
-
-fn occupied(agents: &[AgentRow]) -> Vec<Risk> {
-    let risk = |AgentRow { id, name, .. }: &AgentRow| {
-        let message =
-            format!("the agent '{name}' works here; archive it with `komrad rpc archive-agents --ids {id}`");
-        RiskKind::Occupied.with(message, Vec::new())
-    };
-    agents.iter().filter(|agent| agent.is_live()).map(risk).collect()
-}
-
-/// What the walk could not read or did not enter may hold anything.
-fn out_of_sight(dir: &Path, survey: &Survey) -> Result<Vec<Risk>> {
-    let mounts = platform::mounts_under(dir).cannot("list the mounts in", dir)?;
-    let mounted =
-        mounts.iter().filter_map(|point| point.strip_prefix(dir).ok()).filter(|path| *path != Path::new(""));
-    let foreign = survey.walk.landmarks.foreign.iter().filter(|path| dir.join(path).is_dir());
-    let paths = mounted.map(Name::new).chain(foreign.map(Name::new)).collect();
-    let mut risks = about(RiskKind::Unchecked, paths, |_, examples| {
-        format!("a file system is mounted at {examples}; unmount it")
-    });
-    if let Err(failure) = &survey.walk.usage {
-        risks.push(RiskKind::Unchecked.with(format!("{failure}; make it readable"), Vec::new()));
-    }
-    Ok(risks)
-}
-
-fn uncommitted(dir: &Path, scopes: &[Scope]) -> Result<Vec<Risk>> {
-    let (mut paths, mut risks) = (Vec::new(), Vec::new());
-    for scope in scopes {
-        let Tracked { status, index } = scope.tracked;
-        paths.extend(status.modified.iter().chain(&status.untracked).map(|path| scope.within(path)));
-        // Git does not look into the folder of a submodule that is not checked out.
-        for submodule in index.submodules.iter().map(|path| scope.within(path)) {
-            let folder = dir.join(&submodule);
-            if !folder.join(".git").exists() && !files::children(&folder)?.is_empty() {
-                paths.push(submodule);
-            }
-        }
-        risks.extend(status.incomplete.iter().map(|gap| RiskKind::Unchecked.with(gap, Vec::new())));
-    }
-    risks.extend(about(RiskKind::Uncommitted, paths, |count, examples| {
-        format!("{} not committed ({examples}); commit, stash or discard the work", counted(count, "path"))
-    }));
-    Ok(risks)
-}
-
-fn sequences(scopes: &[Scope]) -> Result<Vec<Risk>> {
-    let mut risks = Vec::new();
-    for Scope { prefix, git, git_dir, tracked } in scopes {
-        let submodule = Some(Name::new(prefix)).filter(|path| !path.is_empty());
-        if let Some(sequence) = Sequence::in_progress(git, git_dir, tracked.status.conflicted)? {
-            let place = submodule.as_ref().map(|path| format!("in {path}, ")).unwrap_or_default();
-            risks.push(RiskKind::Sequence.with(place + sequence.advice(), submodule.into_iter().collect()));
-        }
-    }
-    Ok(risks)
 }

@@ -1,9 +1,9 @@
-//! Sizes, ages and paths, as people read and type them.
+//! Sizes, ages, paths and names, as people read and type them.
 
 use std::path::Path;
 use std::time::Duration;
 
-use crate::model::{AgentState, WorktreeAgent};
+use crate::model::{AgentState, Worktree, WorktreeAgent};
 
 const SIZE_UNITS: [&str; 5] = ["B", "K", "M", "G", "T"];
 
@@ -59,6 +59,17 @@ pub fn path(path: impl AsRef<Path>) -> String {
     match home.and_then(|home| Some(Path::new("~").join(path.as_ref().strip_prefix(home).ok()?))) {
         Some(short) => short.display().to_string(),
         None => path.as_ref().display().to_string(),
+    }
+}
+
+/// A worktree's branch; where it has none, its folder and why.
+pub fn worktree(worktree: &Worktree) -> String {
+    let folder = worktree.dir.path().file_name().unwrap_or_default().display();
+    match worktree {
+        Worktree { branch, .. } if !branch.is_empty() => branch.to_string(),
+        Worktree { error: Some(_), .. } => format!("{folder} (broken)"),
+        Worktree { readable: false, .. } => format!("{folder} (orphan)"),
+        _ => format!("{folder} (no branch)"),
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod check;
 mod list;
+mod overview;
 mod prune;
 mod receipts;
 mod remove;

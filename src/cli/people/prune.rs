@@ -3,7 +3,7 @@ use std::time::Duration;
 use clap::Args;
 use serde::Serialize;
 
-use super::{Against, current_repository, list, receipts, verdict};
+use super::{Against, current_repository, receipts, verdict};
 use crate::cli::draw::{BOLD, Column, DIM, Page, Progress, Table, format, plain, styled};
 use crate::cli::example;
 use crate::cli::output::{self, Exit};
@@ -102,7 +102,7 @@ fn in_recent_use(dir: &Name, idle: Duration) -> Option<String> {
 fn draw(context: &Context, rows: &[Row], removal: &Removal, acted: bool) -> Page {
     let mut page = Page::new();
     let row_of = |dir: &Name| rows.iter().map(|row| &row.worktree).find(|worktree| worktree.dir == *dir);
-    let name_of = |dir: &Name| row_of(dir).map_or_else(|| format::path(dir), list::name);
+    let name_of = |dir: &Name| row_of(dir).map_or_else(|| format::path(dir), format::worktree);
     if !removal.refused.is_empty() {
         page.line(&[styled(BOLD, "Staying")]);
         let width = page.width() / 3;

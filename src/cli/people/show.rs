@@ -1,6 +1,6 @@
 use clap::Args;
 
-use super::{OneWorktree, list};
+use super::OneWorktree;
 use crate::cli::draw::{BAD, BOLD, Column, DIM, GOOD, PLAIN, Page, Table, WARN, format, plain, styled};
 use crate::cli::example;
 use crate::cli::output::{self, Exit};
@@ -33,7 +33,7 @@ impl Show {
         }
         let mut page = Page::new();
         let worktree = &answer.worktree;
-        page.line(&[styled(BOLD, list::name(worktree))]);
+        page.line(&[styled(BOLD, format::worktree(worktree))]);
         page.line(&[styled(DIM, format::path(&worktree.dir))]);
         for (agent, role) in worktree
             .agent

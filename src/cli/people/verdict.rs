@@ -2,6 +2,13 @@
 
 use crate::model::text::counted;
 use crate::model::{Detail, Fate, Worktree};
+use crate::ops::worktree::Row;
+
+pub fn is_finished(row: &Row) -> bool {
+    row.worktree.occupants.is_empty()
+        && unfinished(&row.worktree, row.detail.as_ref()).is_none()
+        && row.detail.as_ref().and_then(unsettled).is_none()
+}
 
 /// Why it is not finished, or `None` if it is. Risks that need a walk are judged at removal.
 pub fn unfinished(worktree: &Worktree, detail: Option<&Detail>) -> Option<String> {
@@ -28,7 +35,7 @@ pub fn unfinished(worktree: &Worktree, detail: Option<&Detail>) -> Option<String
 }
 
 /// Why it is not at rest, or `None` if it is.
-pub fn unsettled(detail: &Detail) -> Option<String> {
+fn unsettled(detail: &Detail) -> Option<String> {
     match &detail.uncommitted {
         None => Some(detail.status_error.clone().unwrap_or_default()),
         Some(paths) if paths.count() > 0 => Some(format!("{} not committed", counted(paths.count(), "path"))),

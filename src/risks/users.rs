@@ -1,4 +1,4 @@
-//! Processes whose working directory is in the worktree.
+//! Who is in the worktree: live agents, and processes that have their working directory there.
 
 use std::path::Path;
 
@@ -6,15 +6,25 @@ use super::Occasion;
 use crate::error::{Code, IoContext, Result};
 use crate::model::{Name, Risk, RiskKind};
 use crate::os::platform::{self, Process};
+use crate::store::AgentRow;
 
 const SHELLS: [&str; 9] = ["sh", "bash", "dash", "zsh", "fish", "ksh", "tcsh", "nu", "pwsh"];
+
+pub fn agents(agents: &[AgentRow]) -> Vec<Risk> {
+    let risk = |AgentRow { id, name, .. }: &AgentRow| {
+        let message =
+            format!("the agent '{name}' works here; archive it with `komrad rpc archive-agents --ids {id}`");
+        RiskKind::Occupied.with(message, Vec::new())
+    };
+    agents.iter().filter(|agent| agent.is_live()).map(risk).collect()
+}
 
 /// The process and those above it, nearest first.
 fn lineage(process: Process) -> impl Iterator<Item = Process> {
     std::iter::successors(Some(process), |process| platform::process(process.parent)).take(64)
 }
 
-pub fn check(dir: &Path, occasion: Occasion) -> Result<Vec<Risk>> {
+pub fn processes(dir: &Path, occasion: Occasion) -> Result<Vec<Risk>> {
     let inside = platform::working_in(dir).cannot("find the processes that work in", dir)?;
     if inside.is_empty() {
         return Ok(Vec::new());
