@@ -95,7 +95,7 @@ pub fn compare(
 }
 
 fn shallow_boundary(repository: &Repository) -> Result<Option<HashSet<Oid>>> {
-    let path = repository.common_dir.join("shallow");
+    let path = repository.shallow_file();
     let listed = files::optional(std::fs::read(&path)).cannot("read", &path)?;
     Ok(listed.map(|listed| listed.lines().filter_map(Oid::from_hex).collect()))
 }

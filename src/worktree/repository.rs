@@ -1,6 +1,6 @@
 //! A repository, and the questions about it that are asked once for all of its worktrees.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -13,12 +13,15 @@ use crate::landed::Judge;
 use crate::model::{Name, Oid};
 use crate::os::files;
 use crate::os::parallel::lock;
-use crate::store::KnownRepository;
+use crate::store::{Cache, KnownRepository};
+
+const SOLE_TIPS: &str = "sole-tips/1";
 
 pub struct Repository {
     pub git: Git,
     pub common_dir: PathBuf,
     pub judge: Judge,
+    cache: Arc<Cache>,
     /// The primary checkout, where the repository was reached through it.
     checkout: Option<PathBuf>,
     worktrees: OnceLock<Result<Vec<Listed>>>,
@@ -32,6 +35,7 @@ impl Repository {
         Repository {
             judge: Judge::new(git.clone(), context.cache.clone()),
             git,
+            cache: context.cache.clone(),
             common_dir: common_dir.to_owned(),
             checkout: checkout.map(Path::to_owned),
             worktrees: OnceLock::new(),
@@ -142,7 +146,7 @@ impl Repository {
     /// Those of `branches` that have commits on no other branch, tag or remote-tracking branch.
     pub fn sole_holders(&self, branches: &[&Name]) -> Result<BTreeSet<Name>> {
         let refs = self.refs()?;
-        let mut names_for: HashMap<Oid, usize> = HashMap::new();
+        let mut names_for: BTreeMap<Oid, usize> = BTreeMap::new();
         refs.direct.values().for_each(|target| *names_for.entry(*target).or_default() += 1);
         let tip_of =
             |branch: &&Name| Some((*refs.direct.get(&branch.after("refs/heads/"))?, (*branch).clone()));
@@ -151,8 +155,26 @@ impl Repository {
         if alone.is_empty() {
             return Ok(BTreeSet::new());
         }
-        let others = names_for.into_keys().filter(|target| !alone.contains_key(target));
-        let tips = self.git.sole_tips(&alone.keys().copied().collect::<Vec<_>>(), others)?;
-        Ok(tips.iter().filter_map(|tip| alone.get(tip).cloned()).collect())
+        let (tips, others): (Vec<Oid>, Vec<Oid>) =
+            names_for.keys().partition(|target| alone.contains_key(target));
+        Ok(self.sole_tips(&tips, &others)?.iter().filter_map(|tip| alone.get(tip).cloned()).collect())
+    }
+
+    /// Git reads the commit of every ref for this, which with many tags is most of a call. So the answer
+    /// is kept by the hashes, except in a shallow clone, where they do not fix the history.
+    fn sole_tips(&self, tips: &[Oid], others: &[Oid]) -> Result<Vec<Oid>> {
+        let ask = || self.git.sole_tips(tips, others);
+        if files::exists(&self.shallow_file())? {
+            return ask();
+        }
+        match self.cache.get(SOLE_TIPS, &(tips, others)) {
+            Some(known) => Ok(known),
+            None => ask().inspect(|sole| self.cache.put(SOLE_TIPS, &(tips, others), sole)),
+        }
+    }
+
+    /// Lists the commits at which a shallow clone's history stops. Other clones do not have it.
+    pub fn shallow_file(&self) -> PathBuf {
+        self.common_dir.join("shallow")
     }
 }

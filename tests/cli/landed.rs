@@ -396,7 +396,7 @@ fn a_repeated_question_is_free_and_a_moved_base_costs_only_its_new_commits() {
     let about_history = |w: &World| -> Vec<String> {
         let calls = w.git_calls(|| has(&w.get("tree"), json!({ "landedCommits": 2 })));
         let is_history = |call: &String| {
-            ["--left-right", "--date-order", "diff-tree", "cat-file", "merge-tree", "cherry"]
+            ["rev-list", "diff-tree", "cat-file", "merge-tree", "cherry"]
                 .iter()
                 .any(|word| call.contains(word))
         };
@@ -405,7 +405,8 @@ fn a_repeated_question_is_free_and_a_moved_base_costs_only_its_new_commits() {
     assert_eq!(about_history(&w), [""; 0]);
     let range = w.sh("cd repo; put other 1; advance; echo $(git rev-parse main~)..$(git rev-parse main)");
     let calls = about_history(&w);
-    assert!(calls.len() == 2 && calls[0].contains(&range), "{calls:?}");
+    // The new commits, their files, and `keepsBranch`, which any ref that moves can change.
+    assert!(calls.len() == 3 && calls.iter().any(|call| call.contains(&range)), "{calls:?}");
     w.sh("cd repo; git merge -q --no-edit feature~ -s ours; git push -q origin main");
     has(&w.get("tree"), json!({ "ahead": 1, "behind": 4 }));
 }

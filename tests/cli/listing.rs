@@ -51,11 +51,11 @@ fn detail_equals_what_get_worktree_says() {
 }
 
 #[test]
-fn a_repeated_listing_costs_one_git_for_each_worktree_and_four_for_the_repository() {
+fn a_repeated_listing_costs_one_git_for_each_worktree_and_three_for_the_repository() {
     let w = World::new();
     w.sh("for n in 1 2 3 4 5 6; do git -C repo worktree add -q ../w$n; (cd w$n; put f$n 1; commit); done; cd repo; squash w1");
     w.rpc("list-worktrees --repo repo --detail");
-    assert_eq!(w.git_calls(|| drop(w.rpc("list-worktrees --detail"))).len(), 8 + 4);
+    assert_eq!(w.git_calls(|| drop(w.rpc("list-worktrees --detail"))).len(), 8 + 3);
     assert_eq!(w.git_calls(|| drop(w.rpc("list-worktrees"))).len(), 1);
 }
 

@@ -209,6 +209,16 @@ fn keeps_branch_counts_only_branches_tags_and_remote_branches() {
 }
 
 #[test]
+fn keeps_branch_follows_a_shallow_clone_as_it_is_deepened() {
+    let w = World::new();
+    w.sh(r#"cd repo; git branch old; put c 1; commit; put c 2; commit; put c 3; commit; git branch new; cd ..
+            git init -q shallow; cd shallow; git fetch -q --depth 1 "file://$ROOT/repo" old:old new:new; git checkout -q old"#);
+    has(&w.get("shallow --base HEAD"), json!({ "keepsBranch": true }));
+    w.sh(r#"git -C shallow fetch -q --unshallow "file://$ROOT/repo" new"#);
+    has(&w.get("shallow --base HEAD"), json!({ "keepsBranch": false }));
+}
+
+#[test]
 fn every_operation_that_is_part_way_is_noticed() {
     let w = World::new();
     w.sh("cd repo; edit a.txt 2 theirs; commit; put c 1; advance; cd ../tree; edit a.txt 2 mine; commit; edit a.txt 2 again; commit");
