@@ -1,8 +1,5 @@
 //! get-worktree: sizes, uncommitted paths, commits, and the form of the answer.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-
 use crate::support::*;
 
 #[test]
@@ -143,6 +140,9 @@ fn a_clean_filter_stays_on_and_a_missing_one_fails_the_call() {
 #[test]
 #[cfg(target_os = "linux")]
 fn bytes_that_are_not_utf8_print_as_replacements_and_are_acted_on_as_they_are() {
+    use std::ffi::OsStr;
+    use std::os::unix::ffi::OsStrExt;
+
     let w = World::new();
     w.sh(r"cd repo; git worktree add -q -b $'caf\xe9' $'../caf\xe9\nx'; cd $'../caf\xe9\nx'; put a.txt 1; commit; put $'\xff' 1");
     let spelled = w.path("caf\u{fffd}\nx");
