@@ -104,10 +104,9 @@ pub fn run() {
         (0..CLIENTS).for_each(|_| drop(scope.spawn(client)));
         for worktree in 0..WORKTREES {
             scope.spawn(move || {
-                bystander(
-                    commits,
-                    &format!("cd ../w{worktree}; echo $$ >> notes; git add notes; git commit -qm more"),
-                )
+                // Amending keeps the branch at one length, so that a late call is as much work as an early one.
+                let commit = "echo $$ > notes; git add notes; git commit -q --amend -m more";
+                bystander(commits, &format!("cd ../w{worktree}; {commit}"))
             });
         }
         scope.spawn(|| {
