@@ -13,7 +13,7 @@ use crate::os::{files, platform, process};
 use crate::store::AgentRow;
 use crate::tmux;
 use crate::trash::{Judged, Receipt, Trash};
-use crate::worktree::{Checkout, Registration, Repository, discover, sequence};
+use crate::worktree::{Checkout, Repository, discover, sequence};
 
 const GRACE: Duration = Duration::from_secs(2);
 
@@ -53,7 +53,7 @@ pub fn delete(context: &Context, id: &str, overrides: &Overrides, dry_run: bool)
     let checkout = (!row.occupant && files::exists(row.dir.path())?)
         .then(|| Checkout::read(row.dir.path()))
         .transpose()?;
-    let in_primary = checkout.as_ref().and_then(Checkout::registration).is_some_and(Registration::is_primary);
+    let in_primary = checkout.as_ref().is_some_and(Checkout::is_primary);
     let judged = checkout
         .filter(|_| !in_primary)
         .map(|checkout| Judged::pass(context, checkout, overrides))

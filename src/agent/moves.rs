@@ -14,8 +14,7 @@ use crate::worktree::discover;
 pub fn followed(context: &Context, asked_about: Option<&Path>) -> Result<Vec<AgentRow>> {
     let mut rows = context.store.agents()?;
     for row in rows.iter_mut().filter(|row| row.identity.is_some() && !row.dir.path().exists()) {
-        let listed =
-            discover::registrations_in(row.git_dir.path()).into_iter().filter_map(|found| found.listed_as);
+        let listed = discover::registered_dirs(row.git_dir.path());
         let mut places = asked_about.map(Path::to_owned).into_iter().chain(listed);
         if let Some(dir) = places.find(|dir| files::identity(dir) == row.identity) {
             row.dir = Name::new(files::resolve(&dir));

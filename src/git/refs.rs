@@ -59,7 +59,7 @@ impl Git {
         let mut settings = Settings::default();
         for (key, value) in records(&output).filter_map(|record| record.split_once_str("\n")) {
             let setting = if key == b"komrad.base" { &mut settings.base } else { &mut settings.checkout };
-            *setting = Some(Name::from_bytes(value.trim_ascii())).filter(|value| !value.is_empty());
+            *setting = Name::trimmed(value);
         }
         Ok(settings)
     }

@@ -39,6 +39,11 @@ impl Name {
         Name(OsString::from_vec(bytes.to_vec()))
     }
 
+    /// Blank is none.
+    pub fn trimmed(bytes: &[u8]) -> Option<Name> {
+        Some(Name::from_bytes(bytes.trim_ascii())).filter(|name| !name.is_empty())
+    }
+
     pub fn new(text: impl AsRef<OsStr>) -> Name {
         Name(text.as_ref().to_owned())
     }

@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::context::Context;
-use crate::error::{Code, Result};
+use crate::error::{Code, Error, Result};
 use crate::os::{Deadline, files};
 
 /// Implemented by a request type. Its doc comment is the operation's description everywhere, and
@@ -171,10 +171,14 @@ impl Declaration {
     }
 }
 
+pub fn too_large() -> Error {
+    Code::ResourceExhausted.with("the request is larger than 1 MiB")
+}
+
 /// A request as it arrives on standard input or in a body.
 pub fn parse_json(bytes: &[u8]) -> Result<Value> {
     if bytes.len() > files::MAX_INPUT {
-        return Err(Code::ResourceExhausted.with("the request is larger than 1 MiB"));
+        return Err(too_large());
     }
     serde_json::from_str(&files::decode(bytes, "the request".as_ref())?)
         .map_err(|error| Code::InvalidArgument.with(format!("the request is not valid JSON: {error}")))

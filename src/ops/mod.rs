@@ -6,7 +6,7 @@ mod declaration;
 pub mod session;
 pub mod worktree;
 
-pub use declaration::{Call, Declaration, Effect, Operation, Response, Service, parse_json};
+pub use declaration::{Call, Declaration, Effect, Operation, Response, Service, parse_json, too_large};
 
 pub static OPERATIONS: &[Declaration] = &[
     Declaration::of::<worktree::GetWorktree>(),

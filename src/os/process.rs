@@ -8,13 +8,14 @@ use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
-use std::sync::{Mutex, MutexGuard, PoisonError, RwLock};
+use std::sync::{Mutex, RwLock};
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::Deadline;
+use super::parallel::lock;
 use crate::error::{Code, Error, Result};
 
 /// How long a silent child is left alone before the deadline is looked at again.
@@ -22,22 +23,18 @@ const TICK: Duration = Duration::from_millis(25);
 const MAX_STDERR: usize = 1 << 20;
 
 /// The process groups of the children now running.
-static GROUPS: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
+static GROUPS: Mutex<Vec<i32>> = Mutex::new(Vec::new());
 /// Shared from a spawn until its group is on record, so that `kill_all` misses no child.
 static SPAWNING: RwLock<()> = RwLock::new(());
-
-fn groups() -> MutexGuard<'static, Vec<Pid>> {
-    GROUPS.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// Ends every child and lets no other start. For a process that is about to die of a signal: a
 /// terminal's Ctrl-C does not reach other process groups.
 pub fn kill_all() {
     std::mem::forget(SPAWNING.write());
     // Held to the end, so that no other thread can finish with its child and exit first.
-    let groups = groups();
+    let groups = lock(&GROUPS);
     for signal in [Signal::TERM, Signal::KILL] {
-        groups.iter().for_each(|group| signal_group(group.as_raw_pid(), signal));
+        groups.iter().for_each(|group| signal_group(*group, signal));
         std::thread::sleep(TICK);
     }
     std::mem::forget(groups);
@@ -96,7 +93,7 @@ pub struct Output {
 pub struct Child {
     label: String,
     handle: duct::Handle,
-    group: Option<Pid>,
+    group: Option<i32>,
     deadline: Deadline,
     stdin: Option<PipeWriter>,
     unsent: io::Cursor<Vec<u8>>,
@@ -131,8 +128,8 @@ impl Child {
         let _spawning = SPAWNING.read();
         let (handle, stdin, stdout, stderr) =
             spawn().map_err(|error| Code::Unavailable.with(format!("cannot start {label}: {error}")))?;
-        let group = handle.pids().first().and_then(|pid| Pid::from_raw(pid.cast_signed()));
-        groups().extend(group);
+        let group = handle.pids().first().map(|pid| pid.cast_signed());
+        lock(&GROUPS).extend(group);
         Ok(Child {
             label,
             handle,
@@ -180,7 +177,7 @@ impl Child {
 
     fn forget_group(&mut self) {
         if let Some(group) = self.group.take() {
-            groups().retain(|other| *other != group);
+            lock(&GROUPS).retain(|other| *other != group);
         }
     }
 
@@ -252,10 +249,10 @@ impl Drop for Child {
     fn drop(&mut self) {
         let Some(group) = self.group else { return };
         // SIGTERM first lets git take its lock files away.
-        let _ = kill_process_group(group, Signal::TERM);
+        signal_group(group, Signal::TERM);
         self.deadline = Deadline::after(4 * TICK);
         let _ = self.wait();
-        let _ = kill_process_group(group, Signal::KILL);
+        signal_group(group, Signal::KILL);
         let _ = self.handle.wait();
         self.forget_group();
     }

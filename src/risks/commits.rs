@@ -34,8 +34,7 @@ pub fn check(working: &Working) -> Result<Vec<Risk>> {
                 format!("the submodule {name} has {} on no remote; push the work", counted(count, "commit"));
             risks.push(RiskKind::UnreferencedCommits.with(message, vec![name.clone()]));
         }
-        let elsewhere =
-            discover::registrations_in(&module).into_iter().filter_map(|registration| registration.listed_as);
+        let elsewhere = discover::registered_dirs(&module);
         for dir in elsewhere.filter(|dir| dir.exists() && !dir.starts_with(&working.dir)) {
             let message =
                 format!("{} is a worktree of the submodule {name}; remove that first", dir.display());

@@ -19,7 +19,11 @@ use super::Options;
 use super::connect::Failure;
 use super::listener::STALL;
 use crate::error::{Code, Error};
+use crate::ops::too_large;
 use crate::os::files::MAX_INPUT;
+
+/// This much of an oversized body is read and dropped, so that its sender gets to see the refusal.
+const MOST_DRAINED: usize = 16 * MAX_INPUT;
 
 pub struct Guards {
     token: String,
@@ -110,11 +114,10 @@ fn check_content(headers: &HeaderMap) -> Result<(), Failure> {
     }
 }
 
-/// Some of an oversized body is read and dropped, so that its sender gets to see the refusal.
 async fn read_body(mut body: Body) -> Result<Vec<u8>, Error> {
     let (mut bytes, mut length) = (Vec::new(), 0);
     let read = async {
-        while length <= 16 * MAX_INPUT
+        while length <= MOST_DRAINED
             && let Some(frame) = body.frame().await
         {
             let data = frame?.into_data().unwrap_or_default();
@@ -126,7 +129,7 @@ async fn read_body(mut body: Body) -> Result<Vec<u8>, Error> {
         Ok::<(), axum::Error>(())
     };
     match tokio::time::timeout(STALL, read).await {
-        _ if length > MAX_INPUT => Err(Code::ResourceExhausted.with("the request is larger than 1 MiB")),
+        _ if length > MAX_INPUT => Err(too_large()),
         Ok(Ok(())) => Ok(bytes),
         Ok(Err(error)) => Err(Code::InvalidArgument.with(format!("the request's body is broken: {error}"))),
         Err(_) => {
@@ -150,8 +153,8 @@ pub async fn admit(
     }
     let declared =
         text(&head.headers, header::CONTENT_LENGTH).and_then(|length| length.parse::<usize>().ok());
-    if declared.is_some_and(|length| length > 16 * MAX_INPUT) {
-        return Err(Code::ResourceExhausted.with("the request is larger than 1 MiB").into());
+    if declared.is_some_and(|length| length > MOST_DRAINED) {
+        return Err(too_large().into());
     }
     let body = read_body(body).await?;
     Ok(next.run(Request::from_parts(head, body.into())).await.into_response())

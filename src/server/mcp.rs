@@ -22,7 +22,7 @@ use super::calls::{AbandonOnDrop, Calls};
 use super::guards::{Authenticated, token_needed};
 use super::trim;
 use crate::error::{Code, Result};
-use crate::ops::{Declaration, Effect, OPERATIONS};
+use crate::ops::{Declaration, Effect, OPERATIONS, too_large};
 use crate::os::Deadline;
 use crate::os::files::MAX_INPUT;
 
@@ -124,7 +124,7 @@ impl Tools {
         }
         let arguments = Value::Object(arguments);
         if arguments.to_string().len() > MAX_INPUT {
-            return Err(Code::ResourceExhausted.with("the request is larger than 1 MiB"));
+            return Err(too_large());
         }
         let deadline = from_http::<Deadline>(context).unwrap_or_else(|| self.calls.deadline());
         let call = operation.understand(arguments)?;

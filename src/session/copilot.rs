@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::foreign::{Table, trimmed};
+use super::foreign::Table;
 use crate::context::Context;
 use crate::error::{Code, Result};
 use crate::model::{Name, SessionId};
@@ -72,7 +72,7 @@ fn combine(stored: Option<[Option<Name>; 1]>, folder: Option<&Path>) -> Result<O
         return Ok(None);
     }
     let Workspace { cwd, git_root } = workspace.unwrap_or_default();
-    let written = [cwd, git_root].into_iter().filter_map(|path| trimmed(path?.as_bytes()));
+    let written = [cwd, git_root].into_iter().filter_map(|path| Name::trimmed(path?.as_bytes()));
     Ok(Some(stored.into_iter().flatten().flatten().chain(written).collect()))
 }
 

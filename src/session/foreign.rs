@@ -17,11 +17,6 @@ pub struct Table<'a> {
     pub key: &'static str,
 }
 
-/// Trimmed; blank is none.
-pub fn trimmed(text: &[u8]) -> Option<Name> {
-    Some(Name::from_bytes(text.trim_ascii())).filter(|name| !name.is_empty())
-}
-
 impl Table<'_> {
     /// These columns of one session's row, or of all. A missing file, table or column holds nothing,
     /// and a row whose key is no GUID is no session.
@@ -77,7 +72,7 @@ impl Table<'_> {
             .prepare(&format!("SELECT * FROM {name} WHERE ?1 IS NULL OR {key} = ?1 COLLATE NOCASE"))?;
         let mut rows = query.query([only.map(SessionId::as_str)])?;
         while let Some(row) = rows.next()? {
-            let value = |column: &str| trimmed(row.get_ref(column).ok()?.as_bytes().ok()?);
+            let value = |column: &str| Name::trimmed(row.get_ref(column).ok()?.as_bytes().ok()?);
             if let Some(id) = value(key).and_then(|id| SessionId::parse(&id.to_string()).ok()) {
                 found.insert(id, columns.map(value));
             }

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use super::foreign::Table;
-pub use super::foreign::trimmed;
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::SessionId;

@@ -35,9 +35,8 @@ pub fn resolve(
     own_settings: Option<&Git>,
     wish: Wish,
 ) -> Result<Result<Base, Unmeasurable>> {
-    let stated = wish.requested.or(wish.agents).map(|name| Name::from_bytes(name.bytes().trim_ascii()));
-    let stated = stated.as_ref().filter(|name| !name.is_empty());
-    let mut name = match (stated, own_settings) {
+    let stated = wish.requested.or(wish.agents).and_then(|name| Name::trimmed(name.bytes()));
+    let mut name = match (&stated, own_settings) {
         (Some(name), _) => Some(
             name.strip_prefix("refs/remotes/")
                 .or_else(|| name.strip_prefix("remotes/"))

@@ -132,6 +132,10 @@ impl Checkout {
         }
     }
 
+    pub fn is_primary(&self) -> bool {
+        self.registration().is_some_and(Registration::is_primary)
+    }
+
     /// The repository's common git directory, or where it used to be.
     pub fn common_dir(&self) -> Option<&Path> {
         match &self.link {

@@ -85,6 +85,11 @@ pub fn registrations_in(common_dir: &Path) -> Vec<Registration> {
     git_dirs.iter().filter_map(|git_dir| Registration::at(git_dir).ok().flatten()).collect()
 }
 
+/// Where those registrations say that their worktrees are.
+pub fn registered_dirs(common_dir: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    registrations_in(common_dir).into_iter().filter_map(|registration| registration.listed_as)
+}
+
 pub fn registration_of(common_dir: &Path, dir: &Path) -> Option<Registration> {
     registrations_in(common_dir)
         .into_iter()
@@ -118,8 +123,7 @@ fn gather(
         let repo_dir = repository.dir().unwrap_or_else(|_| folder_of(&repository.common_dir).to_owned());
         let listed = contain(listed)?.unwrap_or_else(|_| {
             unreadable.insert(repo_dir.clone());
-            let linked =
-                registrations_in(&repository.common_dir).into_iter().filter_map(|found| found.listed_as);
+            let linked = registered_dirs(&repository.common_dir);
             existing(linked.chain((repo_dir != repository.common_dir).then(|| repo_dir.clone())))
         });
         dirs.extend(listed.into_iter().map(Name::new));

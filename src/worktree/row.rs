@@ -29,7 +29,7 @@ pub fn build(
         repo_dir,
         branch: working.and_then(|working| working.head.branch.clone()).unwrap_or_default(),
         readable: matches!(checkout.link, Link::Own(_) | Link::Borrowed { .. }),
-        primary: checkout.registration().is_some_and(|registration| registration.is_primary()),
+        primary: checkout.is_primary(),
         fate: Fate::of(agent.as_ref()),
         agent,
         occupants: agents

@@ -2,7 +2,7 @@ use clap::Args;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 
-use super::OneWorktree;
+use super::{NO_RECORD, OneWorktree};
 use crate::cli::draw::{BAD, GOOD, Page, WARN, format, plain, styled};
 use crate::cli::example;
 use crate::cli::output::{self, Exit};
@@ -96,8 +96,6 @@ impl Check {
         page.print().map(|()| exit)
     }
 }
-
-const NO_RECORD: &str = "git has no record of this directory";
 
 /// It goes by the risks, which are known even where there is no base.
 fn clean(answer: &WorktreeAnswer) -> Outcome {

@@ -25,6 +25,9 @@ use crate::ops::worktree::{GetWorktree, WorktreeAnswer};
 use crate::os::Deadline;
 use crate::worktree::{self, Repository};
 
+/// Why nothing is known of an orphan, whose answer gives no cause.
+const NO_RECORD: &str = "git has no record of this directory";
+
 #[derive(Subcommand)]
 pub enum Command {
     List(list::List),

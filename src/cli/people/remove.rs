@@ -42,10 +42,7 @@ impl Remove {
             self.targets.iter().map(|target| resolve(context, target, &rows)).collect::<Result<Vec<_>>>()?;
         let mut owners = ListAgents { archived: true }.call(context)?.agents;
         // Deleting the agent of a primary checkout removes no directory, so the remover is left to refuse that.
-        let is_linked = |dir: &Name| {
-            Checkout::read(dir.path())
-                .is_ok_and(|checkout| checkout.registration().is_none_or(|own| !own.is_primary()))
-        };
+        let is_linked = |dir: &Name| Checkout::read(dir.path()).is_ok_and(|checkout| !checkout.is_primary());
         owners.retain(|agent| !agent.occupant && dirs.contains(&agent.dir) && is_linked(&agent.dir));
         dirs.retain(|dir| !owners.iter().any(|agent| agent.dir == *dir));
 

@@ -1,6 +1,6 @@
 use clap::Args;
 
-use super::OneWorktree;
+use super::{NO_RECORD, OneWorktree};
 use crate::cli::draw::{BAD, BOLD, Column, DIM, GOOD, PLAIN, Page, Table, WARN, format, plain, styled};
 use crate::cli::example;
 use crate::cli::output::{self, Exit};
@@ -108,7 +108,7 @@ fn disk(answer: &WorktreeAnswer, page: &mut Page) {
 
 fn commits(detail: &Detail, page: &mut Page) {
     let Some(Standing { ahead, behind, landed, landed_error, commits, .. }) = &detail.standing else {
-        let cause = detail.base_error.as_deref().unwrap_or("git has no record of this directory");
+        let cause = detail.base_error.as_deref().unwrap_or(NO_RECORD);
         return heading(page, "Commits", format!("unknown: {cause}"));
     };
     let outcome = match landed {

@@ -8,7 +8,6 @@ use crate::error::{Code, IoContext, Result};
 use crate::model::{Name, SessionId};
 use crate::ops::{Effect, Operation, Service};
 use crate::session::copilot;
-use crate::session::overrides::trimmed;
 
 /// Label a Copilot CLI session with a branch, or give it a launch directory.
 ///
@@ -58,10 +57,10 @@ impl Operation for SetSessionOverride {
             std::path::absolute(context.home.expand(path.path())).cannot("resolve", &path).map(Name::new)
         };
         let local_path =
-            self.local_path.map(|path| trimmed(path.bytes()).map(absolute).transpose()).transpose()?;
+            self.local_path.map(|path| Name::trimmed(path.bytes()).map(absolute).transpose()).transpose()?;
         let now = context.store.update_override(&id, |values| {
             if let Some(branch) = self.branch {
-                values.branch = trimmed(branch.bytes());
+                values.branch = Name::trimmed(branch.bytes());
             }
             if let Some(path) = local_path {
                 values.local_path = path;

@@ -12,7 +12,7 @@ use crate::model::{Name, Overrides};
 use crate::ops::{Effect, Operation, Service};
 use crate::os::files;
 use crate::trash::{Judged, Receipt, Trash};
-use crate::worktree::{self, Registration, row};
+use crate::worktree::{self, row};
 
 /// Move worktrees that have no agent to the trash, unless that would put work at risk.
 ///
@@ -85,8 +85,9 @@ impl RemoveUnownedWorktrees {
     fn remove(&self, context: &Context, dir: &Name) -> Result<Option<Receipt>> {
         let trash = (!self.dry_run).then(|| Trash::lock(context)).transpose()?;
         let checkout = worktree::locate(&context.renewed(), dir.path())?;
-        let is_primary = checkout.registration().is_some_and(Registration::is_primary);
-        if !is_primary && let Some(agent) = row::owner(&agent::in_dir(&context.renewed(), &checkout.dir)?) {
+        if !checkout.is_primary()
+            && let Some(agent) = row::owner(&agent::in_dir(&context.renewed(), &checkout.dir)?)
+        {
             let (state, verb) = if agent.is_live() { ("live", "archive") } else { ("archived", "delete") };
             let remedy = format!("`komrad rpc {verb}-agents --ids {}`", agent.id);
             return Err(Code::FailedPrecondition
