@@ -45,7 +45,9 @@ pub fn lines(capture: &str) -> Vec<Line> {
                 (_, Some(']')) => {
                     // It ends with a bell, or with an escape and a backslash.
                     let end = characters.find(|c| matches!(c, '\x07' | '\x1b'));
-                    characters.by_ref().take(usize::from(end == Some('\x1b'))).for_each(drop);
+                    if end == Some('\x1b') {
+                        characters.next();
+                    }
                 }
                 ('\u{a0}', _) => cells.push((' ', style)),
                 _ if !character.is_control() => cells.push((character, style)),

@@ -68,7 +68,7 @@ fn dispatch(matches: &ArgMatches) -> Result<Exit> {
     match arguments.command.unwrap_or(Command::ForPeople(people::Command::default())) {
         Command::ForPeople(command) => {
             take_children_along_on_signals();
-            return command.run(Deadline::after(arguments.timeout.0));
+            return command.run(Deadline::after(timeout));
         }
         Command::Serve(serve) => serve.run(timeout)?,
         Command::Mcp(mcp) => mcp.run(timeout)?,

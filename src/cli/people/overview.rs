@@ -135,31 +135,28 @@ fn problems(listing: &Listing, page: &mut Page) {
     }
 }
 
+/// A worktree inside another, as under `.claude/worktrees`, is already part of that one's size.
+fn total_size(worktrees: &[&Worktree], size: fn(&Worktree) -> Option<i64>) -> String {
+    let is_nested = |inner: &Worktree| {
+        worktrees.iter().any(|outer| inner.dir != outer.dir && inner.dir.path().starts_with(&outer.dir))
+    };
+    format::total_size(worktrees.iter().copied().filter(|worktree| !is_nested(worktree)).map(size))
+}
+
 fn summary(rows: &[Row]) -> String {
     if rows.is_empty() {
         return "No worktrees are known yet. Run komrad inside a git repository.".into();
     }
-    // A worktree inside another, as under `.claude/worktrees`, is already part of that one's size.
-    let outermost = |rows: Vec<&'_ Row>| -> Vec<Worktree> {
-        let is_inside = |inner: &Row, outer: &Row| {
-            inner.worktree.dir != outer.worktree.dir
-                && inner.worktree.dir.path().starts_with(&outer.worktree.dir)
-        };
-        rows.iter()
-            .filter(|inner| !rows.iter().any(|outer| is_inside(inner, outer)))
-            .map(|row| row.worktree.clone())
-            .collect()
-    };
-    let total =
-        format::total_size(outermost(rows.iter().collect()).iter().map(|worktree| worktree.size_bytes));
-    let finished: Vec<&Row> = rows.iter().filter(|row| verdict::is_finished(row)).collect();
+    let all: Vec<&Worktree> = rows.iter().map(|row| &row.worktree).collect();
+    let finished: Vec<&Worktree> =
+        rows.iter().filter(|row| verdict::is_finished(row)).map(|row| &row.worktree).collect();
     let outlook = match finished.len() {
         0 => "None is finished.".to_owned(),
         count => {
-            let back =
-                format::total_size(outermost(finished).iter().map(|worktree| worktree.reclaimable_bytes));
+            let back = total_size(&finished, |worktree| worktree.reclaimable_bytes);
             format!("{count} finished would give back {back}: `komrad prune`")
         }
     };
+    let total = total_size(&all, |worktree| worktree.size_bytes);
     format!("{}, {total}. {outlook}", counted(rows.len(), "worktree"))
 }

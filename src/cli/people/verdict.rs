@@ -7,7 +7,7 @@ use crate::ops::worktree::Row;
 pub fn is_finished(row: &Row) -> bool {
     row.worktree.occupants.is_empty()
         && unfinished(&row.worktree, row.detail.as_ref()).is_none()
-        && row.detail.as_ref().and_then(unsettled).is_none()
+        && row.detail.as_ref().is_some_and(is_at_rest)
 }
 
 /// Why it is not finished, or `None` if it is. Risks that need a walk are judged at removal.
@@ -34,17 +34,10 @@ pub fn unfinished(worktree: &Worktree, detail: Option<&Detail>) -> Option<String
     })
 }
 
-/// Why it is not at rest, or `None` if it is.
-fn unsettled(detail: &Detail) -> Option<String> {
-    match &detail.uncommitted {
-        None => Some(detail.status_error.clone().unwrap_or_default()),
-        Some(paths) if paths.count() > 0 => Some(format!("{} not committed", counted(paths.count(), "path"))),
-        Some(_) => detail
-            .standing
-            .as_ref()
-            .filter(|standing| standing.sequence_in_progress)
-            .map(|_| "a merge or rebase is part-way".into()),
-    }
+/// Known to hold nothing uncommitted, and with nothing part-way.
+fn is_at_rest(detail: &Detail) -> bool {
+    detail.uncommitted.as_ref().is_some_and(|paths| paths.count() == 0)
+        && !detail.standing.as_ref().is_some_and(|standing| standing.sequence_in_progress)
 }
 
 #[cfg(test)]
