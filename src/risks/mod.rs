@@ -20,7 +20,7 @@ use crate::error::{Result, contain};
 use crate::git::Git;
 use crate::model::{Name, Risk, RiskKind};
 use crate::store::AgentRow;
-use crate::worktree::{Checkout, Survey, Tracked, Working};
+use crate::worktree::{Checkout, Survey, Tracked};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Occasion {
@@ -56,7 +56,7 @@ impl Scope<'_> {
 pub fn assess(
     context: &Context,
     checkout: &Checkout,
-    working: Option<&Working>,
+
     survey: &Survey,
     agents: &[AgentRow],
     occasion: Occasion,
@@ -73,7 +73,7 @@ pub fn assess(
         Err(error) => checks.push(Err(error)),
         Ok(nested) => {
             checks.push(Ok(nested.risks()));
-            if let (Some(working), Some(tracked)) = (working, &survey.tracked) {
+            if let (Some(working), Some(tracked)) = (&survey.working, &survey.tracked) {
                 let git_dir = &working.registration.git_dir;
                 let mut scopes = vec![Scope {
                     prefix: Path::new(""),

@@ -24,12 +24,10 @@ impl Judged {
         let mut agents = context.store.agents()?;
         // Whether its own agent stands in the way is a matter of fate, and the caller's to decide.
         agents.retain(|agent| agent.dir.path() == checkout.dir && agent.occupant);
-        let working = Working::open(context, &checkout)?;
-        let survey = Survey::take(context, &checkout, working.as_ref())?;
-        let assessment =
-            risks::assess(context, &checkout, working.as_ref(), &survey, &agents, Occasion::Removing)?;
+        let (survey, ()) = Survey::take(context, &checkout, |_| Ok(()))?;
+        let assessment = risks::assess(context, &checkout, &survey, &agents, Occasion::Removing)?;
         overrides.check(&assessment.risks)?;
-        Ok(Judged { dir: checkout.dir, working, assessment, usage: survey.walk.usage.ok() })
+        Ok(Judged { dir: checkout.dir, working: survey.working, assessment, usage: survey.walk.usage.ok() })
     }
 
     /// For a registration whose directory is gone, or has been moved behind git's back. A folder with

@@ -9,6 +9,8 @@ use crate::os::parallel;
 
 pub struct Survey {
     pub walk: Walk,
+    /// `None` where the directory has no registration of its own.
+    pub working: Option<Working>,
     /// `None` where git has no index to compare the files with.
     pub tracked: Option<Tracked>,
 }
@@ -19,10 +21,6 @@ pub struct Tracked {
 }
 
 impl Tracked {
-    pub fn of(working: Option<&Working>) -> Result<Option<Tracked>> {
-        working.filter(|working| !working.bare).map(|working| Tracked::read(&working.git)).transpose()
-    }
-
     pub fn read(git: &Git) -> Result<Tracked> {
         let (status, index) = parallel::both(|| git.status_with_ignored(), || git.index());
         Ok(Tracked { status: status?, index: index? })
@@ -30,9 +28,23 @@ impl Tracked {
 }
 
 impl Survey {
-    pub fn take(context: &Context, checkout: &Checkout, working: Option<&Working>) -> Result<Survey> {
-        let (walk, tracked) =
-            parallel::both(|| disk::walk(&checkout.dir, &context.deadline), || Tracked::of(working));
-        Ok(Survey { tracked: tracked?, walk: walk? })
+    /// The walk is usually the longest part, so it starts before git does. `beside` runs meanwhile too.
+    pub fn take<T: Send>(
+        context: &Context,
+        checkout: &Checkout,
+        beside: impl FnOnce(Option<&Working>) -> Result<T> + Send,
+    ) -> Result<(Survey, T)> {
+        let ask_git = || -> Result<_> {
+            let working = Working::open(context, checkout)?;
+            let with_index = working.as_ref().filter(|working| !working.bare);
+            let (tracked, extra) = parallel::both(
+                || with_index.map(|working| Tracked::read(&working.git)).transpose(),
+                || beside(working.as_ref()),
+            );
+            Ok((extra?, tracked?, working))
+        };
+        let (walk, from_git) = parallel::both(|| disk::walk(&checkout.dir, &context.deadline), ask_git);
+        let (extra, tracked, working) = from_git?;
+        Ok((Survey { walk: walk?, working, tracked }, extra))
     }
 }

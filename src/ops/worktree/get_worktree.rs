@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+use crate::agent;
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::{Detail, Entry, Name, Risk, Worktree};
@@ -13,8 +14,7 @@ use crate::os::parallel;
 use crate::risks::{self, Occasion};
 use crate::store::AgentRow;
 use crate::worktree::detail::{self, Position};
-use crate::worktree::{self, Survey, Tracked, Working, row};
-use crate::{agent, disk};
+use crate::worktree::{self, Survey, Working, row};
 
 /// Read one worktree: its size, uncommitted work, standing against its base, and risks.
 ///
@@ -61,25 +61,16 @@ impl Operation for GetWorktree {
 
     fn run(self, context: &Context) -> Result<WorktreeAnswer> {
         let checkout = worktree::locate(context, self.dir.path())?;
-        let ask_git = || -> Result<_> {
+        let (survey, (agents, history)) = Survey::take(context, &checkout, |working| {
             let agents = agent::in_dir(context, &checkout.dir)?;
-            let working = Working::open(context, &checkout)?;
-            let history = || {
-                working
-                    .as_ref()
-                    .map(|working| self.history(context, working, row::owner(&agents)))
-                    .transpose()
-            };
-            let (tracked, history) = parallel::both(|| Tracked::of(working.as_ref()), history);
-            Ok((history?, tracked?, working, agents))
-        };
-        let (walk, from_git) = parallel::both(|| disk::walk(&checkout.dir, &context.deadline), ask_git);
-        let (history, tracked, working, agents) = from_git?;
+            let history =
+                working.map(|working| self.history(context, working, row::owner(&agents))).transpose()?;
+            Ok((agents, history))
+        })?;
+        let risks = risks::assess(context, &checkout, &survey, &agents, Occasion::Reading)?.risks;
+        let Survey { walk, working, tracked } = survey;
         let (working, owner) = (working.as_ref(), row::owner(&agents));
-        let survey = Survey { walk: walk?, tracked };
-        let risks = risks::assess(context, &checkout, working, &survey, &agents, Occasion::Reading)?.risks;
 
-        let Survey { walk, tracked } = survey;
         let detail = match working.zip(history) {
             Some((working, (position, sole_holders))) => detail::assemble(
                 working,
