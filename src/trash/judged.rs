@@ -30,6 +30,10 @@ impl Judged {
         Ok(Judged { dir: checkout.dir, working: survey.working, assessment, usage: survey.walk.usage.ok() })
     }
 
+    pub fn usage(&self) -> Option<Usage> {
+        self.usage
+    }
+
     /// For a registration whose directory is gone, or has been moved behind git's back. A folder with
     /// only a `.git` stands in for the directory, so that the index and HEAD can be restored.
     pub fn stand_in(context: &Context, dir: &Path, registration: &Registration) -> Result<Judged> {

@@ -13,7 +13,7 @@ use crate::model::text::counted;
 use crate::model::{Name, Overrides, RiskKind, Span};
 use crate::ops::Operation;
 use crate::ops::worktree::{ListWorktrees, Refused, Removal, RemoveUnownedWorktrees, Row};
-use crate::worktree::{self, sizes};
+use crate::worktree;
 
 /// Remove all the finished worktrees; without --yes, only show which
 ///
@@ -81,11 +81,15 @@ impl Prune {
         drop(progress);
 
         if self.json {
-            output::json(&Report { dry_run: !self.yes, removal: &removal })
-        } else {
-            draw(context, &rows, &removal, self.yes).print()
-        }?;
-        Ok(Exit::Success)
+            return output::json(&Report { dry_run: !self.yes, removal: &removal }).map(|()| Exit::Success);
+        }
+        if !self.yes {
+            // So that `komrad list` agrees with the preview.
+            for (dir, usage) in &removal.walked {
+                context.cache.record_walk(dir.path(), Ok(*usage));
+            }
+        }
+        draw(&rows, &removal, self.yes).print().map(|()| Exit::Success)
     }
 }
 
@@ -99,7 +103,7 @@ fn in_recent_use(dir: &Name, idle: Duration) -> Option<String> {
     }
 }
 
-fn draw(context: &Context, rows: &[Row], removal: &Removal, acted: bool) -> Page {
+fn draw(rows: &[Row], removal: &Removal, acted: bool) -> Page {
     let mut page = Page::new();
     let row_of = |dir: &Name| rows.iter().map(|row| &row.worktree).find(|worktree| worktree.dir == *dir);
     let name_of = |dir: &Name| row_of(dir).map_or_else(|| format::path(dir), format::worktree);
@@ -120,14 +124,8 @@ fn draw(context: &Context, rows: &[Row], removal: &Removal, acted: bool) -> Page
     } else if acted {
         receipts::removed(&mut page, &removal.trashed);
     } else {
-        let measure = |dir: &Name| {
-            sizes::measure(context, dir.path(), &context.deadline.renewed(), sizes::Priority::Normal)
-                .ok()?
-                .usage
-                .ok()
-        };
         let sizes: Vec<Option<i64>> =
-            removal.removed.iter().map(|dir| measure(dir).map(|usage| usage.reclaimable_bytes)).collect();
+            removal.removed.iter().map(|dir| Some(removal.walked.get(dir)?.reclaimable_bytes)).collect();
         let mut table = Table::new(&[Column::Name(""), Column::Number(""), Column::Name("")]);
         for (dir, size) in removal.removed.iter().zip(&sizes) {
             table.row([

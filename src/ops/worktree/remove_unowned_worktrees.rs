@@ -1,4 +1,5 @@
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use clap::{Args, ValueHint};
 use schemars::JsonSchema;
@@ -7,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Refused;
 use crate::agent;
 use crate::context::Context;
+use crate::disk::Usage;
 use crate::error::{Code, Result};
 use crate::model::{Name, Overrides};
 use crate::ops::{Effect, Operation, Service};
@@ -40,6 +42,9 @@ pub struct Removal {
     pub refused: Vec<Refused>,
     /// One for each directory that went to the trash.
     pub trashed: Vec<Receipt>,
+    /// What the walk before each removal measured, so that a preview need not walk again.
+    #[serde(skip)]
+    pub walked: BTreeMap<Name, Usage>,
 }
 
 impl Operation for RemoveUnownedWorktrees {
@@ -70,7 +75,8 @@ impl Operation for RemoveUnownedWorktrees {
         let mut removal = Removal::default();
         for dir in in_turn {
             match self.remove(context, &dir) {
-                Ok(receipt) => {
+                Ok((usage, receipt)) => {
+                    removal.walked.extend(usage.map(|usage| (dir.clone(), usage)));
                     removal.removed.push(dir);
                     removal.trashed.extend(receipt);
                 }
@@ -82,7 +88,7 @@ impl Operation for RemoveUnownedWorktrees {
 }
 
 impl RemoveUnownedWorktrees {
-    fn remove(&self, context: &Context, dir: &Name) -> Result<Option<Receipt>> {
+    fn remove(&self, context: &Context, dir: &Name) -> Result<(Option<Usage>, Option<Receipt>)> {
         let trash = (!self.dry_run).then(|| Trash::lock(context)).transpose()?;
         let checkout = worktree::locate(&context.renewed(), dir.path())?;
         if !checkout.is_primary()
@@ -94,6 +100,6 @@ impl RemoveUnownedWorktrees {
                 .with(format!("it belongs to the {state} agent '{}'; run {remedy}", agent.name)));
         }
         let judged = Judged::pass(context, checkout, &self.overrides)?;
-        trash.map(|trash| trash.put(judged, None)).transpose()
+        Ok((judged.usage(), trash.map(|trash| trash.put(judged, None)).transpose()?))
     }
 }
