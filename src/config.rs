@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use crate::error::{Code, Result};
 use crate::home::Home;
-use crate::model::Name;
+use crate::model::OsText;
 use crate::os::files;
 
 pub const DEFAULT_WORKFLOW: &str = "default";
@@ -102,8 +102,8 @@ fn not_blank(value: Option<&String>) -> Option<&str> {
 }
 
 impl Workflow {
-    pub fn base(&self) -> Option<Name> {
-        not_blank(self.base.as_ref()).map(Name::new)
+    pub fn base(&self) -> Option<OsText> {
+        not_blank(self.base.as_ref()).map(OsText::new)
     }
 
     pub fn setup(&self) -> Option<&str> {
@@ -131,7 +131,7 @@ impl Config {
         })
     }
 
-    pub fn default_base(&self) -> Option<Name> {
+    pub fn default_base(&self) -> Option<OsText> {
         self.workflows.get(DEFAULT_WORKFLOW)?.base()
     }
 

@@ -8,12 +8,12 @@ use rustix::process::Signal;
 use super::{launch, launch_lock};
 use crate::context::Context;
 use crate::error::{Code, Result};
-use crate::model::{AgentState, Overrides};
+use crate::model::{AcceptedRisks, AgentState};
 use crate::os::{files, platform, process};
 use crate::store::AgentRow;
 use crate::tmux;
 use crate::trash::{Judged, Receipt, Trash};
-use crate::worktree::{Checkout, Repository, discover, sequence};
+use crate::worktree::{LocatedWorktree, Repository, discover, sequence};
 
 const GRACE: Duration = Duration::from_secs(2);
 
@@ -42,7 +42,12 @@ pub fn close_pane(context: &Context, row: &AgentRow) -> Result<()> {
 }
 
 /// `Err` is a refusal or a failure; after a failure the row is `FAILED_TO_CLEANUP`.
-pub fn delete(context: &Context, id: &str, overrides: &Overrides, dry_run: bool) -> Result<Option<Receipt>> {
+pub fn delete(
+    context: &Context,
+    id: &str,
+    accepted: &AcceptedRisks,
+    dry_run: bool,
+) -> Result<Option<Receipt>> {
     let _claim = launch::claim(context, id)?;
     let trash = Trash::lock(context)?;
     let row = super::find_one(context, id)?;
@@ -50,13 +55,13 @@ pub fn delete(context: &Context, id: &str, overrides: &Overrides, dry_run: bool)
         return Err(Code::FailedPrecondition
             .with(format!("it is live; archive it with `komrad rpc archive-agents --ids {id}`")));
     }
-    let checkout = (!row.occupant && files::exists(row.dir.path())?)
-        .then(|| Checkout::read(row.dir.path()))
+    let located = (!row.occupant && files::exists(row.dir.path())?)
+        .then(|| LocatedWorktree::read(row.dir.path()))
         .transpose()?;
-    let in_primary = checkout.as_ref().is_some_and(Checkout::is_primary);
-    let judged = checkout
+    let in_primary = located.as_ref().is_some_and(LocatedWorktree::is_primary);
+    let judged = located
         .filter(|_| !in_primary)
-        .map(|checkout| Judged::pass(context, checkout, overrides))
+        .map(|located| Judged::pass(context, located, accepted))
         .transpose()?;
     if dry_run {
         return Ok(None);
@@ -122,6 +127,6 @@ fn delete_branch(context: &Context, row: &AgentRow) -> Result<()> {
         let tip = repository.refs()?.branch(&row.branch).filter(|_| !checked_out);
         Ok(if repository.sole_holders(&[&row.branch])?.is_empty() { tip } else { None })
     };
-    let name = row.branch.after("refs/heads/");
+    let name = row.branch.with_prefix("refs/heads/");
     expendable().unwrap_or(None).map_or(Ok(()), |tip| repository.git.delete_ref(&name, Some(tip)))
 }

@@ -9,14 +9,14 @@ use std::time::Duration;
 use super::{cleanup, launch_lock};
 use crate::context::Context;
 use crate::error::{Code, IoContext, Result};
-use crate::model::{AgentState, Oid, Overrides};
+use crate::model::{AcceptedRisks, AgentState, Oid};
 use crate::os::files;
 use crate::os::lock::Lock;
 use crate::os::process::{self, Child, Isolation};
 use crate::store::{AgentRow, Pane};
 use crate::tmux;
 use crate::trash::{Judged, Trash};
-use crate::worktree::{Checkout, Repository, base, discover};
+use crate::worktree::{LocatedWorktree, Repository, base, discover};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Steps {
@@ -109,7 +109,7 @@ fn cut(context: &Context, row: &AgentRow, start: Option<Oid>) -> Result<()> {
     }
     if !row.adopted && !repository.git.has_branch(&row.branch)? {
         let start = start.map_or_else(|| commit_of_base(context, &repository, row), Ok)?;
-        repository.git.create_ref(&row.branch.after("refs/heads/"), start)?;
+        repository.git.create_ref(&row.branch.with_prefix("refs/heads/"), start)?;
     }
     files::create_private_dir(&context.home.worktrees())?;
     repository.git.add_worktree(dir, &row.branch)
@@ -139,9 +139,11 @@ fn clear_earlier_attempt(context: &Context, row: &AgentRow) -> Result<Attempt> {
     }
     let trash = Trash::lock(context)?;
     let judged = match files::exists(dir)? {
-        true => {
-            Some(Judged::pass(context, Checkout::read(dir)?, &Overrides { force: true, allow: Vec::new() })?)
-        }
+        true => Some(Judged::pass(
+            context,
+            LocatedWorktree::read(dir)?,
+            &AcceptedRisks { force: true, allow: Vec::new() },
+        )?),
         false => cleanup::left_behind(context, row)?,
     };
     judged.map(|judged| trash.put(judged, None)).transpose().map(|_| Attempt::Cleared)

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::{launch_lock, marks, moves, screen};
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::{AgentState, Name};
+use crate::model::{AgentState, OsText};
 use crate::os::lock::Lock;
 use crate::store::{AgentRow, warn_not_recording};
 use crate::tmux::{self, Screen};
@@ -67,7 +67,7 @@ fn refresh(context: &Context, mut rows: Vec<AgentRow>) -> Result<Vec<AgentRow>> 
 }
 
 fn read_panes(context: &Context, rows: &[AgentRow]) -> Result<HashMap<String, Reading>> {
-    let mut by_socket: BTreeMap<&Name, Vec<(&AgentRow, &str)>> = BTreeMap::new();
+    let mut by_socket: BTreeMap<&OsText, Vec<(&AgentRow, &str)>> = BTreeMap::new();
     for (row, pane) in rows.iter().filter_map(|row| Some((row, row.pane.as_ref()?))) {
         by_socket.entry(&pane.socket).or_default().push((row, &pane.id));
     }

@@ -1,10 +1,10 @@
 //! The command line: arguments in, exit status out.
 
+mod commands;
 mod draw;
 #[cfg(test)]
 mod generated;
 mod output;
-mod people;
 mod rpc;
 mod serve;
 
@@ -36,7 +36,7 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     #[command(flatten)]
-    ForPeople(people::Command),
+    ForPeople(commands::Command),
     Serve(serve::Serve),
     Mcp(serve::Mcp),
     /// Print a shell's completion script
@@ -65,7 +65,7 @@ fn dispatch(matches: &ArgMatches) -> Result<Exit> {
         return rpc::run(flags, Deadline::after(timeout));
     }
     let arguments = Arguments::from_arg_matches(matches).unwrap_or_else(|error| error.exit());
-    match arguments.command.unwrap_or(Command::ForPeople(people::Command::default())) {
+    match arguments.command.unwrap_or(Command::ForPeople(commands::Command::default())) {
         Command::ForPeople(command) => {
             take_children_along_on_signals();
             return command.run(Deadline::after(timeout));

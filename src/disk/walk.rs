@@ -14,7 +14,7 @@ use walkdir::os::unix::MetadataExt;
 
 use super::open_child;
 use crate::error::{Error, Result};
-use crate::model::{Entry, Name};
+use crate::model::{Entry, OsText};
 use crate::os::files::optional;
 use crate::os::{Deadline, parallel};
 
@@ -43,7 +43,7 @@ pub struct Landmarks {
     /// Folders that hold a `CACHEDIR.TAG`.
     pub caches: Vec<PathBuf>,
     /// Entries on another file system, which were not entered.
-    pub foreign: Vec<PathBuf>,
+    pub mounted: Vec<PathBuf>,
 }
 
 /// A folder that is yet to be read. `entry` is the index of the top-level entry that it counts for.
@@ -108,9 +108,9 @@ pub fn walk(root: &Path, deadline: &Deadline) -> Result<Walk> {
     Ok(sum(bytes_of(&own), entries, tallies.into_iter().map(|(tally, _)| tally).chain([top])))
 }
 
-fn list_top(root: &Path) -> io::Result<(Dir, Metadata, Vec<Name>)> {
+fn list_top(root: &Path) -> io::Result<(Dir, Metadata, Vec<OsText>)> {
     let dir = Dir::open(root)?;
-    let names = std::fs::read_dir(root)?.map(|entry| Ok(Name::from(entry?.file_name())));
+    let names = std::fs::read_dir(root)?.map(|entry| Ok(OsText::from(entry?.file_name())));
     let mut names = names.collect::<io::Result<Vec<_>>>()?;
     names.sort();
     let own = dir.self_metadata()?;
@@ -181,7 +181,7 @@ impl Walker<'_> {
             }
         };
         if metadata.dev() != self.device {
-            tally.landmarks.foreign.push(dir_path.join(name));
+            tally.landmarks.mounted.push(dir_path.join(name));
             return if metadata.is_dir() { Found::MountedFolder } else { Found::Leaf };
         }
         let bytes = bytes_of(&metadata);
@@ -208,10 +208,10 @@ fn sum(own_bytes: i64, mut entries: Vec<Entry>, tallies: impl Iterator<Item = Ta
         landmarks.with_dot_git.extend(tally.landmarks.with_dot_git);
         landmarks.git_dirs.extend(tally.landmarks.git_dirs);
         landmarks.caches.extend(tally.landmarks.caches);
-        landmarks.foreign.extend(tally.landmarks.foreign);
+        landmarks.mounted.extend(tally.landmarks.mounted);
     }
     for paths in
-        [&mut landmarks.with_dot_git, &mut landmarks.git_dirs, &mut landmarks.caches, &mut landmarks.foreign]
+        [&mut landmarks.with_dot_git, &mut landmarks.git_dirs, &mut landmarks.caches, &mut landmarks.mounted]
     {
         paths.sort();
     }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Git, lines_of, records};
 use crate::error::Result;
-use crate::model::{Name, Oid};
+use crate::model::{Oid, OsText};
 
 /// What a tree holds at a path: a file, a symlink or a submodule's commit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -22,7 +22,7 @@ impl Blob {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FileChange {
-    pub path: Name,
+    pub path: OsText,
     pub old: Option<Blob>,
     pub new: Option<Blob>,
 }
@@ -36,12 +36,13 @@ impl Git {
     }
 
     /// The files that were renamed between two commits, as (old path, new path).
-    pub fn renames(&self, old: Oid, new: Oid) -> Result<Vec<(Name, Name)>> {
+    pub fn renames(&self, old: Oid, new: Oid) -> Result<Vec<(OsText, OsText)>> {
         let call = self.call("diff-tree -r -z --name-status --find-renames -l7000 --diff-filter=R");
         call.arg(old.to_string()).arg(new.to_string()).arg("--").parse(|output| {
             let fields: Vec<&[u8]> = records(output).collect();
             let (renames, rest) = fields.as_chunks();
-            let names = renames.iter().map(|[_, from, to]| (Name::from_bytes(from), Name::from_bytes(to)));
+            let names =
+                renames.iter().map(|[_, from, to]| (OsText::from_bytes(from), OsText::from_bytes(to)));
             rest.is_empty().then(|| names.collect())
         })
     }
@@ -63,7 +64,7 @@ fn parse_changes(output: &[u8]) -> Option<Vec<Vec<FileChange>>> {
             return None;
         };
         let side = |mode, id| parse_blob(mode, id).map(|blob| (blob.mode != 0).then_some(blob));
-        let path = Name::from_bytes(fields.next()?);
+        let path = OsText::from_bytes(fields.next()?);
         commits.last_mut()?.push(FileChange {
             path,
             old: side(old_mode, old_id)?,

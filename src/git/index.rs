@@ -8,22 +8,22 @@ use bstr::ByteSlice;
 use super::diff::parse_blob;
 use super::{Blob, Git, line, oids, records};
 use crate::error::{IoContext, Result};
-use crate::model::{Name, Oid};
+use crate::model::{Oid, OsText};
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Index {
     /// Sorted.
-    pub paths: Vec<Name>,
-    pub submodules: Vec<Name>,
+    pub paths: Vec<OsText>,
+    pub submodules: Vec<OsText>,
     /// The entries that `git status` does not look at.
     pub unwatched: Vec<Unwatched>,
     /// The sides of unresolved conflicts.
-    pub conflicts: Vec<(Name, Oid)>,
+    pub conflicts: Vec<(OsText, Oid)>,
 }
 
 #[derive(Debug, PartialEq)]
 pub struct Unwatched {
-    pub path: Name,
+    pub path: OsText,
     pub blob: Blob,
     /// A sparse checkout leaves such files out on purpose. Otherwise the entry is assume-unchanged.
     pub skip_worktree: bool,
@@ -37,7 +37,7 @@ impl Git {
     }
 
     /// The hashes that these files would get from `git add`.
-    pub fn hash_files(&self, paths: &[&Name]) -> Result<Vec<Oid>> {
+    pub fn hash_files(&self, paths: &[&OsText]) -> Result<Vec<Oid>> {
         let octal = |byte: &u8| format!("\\{byte:03o}");
         let quoted =
             paths.iter().map(|path| format!("\"{}\"", path.bytes().iter().map(octal).collect::<String>()));
@@ -88,7 +88,7 @@ fn parse(output: &[u8]) -> Option<Index> {
     let mut index = Index::default();
     for record in records(output) {
         let (fields, path) = record.split_once_str("\t")?;
-        let path = Name::from_bytes(path);
+        let path = OsText::from_bytes(path);
         let mut fields = fields.split(|byte| *byte == b' ');
         let (&[tag], blob, stage) =
             (fields.next()?, parse_blob(fields.next()?, fields.next()?)?, fields.next()?)
@@ -125,7 +125,7 @@ mod tests {
         #[test]
         fn any_path_survives(path in "[^\0]{1,20}", tag in "[HhSs]") {
             let index = parse(format!("{tag} 100644 {} 0\t{path}\0", "ab".repeat(32)).as_bytes()).unwrap();
-            prop_assert_eq!(index.paths, [Name::new(&path)]);
+            prop_assert_eq!(index.paths, [OsText::new(&path)]);
             let flags: Vec<bool> = index.unwatched.iter().map(|entry| entry.skip_worktree).collect();
             prop_assert_eq!(flags, if tag == "H" { vec![] } else { vec![tag != "h"] });
         }

@@ -22,7 +22,7 @@ pub use merge::Triple;
 pub use refs::{Refs, Settings};
 pub use run::{Git, INHERITED};
 pub use status::Status;
-pub use worktree::{Head, Listed};
+pub use worktree::{Head, WorktreeRecord};
 
 use crate::model::Oid;
 

@@ -6,32 +6,32 @@ use bstr::ByteSlice;
 
 use super::{Git, Head, line, records};
 use crate::error::{Code, Result};
-use crate::model::{Name, Oid};
+use crate::model::{Oid, OsText};
 
 /// Branches, tags and remote-tracking branches, by full name.
 #[derive(Debug, Default)]
 pub struct Refs {
-    pub direct: BTreeMap<Name, Oid>,
+    pub direct: BTreeMap<OsText, Oid>,
     /// Symbolic refs whose target exists.
-    pub aliases: BTreeMap<Name, Name>,
+    pub aliases: BTreeMap<OsText, OsText>,
 }
 
 impl Refs {
-    pub fn get(&self, name: &Name) -> Option<Oid> {
+    pub fn get(&self, name: &OsText) -> Option<Oid> {
         self.direct.get(self.aliases.get(name).unwrap_or(name)).copied()
     }
 
-    pub fn branch(&self, branch: &Name) -> Option<Oid> {
-        self.get(&branch.after("refs/heads/"))
+    pub fn branch(&self, branch: &OsText) -> Option<Oid> {
+        self.get(&branch.with_prefix("refs/heads/"))
     }
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
     /// `komrad.base`
-    pub base: Option<Name>,
+    pub base: Option<OsText>,
     /// `core.worktree`, which is how a submodule's git directory names its checkout.
-    pub checkout: Option<Name>,
+    pub checkout: Option<OsText>,
 }
 
 /// A ref write is bookkeeping, and no occasion for the user's `reference-transaction` hook.
@@ -59,7 +59,7 @@ impl Git {
         let mut settings = Settings::default();
         for (key, value) in records(&output).filter_map(|record| record.split_once_str("\n")) {
             let setting = if key == b"komrad.base" { &mut settings.base } else { &mut settings.checkout };
-            *setting = Name::trimmed(value);
+            *setting = OsText::trimmed(value);
         }
         Ok(settings)
     }
@@ -67,15 +67,17 @@ impl Git {
     /// For a checkout that `git worktree list` does not show.
     pub fn head(&self) -> Result<Head> {
         let target = self.call("symbolic-ref --quiet HEAD").answer()?;
-        let branch = target.and_then(|target| Name::from_bytes(line(&target)).strip_prefix("refs/heads/"));
-        Ok(Head { commit: self.commit_named(&Name::new("HEAD"))?, branch })
+        let branch = target.and_then(|target| OsText::from_bytes(line(&target)).strip_prefix("refs/heads/"));
+        Ok(Head { commit: self.commit_named(&OsText::new("HEAD"))?, branch })
     }
 
     /// The commit that any revision names.
-    pub fn commit_named(&self, revision: &Name) -> Result<Option<Oid>> {
+    pub fn commit_named(&self, revision: &OsText) -> Result<Option<Oid>> {
         let peeled = [revision.bytes(), b"^{commit}"].concat();
-        let found =
-            self.call("rev-parse --quiet --verify --end-of-options").arg(Name::from_bytes(&peeled)).answer();
+        let found = self
+            .call("rev-parse --quiet --verify --end-of-options")
+            .arg(OsText::from_bytes(&peeled))
+            .answer();
         match found {
             // Some spellings, such as an `@{upstream}` that is not set, die in spite of --quiet.
             Err(error) if error.code == Code::FailedPrecondition && revision.bytes().contains_str("@{") => {
@@ -85,22 +87,26 @@ impl Git {
         }
     }
 
-    pub fn has_branch(&self, branch: &Name) -> Result<bool> {
-        Ok(self.call("show-ref --verify --quiet --").arg(branch.after("refs/heads/")).answer()?.is_some())
+    pub fn has_branch(&self, branch: &OsText) -> Result<bool> {
+        Ok(self
+            .call("show-ref --verify --quiet --")
+            .arg(branch.with_prefix("refs/heads/"))
+            .answer()?
+            .is_some())
     }
 
-    pub fn is_valid_branch_name(&self, branch: &Name) -> Result<bool> {
-        Ok(self.call("check-ref-format").arg(branch.after("refs/heads/")).answer()?.is_some())
+    pub fn is_valid_branch_name(&self, branch: &OsText) -> Result<bool> {
+        Ok(self.call("check-ref-format").arg(branch.with_prefix("refs/heads/")).answer()?.is_some())
     }
 
     /// Fails if the ref exists.
-    pub fn create_ref(&self, name: &Name, target: Oid) -> Result<()> {
+    pub fn create_ref(&self, name: &OsText, target: Oid) -> Result<()> {
         let call = self.call("update-ref --no-deref --").setting(NO_HOOKS);
         call.arg(name).arg(target.to_string()).arg("").succeed().map(drop)
     }
 
     /// With `expected`, fails if the ref has moved.
-    pub fn delete_ref(&self, name: &Name, expected: Option<Oid>) -> Result<()> {
+    pub fn delete_ref(&self, name: &OsText, expected: Option<Oid>) -> Result<()> {
         let call = self.call("update-ref --no-deref -d --").setting(NO_HOOKS).arg(name);
         expected.iter().fold(call, |call, target| call.arg(target.to_string())).succeed().map(drop)
     }
@@ -110,13 +116,13 @@ impl Git {
         self.call("update-ref --no-deref HEAD").setting(NO_HOOKS).arg(commit.to_string()).succeed().map(drop)
     }
 
-    pub fn has_remote(&self, remote: &Name) -> Result<bool> {
+    pub fn has_remote(&self, remote: &OsText) -> Result<bool> {
         Ok(self.call("remote").stdout()?.lines().any(|name| name == remote.bytes()))
     }
 
     /// Updates one remote-tracking branch and nothing else. A plain fetch may prune tags, start a gc
     /// that prunes worktrees and, in a mirror, overwrite local branches.
-    pub fn fetch_branch(&self, remote: &Name, branch: &Name) -> Result<()> {
+    pub fn fetch_branch(&self, remote: &OsText, branch: &OsText) -> Result<()> {
         let (remote_name, branch) = (remote.bytes(), branch.bytes());
         let refspec = [b"+refs/heads/", branch, b":refs/remotes/", remote_name, b"/", branch].concat();
         let call = self.call(
@@ -124,16 +130,16 @@ impl Git {
              --no-write-fetch-head --no-write-commit-graph --",
         );
         let call = call.setting(NO_HOOKS).env("SSH_ASKPASS_REQUIRE", "never").env("GCM_INTERACTIVE", "never");
-        call.arg(remote).arg(Name::from_bytes(&refspec)).online().succeed().map(drop)
+        call.arg(remote).arg(OsText::from_bytes(&refspec)).online().succeed().map(drop)
     }
 
     /// The branch that the remote's HEAD names.
-    pub fn remote_default_branch(&self, remote: &Name) -> Result<Option<Name>> {
+    pub fn remote_default_branch(&self, remote: &OsText) -> Result<Option<OsText>> {
         let call = self.call("ls-remote --symref --").env("SSH_ASKPASS_REQUIRE", "never");
         let output = call.env("GCM_INTERACTIVE", "never").arg(remote).arg("HEAD").online().stdout()?;
         let target =
             output.lines().find_map(|line| line.strip_prefix(b"ref: refs/heads/")?.strip_suffix(b"\tHEAD"));
-        Ok(target.map(Name::from_bytes))
+        Ok(target.map(OsText::from_bytes))
     }
 }
 
@@ -143,9 +149,9 @@ fn parse_refs(output: &[u8]) -> Option<Refs> {
         let (target, rest) = line.split_once_str(" ")?;
         let (name, alias_of) = rest.split_once_str(" ")?;
         if alias_of.is_empty() {
-            refs.direct.insert(Name::from_bytes(name), Oid::from_hex(target)?);
+            refs.direct.insert(OsText::from_bytes(name), Oid::from_hex(target)?);
         } else {
-            refs.aliases.insert(Name::from_bytes(name), Name::from_bytes(alias_of));
+            refs.aliases.insert(OsText::from_bytes(name), OsText::from_bytes(alias_of));
         }
     }
     Some(refs)

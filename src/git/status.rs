@@ -5,14 +5,14 @@ use bstr::ByteSlice;
 use super::run::{Call, unintelligible};
 use super::{Git, records};
 use crate::error::Result;
-use crate::model::Name;
+use crate::model::OsText;
 
 /// Each list is sorted. A folder's name ends in a slash.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Status {
-    pub modified: Vec<Name>,
-    pub untracked: Vec<Name>,
-    pub ignored: Vec<Name>,
+    pub modified: Vec<OsText>,
+    pub untracked: Vec<OsText>,
+    pub ignored: Vec<OsText>,
     pub conflicted: bool,
     /// Git exits with 0 after skipping what it could not read. This is its warning.
     pub incomplete: Option<String>,
@@ -79,7 +79,9 @@ fn parse(output: &[u8]) -> Option<Status> {
             b'#' => continue,
             _ => return None,
         };
-        list.push(Name::from_bytes(record.splitn_str(fields_before_path + 1, " ").nth(fields_before_path)?));
+        list.push(OsText::from_bytes(
+            record.splitn_str(fields_before_path + 1, " ").nth(fields_before_path)?,
+        ));
     }
     for list in [&mut status.modified, &mut status.untracked, &mut status.ignored] {
         list.sort();
@@ -97,7 +99,7 @@ mod tests {
 
     #[test]
     fn reads_what_two_versions_of_git_print() {
-        let names = |names: &[&str]| names.iter().map(Name::new).collect();
+        let names = |names: &[&str]| names.iter().map(OsText::new).collect();
         let expected = Status {
             modified: names(&["conflict", "intended", "new name", "old name"]),
             untracked: names(&["nested/", "new\nline"]),
@@ -126,7 +128,7 @@ mod tests {
         fn any_path_survives(path in prop::collection::vec(prop_oneof![Just(b' '), 1..=255u8], 1..30)) {
             let output = [b"1 .M N... 100644 100644 100644 aa bb ", &path[..], b"\0? ", &path[..], b"\0"].concat();
             let status = parse(&output).unwrap();
-            prop_assert_eq!(&status.modified, &[Name::from_bytes(&path)]);
+            prop_assert_eq!(&status.modified, &[OsText::from_bytes(&path)]);
             prop_assert_eq!(status.untracked, status.modified);
         }
     }

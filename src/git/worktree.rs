@@ -9,11 +9,11 @@ use super::run::unintelligible;
 use super::{Git, records};
 use crate::error::Result;
 use crate::model::text::path_from_bytes;
-use crate::model::{Name, Oid};
+use crate::model::{Oid, OsText};
 
 /// One record of `git worktree list --porcelain`. The first is the repository's own.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Listed {
+pub struct WorktreeRecord {
     pub path: PathBuf,
     pub head: Head,
     pub bare: bool,
@@ -27,11 +27,11 @@ pub struct Head {
     /// `None` before the first commit, or when the branch has been deleted.
     pub commit: Option<Oid>,
     /// Without `refs/heads/`. `None` when detached.
-    pub branch: Option<Name>,
+    pub branch: Option<OsText>,
 }
 
 impl Git {
-    pub fn worktrees(&self) -> Result<Vec<Listed>> {
+    pub fn worktrees(&self) -> Result<Vec<WorktreeRecord>> {
         let mut patience = 20;
         loop {
             let mut call = self.call("worktree list --porcelain -z");
@@ -51,24 +51,24 @@ impl Git {
     }
 
     /// Checks out an existing local branch. The user's hooks and filters run, as LFS needs.
-    pub fn add_worktree(&self, dir: &Path, branch: &Name) -> Result<()> {
+    pub fn add_worktree(&self, dir: &Path, branch: &OsText) -> Result<()> {
         self.call("worktree add --quiet --").arg(dir).arg(branch).online().succeed().map(drop)
     }
 }
 
-fn parse(output: &[u8]) -> Option<Vec<Listed>> {
-    let mut list: Vec<Listed> = Vec::new();
+fn parse(output: &[u8]) -> Option<Vec<WorktreeRecord>> {
+    let mut list: Vec<WorktreeRecord> = Vec::new();
     for line in records(output).filter(|line| !line.is_empty()) {
         let (key, value) = line.split_once_str(" ").unwrap_or((line, b""));
         if key == b"worktree" {
-            list.push(Listed { path: path_from_bytes(value), ..Listed::default() });
+            list.push(WorktreeRecord { path: path_from_bytes(value), ..WorktreeRecord::default() });
         }
         let listed = list.last_mut()?;
         match key {
             b"HEAD" => listed.head.commit = Some(Oid::from_hex(value)?).filter(|commit| !commit.is_zero()),
             b"branch" => {
                 listed.head.branch =
-                    Some(Name::from_bytes(value.strip_prefix(b"refs/heads/").unwrap_or(value)))
+                    Some(OsText::from_bytes(value.strip_prefix(b"refs/heads/").unwrap_or(value)))
             }
             b"bare" => listed.bare = true,
             b"detached" => listed.detached = true,
@@ -98,8 +98,8 @@ mod tests {
             assert!(list[0].bare && list[0].head == Head::default());
             assert!(list[1].detached && list[1].head.commit.is_some());
             assert_eq!(list[2].locked.as_deref(), Some("on a\nstick"));
-            assert_eq!(list[2].head.branch, Some(Name::new("fix/é")));
-            assert_eq!(list[3].head, Head { commit: None, branch: Some(Name::new("unborn")) });
+            assert_eq!(list[2].head.branch, Some(OsText::new("fix/é")));
+            assert_eq!(list[3].head, Head { commit: None, branch: Some(OsText::new("unborn")) });
         }
     }
 
@@ -109,8 +109,8 @@ mod tests {
         #[test]
         fn any_path_survives(paths in prop::collection::vec(prop::collection::vec(1..=255u8, 1..30), 1..5)) {
             let output = bstr::concat(paths.iter().map(|path| [b"worktree ", &path[..], b"\0bare\0\0"].concat()));
-            let parsed: Vec<Name> = parse(&output).unwrap().iter().map(|listed| Name::new(&listed.path)).collect();
-            prop_assert_eq!(parsed, paths.iter().map(|path| Name::from_bytes(path)).collect::<Vec<_>>());
+            let parsed: Vec<OsText> = parse(&output).unwrap().iter().map(|listed| OsText::new(&listed.path)).collect();
+            prop_assert_eq!(parsed, paths.iter().map(|path| OsText::from_bytes(path)).collect::<Vec<_>>());
         }
     }
 }

@@ -6,7 +6,7 @@ use super::facts::{Facts, Merge, Merged};
 use super::timeline::Step;
 use crate::error::Result;
 use crate::git::FileChange;
-use crate::model::Name;
+use crate::model::OsText;
 
 /// One file of the change that is looked for, and all that the base has done to that file.
 pub struct Track<'a> {
@@ -134,7 +134,7 @@ pub fn find(facts: &mut Facts, tracks: &mut [Track], wanted: Match) -> Result<bo
 /// Where the branch renames a file that the base has edited, before or in the same batch, what lands
 /// under the new name is not the branch's blob but the merge of the two.
 fn carry_edits_across_renames(facts: &mut Facts, tracks: &mut [Track]) -> Result<()> {
-    let by_path: HashMap<&Name, usize> =
+    let by_path: HashMap<&OsText, usize> =
         tracks.iter().enumerate().map(|(index, track)| (&track.change.path, index)).collect();
     let mut renames = Vec::new();
     for source in tracks.iter().filter(|track| track.change.new.is_none()) {

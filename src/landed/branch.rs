@@ -6,7 +6,7 @@ use super::facts::Facts;
 use super::timeline::{Fork, Timeline};
 use crate::error::Result;
 use crate::git::{FileChange, Logged};
-use crate::model::{Name, Oid};
+use crate::model::{Oid, OsText};
 
 /// Commits are known by their index in `commits`, so a parent's is above its child's.
 pub struct Branch<'a> {
@@ -94,7 +94,7 @@ impl<'a> Branch<'a> {
 /// The sum of consecutive changes. Taking commits back off it, newest first, gives each shorter sum
 /// without asking git.
 #[derive(Default)]
-pub struct Net(BTreeMap<Name, FileChange>);
+pub struct Net(BTreeMap<OsText, FileChange>);
 
 impl Net {
     pub fn add(&mut self, changes: &[FileChange]) {

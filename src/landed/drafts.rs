@@ -11,7 +11,7 @@ use super::branch::Branch;
 use super::facts::{Facts, Merged, Version};
 use super::timeline::Step;
 use crate::error::Result;
-use crate::model::Name;
+use crate::model::OsText;
 
 pub struct Drafts {
     /// The file before and after the commits.
@@ -24,8 +24,8 @@ pub struct Drafts {
 }
 
 /// For each file, the versions that `commits` (newest first) went through and left behind.
-pub fn collect<'a>(branch: &'a Branch, commits: &[usize], tracks: &[Track]) -> BTreeMap<&'a Name, Drafts> {
-    let net: BTreeMap<&Name, _> = tracks.iter().map(|track| (&track.change.path, track.change)).collect();
+pub fn collect<'a>(branch: &'a Branch, commits: &[usize], tracks: &[Track]) -> BTreeMap<&'a OsText, Drafts> {
+    let net: BTreeMap<&OsText, _> = tracks.iter().map(|track| (&track.change.path, track.change)).collect();
     let mut drafts = BTreeMap::new();
     for &commit in commits {
         for change in &branch.own[commit] {

@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use super::lines::Delta;
 use crate::error::Result;
 use crate::git::{Blob, FileChange, Git, Triple};
-use crate::model::{Name, Oid};
+use crate::model::{Oid, OsText};
 use crate::os::parallel;
 use crate::store::Cache;
 
@@ -45,7 +45,7 @@ impl<'a> Facts<'a> {
         recall(self.cache, "changes/1", pairs, 128..=4096, |pairs| git.tree_changes(pairs))
     }
 
-    pub fn renames(&self, old: Oid, new: Oid) -> Result<Vec<(Name, Name)>> {
+    pub fn renames(&self, old: Oid, new: Oid) -> Result<Vec<(OsText, OsText)>> {
         let git = self.git;
         Ok(recall(self.cache, "renames/1", &[(old, new)], 1..=1, |_| Ok(vec![git.renames(old, new)?]))?
             .concat())

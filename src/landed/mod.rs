@@ -26,32 +26,32 @@ use self::search::Search;
 use self::timeline::Timeline;
 use crate::error::Result;
 use crate::git::{Git, Logged};
-use crate::model::{Name, Oid};
+use crate::model::{Oid, OsText};
 use crate::os::parallel::lock;
 use crate::store::Cache;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Verdict {
+pub struct Landings {
     pub landed: BTreeSet<Oid>,
     /// Newest first.
     pub landed_in: Vec<Oid>,
-    watched: BTreeSet<Name>,
+    watched: BTreeSet<OsText>,
 }
 
 /// One for a repository. Its worktrees share the timeline of each base.
-pub struct Judge {
+pub struct LandingFinder {
     git: Git,
     cache: Arc<Cache>,
     timelines: Mutex<HashMap<Oid, Arc<Timeline>>>,
 }
 
-impl Judge {
-    pub fn new(git: Git, cache: Arc<Cache>) -> Judge {
-        Judge { git, cache, timelines: Mutex::default() }
+impl LandingFinder {
+    pub fn new(git: Git, cache: Arc<Cache>) -> LandingFinder {
+        LandingFinder { git, cache, timelines: Mutex::default() }
     }
 
     /// `commits` are those that the branch holds and `base` does not, children first.
-    pub fn judge(&self, commits: &[Logged], base: Oid) -> Result<Verdict> {
+    pub fn find(&self, commits: &[Logged], base: Oid) -> Result<Landings> {
         let facts = Facts::new(&self.git, &self.cache);
         let branch = Branch::load(&facts, commits)?;
         let mut timeline = Arc::default();
@@ -62,7 +62,7 @@ impl Judge {
             Prover { facts, timeline: &timeline, branch: &branch, watched: BTreeSet::new() },
             base,
         )?;
-        Ok(Verdict {
+        Ok(Landings {
             landed: commits
                 .iter()
                 .zip(search.landed)
@@ -75,7 +75,7 @@ impl Judge {
     }
 
     /// If a verdict reached against `old_base` holds for `base` too, the commits that `base` has gained.
-    pub fn still_holds(&self, verdict: &Verdict, old_base: Oid, base: Oid) -> Result<Option<Vec<Oid>>> {
+    pub fn still_holds(&self, verdict: &Landings, old_base: Oid, base: Oid) -> Result<Option<Vec<Oid>>> {
         let timeline = self.timeline(&Facts::new(&self.git, &self.cache), base, old_base)?;
         let Some(old) = timeline.fork(old_base).filter(|fork| fork.first_parent) else { return Ok(None) };
         let gained = &timeline.landings[old.start..];

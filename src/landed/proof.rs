@@ -10,14 +10,14 @@ use super::timeline::{Step, Timeline};
 use super::{drafts, reverts};
 use crate::error::Result;
 use crate::git::FileChange;
-use crate::model::{Name, Oid};
+use crate::model::{Oid, OsText};
 
 pub struct Prover<'a> {
     pub facts: Facts<'a>,
     pub timeline: &'a Timeline,
     pub branch: &'a Branch<'a>,
     /// Every path that an answer rested on. A landing that touches none of them changes no answer.
-    pub watched: BTreeSet<Name>,
+    pub watched: BTreeSet<OsText>,
 }
 
 impl Prover<'_> {
@@ -46,11 +46,11 @@ impl Prover<'_> {
         // A rename that the change itself makes, or its undoing, is two tracks and not one that moves.
         let paths =
             |wanted: fn(&&FileChange) -> bool| change.clone().filter(wanted).map(|file| &file.path).collect();
-        let (added, deleted): (BTreeSet<&Name>, BTreeSet<&Name>) =
+        let (added, deleted): (BTreeSet<&OsText>, BTreeSet<&OsText>) =
             (paths(|file| file.old.is_none()), paths(|file| file.new.is_none()));
         let mut tracks = Vec::new();
         for file in change {
-            let is_other_half = |target: &Name| {
+            let is_other_half = |target: &OsText| {
                 (file.new.is_none() && added.contains(target))
                     || (file.old.is_none() && deleted.contains(target))
             };
@@ -65,7 +65,12 @@ impl Prover<'_> {
         }
     }
 
-    fn lineage(&mut self, path: &Name, start: usize, follow: impl Fn(&Name) -> bool) -> Result<Vec<Step>> {
+    fn lineage(
+        &mut self,
+        path: &OsText,
+        start: usize,
+        follow: impl Fn(&OsText) -> bool,
+    ) -> Result<Vec<Step>> {
         let steps = self.timeline.lineage(&self.facts, path, start, follow)?;
         self.watched.insert(path.clone());
         self.watched.extend(steps.iter().filter_map(|step| step.renamed_to.clone()));

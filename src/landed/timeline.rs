@@ -6,7 +6,7 @@ use super::claims::{Claim, claims_in};
 use super::facts::{Facts, Version};
 use crate::error::Result;
 use crate::git::{FileChange, Logged};
-use crate::model::{Name, Oid, Timestamp};
+use crate::model::{Oid, OsText, Timestamp};
 
 pub struct Landing {
     pub commit: Oid,
@@ -27,7 +27,7 @@ pub struct Step {
     pub at: usize,
     pub old: Version,
     pub new: Version,
-    pub renamed_to: Option<Name>,
+    pub renamed_to: Option<OsText>,
 }
 
 #[derive(Clone, Copy)]
@@ -44,7 +44,7 @@ pub struct Timeline {
     pub landings: Vec<Landing>,
     forks: HashMap<Oid, Fork>,
     /// For each path, (position, index among that landing's changes).
-    touches: HashMap<Name, Vec<(usize, usize)>>,
+    touches: HashMap<OsText, Vec<(usize, usize)>>,
 }
 
 impl Timeline {
@@ -125,7 +125,7 @@ impl Timeline {
     /// The landings from `start` on that changed `path`, with the change.
     pub fn touching(
         &self,
-        path: &Name,
+        path: &OsText,
         start: usize,
     ) -> impl Iterator<Item = (usize, &FileChange)> + use<'_> {
         let touches = self.touches.get(path).map_or(&[][..], Vec::as_slice);
@@ -137,9 +137,9 @@ impl Timeline {
     pub fn lineage(
         &self,
         facts: &Facts,
-        path: &Name,
+        path: &OsText,
         start: usize,
-        follow: impl Fn(&Name) -> bool,
+        follow: impl Fn(&OsText) -> bool,
     ) -> Result<Vec<Step>> {
         let mut steps = Vec::new();
         let mut touches = self.touching(path, start);

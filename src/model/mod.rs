@@ -13,8 +13,8 @@ mod worktree;
 
 pub use agent::{Agent, AgentState, WorktreeAgent};
 pub use oid::Oid;
-pub use risk::{Overrides, Risk, RiskKind};
+pub use risk::{AcceptedRisks, Risk, RiskKind};
 pub use session::{Advisory, AdvisoryKind, SessionId, SessionWorktree};
-pub use text::Name;
+pub use text::OsText;
 pub use time::{Span, Timestamp};
 pub use worktree::{Commit, Detail, Entry, Fate, Landed, Standing, Uncommitted, Worktree};

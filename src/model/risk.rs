@@ -4,7 +4,7 @@ use clap::{Args, ValueEnum};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Name;
+use super::OsText;
 use crate::error::{Code, Result};
 
 /// Something that deleting a directory would destroy or disturb.
@@ -15,7 +15,7 @@ pub struct Risk {
     /// What is at stake, and what to do about it.
     pub message: String,
     /// The paths concerned, relative to the worktree.
-    pub paths: Vec<Name>,
+    pub paths: Vec<OsText>,
 }
 
 #[derive(
@@ -44,7 +44,7 @@ pub enum RiskKind {
 }
 
 impl RiskKind {
-    pub fn with(self, message: impl Into<String>, paths: Vec<Name>) -> Risk {
+    pub fn with(self, message: impl Into<String>, paths: Vec<OsText>) -> Risk {
         Risk { kind: self, message: message.into(), paths }
     }
 
@@ -78,7 +78,7 @@ impl fmt::Display for RiskKind {
 // place of the description of each request that includes this.
 #[derive(Clone, Debug, Default, Args, Deserialize, JsonSchema)]
 #[serde(default)]
-pub struct Overrides {
+pub struct AcceptedRisks {
     /// Accept this kind of risk.
     #[arg(long, value_name = "KIND", value_delimiter = ',', ignore_case = true)]
     pub allow: Vec<RiskKind>,
@@ -87,7 +87,7 @@ pub struct Overrides {
     pub force: bool,
 }
 
-impl Overrides {
+impl AcceptedRisks {
     pub fn accepts(&self, kind: RiskKind) -> bool {
         (self.force && kind.yields_to_force()) || (kind.yields_to_allow() && self.allow.contains(&kind))
     }

@@ -3,7 +3,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Name, Oid};
+use super::{Oid, OsText};
 use crate::error::{Code, Result};
 
 /// A GUID in lower case. Having been checked, it is safe as part of a path.
@@ -38,9 +38,9 @@ impl fmt::Display for SessionId {
 #[serde(rename_all = "camelCase")]
 pub struct SessionWorktree {
     /// Its directory.
-    pub path: Name,
+    pub path: OsText,
     /// The branch checked out there, or null.
-    pub branch: Option<Name>,
+    pub branch: Option<OsText>,
     /// The commit checked out there, or null.
     pub head: Option<Oid>,
     pub is_bare: bool,
@@ -57,9 +57,9 @@ pub struct Advisory {
     pub kind: AdvisoryKind,
     pub message: String,
     /// The worktree that has the branch checked out, or null.
-    pub suggested_path: Option<Name>,
+    pub suggested_path: Option<OsText>,
     /// That worktree's branch, or null.
-    pub suggested_branch: Option<Name>,
+    pub suggested_branch: Option<OsText>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]

@@ -12,9 +12,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 /// A path or a ref name. It keeps its real bytes and sorts by them; in JSON, bytes that are not
 /// UTF-8 become U+FFFD.
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Name(OsString);
+pub struct OsText(OsString);
 
-impl Name {
+impl OsText {
     pub fn bytes(&self) -> &[u8] {
         self.0.as_bytes()
     }
@@ -27,25 +27,25 @@ impl Name {
         self.0.is_empty()
     }
 
-    pub fn after(&self, prefix: &str) -> Name {
-        Name::from_bytes(&[prefix.as_bytes(), self.bytes()].concat())
+    pub fn with_prefix(&self, prefix: &str) -> OsText {
+        OsText::from_bytes(&[prefix.as_bytes(), self.bytes()].concat())
     }
 
-    pub fn strip_prefix(&self, prefix: &str) -> Option<Name> {
-        self.bytes().strip_prefix(prefix.as_bytes()).map(Name::from_bytes)
+    pub fn strip_prefix(&self, prefix: &str) -> Option<OsText> {
+        self.bytes().strip_prefix(prefix.as_bytes()).map(OsText::from_bytes)
     }
 
-    pub fn from_bytes(bytes: &[u8]) -> Name {
-        Name(OsString::from_vec(bytes.to_vec()))
+    pub fn from_bytes(bytes: &[u8]) -> OsText {
+        OsText(OsString::from_vec(bytes.to_vec()))
     }
 
     /// Blank is none.
-    pub fn trimmed(bytes: &[u8]) -> Option<Name> {
-        Some(Name::from_bytes(bytes.trim_ascii())).filter(|name| !name.is_empty())
+    pub fn trimmed(bytes: &[u8]) -> Option<OsText> {
+        Some(OsText::from_bytes(bytes.trim_ascii())).filter(|name| !name.is_empty())
     }
 
-    pub fn new(text: impl AsRef<OsStr>) -> Name {
-        Name(text.as_ref().to_owned())
+    pub fn new(text: impl AsRef<OsStr>) -> OsText {
+        OsText(text.as_ref().to_owned())
     }
 }
 
@@ -53,37 +53,37 @@ pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
     OsStr::from_bytes(bytes).into()
 }
 
-impl From<OsString> for Name {
-    fn from(text: OsString) -> Name {
-        Name(text)
+impl From<OsString> for OsText {
+    fn from(text: OsString) -> OsText {
+        OsText(text)
     }
 }
 
-impl AsRef<OsStr> for Name {
+impl AsRef<OsStr> for OsText {
     fn as_ref(&self) -> &OsStr {
         &self.0
     }
 }
 
-impl AsRef<Path> for Name {
+impl AsRef<Path> for OsText {
     fn as_ref(&self) -> &Path {
         self.path()
     }
 }
 
-impl fmt::Display for Name {
+impl fmt::Display for OsText {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.pad(&self.0.to_string_lossy())
     }
 }
 
-impl fmt::Debug for Name {
+impl fmt::Debug for OsText {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         self.0.fmt(formatter)
     }
 }
 
-impl Serialize for Name {
+impl Serialize for OsText {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         if serializer.is_human_readable() {
             serializer.serialize_str(&self.0.to_string_lossy())
@@ -93,20 +93,20 @@ impl Serialize for Name {
     }
 }
 
-impl<'de> Deserialize<'de> for Name {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Name, D::Error> {
+impl<'de> Deserialize<'de> for OsText {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<OsText, D::Error> {
         if !deserializer.is_human_readable() {
-            return <&[u8]>::deserialize(deserializer).map(Name::from_bytes);
+            return <&[u8]>::deserialize(deserializer).map(OsText::from_bytes);
         }
         let text = String::deserialize(deserializer)?;
         if text.contains('\0') {
             return Err(serde::de::Error::custom("a path or a name cannot hold a NUL character"));
         }
-        Ok(Name(text.into()))
+        Ok(OsText(text.into()))
     }
 }
 
-impl JsonSchema for Name {
+impl JsonSchema for OsText {
     fn schema_name() -> Cow<'static, str> {
         String::schema_name()
     }
@@ -163,7 +163,7 @@ mod tests {
     fn shell_words_are_quoted_only_where_needed() {
         assert_eq!(shell_word("/a/b-c"), "/a/b-c");
         assert_eq!(shell_word("it's $HOME"), r"'it'\''s $HOME'");
-        assert_eq!(shell_word(Name::from_bytes(b"a\n\xff'")), r"$'a\n\xff\''");
+        assert_eq!(shell_word(OsText::from_bytes(b"a\n\xff'")), r"$'a\n\xff\''");
         assert_eq!(shell_word(""), "''");
     }
 }

@@ -2,7 +2,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 
-use super::{Name, Oid, Timestamp, WorktreeAgent};
+use super::{Oid, OsText, Timestamp, WorktreeAgent};
 
 /// One worktree directory.
 #[skip_serializing_none]
@@ -10,11 +10,11 @@ use super::{Name, Oid, Timestamp, WorktreeAgent};
 #[serde(rename_all = "camelCase")]
 pub struct Worktree {
     /// The directory, absolute and with symlinks resolved.
-    pub dir: Name,
+    pub dir: OsText,
     /// The primary checkout or bare repository that it was cut from, or where that used to be.
-    pub repo_dir: Name,
+    pub repo_dir: OsText,
     /// The branch that HEAD names. Empty when HEAD is detached or cannot be read.
-    pub branch: Name,
+    pub branch: OsText,
     /// Whether the git directory that its `.git` names still exists.
     pub readable: bool,
     /// Whether this is the repository's own checkout.
@@ -67,7 +67,7 @@ impl Fate {
 #[serde(rename_all = "camelCase")]
 pub struct Entry {
     /// Its name within the worktree.
-    pub path: Name,
+    pub path: OsText,
     /// Disk taken by it and all below it, in bytes. Left out if part of it could not be read.
     pub size_bytes: Option<i64>,
     /// Whether it is a folder.
@@ -84,7 +84,7 @@ pub struct Detail {
     /// Why modified and untracked are left out, when git could not see every file.
     pub status_error: Option<String>,
     /// The ref that the branch is measured against. When empty, nothing after baseError is measured.
-    pub base_ref: Name,
+    pub base_ref: OsText,
     /// Why baseRef is empty, or empty.
     pub base_error: Option<String>,
     #[serde(flatten)]
@@ -94,9 +94,9 @@ pub struct Detail {
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Uncommitted {
     /// Tracked paths that differ from HEAD, staged or not.
-    pub modified: Vec<Name>,
+    pub modified: Vec<OsText>,
     /// Files that git neither tracks nor ignores.
-    pub untracked: Vec<Name>,
+    pub untracked: Vec<OsText>,
 }
 
 impl Uncommitted {

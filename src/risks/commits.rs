@@ -7,16 +7,16 @@ use bstr::ByteSlice;
 use crate::error::Result;
 use crate::git::Git;
 use crate::model::text::counted;
-use crate::model::{Name, Risk, RiskKind};
+use crate::model::{OsText, Risk, RiskKind};
 use crate::os::files;
-use crate::worktree::{Working, discover};
+use crate::worktree::{OpenedWorktree, discover};
 
-pub fn check(working: &Working) -> Result<Vec<Risk>> {
+pub fn check(opened: &OpenedWorktree) -> Result<Vec<Risk>> {
     let mut risks = Vec::new();
-    let git_dir = &working.registration.git_dir;
+    let git_dir = &opened.registration.git_dir;
     let may_have_own_refs = git_dir.join("refs/worktree").exists() || git_dir.join("reftable").exists();
-    if (working.head.branch.is_none() || may_have_own_refs)
-        && let count @ 1.. = working.git.count_unreferenced()?
+    if (opened.head.branch.is_none() || may_have_own_refs)
+        && let count @ 1.. = opened.git.count_unreferenced()?
     {
         let message = format!(
             "no branch or tag holds {} here; keep the work with `git branch NAME`",
@@ -25,7 +25,7 @@ pub fn check(working: &Working) -> Result<Vec<Risk>> {
         risks.push(RiskKind::UnreferencedCommits.with(message, Vec::new()));
     }
     for (name, module) in modules_in(&git_dir.join("modules"), Path::new(""))? {
-        let (name, git) = (Name::new(name), Git::in_git_dir(&module, working.git.deadline()));
+        let (name, git) = (OsText::new(name), Git::in_git_dir(&module, opened.git.deadline()));
         // A pin to a tag, or one fetched by its hash, is on no remote branch and yet is nobody's work.
         if let count @ 1.. = git.count_unpushed()?
             && !was_only_checked_out(&module)?
@@ -35,7 +35,7 @@ pub fn check(working: &Working) -> Result<Vec<Risk>> {
             risks.push(RiskKind::UnreferencedCommits.with(message, vec![name.clone()]));
         }
         let elsewhere = discover::registered_dirs(&module);
-        for dir in elsewhere.filter(|dir| dir.exists() && !dir.starts_with(&working.dir)) {
+        for dir in elsewhere.filter(|dir| dir.exists() && !dir.starts_with(&opened.dir)) {
             let message =
                 format!("{} is a worktree of the submodule {name}; remove that first", dir.display());
             risks.push(RiskKind::NestedWorktree.with(message, vec![name.clone()]));

@@ -12,9 +12,9 @@ use super::{Occasion, Scope, about};
 use crate::context::Context;
 use crate::disk::Landmarks;
 use crate::error::{IoContext, Result};
-use crate::model::{Name, Risk, RiskKind};
+use crate::model::{OsText, Risk, RiskKind};
 use crate::os::files;
-use crate::worktree::Working;
+use crate::worktree::OpenedWorktree;
 
 /// An ignored folder with more files at risk than this is named in their place.
 const MOST_NAMED: usize = 20;
@@ -33,18 +33,18 @@ struct Sorter<'a> {
 /// The risk, if any, and the rebuildable paths.
 pub fn sort(
     context: &Context,
-    working: &Working,
+    opened: &OpenedWorktree,
     scopes: &[Scope],
     landmarks: &Landmarks,
     nested: &Nested,
     occasion: Occasion,
 ) -> Result<(Vec<Risk>, Vec<PathBuf>)> {
     let primary =
-        Some(working.repository.dir()?).filter(|dir| *dir != working.dir && dir.join(".git").exists());
+        Some(opened.repository.dir()?).filter(|dir| *dir != opened.dir && dir.join(".git").exists());
     let names = Names::new(&context.config)?;
     let mut sorter = Sorter {
         context,
-        dir: &working.dir,
+        dir: &opened.dir,
         primary,
         names,
         landmarks,
@@ -88,8 +88,8 @@ impl Sorter<'_> {
     fn folders_ignored_piecemeal<'s>(&self, scope: &Scope<'s>) -> Result<BTreeSet<&'s Path>> {
         let (status, index) = (&scope.tracked.status, &scope.tracked.index);
         let holds_work = |folder: &Path| {
-            let start = Name::new(folder.join(""));
-            let has_one_below = |paths: &&Vec<Name>| {
+            let start = OsText::new(folder.join(""));
+            let has_one_below = |paths: &&Vec<OsText>| {
                 paths
                     .get(paths.partition_point(|path| *path < start))
                     .is_some_and(|path| path.bytes().starts_with(start.bytes()))
@@ -111,7 +111,7 @@ impl Sorter<'_> {
         })
     }
 
-    fn visit(&mut self, path: &Path, if_folder: Kind, only_here: &mut Vec<Name>) -> Result<()> {
+    fn visit(&mut self, path: &Path, if_folder: Kind, only_here: &mut Vec<OsText>) -> Result<()> {
         self.context.deadline.check()?;
         // A read has its answer by now. A removal goes on, to find all that is rebuildable.
         let settled = only_here.len() > MOST_NAMED;
@@ -131,7 +131,7 @@ impl Sorter<'_> {
                 self.visit(&path.join(child.file_name().unwrap_or_default()), Kind::FolderWithin, only_here)?;
             }
         } else if !settled && !self.is_dispensable(path, &metadata).cannot("read", &full)? {
-            only_here.push(Name::new(path));
+            only_here.push(OsText::new(path));
         }
         Ok(())
     }

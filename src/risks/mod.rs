@@ -2,14 +2,14 @@
 //! one that cannot be made becomes an `unchecked` risk, never silence.
 
 mod commits;
-mod hidden;
+mod hidden_edits;
 mod ignored;
+mod in_use;
 mod nested;
 mod rebuildable;
 mod registration;
-mod unseen;
-mod unsettled;
-mod users;
+mod uncommitted;
+mod unreadable;
 
 use std::path::{Path, PathBuf};
 
@@ -18,9 +18,9 @@ pub use self::nested::Submodule;
 use crate::context::Context;
 use crate::error::{Result, contain};
 use crate::git::Git;
-use crate::model::{Name, Risk, RiskKind};
+use crate::model::{OsText, Risk, RiskKind};
 use crate::store::AgentRow;
-use crate::worktree::{Checkout, Survey, Tracked};
+use crate::worktree::{LocatedWorktree, Survey, Tracked};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Occasion {
@@ -47,37 +47,37 @@ struct Scope<'a> {
 }
 
 impl Scope<'_> {
-    fn within(&self, path: &Name) -> Name {
-        Name::new(self.prefix.join(path))
+    fn within(&self, path: &OsText) -> OsText {
+        OsText::new(self.prefix.join(path))
     }
 }
 
 /// `agents` are those whose directory this is.
 pub fn assess(
     context: &Context,
-    checkout: &Checkout,
+    located: &LocatedWorktree,
 
     survey: &Survey,
     agents: &[AgentRow],
     occasion: Occasion,
 ) -> Result<Assessment> {
     let mut assessment = Assessment::default();
-    let dir = &checkout.dir;
+    let dir = &located.dir;
     let mut checks = vec![
-        registration::check(context, checkout),
-        Ok(users::agents(agents)),
-        users::processes(dir, occasion),
-        unseen::check(dir, survey),
+        registration::check(context, located),
+        Ok(in_use::agents(agents)),
+        in_use::processes(dir, occasion),
+        unreadable::check(dir, survey),
     ];
-    match contain(Nested::find(context, checkout, survey))? {
+    match contain(Nested::find(context, located, survey))? {
         Err(error) => checks.push(Err(error)),
         Ok(nested) => {
             checks.push(Ok(nested.risks()));
-            if let (Some(working), Some(tracked)) = (&survey.working, &survey.tracked) {
-                let git_dir = &working.registration.git_dir;
+            if let (Some(opened), Some(tracked)) = (&survey.opened, &survey.tracked) {
+                let git_dir = &opened.registration.git_dir;
                 let mut scopes = vec![Scope {
                     prefix: Path::new(""),
-                    git: &working.git,
+                    git: &opened.git,
                     git_dir: git_dir.clone(),
                     tracked,
                 }];
@@ -88,13 +88,13 @@ pub fn assess(
                     tracked,
                 }));
                 checks.extend([
-                    unsettled::uncommitted(dir, &scopes),
-                    hidden::check(dir, &scopes),
-                    commits::check(working),
-                    unsettled::sequences(&scopes),
+                    uncommitted::paths(dir, &scopes),
+                    hidden_edits::check(dir, &scopes),
+                    commits::check(opened),
+                    uncommitted::sequences(&scopes),
                 ]);
                 let sorted =
-                    ignored::sort(context, working, &scopes, &survey.walk.landmarks, &nested, occasion);
+                    ignored::sort(context, opened, &scopes, &survey.walk.landmarks, &nested, occasion);
                 checks.push(sorted.map(|(risks, rebuildable)| {
                     assessment.rebuildable = rebuildable;
                     risks
@@ -113,10 +113,14 @@ pub fn assess(
 }
 
 /// No risk if there are no paths. `describe` is given the first few, as words.
-fn about(kind: RiskKind, mut paths: Vec<Name>, describe: impl FnOnce(usize, String) -> String) -> Vec<Risk> {
+fn about(
+    kind: RiskKind,
+    mut paths: Vec<OsText>,
+    describe: impl FnOnce(usize, String) -> String,
+) -> Vec<Risk> {
     paths.sort();
     paths.dedup();
-    let mut examples: Vec<String> = paths.iter().take(3).map(Name::to_string).collect();
+    let mut examples: Vec<String> = paths.iter().take(3).map(OsText::to_string).collect();
     examples.extend((paths.len() > 3).then(|| "…".to_owned()));
     let message = describe(paths.len(), examples.join(", "));
     if paths.is_empty() { Vec::new() } else { vec![kind.with(message, paths)] }

@@ -7,9 +7,9 @@ use super::about;
 use crate::context::Context;
 use crate::error::Result;
 use crate::git::Git;
-use crate::model::{Name, Oid, Risk, RiskKind};
+use crate::model::{Oid, OsText, Risk, RiskKind};
 use crate::os::files;
-use crate::worktree::{Checkout, Link, Survey, Tracked};
+use crate::worktree::{Link, LocatedWorktree, Survey, Tracked};
 
 /// A checked-out submodule whose repository lives in the worktree's registration.
 pub struct Submodule {
@@ -28,11 +28,11 @@ pub struct Nested {
 }
 
 impl Nested {
-    pub fn find(context: &Context, checkout: &Checkout, survey: &Survey) -> Result<Nested> {
+    pub fn find(context: &Context, located: &LocatedWorktree, survey: &Survey) -> Result<Nested> {
         let mut nested = Nested::default();
         let landmarks = &survey.walk.landmarks;
         let outside_git_dirs = |path: &&PathBuf| !path.iter().any(|part| part == ".git");
-        let own_git_dir = checkout.registration().map(|registration| &registration.git_dir);
+        let own_git_dir = located.registration().map(|registration| &registration.git_dir);
         let mut gitlinks: BTreeSet<PathBuf> = survey
             .tracked
             .iter()
@@ -42,7 +42,7 @@ impl Nested {
 
         // A parent sorts before its children, so a submodule's own submodules are known in time.
         for path in landmarks.with_dot_git.iter().filter(outside_git_dirs) {
-            let inner = Checkout::read(&checkout.dir.join(path))?;
+            let inner = LocatedWorktree::read(&located.dir.join(path))?;
             let module = inner
                 .registration()
                 .zip(own_git_dir)
@@ -70,8 +70,8 @@ impl Nested {
             let is_fixture = survey
                 .tracked
                 .as_ref()
-                .is_some_and(|tracked| tracked.index.paths.binary_search(&Name::new(&head)).is_ok());
-            if !is_fixture && !nested.is_within_one(path) && is_head(&checkout.dir.join(head)) {
+                .is_some_and(|tracked| tracked.index.paths.binary_search(&OsText::new(&head)).is_ok());
+            if !is_fixture && !nested.is_within_one(path) && is_head(&located.dir.join(head)) {
                 nested.clones.push(path.clone());
             }
         }
@@ -92,7 +92,7 @@ impl Nested {
     }
 
     pub fn risks(&self) -> Vec<Risk> {
-        let names = |paths: &[PathBuf]| paths.iter().map(Name::new).collect();
+        let names = |paths: &[PathBuf]| paths.iter().map(OsText::new).collect();
         let clones = about(RiskKind::NestedRepository, names(&self.clones), |_, examples| {
             format!("another repository is inside it ({examples}); push its work, or move it out")
         });

@@ -4,18 +4,18 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::model::text::shell_word;
 use crate::model::{Risk, RiskKind};
-use crate::worktree::{Checkout, Link, discover};
+use crate::worktree::{Link, LocatedWorktree, discover};
 
-pub fn check(context: &Context, checkout: &Checkout) -> Result<Vec<Risk>> {
+pub fn check(context: &Context, located: &LocatedWorktree) -> Result<Vec<Risk>> {
     let unverifiable = |cause: String| {
         vec![
             RiskKind::Unverifiable
                 .with(format!("{cause}, so git cannot say what is committed; look through it"), Vec::new()),
         ]
     };
-    let (mut risks, lock) = match &checkout.link {
+    let (mut risks, lock) = match &located.link {
         Link::Own(registration)
-            if registration.common_dir.starts_with(&checkout.dir) || registration.is_primary() =>
+            if registration.common_dir.starts_with(&located.dir) || registration.is_primary() =>
         {
             let message = "this is the repository itself, which komrad never removes";
             (vec![RiskKind::Primary.with(message, Vec::new())], None)
@@ -29,13 +29,12 @@ pub fn check(context: &Context, checkout: &Checkout) -> Result<Vec<Risk>> {
         }
         Link::Absent => (
             unverifiable("it has no .git that names a repository".into()),
-            discover::lock_on(context, &checkout.dir)?,
+            discover::lock_on(context, &located.dir)?,
         ),
     };
     risks.extend(lock.map(|reason| {
         let reason = if reason.is_empty() { reason } else { format!(" ({reason})") };
-        let message =
-            format!("it is locked{reason}; run `git worktree unlock {}`", shell_word(&checkout.dir));
+        let message = format!("it is locked{reason}; run `git worktree unlock {}`", shell_word(&located.dir));
         RiskKind::Locked.with(message, Vec::new())
     }));
     Ok(risks)

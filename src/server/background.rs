@@ -58,7 +58,7 @@ impl Background {
 fn measure(context: &Context, running: &Deadline) -> Result<()> {
     let start = Instant::now();
     let found = discover::everywhere(context)?.found;
-    let dirs: Vec<_> = found.iter().map(|found| found.checkout.dir.as_path()).collect();
+    let dirs: Vec<_> = found.iter().map(|found| found.located.dir.as_path()).collect();
     for dir in sizes::due(context, &dirs) {
         // A walk has no time limit here, since nobody is waiting for it.
         sizes::measure(context, dir, running, sizes::Priority::Low)?;

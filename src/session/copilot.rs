@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::foreign::Table;
+use super::external_table::Table;
 use crate::context::Context;
 use crate::error::{Code, Result};
-use crate::model::{Name, SessionId};
+use crate::model::{OsText, SessionId};
 use crate::os::{files, parallel};
 
 /// The directories that Copilot recorded, in the order in which a launch tries them.
-pub type Recorded = Vec<Name>;
+pub type Recorded = Vec<OsText>;
 
 #[derive(Debug, Default, PartialEq, Deserialize)]
 struct Workspace {
@@ -55,7 +55,7 @@ pub fn all(context: &Context) -> Result<Sessions> {
     Ok(Sessions { by_id, database_error })
 }
 
-fn working_dirs(home: &Path, only: Option<&SessionId>) -> Result<HashMap<SessionId, [Option<Name>; 1]>> {
+fn working_dirs(home: &Path, only: Option<&SessionId>) -> Result<HashMap<SessionId, [Option<OsText>; 1]>> {
     Table { database: &home.join("session-store.db"), name: "sessions", key: "id" }.read(only, ["cwd"])
 }
 
@@ -65,14 +65,14 @@ fn folders(home: &Path) -> Result<HashMap<SessionId, PathBuf>> {
 }
 
 /// `None` if there is neither record.
-fn combine(stored: Option<[Option<Name>; 1]>, folder: Option<&Path>) -> Result<Option<Recorded>> {
+fn combine(stored: Option<[Option<OsText>; 1]>, folder: Option<&Path>) -> Result<Option<Recorded>> {
     let workspace =
         folder.map(|folder| read_workspace(&folder.join("workspace.yaml"))).transpose()?.flatten();
     if stored.is_none() && workspace.is_none() {
         return Ok(None);
     }
     let Workspace { cwd, git_root } = workspace.unwrap_or_default();
-    let written = [cwd, git_root].into_iter().filter_map(|path| Name::trimmed(path?.as_bytes()));
+    let written = [cwd, git_root].into_iter().filter_map(|path| OsText::trimmed(path?.as_bytes()));
     Ok(Some(stored.into_iter().flatten().flatten().chain(written).collect()))
 }
 

@@ -2,6 +2,6 @@
 
 pub mod advisories;
 pub mod copilot;
-mod foreign;
+mod external_table;
+pub mod launch_dir;
 pub mod overrides;
-pub mod place;

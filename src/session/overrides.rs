@@ -2,14 +2,14 @@
 
 use std::collections::HashMap;
 
-use super::foreign::Table;
+use super::external_table::Table;
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::SessionId;
-use crate::store::Override;
+use crate::store::LaunchOverride;
 
 /// Each of the two values falls back by itself.
-pub fn load(context: &Context, only: Option<&SessionId>) -> Result<HashMap<SessionId, Override>> {
+pub fn load(context: &Context, only: Option<&SessionId>) -> Result<HashMap<SessionId, LaunchOverride>> {
     let mut overrides = context.store.overrides()?;
     let narnia =
         Table { database: &context.home.narnia_settings(), name: "session_overrides", key: "session_id" };

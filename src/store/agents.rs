@@ -5,17 +5,17 @@ use rusqlite::{Row, ToSql, TransactionBehavior, params};
 
 use super::Store;
 use crate::error::Result;
-use crate::model::{AgentState, Name, Timestamp, WorktreeAgent};
+use crate::model::{AgentState, OsText, Timestamp, WorktreeAgent};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct AgentRow {
     pub id: String,
     pub name: String,
-    pub dir: Name,
+    pub dir: OsText,
     /// The repository's common git directory.
-    pub git_dir: Name,
-    pub branch: Name,
-    pub base: Name,
+    pub git_dir: OsText,
+    pub branch: OsText,
+    pub base: OsText,
     pub workflow: String,
     pub adopted: bool,
     pub occupant: bool,
@@ -33,7 +33,7 @@ pub struct AgentRow {
 /// The socket is recorded because tmux derives it from an environment that differs between callers.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pane {
-    pub socket: Name,
+    pub socket: OsText,
     pub id: String,
 }
 
@@ -56,7 +56,8 @@ impl AgentRow {
     }
 
     fn read(row: &Row) -> rusqlite::Result<AgentRow> {
-        let (socket, pane): (Option<Name>, Option<String>) = (row.get("tmux_socket")?, row.get("tmux_pane")?);
+        let (socket, pane): (Option<OsText>, Option<String>) =
+            (row.get("tmux_socket")?, row.get("tmux_pane")?);
         Ok(AgentRow {
             id: row.get("id")?,
             name: row.get("name")?,

@@ -19,13 +19,13 @@ use rusqlite::{Connection, ErrorCode, ToSql, TransactionBehavior};
 
 pub use agents::{AgentRow, Pane};
 pub use cache::Cache;
-pub use overrides::Override;
+pub use overrides::LaunchOverride;
 pub use repositories::KnownRepository;
 pub use sizes::Measurement;
 
 use crate::error::{Code, Error, IoContext, Result};
 use crate::model::text::printable;
-use crate::model::{Name, Timestamp};
+use crate::model::{OsText, Timestamp};
 use crate::os::parallel::lock;
 use crate::os::{Deadline, files};
 
@@ -142,15 +142,15 @@ pub fn warn_not_recording(cause: &str) {
     WARNED.call_once(|| eprintln!("warning: nothing is being recorded: {}", printable(cause)));
 }
 
-impl ToSql for Name {
+impl ToSql for OsText {
     fn to_sql(&self, slot: Assign) -> rusqlite::Result<()> {
         self.bytes().to_sql(slot)
     }
 }
 
-impl FromSql for Name {
-    fn column_result(value: ValueRef) -> FromSqlResult<Name> {
-        value.as_bytes().map(Name::from_bytes)
+impl FromSql for OsText {
+    fn column_result(value: ValueRef) -> FromSqlResult<OsText> {
+        value.as_bytes().map(OsText::from_bytes)
     }
 }
 

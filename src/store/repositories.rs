@@ -2,13 +2,13 @@
 
 use super::{Store, warn_not_recording};
 use crate::error::Result;
-use crate::model::Name;
+use crate::model::OsText;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct KnownRepository {
-    pub git_dir: Name,
+    pub git_dir: OsText,
     /// A git directory that is kept apart from its checkout does not record where that is.
-    pub checkout: Option<Name>,
+    pub checkout: Option<OsText>,
 }
 
 impl Store {

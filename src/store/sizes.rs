@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Cache;
 use crate::disk::Usage;
-use crate::model::{Name, Timestamp};
+use crate::model::{OsText, Timestamp};
 use crate::os::files;
 
 const KIND: &str = "size/1";
@@ -18,8 +18,8 @@ pub struct Measurement {
 }
 
 /// A directory that is made anew at the same path does not inherit the old one's size.
-fn key(dir: &Path) -> (Name, Option<String>) {
-    (Name::new(dir), files::identity(dir))
+fn key(dir: &Path) -> (OsText, Option<String>) {
+    (OsText::new(dir), files::identity(dir))
 }
 
 impl Cache {

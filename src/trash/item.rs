@@ -8,7 +8,7 @@ use crate::context::Context;
 use crate::disk;
 use crate::error::{Code, IoContext, Result};
 use crate::git::Git;
-use crate::model::Name;
+use crate::model::OsText;
 use crate::os::files;
 use crate::worktree::{IN_TRANSIT, Registration};
 
@@ -40,7 +40,7 @@ impl Item {
         self.manifest.dir.path()
     }
 
-    pub fn branch(&self) -> Name {
+    pub fn branch(&self) -> OsText {
         self.manifest
             .git
             .as_ref()
@@ -90,8 +90,8 @@ impl Item {
         self.content().is_none() && self.dir().exists()
     }
 
-    pub(super) fn keeper_ref(&self) -> Name {
-        Name::new(format!("refs/komrad/trash/{}", self.manifest.id))
+    pub(super) fn keeper_ref(&self) -> OsText {
+        OsText::new(format!("refs/komrad/trash/{}", self.manifest.id))
     }
 
     /// The repository's registration that bears this item's marker.

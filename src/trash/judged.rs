@@ -5,29 +5,29 @@ use std::path::{Path, PathBuf};
 use crate::context::Context;
 use crate::disk::Usage;
 use crate::error::{IoContext, Result};
-use crate::model::Overrides;
+use crate::model::AcceptedRisks;
 use crate::risks::{self, Assessment, Occasion};
-use crate::worktree::{self, Checkout, Registration, Survey, Working};
+use crate::worktree::{self, LocatedWorktree, OpenedWorktree, Registration, Survey};
 
 /// A directory whose risks have just been judged, and accepted. The trash takes nothing else.
 pub struct Judged {
     pub(super) dir: PathBuf,
-    pub(super) working: Option<Working>,
+    pub(super) opened: Option<OpenedWorktree>,
     pub(super) assessment: Assessment,
     pub(super) usage: Option<Usage>,
 }
 
 impl Judged {
     /// Looks at the directory afresh. The error of a refusal lists the risks that stand.
-    pub fn pass(context: &Context, checkout: Checkout, overrides: &Overrides) -> Result<Judged> {
+    pub fn pass(context: &Context, located: LocatedWorktree, accepted: &AcceptedRisks) -> Result<Judged> {
         let context = &context.renewed();
         let mut agents = context.store.agents()?;
         // Whether its own agent stands in the way is a matter of fate, and the caller's to decide.
-        agents.retain(|agent| agent.dir.path() == checkout.dir && agent.occupant);
-        let (survey, ()) = Survey::take(context, &checkout, |_| Ok(()))?;
-        let assessment = risks::assess(context, &checkout, &survey, &agents, Occasion::Removing)?;
-        overrides.check(&assessment.risks)?;
-        Ok(Judged { dir: checkout.dir, working: survey.working, assessment, usage: survey.walk.usage.ok() })
+        agents.retain(|agent| agent.dir.path() == located.dir && agent.occupant);
+        let (survey, ()) = Survey::take(context, &located, |_| Ok(()))?;
+        let assessment = risks::assess(context, &located, &survey, &agents, Occasion::Removing)?;
+        accepted.check(&assessment.risks)?;
+        Ok(Judged { dir: located.dir, opened: survey.opened, assessment, usage: survey.walk.usage.ok() })
     }
 
     pub fn usage(&self) -> Option<Usage> {
@@ -39,7 +39,7 @@ impl Judged {
     pub fn stand_in(context: &Context, dir: &Path, registration: &Registration) -> Result<Judged> {
         std::fs::create_dir(dir).cannot("create", dir)?;
         worktree::write_link(&dir.join(".git"), &registration.git_dir)?;
-        let working = Working::open(context, &Checkout::read(dir)?)?;
-        Ok(Judged { dir: dir.to_owned(), working, assessment: Assessment::default(), usage: None })
+        let opened = OpenedWorktree::open(context, &LocatedWorktree::read(dir)?)?;
+        Ok(Judged { dir: dir.to_owned(), opened, assessment: Assessment::default(), usage: None })
     }
 }

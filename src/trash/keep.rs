@@ -10,10 +10,10 @@ use walkdir::WalkDir;
 use super::manifest::{Exact, GitState};
 use crate::error::{IoContext, Result};
 use crate::git::Git;
-use crate::model::{Name, Oid};
+use crate::model::{Oid, OsText};
 use crate::os::files;
 use crate::risks::Submodule;
-use crate::worktree::{Working, sequence};
+use crate::worktree::{OpenedWorktree, sequence};
 
 /// In a reftable these are not files.
 const SPECIAL_REFS: [&str; 8] = [
@@ -29,12 +29,12 @@ const SPECIAL_REFS: [&str; 8] = [
 
 pub fn git_state(
     git: &Git,
-    working: &Working,
+    opened: &OpenedWorktree,
     submodules: &[Submodule],
-    agents_branch: Option<&Name>,
+    agents_branch: Option<&OsText>,
 ) -> Result<GitState> {
-    let registration = &working.registration;
-    let mut names: BTreeSet<Name> = working.head.branch.iter().chain(agents_branch).cloned().collect();
+    let registration = &opened.registration;
+    let mut names: BTreeSet<OsText> = opened.head.branch.iter().chain(agents_branch).cloned().collect();
     names.extend(sequence::branches_awaited(&registration.git_dir)?);
     let refs = git.refs()?;
     Ok(GitState {
@@ -42,7 +42,7 @@ pub fn git_state(
         git_dir: Exact::of(&registration.git_dir),
         keeper: None,
         head: git.head()?.commit,
-        branch: working.head.branch.clone().map(Exact),
+        branch: opened.head.branch.clone().map(Exact),
         branches: names
             .into_iter()
             .filter_map(|name| refs.branch(&name).map(|tip| (Exact(name), tip)))

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Code, IoContext, Result};
-use crate::model::{Name, Oid, Timestamp};
+use crate::model::{Oid, OsText, Timestamp};
 use crate::os::files;
 
 const FORMAT: u32 = 1;
@@ -44,7 +44,7 @@ pub struct GitState {
 /// A name that loses no byte in JSON: a string if it is UTF-8, else an array of numbers.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(from = "Spelling", into = "Spelling")]
-pub struct Exact(pub Name);
+pub struct Exact(pub OsText);
 
 #[derive(Serialize, Deserialize)]
 #[serde(untagged)]
@@ -63,15 +63,15 @@ impl From<Exact> for Spelling {
 impl From<Spelling> for Exact {
     fn from(spelling: Spelling) -> Exact {
         match spelling {
-            Spelling::Text(text) => Exact(Name::new(text)),
-            Spelling::Bytes(bytes) => Exact(Name::from_bytes(&bytes)),
+            Spelling::Text(text) => Exact(OsText::new(text)),
+            Spelling::Bytes(bytes) => Exact(OsText::from_bytes(&bytes)),
         }
     }
 }
 
 impl Exact {
     pub fn of(path: impl AsRef<Path>) -> Exact {
-        Exact(Name::new(path.as_ref()))
+        Exact(OsText::new(path.as_ref()))
     }
 
     pub fn path(&self) -> &Path {
@@ -129,8 +129,8 @@ mod tests {
 
         #[test]
         fn any_name_survives_json(bytes in prop::collection::vec(prop_oneof![1..128u8, any::<u8>()], 0..8)) {
-            let json = serde_json::to_string(&Exact(Name::from_bytes(&bytes))).unwrap();
-            prop_assert_eq!(serde_json::from_str::<Exact>(&json).unwrap().0, Name::from_bytes(&bytes));
+            let json = serde_json::to_string(&Exact(OsText::from_bytes(&bytes))).unwrap();
+            prop_assert_eq!(serde_json::from_str::<Exact>(&json).unwrap().0, OsText::from_bytes(&bytes));
         }
     }
 }

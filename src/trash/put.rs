@@ -14,7 +14,7 @@ use crate::context::Context;
 use crate::disk::{self, Usage};
 use crate::error::{IoContext, Result};
 use crate::git::Git;
-use crate::model::Name;
+use crate::model::OsText;
 use crate::os::{files, platform};
 
 /// What one removal did.
@@ -25,7 +25,7 @@ pub struct Receipt {
     /// Its id in the trash.
     pub id: String,
     /// Where it was.
-    pub dir: Name,
+    pub dir: OsText,
     /// The disk that came back at once, in bytes.
     pub freed_bytes: Option<i64>,
     /// The disk that it takes in the trash, in bytes.
@@ -36,11 +36,11 @@ pub struct Receipt {
 
 impl Trash {
     /// After an error the worktree is in its place, untouched. `agents_branch` is made restorable too.
-    pub fn put(&self, judged: Judged, agents_branch: Option<&Name>) -> Result<Receipt> {
-        let (context, Judged { dir, working, assessment, usage }) = (&self.context, judged);
+    pub fn put(&self, judged: Judged, agents_branch: Option<&OsText>) -> Result<Receipt> {
+        let (context, Judged { dir, opened, assessment, usage }) = (&self.context, judged);
         let git = Git::in_checkout(&dir, &context.deadline);
-        let state = working
-            .map(|working| keep::git_state(&git, &working, &assessment.submodules, agents_branch))
+        let state = opened
+            .map(|opened| keep::git_state(&git, &opened, &assessment.submodules, agents_branch))
             .transpose()?;
         let manifest = Manifest::new(&dir, &assessment.rebuildable, state)?;
         let mut item = Item { folder: context.home.trash().join(&manifest.id), manifest };
@@ -62,7 +62,7 @@ impl Trash {
             .map(|(before, kept)| before.reclaimable_bytes - kept.reclaimable_bytes);
         Ok(Receipt {
             id: item.manifest.id,
-            dir: Name::new(dir),
+            dir: OsText::new(dir),
             freed_bytes: freed.map(|bytes| bytes.max(0)),
             size_bytes: item.manifest.size_bytes,
             leftover: kept.err().map(|error| error.message),

@@ -10,7 +10,7 @@ use crate::disk;
 use crate::error::{Code, IoContext, Result};
 use crate::git::Git;
 use crate::model::text::shell_word;
-use crate::model::{Name, Oid};
+use crate::model::{Oid, OsText};
 use crate::os::{files, platform};
 use crate::worktree::{self, Registration, discover};
 
@@ -79,7 +79,7 @@ impl Trash {
         let refs = git.refs()?;
         let missing = state.branches.iter().filter(|(name, _)| refs.branch(&name.0).is_none());
         let failure = |(name, tip): &(Exact, Oid)| {
-            let error = git.create_ref(&name.0.after("refs/heads/"), *tip).err()?;
+            let error = git.create_ref(&name.0.with_prefix("refs/heads/"), *tip).err()?;
             Some(format!("the branch {} could not be made again at {tip}: {}", name.0, error.message))
         };
         Ok(missing.filter_map(failure).collect())
@@ -125,7 +125,7 @@ impl Item {
         disk::delete_tree(&staged)?;
         disk::copy_tree(&self.registration(), &staged, &[])?;
         let back_link = staged.join("gitdir");
-        fs::write(&back_link, [Name::new(self.dir().join(".git")).bytes(), b"\n"].concat())
+        fs::write(&back_link, [OsText::new(self.dir().join(".git")).bytes(), b"\n"].concat())
             .cannot("write", &back_link)?;
         disk::sync_tree(&staged)?;
         fs::create_dir_all(git_dir.parent().unwrap_or(&git_dir)).cannot("create", &git_dir)?;

@@ -6,15 +6,15 @@ use super::Repository;
 use crate::context::Context;
 use crate::error::{Code, Error, Result};
 use crate::git::{Git, Refs};
-use crate::model::{Name, Oid};
+use crate::model::{Oid, OsText};
 
 #[derive(Clone, Debug)]
 pub struct Base {
     /// As `baseRef` shows it.
-    pub reference: Name,
+    pub reference: OsText,
     pub commit: Oid,
     /// A name that will find this base again: a branch's, or else the hash.
-    pub lasting_name: Name,
+    pub lasting_name: OsText,
 }
 
 /// Why there is no base, or no measuring against it. This is an answer, and no failure of the call.
@@ -23,8 +23,8 @@ pub type Unmeasurable = String;
 /// What a caller and an agent say of the base. They come before all settings.
 #[derive(Clone, Copy, Default)]
 pub struct Wish<'a> {
-    pub requested: Option<&'a Name>,
-    pub agents: Option<&'a Name>,
+    pub requested: Option<&'a OsText>,
+    pub agents: Option<&'a OsText>,
     pub fetch: bool,
 }
 
@@ -35,7 +35,7 @@ pub fn resolve(
     own_settings: Option<&Git>,
     wish: Wish,
 ) -> Result<Result<Base, Unmeasurable>> {
-    let stated = wish.requested.or(wish.agents).and_then(|name| Name::trimmed(name.bytes()));
+    let stated = wish.requested.or(wish.agents).and_then(|name| OsText::trimmed(name.bytes()));
     let mut name = match (&stated, own_settings) {
         (Some(name), _) => Some(
             name.strip_prefix("refs/remotes/")
@@ -53,7 +53,7 @@ pub fn resolve(
         let target = repository
             .refs()?
             .aliases
-            .get(&alias.after("refs/remotes/"))
+            .get(&alias.with_prefix("refs/remotes/"))
             .and_then(|to| to.strip_prefix("refs/remotes/"));
         name = target.or(name);
     }
@@ -74,46 +74,49 @@ pub fn resolve(
     let base = commit.map(|commit| Base {
         reference: name.clone(),
         commit,
-        lasting_name: Name::new(commit.to_string()),
+        lasting_name: OsText::new(commit.to_string()),
     });
     Ok(base.ok_or_else(|| {
         format!("this clone does not hold the base '{name}'; check the name, or fetch it with --fetch")
     }))
 }
 
-fn usual_name(refs: &Refs) -> Option<Name> {
+fn usual_name(refs: &Refs) -> Option<OsText> {
     let origins = refs
         .aliases
-        .get(&Name::new("refs/remotes/origin/HEAD"))
+        .get(&OsText::new("refs/remotes/origin/HEAD"))
         .and_then(|to| to.strip_prefix("refs/remotes/origin/"));
-    origins.into_iter().chain(["main", "master"].map(Name::new)).find(|name| as_branch(refs, name).is_some())
+    origins
+        .into_iter()
+        .chain(["main", "master"].map(OsText::new))
+        .find(|name| as_branch(refs, name).is_some())
 }
 
 /// Full names are looked up, so neither a tag called `main` nor a branch called `origin/main` gets in the way.
-fn as_branch(refs: &Refs, name: &Name) -> Option<Base> {
+fn as_branch(refs: &Refs, name: &OsText) -> Option<Base> {
     let places = [("refs/remotes/origin/", "origin/"), ("refs/remotes/", ""), ("refs/heads/", "refs/heads/")];
     places.into_iter().filter(|_| name.bytes() != b"HEAD").find_map(|(prefix, shown)| {
         Some(Base {
-            reference: name.after(shown),
-            commit: refs.get(&name.after(prefix))?,
+            reference: name.with_prefix(shown),
+            commit: refs.get(&name.with_prefix(prefix))?,
             lasting_name: name.clone(),
         })
     })
 }
 
 /// Returns the name that it fetched: with none given, that of origin's default branch.
-fn fetch(repository: &Repository, name: Option<Name>) -> Result<Name> {
+fn fetch(repository: &Repository, name: Option<OsText>) -> Result<OsText> {
     let git = &repository.git;
     let qualified = name.as_ref().and_then(|name| name.bytes().split_once_str("/"));
     if let Some((remote, branch)) =
-        qualified.map(|(remote, branch)| (Name::from_bytes(remote), Name::from_bytes(branch)))
+        qualified.map(|(remote, branch)| (OsText::from_bytes(remote), OsText::from_bytes(branch)))
         && git.has_remote(&remote)?
     {
         require_branch_name(git, &branch)?;
         repository.fetch(&remote, &branch)?;
         return Ok(name.unwrap_or_default());
     }
-    let origin = Name::new("origin");
+    let origin = OsText::new("origin");
     if !git.has_remote(&origin)? {
         return Err(Code::Unavailable.with("the repository has no remote called origin"));
     }
@@ -131,7 +134,7 @@ fn fetch(repository: &Repository, name: Option<Name>) -> Result<Name> {
     Ok(name)
 }
 
-fn require_branch_name(git: &Git, name: &Name) -> Result<()> {
+fn require_branch_name(git: &Git, name: &OsText) -> Result<()> {
     if git.is_valid_branch_name(name)? {
         return Ok(());
     }

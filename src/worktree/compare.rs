@@ -10,7 +10,7 @@ use super::Repository;
 use super::base::Unmeasurable;
 use crate::context::Context;
 use crate::error::{IoContext, Result, contain};
-use crate::landed::Verdict;
+use crate::landed::Landings;
 use crate::model::{Commit, Landed, Oid, Timestamp};
 use crate::os::{files, parallel};
 
@@ -28,7 +28,7 @@ pub struct Comparison {
     ids: Vec<Oid>,
     /// Subject and date of the first of them.
     shown: Vec<(String, Timestamp)>,
-    verdict: Result<Verdict, String>,
+    verdict: Result<Landings, String>,
 }
 
 impl Comparison {
@@ -65,7 +65,7 @@ pub fn compare(
             behind: 0,
             ids: Vec::new(),
             shown: Vec::new(),
-            verdict: Ok(Verdict::default()),
+            verdict: Ok(Landings::default()),
         }));
     }
     // A shallow clone's history changes as it is deepened, so its answers are neither kept nor reused.
@@ -109,7 +109,7 @@ fn carry_forward(
     let Some(old_base) = context.cache.get::<Oid>(LAST_BASE, &head) else { return Ok(None) };
     let Some(old) = context.cache.get::<Comparison>(COMPARISON, &(head, old_base)) else { return Ok(None) };
     let Ok(verdict) = &old.verdict else { return Ok(None) };
-    let Some(gained) = repository.judge.still_holds(verdict, old_base, base)? else { return Ok(None) };
+    let Some(gained) = repository.landings.still_holds(verdict, old_base, base)? else { return Ok(None) };
     let own: HashSet<&Oid> = old.ids.iter().collect();
     let took_ours = gained.iter().any(|commit| own.contains(commit));
     Ok((!took_ours).then(|| Comparison { behind: old.behind + gained.len() as i32, ..old }))
@@ -124,7 +124,7 @@ fn measure(repository: &Repository, head: Oid, base: Oid) -> Result<Result<Compa
         {
             return Ok(None);
         }
-        let verdict = contain(repository.judge.judge(&log, base))?;
+        let verdict = contain(repository.landings.find(&log, base))?;
         Ok(Some((log, verdict)))
     };
     let (judged, counts) = parallel::both(judged, || git.ahead_behind(head, base));

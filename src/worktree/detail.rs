@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use super::base::{self, Base, Unmeasurable, Wish};
 use super::compare::{Comparison, compare};
 use super::sequence::Sequence;
-use super::{Checkout, Link, Working};
+use super::{Link, LocatedWorktree, OpenedWorktree};
 use crate::context::Context;
 use crate::error::Result;
 use crate::git::Status;
-use crate::model::{Detail, Name, Standing, Uncommitted};
+use crate::model::{Detail, OsText, Standing, Uncommitted};
 use crate::store::AgentRow;
 
 /// A worktree against its base, or why it cannot be measured.
@@ -17,9 +17,9 @@ pub type Position = Result<(Base, Comparison), Unmeasurable>;
 
 pub fn base_of(
     context: &Context,
-    working: &Working,
+    opened: &OpenedWorktree,
     agent: Option<&AgentRow>,
-    requested: Option<&Name>,
+    requested: Option<&OsText>,
     fetch: bool,
 ) -> Result<Result<Base, Unmeasurable>> {
     let wish = Wish {
@@ -27,36 +27,38 @@ pub fn base_of(
         agents: agent.map(|agent| &agent.base),
         fetch,
     };
-    let own_settings = working.registration.git_dir.join("config.worktree").exists();
-    base::resolve(context, &working.repository, own_settings.then_some(&working.git), wish)
+    let own_settings = opened.registration.git_dir.join("config.worktree").exists();
+    base::resolve(context, &opened.repository, own_settings.then_some(&opened.git), wish)
 }
 
-pub fn position(context: &Context, working: &Working, base: Result<Base, Unmeasurable>) -> Result<Position> {
-    let (head, base) = match (working.head.commit, base) {
-        _ if working.bare => return Ok(Err("this is a bare repository, with no branch checked out".into())),
+pub fn position(
+    context: &Context,
+    opened: &OpenedWorktree,
+    base: Result<Base, Unmeasurable>,
+) -> Result<Position> {
+    let (head, base) = match (opened.head.commit, base) {
+        _ if opened.bare => return Ok(Err("this is a bare repository, with no branch checked out".into())),
         (None, _) => {
             return Ok(Err("HEAD names a branch that has no commits, or that has been deleted".into()));
         }
         (_, Err(reason)) => return Ok(Err(reason)),
         (Some(head), Ok(base)) => (head, base),
     };
-    Ok(compare(context, &working.repository, head, base.commit)?.map(|comparison| (base, comparison)))
+    Ok(compare(context, &opened.repository, head, base.commit)?.map(|comparison| (base, comparison)))
 }
 
 /// The branch that `keepsBranch` is about: the agent's, whatever HEAD names now.
-pub fn judged_branch<'a>(working: &'a Working, agent: Option<&'a AgentRow>) -> Option<&'a Name> {
-    agent
-        .map_or(working.head.branch.as_ref(), |agent| Some(&agent.branch))
-        .filter(|branch| !branch.is_empty())
+pub fn judged_branch<'a>(opened: &'a OpenedWorktree, agent: Option<&'a AgentRow>) -> Option<&'a OsText> {
+    agent.map_or(opened.head.branch.as_ref(), |agent| Some(&agent.branch)).filter(|branch| !branch.is_empty())
 }
 
 /// `sole_holders` is the repository's answer for at least this worktree's judged branch.
 pub fn assemble(
-    working: &Working,
+    opened: &OpenedWorktree,
     agent: Option<&AgentRow>,
     status: Option<Status>,
     position: Position,
-    sole_holders: &BTreeSet<Name>,
+    sole_holders: &BTreeSet<OsText>,
 ) -> Result<Detail> {
     let conflicted = status.as_ref().is_some_and(|status| status.conflicted);
     let mut detail = Detail::default();
@@ -77,9 +79,9 @@ pub fn assemble(
         behind: comparison.behind,
         landed: comparison.landed().ok(),
         landed_error: comparison.landed().err(),
-        sequence_in_progress: Sequence::in_progress(&working.git, &working.registration.git_dir, conflicted)?
+        sequence_in_progress: Sequence::in_progress(&opened.git, &opened.registration.git_dir, conflicted)?
             .is_some_and(|found| found != Sequence::Bisect),
-        keeps_branch: judged_branch(working, agent)
+        keeps_branch: judged_branch(opened, agent)
             .is_some_and(|branch| adopted || sole_holders.contains(branch)),
         commits: comparison.commits(),
     };
@@ -92,8 +94,8 @@ pub fn assemble(
 }
 
 /// For a directory that git cannot be asked about.
-pub fn without_git(checkout: &Checkout) -> Detail {
-    let base_error = match &checkout.link {
+pub fn without_git(located: &LocatedWorktree) -> Detail {
+    let base_error = match &located.link {
         Link::Borrowed { owner, .. } => {
             Some(format!("this is a copy; git's answers here are about {}", owner.display()))
         }

@@ -4,22 +4,22 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::checkout::{Checkout, Link, Registration, folder_of};
-use super::{Repository, Working, roots};
+use super::link::{Link, LocatedWorktree, Registration, folder_of};
+use super::{OpenedWorktree, Repository, roots};
 use crate::context::Context;
 use crate::error::{Result, contain};
-use crate::model::Name;
+use crate::model::OsText;
 use crate::os::{files, parallel};
 
-pub struct Found {
-    pub checkout: Checkout,
+pub struct DiscoveredWorktree {
+    pub located: LocatedWorktree,
     /// `Ok(None)` where it has no registration of its own.
-    pub working: Result<Option<Working>>,
+    pub opened: Result<Option<OpenedWorktree>>,
 }
 
 pub struct Discovery {
     /// Sorted by directory.
-    pub found: Vec<Found>,
+    pub found: Vec<DiscoveredWorktree>,
     pub searched: BTreeSet<PathBuf>,
     pub unreadable: BTreeSet<PathBuf>,
 }
@@ -31,10 +31,10 @@ pub fn in_repository(context: &Context, path: &Path) -> Result<Discovery> {
     let repository = Arc::new(Repository::around(context, path)?);
     repository.remember(context)?;
     let (own_root, listed) = (roots::of_repository(&repository.dir()?), listed_dirs(&repository)?);
-    let belongs = |checkout: &Checkout| match checkout.common_dir() {
+    let belongs = |located: &LocatedWorktree| match located.common_dir() {
         Some(common_dir) if common_dir == repository.common_dir => true,
-        _ if checkout.registration().is_some() => false,
-        _ => checkout.dir.starts_with(&own_root) || listed.contains(&checkout.dir),
+        _ if located.registration().is_some() => false,
+        _ => located.dir.starts_with(&own_root) || listed.contains(&located.dir),
     };
     gather(
         context,
@@ -48,7 +48,7 @@ pub fn in_repository(context: &Context, path: &Path) -> Result<Discovery> {
 pub fn everywhere(context: &Context) -> Result<Discovery> {
     let (mut repositories, mut unreadable) = (Repositories::new(), BTreeSet::new());
     for known in context.store.repositories()? {
-        match Repository::at(context, known.git_dir.path(), known.checkout.as_ref().map(Name::path)) {
+        match Repository::at(context, known.git_dir.path(), known.checkout.as_ref().map(OsText::path)) {
             Ok(found) => repositories.extend(found.map(|found| (found.common_dir.clone(), Arc::new(found)))),
             Err(_) => drop(unreadable.insert(folder_of(known.git_dir.path()).to_owned())),
         }
@@ -65,7 +65,7 @@ pub fn everywhere(context: &Context) -> Result<Discovery> {
 
 /// Whether a listing has a row for this directory, which has no `.git`.
 pub fn lists(context: &Context, dir: &Path) -> Result<bool> {
-    let has_row = |discovery: Discovery| discovery.found.iter().any(|found| found.checkout.dir == dir);
+    let has_row = |discovery: Discovery| discovery.found.iter().any(|found| found.located.dir == dir);
     Ok(contain(in_repository(context, dir))?.is_ok_and(has_row) || has_row(everywhere(context)?))
 }
 
@@ -114,7 +114,7 @@ fn gather(
     context: &Context,
     mut repositories: Repositories,
     mut unreadable: BTreeSet<PathBuf>,
-    wanted: impl Fn(&Checkout) -> bool,
+    wanted: impl Fn(&LocatedWorktree) -> bool,
 ) -> Result<Discovery> {
     let known: Vec<Arc<Repository>> = repositories.values().cloned().collect();
     let (mut dirs, mut repo_dirs) = (BTreeSet::new(), Vec::new());
@@ -126,28 +126,29 @@ fn gather(
             let linked = registered_dirs(&repository.common_dir);
             existing(linked.chain((repo_dir != repository.common_dir).then(|| repo_dir.clone())))
         });
-        dirs.extend(listed.into_iter().map(Name::new));
+        dirs.extend(listed.into_iter().map(OsText::new));
         repo_dirs.push(repo_dir);
     }
     let scan = roots::scan(context, &repo_dirs)?;
-    dirs.extend(scan.found.iter().map(Name::new));
+    dirs.extend(scan.found.iter().map(OsText::new));
     unreadable.extend(scan.unreadable);
 
     let mut found = Vec::new();
     for dir in dirs {
-        let read = Checkout::read(dir.path());
-        let checkout =
-            read.clone().unwrap_or_else(|_| Checkout { dir: dir.path().to_owned(), link: Link::Absent });
-        if !wanted(&checkout) {
+        let read = LocatedWorktree::read(dir.path());
+        let located = read
+            .clone()
+            .unwrap_or_else(|_| LocatedWorktree { dir: dir.path().to_owned(), link: Link::Absent });
+        if !wanted(&located) {
             continue;
         }
-        let working = read.and_then(|checkout| {
-            let Some(registration) = checkout.registration() else { return Ok(None) };
-            let open = || Arc::new(Repository::through(context, &checkout.dir, registration));
+        let opened = read.and_then(|located| {
+            let Some(registration) = located.registration() else { return Ok(None) };
+            let open = || Arc::new(Repository::through(context, &located.dir, registration));
             let repository = repositories.entry(registration.common_dir.clone()).or_insert_with(open);
-            Working::within(context, &checkout, repository.clone())
+            OpenedWorktree::within(context, &located, repository.clone())
         });
-        found.push(Found { checkout, working: contain(working)? });
+        found.push(DiscoveredWorktree { located, opened: contain(opened)? });
     }
     Ok(Discovery { found, searched: scan.searched, unreadable })
 }

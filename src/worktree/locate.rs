@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::checkout::{Checkout, Link};
 use super::discover;
+use super::link::{Link, LocatedWorktree};
 use crate::context::Context;
 use crate::error::{Code, IoContext, Result};
 use crate::os::files;
@@ -39,16 +39,16 @@ pub fn worktree_around(dir: &Path) -> Option<&Path> {
 }
 
 /// A directory with its own `.git`, or one that a listing reports.
-pub fn locate(context: &Context, path: &Path) -> Result<Checkout> {
-    let checkout = Checkout::read(&canonical(path)?)?;
-    if !matches!(checkout.link, Link::Absent)
-        || checkout.dir.join(".git").exists()
-        || discover::lists(context, &checkout.dir)?
+pub fn locate(context: &Context, path: &Path) -> Result<LocatedWorktree> {
+    let located = LocatedWorktree::read(&canonical(path)?)?;
+    if !matches!(located.link, Link::Absent)
+        || located.dir.join(".git").exists()
+        || discover::lists(context, &located.dir)?
     {
-        return Ok(checkout);
+        return Ok(located);
     }
-    let dir = checkout.dir.display();
-    Err(Code::NotFound.with(match worktree_around(&checkout.dir) {
+    let dir = located.dir.display();
+    Err(Code::NotFound.with(match worktree_around(&located.dir) {
         Some(worktree) => {
             format!("{dir} is not the top of a worktree; the worktree around it is {}", worktree.display())
         }

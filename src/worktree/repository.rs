@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use super::checkout::{Checkout, Link, Registration, folder_of, listed_path};
+use super::link::{Link, LocatedWorktree, Registration, folder_of, listed_path};
 use super::locate::canonical;
 use crate::context::Context;
 use crate::error::{Code, Result};
-use crate::git::{Git, Listed, Refs, Settings};
-use crate::landed::Judge;
-use crate::model::{Name, Oid};
+use crate::git::{Git, Refs, Settings, WorktreeRecord};
+use crate::landed::LandingFinder;
+use crate::model::{Oid, OsText};
 use crate::os::files;
 use crate::os::parallel::lock;
 use crate::store::{Cache, KnownRepository};
@@ -20,20 +20,20 @@ const SOLE_TIPS: &str = "sole-tips/1";
 pub struct Repository {
     pub git: Git,
     pub common_dir: PathBuf,
-    pub judge: Judge,
+    pub landings: LandingFinder,
     cache: Arc<Cache>,
     /// The primary checkout, where the repository was reached through it.
     checkout: Option<PathBuf>,
-    worktrees: OnceLock<Result<Vec<Listed>>>,
+    worktrees: OnceLock<Result<Vec<WorktreeRecord>>>,
     settings: OnceLock<Result<Settings>>,
     refs: Mutex<Option<Arc<Refs>>>,
-    fetched: Mutex<BTreeSet<(Name, Name)>>,
+    fetched: Mutex<BTreeSet<(OsText, OsText)>>,
 }
 
 impl Repository {
     fn new(context: &Context, git: Git, common_dir: &Path, checkout: Option<&Path>) -> Repository {
         Repository {
-            judge: Judge::new(git.clone(), context.cache.clone()),
+            landings: LandingFinder::new(git.clone(), context.cache.clone()),
             git,
             cache: context.cache.clone(),
             common_dir: common_dir.to_owned(),
@@ -55,7 +55,7 @@ impl Repository {
         if Registration::at(common_dir)?.is_none() {
             return Ok(None);
         }
-        let primary = Checkout::read(checkout.unwrap_or(folder_of(common_dir)))?;
+        let primary = LocatedWorktree::read(checkout.unwrap_or(folder_of(common_dir)))?;
         Ok(Some(match primary.registration().filter(|registration| registration.git_dir == common_dir) {
             Some(registration) => Repository::through(context, &primary.dir, registration),
             None => {
@@ -68,7 +68,7 @@ impl Repository {
     pub fn around(context: &Context, path: &Path) -> Result<Repository> {
         let path = canonical(path)?;
         for dir in path.ancestors() {
-            match Checkout::read(dir)?.link {
+            match LocatedWorktree::read(dir)?.link {
                 Link::Own(registration) | Link::Borrowed { registration, .. } => {
                     return Ok(Repository::through(context, dir, &registration));
                 }
@@ -90,15 +90,15 @@ impl Repository {
     pub fn remember(&self, context: &Context) -> Result<()> {
         self.worktrees()?;
         let known = KnownRepository {
-            git_dir: Name::new(&self.common_dir),
-            checkout: self.checkout.as_ref().map(Name::new),
+            git_dir: OsText::new(&self.common_dir),
+            checkout: self.checkout.as_ref().map(OsText::new),
         };
         context.store.remember(&known);
         Ok(())
     }
 
     /// The first is the repository's own record.
-    pub fn worktrees(&self) -> Result<&[Listed]> {
+    pub fn worktrees(&self) -> Result<&[WorktreeRecord]> {
         let listed = self.worktrees.get_or_init(|| {
             let mut list = self.git.worktrees()?;
             list.iter_mut().for_each(|listed| listed.path = listed_path(&self.common_dir, &listed.path));
@@ -133,7 +133,7 @@ impl Repository {
     }
 
     /// Once, however many worktrees ask.
-    pub fn fetch(&self, remote: &Name, branch: &Name) -> Result<()> {
+    pub fn fetch(&self, remote: &OsText, branch: &OsText) -> Result<()> {
         let mut fetched = lock(&self.fetched);
         if !fetched.contains(&(remote.clone(), branch.clone())) {
             self.git.fetch_branch(remote, branch)?;
@@ -144,13 +144,14 @@ impl Repository {
     }
 
     /// Those of `branches` that have commits on no other branch, tag or remote-tracking branch.
-    pub fn sole_holders(&self, branches: &[&Name]) -> Result<BTreeSet<Name>> {
+    pub fn sole_holders(&self, branches: &[&OsText]) -> Result<BTreeSet<OsText>> {
         let refs = self.refs()?;
         let mut names_for: BTreeMap<Oid, usize> = BTreeMap::new();
         refs.direct.values().for_each(|target| *names_for.entry(*target).or_default() += 1);
-        let tip_of =
-            |branch: &&Name| Some((*refs.direct.get(&branch.after("refs/heads/"))?, (*branch).clone()));
-        let alone: HashMap<Oid, Name> =
+        let tip_of = |branch: &&OsText| {
+            Some((*refs.direct.get(&branch.with_prefix("refs/heads/"))?, (*branch).clone()))
+        };
+        let alone: HashMap<Oid, OsText> =
             branches.iter().filter_map(tip_of).filter(|(tip, _)| names_for[tip] == 1).collect();
         if alone.is_empty() {
             return Ok(BTreeSet::new());

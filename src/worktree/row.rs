@@ -1,9 +1,9 @@
 //! Puts together the `Worktree` that both a listing and a single answer carry.
 
-use super::checkout::folder_of;
-use super::{Checkout, Link, Working};
+use super::link::folder_of;
+use super::{Link, LocatedWorktree, OpenedWorktree};
 use crate::error::Result;
-use crate::model::{Fate, Name, Worktree};
+use crate::model::{Fate, OsText, Worktree};
 use crate::os::files;
 use crate::store::{AgentRow, Measurement};
 
@@ -13,23 +13,23 @@ pub fn owner<'a>(agents: impl IntoIterator<Item = &'a AgentRow>) -> Option<&'a A
 }
 
 pub fn build(
-    checkout: &Checkout,
-    working: Option<&Working>,
+    located: &LocatedWorktree,
+    opened: Option<&OpenedWorktree>,
     agents: &[AgentRow],
     measurement: Option<Measurement>,
 ) -> Result<Worktree> {
-    let repo_dir = match working {
-        Some(working) => Name::new(working.repository.dir()?),
-        None => checkout.common_dir().map(folder_of).map(Name::new).unwrap_or_default(),
+    let repo_dir = match opened {
+        Some(opened) => OsText::new(opened.repository.dir()?),
+        None => located.common_dir().map(folder_of).map(OsText::new).unwrap_or_default(),
     };
     let owner = owner(agents);
     let agent = owner.map(AgentRow::summary);
     let mut worktree = Worktree {
-        dir: Name::new(&checkout.dir),
+        dir: OsText::new(&located.dir),
         repo_dir,
-        branch: working.and_then(|working| working.head.branch.clone()).unwrap_or_default(),
-        readable: matches!(checkout.link, Link::Own(_) | Link::Borrowed { .. }),
-        primary: checkout.is_primary(),
+        branch: opened.and_then(|opened| opened.head.branch.clone()).unwrap_or_default(),
+        readable: matches!(located.link, Link::Own(_) | Link::Borrowed { .. }),
+        primary: located.is_primary(),
         fate: Fate::of(agent.as_ref()),
         agent,
         occupants: agents
@@ -39,8 +39,8 @@ pub fn build(
             .collect(),
         last_active_at: owner
             .and_then(|owner| owner.archived_at.max(Some(owner.changed_at)))
-            .or_else(|| files::modified_at(&checkout.dir.join(".git")))
-            .or_else(|| files::modified_at(&checkout.dir)),
+            .or_else(|| files::modified_at(&located.dir.join(".git")))
+            .or_else(|| files::modified_at(&located.dir)),
         ..Worktree::default()
     };
     if let Some(measurement) = measurement {

@@ -1,6 +1,6 @@
 //! One look at all that a directory holds: the walk, with git running beside it.
 
-use super::{Checkout, Working};
+use super::{LocatedWorktree, OpenedWorktree};
 use crate::context::Context;
 use crate::disk::{self, Walk};
 use crate::error::Result;
@@ -10,7 +10,7 @@ use crate::os::parallel;
 pub struct Survey {
     pub walk: Walk,
     /// `None` where the directory has no registration of its own.
-    pub working: Option<Working>,
+    pub opened: Option<OpenedWorktree>,
     /// `None` where git has no index to compare the files with.
     pub tracked: Option<Tracked>,
 }
@@ -31,20 +31,20 @@ impl Survey {
     /// The walk is usually the longest part, so it starts before git does. `beside` runs meanwhile too.
     pub fn take<T: Send>(
         context: &Context,
-        checkout: &Checkout,
-        beside: impl FnOnce(Option<&Working>) -> Result<T> + Send,
+        located: &LocatedWorktree,
+        beside: impl FnOnce(Option<&OpenedWorktree>) -> Result<T> + Send,
     ) -> Result<(Survey, T)> {
         let ask_git = || -> Result<_> {
-            let working = Working::open(context, checkout)?;
-            let with_index = working.as_ref().filter(|working| !working.bare);
+            let opened = OpenedWorktree::open(context, located)?;
+            let with_index = opened.as_ref().filter(|opened| !opened.bare);
             let (tracked, extra) = parallel::both(
-                || with_index.map(|working| Tracked::read(&working.git)).transpose(),
-                || beside(working.as_ref()),
+                || with_index.map(|opened| Tracked::read(&opened.git)).transpose(),
+                || beside(opened.as_ref()),
             );
-            Ok((extra?, tracked?, working))
+            Ok((extra?, tracked?, opened))
         };
-        let (walk, from_git) = parallel::both(|| disk::walk(&checkout.dir, &context.deadline), ask_git);
-        let (extra, tracked, working) = from_git?;
-        Ok((Survey { walk: walk?, working, tracked }, extra))
+        let (walk, from_git) = parallel::both(|| disk::walk(&located.dir, &context.deadline), ask_git);
+        let (extra, tracked, opened) = from_git?;
+        Ok((Survey { walk: walk?, opened, tracked }, extra))
     }
 }

@@ -2,6 +2,7 @@
 
 mod agents;
 mod base;
+mod commands;
 mod crashes;
 mod failures;
 mod landed;
@@ -10,7 +11,6 @@ mod layouts;
 mod listing;
 mod manual;
 mod mcp;
-mod people;
 mod reading;
 mod removal;
 mod removal_random;

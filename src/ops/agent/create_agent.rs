@@ -7,13 +7,13 @@ use crate::agent::{self, launch};
 use crate::config::DEFAULT_WORKFLOW;
 use crate::context::Context;
 use crate::error::{Code, Result};
-use crate::model::{AgentState, Name, Oid, Timestamp};
+use crate::model::{AgentState, Oid, OsText, Timestamp};
 use crate::ops::{Effect, Operation, Service};
 use crate::os::files;
 use crate::store::AgentRow;
 use crate::trash::Trash;
 use crate::worktree::base::{self, Base};
-use crate::worktree::{self, Repository, Working};
+use crate::worktree::{self, OpenedWorktree, Repository};
 
 /// Start an agent: in a new worktree of a repository, or in a worktree that exists.
 ///
@@ -25,10 +25,10 @@ use crate::worktree::{self, Repository, Working};
 pub struct CreateAgent {
     /// Any directory of the repository to cut a worktree from. Give this or dir.
     #[arg(long, value_hint = ValueHint::DirPath)]
-    pub repo: Option<Name>,
+    pub repo: Option<OsText>,
     /// The top directory of a worktree to work in. Give this or repo.
     #[arg(long, value_hint = ValueHint::DirPath)]
-    pub dir: Option<Name>,
+    pub dir: Option<OsText>,
     /// The name that listings show. Left out: its id.
     #[arg(long)]
     pub name: Option<String>,
@@ -37,10 +37,10 @@ pub struct CreateAgent {
     pub workflow: Option<String>,
     /// The branch or revision to start from and measure against, in place of the workflow's.
     #[arg(long)]
-    pub base: Option<Name>,
+    pub base: Option<OsText>,
     /// With repo, an existing branch to check out, in place of a new one.
     #[arg(long)]
-    pub branch: Option<Name>,
+    pub branch: Option<OsText>,
 }
 
 impl Operation for CreateAgent {
@@ -51,7 +51,7 @@ impl Operation for CreateAgent {
     type Response = OneAgent;
 
     fn run(self, context: &Context) -> Result<OneAgent> {
-        let given = |name: Option<Name>| name.filter(|name| !name.is_empty());
+        let given = |name: Option<OsText>| name.filter(|name| !name.is_empty());
         let written = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
         let workflow = written(self.workflow).unwrap_or_else(|| DEFAULT_WORKFLOW.to_owned());
         // The default workflow's base ranks below a repository's `komrad.base`, as it does in a read.
@@ -61,9 +61,9 @@ impl Operation for CreateAgent {
         let mut row = AgentRow {
             name: written(self.name).unwrap_or_else(|| id.clone()),
             id,
-            dir: Name::default(),
-            git_dir: Name::default(),
-            branch: Name::default(),
+            dir: OsText::default(),
+            git_dir: OsText::default(),
+            branch: OsText::default(),
             base: given(self.base).or(workflows_base).unwrap_or_default(),
             workflow,
             adopted: true,
@@ -109,7 +109,7 @@ fn settle_base(
     required: bool,
 ) -> Result<Option<Base>> {
     repository.remember(context)?;
-    row.git_dir = Name::new(&repository.common_dir);
+    row.git_dir = OsText::new(&repository.common_dir);
     let wish = base::Wish { requested: Some(&row.base), ..base::Wish::default() };
     match base::resolve(context, repository, None, wish)? {
         Ok(base) => {
@@ -125,8 +125,8 @@ fn settle_base(
 fn plan_worktree(
     context: &Context,
     row: &mut AgentRow,
-    repo: &Name,
-    branch: Option<Name>,
+    repo: &OsText,
+    branch: Option<OsText>,
 ) -> Result<Option<Oid>> {
     let repository = Repository::around(context, repo.path())?;
     let base = settle_base(context, &repository, row, branch.is_none())?;
@@ -146,22 +146,23 @@ fn plan_worktree(
     let stem = repository.dir()?.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let project: String = stem.chars().filter(is_plain).take(40).collect();
     let folder = format!("{project}-{}", row.id);
-    row.dir = Name::new(files::resolve(&context.home.worktrees()).join(folder.trim_start_matches('-')));
+    row.dir = OsText::new(files::resolve(&context.home.worktrees()).join(folder.trim_start_matches('-')));
     (row.uncut, row.adopted) = (true, branch.is_some());
-    row.branch = branch.unwrap_or_else(|| Name::new(format!("agent/{}", row.id)));
+    row.branch = branch.unwrap_or_else(|| OsText::new(format!("agent/{}", row.id)));
     Ok(base.map(|base| base.commit))
 }
 
-fn move_in(context: &Context, row: &mut AgentRow, dir: &Name) -> Result<()> {
-    let checkout = worktree::locate(context, dir.path())?;
+fn move_in(context: &Context, row: &mut AgentRow, dir: &OsText) -> Result<()> {
+    let located = worktree::locate(context, dir.path())?;
     let unusable =
         || Code::FailedPrecondition.with(format!("git cannot answer for {dir}; `komrad show` says why"));
-    let working = Working::open(context, &checkout)?.filter(|working| !working.bare).ok_or_else(unusable)?;
-    (row.dir, row.identity) = (Name::new(&checkout.dir), files::identity(&checkout.dir));
-    row.branch = working.head.branch.unwrap_or_default();
-    if let Some(owner) = agent::in_dir(context, &checkout.dir)?.into_iter().find(|other| !other.occupant) {
+    let opened =
+        OpenedWorktree::open(context, &located)?.filter(|opened| !opened.bare).ok_or_else(unusable)?;
+    (row.dir, row.identity) = (OsText::new(&located.dir), files::identity(&located.dir));
+    row.branch = opened.head.branch.unwrap_or_default();
+    if let Some(owner) = agent::in_dir(context, &located.dir)?.into_iter().find(|other| !other.occupant) {
         (row.occupant, row.git_dir, row.base) = (true, owner.git_dir, owner.base);
         return Ok(());
     }
-    settle_base(context, &working.repository, row, false).map(drop)
+    settle_base(context, &opened.repository, row, false).map(drop)
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::agent::{self, cleanup};
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::Overrides;
+use crate::model::AcceptedRisks;
 use crate::ops::{Effect, Operation, Service};
 use crate::trash::Receipt;
 
@@ -22,7 +22,7 @@ pub struct DeleteAgents {
     pub ids: Vec<String>,
     #[command(flatten)]
     #[serde(flatten)]
-    pub overrides: Overrides,
+    pub accepted: AcceptedRisks,
     /// Judge the risks and answer, but delete nothing.
     #[arg(long)]
     #[serde(default)]
@@ -55,7 +55,7 @@ impl Operation for DeleteAgents {
     fn run(self, context: &Context) -> Result<Deletion> {
         let mut deletion = Deletion::default();
         for row in agent::find(context, &self.ids)? {
-            match cleanup::delete(&context.renewed(), &row.id, &self.overrides, self.dry_run) {
+            match cleanup::delete(&context.renewed(), &row.id, &self.accepted, self.dry_run) {
                 Ok(receipt) => {
                     deletion.deleted.push(row.id);
                     deletion.trashed.extend(receipt);

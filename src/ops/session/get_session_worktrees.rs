@@ -4,10 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::{Advisory, Name, SessionId, SessionWorktree};
+use crate::model::{Advisory, OsText, SessionId, SessionWorktree};
 use crate::ops::{Effect, Operation, Service};
 use crate::session::advisories::{Launch, advise};
-use crate::session::place::{self, NoList, Place};
+use crate::session::launch_dir::{self, LaunchDir, NoList};
 use crate::session::{copilot, overrides};
 
 /// Show where a Copilot CLI session would launch, and whether its branch label matches git.
@@ -28,11 +28,11 @@ pub struct SessionAnswer {
     /// The session's GUID, in lower case.
     pub session_id: SessionId,
     /// Where it would launch today. Null if none of its directories exists.
-    pub resolved_directory: Option<Name>,
+    pub resolved_directory: Option<OsText>,
     /// The branch checked out there, or null.
-    pub resolved_branch: Option<Name>,
+    pub resolved_branch: Option<OsText>,
     /// The branch label set in komrad or Narnia, or null.
-    pub branch_override: Option<Name>,
+    pub branch_override: Option<OsText>,
     /// Every worktree of that repository.
     pub worktrees: Vec<SessionWorktree>,
     /// Empty if the label agrees with git, or if there is no label.
@@ -53,8 +53,8 @@ impl Operation for GetSessionWorktrees {
         let id = SessionId::parse(&self.session_id)?;
         let recorded = copilot::find(context, &id)?;
         let overridden = overrides::load(context, Some(&id))?.remove(&id).unwrap_or_default();
-        let dir = place::launch_dir(context, &overridden, &recorded);
-        let place = Place::of(dir.as_ref());
+        let dir = launch_dir::choose(context, &overridden, &recorded);
+        let place = LaunchDir::of(dir.as_ref());
         let worktrees = place.as_ref().map_err(NoList::clone).and_then(|place| place.worktrees(context));
 
         let own = place

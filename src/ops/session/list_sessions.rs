@@ -9,11 +9,11 @@ use serde_with::skip_serializing_none;
 
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::{Advisory, Name, SessionId};
+use crate::model::{Advisory, OsText, SessionId};
 use crate::ops::{Effect, Operation, Service};
 use crate::os::parallel;
 use crate::session::advisories::{Launch, advise};
-use crate::session::place::{self, NoList, Place};
+use crate::session::launch_dir::{self, LaunchDir, NoList};
 use crate::session::{copilot, overrides};
 use crate::worktree::Repository;
 
@@ -29,7 +29,7 @@ const MOST_NEIGHBOURS: usize = 20;
 pub struct ListSessions {
     /// Only the sessions that launch in the repository around this directory.
     #[arg(long, value_hint = ValueHint::DirPath)]
-    pub repo: Option<Name>,
+    pub repo: Option<OsText>,
 }
 
 #[skip_serializing_none]
@@ -47,14 +47,14 @@ pub struct SessionListing {
 pub struct SessionRow {
     pub id: SessionId,
     /// Where it would launch today.
-    pub directory: Option<Name>,
+    pub directory: Option<OsText>,
     /// The top of the working tree that the directory is in.
-    pub worktree: Option<Name>,
+    pub worktree: Option<OsText>,
     /// The branch checked out there.
-    pub branch: Option<Name>,
+    pub branch: Option<OsText>,
     /// Its branch label.
     #[serde(rename = "override")]
-    pub label: Option<Name>,
+    pub label: Option<OsText>,
     /// As get-session-worktrees gives them.
     pub advisories: Option<Vec<Advisory>>,
     /// Up to twenty of the other sessions in the same working tree.
@@ -88,7 +88,7 @@ impl Operation for ListSessions {
                 directory: recorded
                     .as_ref()
                     .ok()
-                    .and_then(|recorded| place::launch_dir(context, &overridden, recorded)),
+                    .and_then(|recorded| launch_dir::choose(context, &overridden, recorded)),
                 label: overridden.branch,
                 error: recorded.err().map(|error| error.message),
                 worktree: None,
@@ -100,10 +100,12 @@ impl Operation for ListSessions {
         }
         let mut places = HashMap::new();
         for session in &sessions {
-            places.entry(session.directory.clone()).or_insert_with(|| Place::of(session.directory.as_ref()));
+            places
+                .entry(session.directory.clone())
+                .or_insert_with(|| LaunchDir::of(session.directory.as_ref()));
         }
         // A session whose file is damaged may be this repository's, so it stays in.
-        let is_wanted = |place: &Result<Place, NoList>| {
+        let is_wanted = |place: &Result<LaunchDir, NoList>| {
             wanted.is_none() || place.as_ref().is_ok_and(|place| place.repository_key == wanted)
         };
         sessions.retain(|session| session.error.is_some() || is_wanted(&places[&session.directory]));
@@ -119,9 +121,9 @@ impl Operation for ListSessions {
 fn consult_git(
     context: &Context,
     sessions: &mut [SessionRow],
-    places: &HashMap<Option<Name>, Result<Place, NoList>>,
+    places: &HashMap<Option<OsText>, Result<LaunchDir, NoList>>,
 ) {
-    let one_each: HashMap<&Option<PathBuf>, &Place> =
+    let one_each: HashMap<&Option<PathBuf>, &LaunchDir> =
         places.values().flatten().map(|place| (&place.repository_key, place)).collect();
     let asked = Vec::from_iter(one_each);
     let lists = parallel::map(&asked, |(_, place)| place.worktrees(context));
@@ -140,7 +142,7 @@ fn consult_git(
         });
         session.advisories = Some(advisory.into_iter().collect());
         session.branch = own.and_then(|own| own.branch.clone());
-        session.worktree = place.ok().and_then(Place::working_tree).map(Name::new);
+        session.worktree = place.ok().and_then(LaunchDir::working_tree).map(OsText::new);
         if let Err(NoList::Unavailable(cause)) = worktrees {
             session.error = Some(cause.clone());
         }
@@ -148,7 +150,7 @@ fn consult_git(
 }
 
 fn find_neighbours(sessions: &mut [SessionRow]) {
-    let mut tenants: HashMap<Name, Vec<SessionId>> = HashMap::new();
+    let mut tenants: HashMap<OsText, Vec<SessionId>> = HashMap::new();
     for session in sessions.iter() {
         session
             .worktree

@@ -5,7 +5,7 @@ use serde_with::skip_serializing_none;
 
 use crate::context::Context;
 use crate::error::{Code, IoContext, Result};
-use crate::model::{Name, SessionId};
+use crate::model::{OsText, SessionId};
 use crate::ops::{Effect, Operation, Service};
 use crate::session::copilot;
 
@@ -21,10 +21,10 @@ pub struct SetSessionOverride {
     pub session_id: String,
     /// The branch label.
     #[arg(long)]
-    pub branch: Option<Name>,
+    pub branch: Option<OsText>,
     /// The directory to launch in.
     #[arg(long, value_hint = ValueHint::DirPath)]
-    pub local_path: Option<Name>,
+    pub local_path: Option<OsText>,
 }
 
 /// komrad's own override, as it is now.
@@ -33,8 +33,8 @@ pub struct SetSessionOverride {
 #[serde(rename_all = "camelCase")]
 pub struct SessionOverride {
     pub session_id: SessionId,
-    pub branch: Option<Name>,
-    pub local_path: Option<Name>,
+    pub branch: Option<OsText>,
+    pub local_path: Option<OsText>,
 }
 
 impl Operation for SetSessionOverride {
@@ -53,14 +53,16 @@ impl Operation for SetSessionOverride {
         {
             return Err(error);
         }
-        let absolute = |path: Name| {
-            std::path::absolute(context.home.expand(path.path())).cannot("resolve", &path).map(Name::new)
+        let absolute = |path: OsText| {
+            std::path::absolute(context.home.expand(path.path())).cannot("resolve", &path).map(OsText::new)
         };
-        let local_path =
-            self.local_path.map(|path| Name::trimmed(path.bytes()).map(absolute).transpose()).transpose()?;
+        let local_path = self
+            .local_path
+            .map(|path| OsText::trimmed(path.bytes()).map(absolute).transpose())
+            .transpose()?;
         let now = context.store.update_override(&id, |values| {
             if let Some(branch) = self.branch {
-                values.branch = Name::trimmed(branch.bytes());
+                values.branch = OsText::trimmed(branch.bytes());
             }
             if let Some(path) = local_path {
                 values.local_path = path;

@@ -8,13 +8,13 @@ use serde_with::skip_serializing_none;
 use crate::agent;
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::{Detail, Entry, Name, Risk, Worktree};
+use crate::model::{Detail, Entry, OsText, Risk, Worktree};
 use crate::ops::{Effect, Operation, Service};
 use crate::os::parallel;
 use crate::risks::{self, Occasion};
 use crate::store::AgentRow;
 use crate::worktree::detail::{self, Position};
-use crate::worktree::{self, Survey, Working, row};
+use crate::worktree::{self, OpenedWorktree, Survey, row};
 
 /// Read one worktree: its size, uncommitted work, standing against its base, and risks.
 ///
@@ -25,14 +25,14 @@ use crate::worktree::{self, Survey, Working, row};
 pub struct GetWorktree {
     /// The top directory of the worktree.
     #[arg(long, value_hint = ValueHint::DirPath)]
-    pub dir: Name,
+    pub dir: OsText,
     /// Fetch the base from origin first. Otherwise it is taken as last fetched.
     #[arg(long)]
     #[serde(default)]
     pub fetch: bool,
     /// Measure against this branch or revision, in place of the usual base.
     #[arg(long)]
-    pub base: Option<Name>,
+    pub base: Option<OsText>,
 }
 
 #[skip_serializing_none]
@@ -60,33 +60,29 @@ impl Operation for GetWorktree {
     type Response = WorktreeAnswer;
 
     fn run(self, context: &Context) -> Result<WorktreeAnswer> {
-        let checkout = worktree::locate(context, self.dir.path())?;
-        let (survey, (agents, history)) = Survey::take(context, &checkout, |working| {
-            let agents = agent::in_dir(context, &checkout.dir)?;
+        let located = worktree::locate(context, self.dir.path())?;
+        let (survey, (agents, history)) = Survey::take(context, &located, |opened| {
+            let agents = agent::in_dir(context, &located.dir)?;
             let history =
-                working.map(|working| self.history(context, working, row::owner(&agents))).transpose()?;
+                opened.map(|opened| self.history(context, opened, row::owner(&agents))).transpose()?;
             Ok((agents, history))
         })?;
-        let risks = risks::assess(context, &checkout, &survey, &agents, Occasion::Reading)?.risks;
-        let Survey { walk, working, tracked } = survey;
-        let (working, owner) = (working.as_ref(), row::owner(&agents));
+        let risks = risks::assess(context, &located, &survey, &agents, Occasion::Reading)?.risks;
+        let Survey { walk, opened, tracked } = survey;
+        let (opened, owner) = (opened.as_ref(), row::owner(&agents));
 
-        let detail = match working.zip(history) {
-            Some((working, (position, sole_holders))) => detail::assemble(
-                working,
+        let detail = match opened.zip(history) {
+            Some((opened, (position, sole_holders))) => detail::assemble(
+                opened,
                 owner,
                 tracked.map(|tracked| tracked.status),
                 position,
                 &sole_holders,
             )?,
-            None => detail::without_git(&checkout),
+            None => detail::without_git(&located),
         };
-        let worktree = row::build(
-            &checkout,
-            working,
-            &agents,
-            Some(context.cache.record_walk(&checkout.dir, walk.usage)),
-        )?;
+        let worktree =
+            row::build(&located, opened, &agents, Some(context.cache.record_walk(&located.dir, walk.usage)))?;
         Ok(WorktreeAnswer {
             size_bytes: worktree.size_bytes,
             reclaimable_bytes: worktree.reclaimable_bytes,
@@ -103,15 +99,15 @@ impl GetWorktree {
     fn history(
         &self,
         context: &Context,
-        working: &Working,
+        opened: &OpenedWorktree,
         owner: Option<&AgentRow>,
-    ) -> Result<(Position, BTreeSet<Name>)> {
-        working.repository.remember(context)?;
-        let base = detail::base_of(context, working, owner, self.base.as_ref(), self.fetch)?;
-        let branch = detail::judged_branch(working, owner);
+    ) -> Result<(Position, BTreeSet<OsText>)> {
+        opened.repository.remember(context)?;
+        let base = detail::base_of(context, opened, owner, self.base.as_ref(), self.fetch)?;
+        let branch = detail::judged_branch(opened, owner);
         let (position, sole_holders) = parallel::both(
-            || detail::position(context, working, base),
-            || working.repository.sole_holders(branch.as_slice()),
+            || detail::position(context, opened, base),
+            || opened.repository.sole_holders(branch.as_slice()),
         );
         Ok((position?, sole_holders?))
     }

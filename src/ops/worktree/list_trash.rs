@@ -5,7 +5,7 @@ use serde_with::skip_serializing_none;
 
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::{Name, Timestamp};
+use crate::model::{OsText, Timestamp};
 use crate::ops::{Effect, Operation, Service};
 use crate::trash::{self, Item};
 
@@ -28,9 +28,9 @@ pub struct TrashListing {
 pub struct TrashItem {
     pub id: String,
     /// Where it was, and where it will be restored to.
-    pub dir: Name,
+    pub dir: OsText,
     /// The branch that it was on, or empty.
-    pub branch: Name,
+    pub branch: OsText,
     pub removed_at: Timestamp,
     /// The disk that it takes in the trash, in bytes. Left out if its removal was interrupted.
     pub size_bytes: Option<i64>,
@@ -39,7 +39,7 @@ pub struct TrashItem {
 impl From<&Item> for TrashItem {
     fn from(item: &Item) -> TrashItem {
         let manifest = &item.manifest;
-        let (id, dir) = (manifest.id.clone(), Name::new(item.dir()));
+        let (id, dir) = (manifest.id.clone(), OsText::new(item.dir()));
         TrashItem {
             id,
             dir,

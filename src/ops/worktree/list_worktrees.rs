@@ -10,12 +10,12 @@ use serde_with::skip_serializing_none;
 use crate::agent;
 use crate::context::Context;
 use crate::error::{Code, Error, Result, contain};
-use crate::model::{Detail, Name, Worktree};
+use crate::model::{Detail, OsText, Worktree};
 use crate::ops::{Effect, Operation, Service};
 use crate::os::parallel;
 use crate::store::AgentRow;
-use crate::worktree::discover::{self, Found};
-use crate::worktree::{Working, detail, row};
+use crate::worktree::discover::{self, DiscoveredWorktree};
+use crate::worktree::{OpenedWorktree, detail, row};
 
 /// List worktrees with their branches, agents and last recorded sizes.
 ///
@@ -26,13 +26,13 @@ use crate::worktree::{Working, detail, row};
 pub struct ListWorktrees {
     /// Any directory of one repository. Left out: every known repository, and the roots.
     #[arg(long, value_hint = ValueHint::DirPath)]
-    pub repo: Option<Name>,
+    pub repo: Option<OsText>,
     /// Add to each row the fields of get-worktree that need no walk.
     #[arg(long)]
     pub detail: bool,
     /// With detail, measure against this branch or revision, in place of the usual base.
     #[arg(long)]
-    pub base: Option<Name>,
+    pub base: Option<OsText>,
     /// With detail, fetch each base from origin first.
     #[arg(long)]
     pub fetch: bool,
@@ -42,16 +42,16 @@ pub struct ListWorktrees {
 #[serde(rename_all = "camelCase")]
 pub struct Listing {
     /// Sorted by dir.
-    pub worktrees: Vec<Row>,
+    pub worktrees: Vec<ListingRow>,
     /// The roots that were searched.
-    pub dirs: Vec<Name>,
+    pub dirs: Vec<OsText>,
     /// The roots, folders and repositories that could not be read.
-    pub unreadable_dirs: Vec<Name>,
+    pub unreadable_dirs: Vec<OsText>,
 }
 
 #[skip_serializing_none]
 #[derive(Serialize, JsonSchema)]
-pub struct Row {
+pub struct ListingRow {
     #[serde(flatten)]
     pub worktree: Worktree,
     pub detail: Option<Detail>,
@@ -72,7 +72,7 @@ impl Operation for ListWorktrees {
             None => discover::everywhere(context)?,
         };
         let found = &discovery.found;
-        let dirs: Vec<&Path> = found.iter().map(|found| found.checkout.dir.as_path()).collect();
+        let dirs: Vec<&Path> = found.iter().map(|found| found.located.dir.as_path()).collect();
         let mut agents: AgentsByDir = dirs.iter().map(|dir| (*dir, Vec::new())).collect();
         for agent in agent::observe(context, |agent| agents.contains_key(agent.dir.path()))? {
             agents.get_mut(agent.dir.path()).into_iter().for_each(|present| present.push(agent.clone()));
@@ -81,15 +81,17 @@ impl Operation for ListWorktrees {
         let mut details =
             if self.detail { self.details(context, found, &agents) } else { Vec::new() }.into_iter();
         let mut worktrees = Vec::new();
-        for (Found { checkout, working }, measurement) in found.iter().zip(context.cache.measurements(&dirs))
+        for (DiscoveredWorktree { located, opened }, measurement) in
+            found.iter().zip(context.cache.measurements(&dirs))
         {
             let detail = contain(details.next().transpose())?;
-            let error = working.as_ref().err().or(detail.as_ref().err()).map(|error| error.message.clone());
-            let working = working.as_ref().ok().and_then(Option::as_ref);
-            let worktree = row::build(checkout, working, &agents[checkout.dir.as_path()], measurement)?;
-            worktrees.push(Row { worktree: Worktree { error, ..worktree }, detail: detail.ok().flatten() });
+            let error = opened.as_ref().err().or(detail.as_ref().err()).map(|error| error.message.clone());
+            let opened = opened.as_ref().ok().and_then(Option::as_ref);
+            let worktree = row::build(located, opened, &agents[located.dir.as_path()], measurement)?;
+            worktrees
+                .push(ListingRow { worktree: Worktree { error, ..worktree }, detail: detail.ok().flatten() });
         }
-        let names = |dirs: &BTreeSet<_>| dirs.iter().map(Name::new).collect();
+        let names = |dirs: &BTreeSet<_>| dirs.iter().map(OsText::new).collect();
         Ok(Listing {
             worktrees,
             dirs: names(&discovery.searched),
@@ -100,30 +102,33 @@ impl Operation for ListWorktrees {
 
 impl ListWorktrees {
     /// One `git status` for each worktree. All else is asked once for a repository, or is in the cache.
-    fn details(&self, context: &Context, found: &[Found], agents: &AgentsByDir) -> Vec<Result<Detail>> {
-        let owner = |working: &Working| row::owner(&agents[working.dir.as_path()]);
-        let mut by_repository: HashMap<&Path, Vec<&Working>> = HashMap::new();
-        for working in found.iter().filter_map(|found| found.working.as_ref().ok()?.as_ref()) {
-            by_repository.entry(&working.repository.common_dir).or_default().push(working);
+    fn details(
+        &self,
+        context: &Context,
+        found: &[DiscoveredWorktree],
+        agents: &AgentsByDir,
+    ) -> Vec<Result<Detail>> {
+        let owner = |opened: &OpenedWorktree| row::owner(&agents[opened.dir.as_path()]);
+        let mut by_repository: HashMap<&Path, Vec<&OpenedWorktree>> = HashMap::new();
+        for opened in found.iter().filter_map(|found| found.opened.as_ref().ok()?.as_ref()) {
+            by_repository.entry(&opened.repository.common_dir).or_default().push(opened);
         }
         // Among many repositories, one that cannot be fetched must not fail the call.
         let own_rows_only = |error: Error| match error.code {
             Code::Unavailable if self.repo.is_none() => Code::FailedPrecondition.with(error.message),
             _ => error,
         };
-        let sole_holders_of = |worktrees: &Vec<&Working>| {
+        let sole_holders_of = |worktrees: &Vec<&OpenedWorktree>| {
             if self.fetch {
                 // What a fetch brings bears on which branches are alone in holding their commits.
-                for working in worktrees {
-                    detail::base_of(context, working, owner(working), self.base.as_ref(), true)
+                for opened in worktrees {
+                    detail::base_of(context, opened, owner(opened), self.base.as_ref(), true)
                         .map(drop)
                         .map_err(own_rows_only)?;
                 }
             }
-            let branches: Vec<&Name> = worktrees
-                .iter()
-                .filter_map(|working| detail::judged_branch(working, owner(working)))
-                .collect();
+            let branches: Vec<&OsText> =
+                worktrees.iter().filter_map(|opened| detail::judged_branch(opened, owner(opened))).collect();
             worktrees[0].repository.sole_holders(&branches)
         };
         // Whichever thread first needs a repository's answer asks for it, while the others run `git status`.
@@ -132,16 +137,16 @@ impl ListWorktrees {
             .map(|(dir, worktrees)| (*dir, LazyLock::new(|| sole_holders_of(worktrees))))
             .collect();
 
-        parallel::map(found, |Found { checkout, working }| {
-            let Some(working) = working.as_ref().map_err(Clone::clone)? else {
-                return Ok(detail::without_git(checkout));
+        parallel::map(found, |DiscoveredWorktree { located, opened }| {
+            let Some(opened) = opened.as_ref().map_err(Clone::clone)? else {
+                return Ok(detail::without_git(located));
             };
-            let status = (!working.bare).then(|| working.git.status()).transpose()?;
+            let status = (!opened.bare).then(|| opened.git.status()).transpose()?;
             let sole_holders =
-                sole_holders[working.repository.common_dir.as_path()].as_ref().map_err(Clone::clone)?;
-            let base = detail::base_of(context, working, owner(working), self.base.as_ref(), self.fetch)?;
-            let position = detail::position(context, working, base)?;
-            detail::assemble(working, owner(working), status, position, sole_holders)
+                sole_holders[opened.repository.common_dir.as_path()].as_ref().map_err(Clone::clone)?;
+            let base = detail::base_of(context, opened, owner(opened), self.base.as_ref(), self.fetch)?;
+            let position = detail::position(context, opened, base)?;
+            detail::assemble(opened, owner(opened), status, position, sole_holders)
         })
     }
 }

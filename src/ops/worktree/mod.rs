@@ -11,15 +11,15 @@ use serde::Serialize;
 pub use empty_trash::EmptyTrash;
 pub use get_worktree::{GetWorktree, WorktreeAnswer};
 pub use list_trash::{ListTrash, TrashItem};
-pub use list_worktrees::{ListWorktrees, Listing, Row};
+pub use list_worktrees::{ListWorktrees, Listing, ListingRow};
 pub use remove_unowned_worktrees::{Removal, RemoveUnownedWorktrees};
 pub use restore_worktrees::RestoreWorktrees;
 
-use crate::model::Name;
+use crate::model::OsText;
 
 #[derive(Serialize, JsonSchema)]
 pub struct Refused {
-    pub dir: Name,
+    pub dir: OsText,
     /// One line for each cause.
     pub reason: String,
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Refused;
 use crate::context::Context;
 use crate::error::{Code, Result};
-use crate::model::Name;
+use crate::model::OsText;
 use crate::ops::{Effect, Operation, Service};
 use crate::os::files;
 use crate::trash::{self, Trash};
@@ -19,7 +19,7 @@ use crate::trash::{self, Trash};
 pub struct RestoreWorktrees {
     /// Where the worktrees were. The newest removal of each is restored.
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
-    pub dirs: Vec<Name>,
+    pub dirs: Vec<OsText>,
     /// Ids from list-trash. If one is unknown, none is restored.
     #[arg(long, value_name = "ID")]
     pub ids: Vec<String>,
@@ -28,7 +28,7 @@ pub struct RestoreWorktrees {
 #[derive(Default, Serialize, JsonSchema)]
 pub struct Restoration {
     /// The directories that are back.
-    pub restored: Vec<Name>,
+    pub restored: Vec<OsText>,
     pub refused: Vec<Refused>,
     /// What is not as it was, such as a HEAD that is detached because its branch has moved.
     pub notes: Vec<Note>,
@@ -36,7 +36,7 @@ pub struct Restoration {
 
 #[derive(Serialize, JsonSchema)]
 pub struct Note {
-    pub dir: Name,
+    pub dir: OsText,
     pub message: String,
 }
 
@@ -55,7 +55,7 @@ impl Operation for RestoreWorktrees {
         let mut contents = trash::contents(context)?;
         let mut restoration = Restoration::default();
         let mut ids = self.ids;
-        for dir in self.dirs.iter().map(|dir| Name::new(files::resolve(dir.path()))) {
+        for dir in self.dirs.iter().map(|dir| OsText::new(files::resolve(dir.path()))) {
             // As JSON spells them, since that is where a caller got them from.
             let spelled_alike = |item: &&trash::Item| item.dir().to_string_lossy() == dir.to_string();
             let exact = contents.items.iter().find(|item| item.dir() == dir.path());
@@ -70,7 +70,7 @@ impl Operation for RestoreWorktrees {
         // An outer worktree goes back before one that was inside it.
         chosen.sort_by_key(|item| item.dir().components().count());
         for item in chosen {
-            let dir = Name::new(item.dir());
+            let dir = OsText::new(item.dir());
             match trash.restore(item) {
                 Ok(notes) => {
                     restoration

@@ -10,9 +10,9 @@ use crate::cli::output::{self, Exit};
 use crate::context::Context;
 use crate::error::{Code, Result};
 use crate::model::text::counted;
-use crate::model::{Name, Overrides, RiskKind, Span};
+use crate::model::{AcceptedRisks, OsText, RiskKind, Span};
 use crate::ops::Operation;
-use crate::ops::worktree::{ListWorktrees, Refused, Removal, RemoveUnownedWorktrees, Row};
+use crate::ops::worktree::{ListWorktrees, ListingRow, Refused, Removal, RemoveUnownedWorktrees};
 use crate::worktree;
 
 /// Remove all the finished worktrees; without --yes, only show which
@@ -72,8 +72,8 @@ impl Prune {
         }
         let mut removal = Removal::default();
         if !dirs.is_empty() {
-            let overrides = Overrides { allow: self.allow, force: false };
-            let request = RemoveUnownedWorktrees { dirs, overrides, dry_run: !self.yes };
+            let accepted = AcceptedRisks { allow: self.allow, force: false };
+            let request = RemoveUnownedWorktrees { dirs, accepted, dry_run: !self.yes };
             progress.say(if self.yes { "removing" } else { "looking for risks" });
             removal = request.call(context)?;
         }
@@ -93,7 +93,7 @@ impl Prune {
     }
 }
 
-fn in_recent_use(dir: &Name, idle: Duration) -> Option<String> {
+fn in_recent_use(dir: &OsText, idle: Duration) -> Option<String> {
     match worktree::last_written(dir.path()).map(|at| at.age()) {
         Some(age) if age >= idle => None,
         Some(age) => {
@@ -103,10 +103,10 @@ fn in_recent_use(dir: &Name, idle: Duration) -> Option<String> {
     }
 }
 
-fn draw(rows: &[Row], removal: &Removal, acted: bool) -> Page {
+fn draw(rows: &[ListingRow], removal: &Removal, acted: bool) -> Page {
     let mut page = Page::new();
-    let row_of = |dir: &Name| rows.iter().map(|row| &row.worktree).find(|worktree| worktree.dir == *dir);
-    let name_of = |dir: &Name| row_of(dir).map_or_else(|| format::path(dir), format::worktree);
+    let row_of = |dir: &OsText| rows.iter().map(|row| &row.worktree).find(|worktree| worktree.dir == *dir);
+    let name_of = |dir: &OsText| row_of(dir).map_or_else(|| format::path(dir), format::worktree);
     if !removal.refused.is_empty() {
         page.line(&[styled(BOLD, "Staying")]);
         let width = page.width() / 3;

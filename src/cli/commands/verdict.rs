@@ -2,9 +2,9 @@
 
 use crate::model::text::counted;
 use crate::model::{Detail, Fate, Worktree};
-use crate::ops::worktree::Row;
+use crate::ops::worktree::ListingRow;
 
-pub fn is_finished(row: &Row) -> bool {
+pub fn is_finished(row: &ListingRow) -> bool {
     row.worktree.occupants.is_empty()
         && unfinished(&row.worktree, row.detail.as_ref()).is_none()
         && row.detail.as_ref().is_some_and(is_at_rest)
@@ -43,7 +43,7 @@ fn is_at_rest(detail: &Detail) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{Landed, Name, Standing};
+    use crate::model::{Landed, OsText, Standing};
 
     fn reason(
         branch: &str,
@@ -51,7 +51,7 @@ mod tests {
         landed_commits: Option<i32>,
         change: fn(&mut Worktree),
     ) -> Option<String> {
-        let mut worktree = Worktree { branch: Name::new(branch), readable: true, ..Worktree::default() };
+        let mut worktree = Worktree { branch: OsText::new(branch), readable: true, ..Worktree::default() };
         change(&mut worktree);
         let landed = landed_commits.map(|count| Landed {
             landed_commits: count,
@@ -70,7 +70,7 @@ mod tests {
         };
         unfinished(
             &worktree,
-            Some(&Detail { base_ref: Name::new(base), standing: Some(standing), ..Detail::default() }),
+            Some(&Detail { base_ref: OsText::new(base), standing: Some(standing), ..Detail::default() }),
         )
     }
 

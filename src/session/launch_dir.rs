@@ -7,21 +7,21 @@ use super::copilot::Recorded;
 use crate::context::Context;
 use crate::error::{Error, IoContext};
 use crate::git::Git;
-use crate::model::{Name, SessionWorktree};
+use crate::model::{OsText, SessionWorktree};
 use crate::os::files;
-use crate::store::Override;
-use crate::worktree::{Checkout, Registration, listed_path};
+use crate::store::LaunchOverride;
+use crate::worktree::{LocatedWorktree, Registration, listed_path};
 
 const GIT_PATIENCE: Duration = Duration::from_secs(5);
 
 /// The first that exists. A path from another system, such as `C:\dev`, exists nowhere here.
-pub fn launch_dir(context: &Context, overridden: &Override, recorded: &Recorded) -> Option<Name> {
+pub fn choose(context: &Context, overridden: &LaunchOverride, recorded: &Recorded) -> Option<OsText> {
     // One that cannot be looked at may exist, and the next would then be the wrong answer.
     let may_exist = |dir: &PathBuf| {
         files::optional(dir.metadata()).map_or(true, |found| found.is_some_and(|found| found.is_dir()))
     };
     let candidates = overridden.local_path.iter().chain(recorded).map(|dir| context.home.expand(dir.path()));
-    candidates.filter(|dir| dir.is_absolute()).find(may_exist).map(Name::new)
+    candidates.filter(|dir| dir.is_absolute()).find(may_exist).map(OsText::new)
 }
 
 /// Why git has no list of worktrees to give.
@@ -39,27 +39,27 @@ impl From<Error> for NoList {
 }
 
 /// A launch directory, and what its `.git` files say with no git run.
-pub struct Place {
+pub struct LaunchDir {
     dir: PathBuf,
     /// The innermost checkout around it.
-    checkout: Option<Checkout>,
+    located: Option<LocatedWorktree>,
     /// The same for all the directories that get the same answer from git.
     pub repository_key: Option<PathBuf>,
 }
 
-impl Place {
-    pub fn of(dir: Option<&Name>) -> Result<Place, NoList> {
+impl LaunchDir {
+    pub fn of(dir: Option<&OsText>) -> Result<LaunchDir, NoList> {
         let dir =
             dir.ok_or_else(|| NoList::Unavailable("none of the session's directories exists".into()))?;
         let dir = std::fs::read_dir(dir).and_then(|_| dir.path().canonicalize()).cannot("read", dir)?;
         let top = dir
             .ancestors()
             .find(|above| above.join(".git").exists() || matches!(Registration::at(above), Ok(Some(_))));
-        let checkout = top.map(Checkout::read).transpose()?;
-        let registration = checkout.as_ref().and_then(Checkout::registration);
+        let located = top.map(LocatedWorktree::read).transpose()?;
+        let registration = located.as_ref().and_then(LocatedWorktree::registration);
         let repository_key =
             registration.map(|registration| registration.common_dir.clone()).or(top.map(Path::to_owned));
-        Ok(Place { dir, checkout, repository_key })
+        Ok(LaunchDir { dir, located, repository_key })
     }
 
     pub fn git(&self, context: &Context) -> Git {
@@ -75,20 +75,20 @@ impl Place {
                 error.into()
             }
         })?;
-        let registration = self.checkout.as_ref().and_then(Checkout::registration);
+        let registration = self.located.as_ref().and_then(LocatedWorktree::registration);
         let mut worktrees = Vec::new();
         for (index, listed) in listed.into_iter().enumerate() {
-            let path = match (&self.checkout, registration) {
+            let path = match (&self.located, registration) {
                 // For a submodule, git lists the git directory in place of the checkout.
-                (Some(checkout), Some(own)) if index == 0 && own.is_primary() && !listed.bare => {
-                    checkout.dir.clone()
+                (Some(located), Some(own)) if index == 0 && own.is_primary() && !listed.bare => {
+                    located.dir.clone()
                 }
                 (_, Some(own)) => listed_path(&own.common_dir, &listed.path),
                 _ => listed.path,
             };
             worktrees.push(SessionWorktree {
                 exists: path.is_dir(),
-                path: Name::new(path),
+                path: OsText::new(path),
                 branch: listed.head.branch,
                 head: listed.head.commit,
                 is_bare: listed.bare,
@@ -101,12 +101,12 @@ impl Place {
 
     /// The top of the working tree that the directory is in.
     pub fn working_tree(&self) -> Option<&Path> {
-        self.checkout.as_ref().map(|checkout| checkout.dir.as_path())
+        self.located.as_ref().map(|located| located.dir.as_path())
     }
 
     /// The record of that working tree. One that was moved is listed under its old path.
     pub fn own<'a>(&self, worktrees: &'a [SessionWorktree]) -> Option<&'a SessionWorktree> {
-        let registration = self.checkout.as_ref()?.registration()?;
+        let registration = self.located.as_ref()?.registration()?;
         let is_own = |listed: &&SessionWorktree| {
             registration.listed_as.as_deref().map_or(listed.is_primary, |path| listed.path.path() == path)
         };

@@ -5,12 +5,12 @@ use std::path::Path;
 use super::{Scope, about};
 use crate::error::Result;
 use crate::model::text::counted;
-use crate::model::{Name, Risk, RiskKind};
+use crate::model::{OsText, Risk, RiskKind};
 use crate::os::files;
 use crate::worktree::Tracked;
 use crate::worktree::sequence::Sequence;
 
-pub fn uncommitted(dir: &Path, scopes: &[Scope]) -> Result<Vec<Risk>> {
+pub fn paths(dir: &Path, scopes: &[Scope]) -> Result<Vec<Risk>> {
     let (mut paths, mut risks) = (Vec::new(), Vec::new());
     for scope in scopes {
         let Tracked { status, index } = scope.tracked;
@@ -33,7 +33,7 @@ pub fn uncommitted(dir: &Path, scopes: &[Scope]) -> Result<Vec<Risk>> {
 pub fn sequences(scopes: &[Scope]) -> Result<Vec<Risk>> {
     let mut risks = Vec::new();
     for Scope { prefix, git, git_dir, tracked } in scopes {
-        let submodule = Some(Name::new(prefix)).filter(|path| !path.is_empty());
+        let submodule = Some(OsText::new(prefix)).filter(|path| !path.is_empty());
         if let Some(sequence) = Sequence::in_progress(git, git_dir, tracked.status.conflicted)? {
             let place = submodule.as_ref().map(|path| format!("in {path}, ")).unwrap_or_default();
             risks.push(RiskKind::Sequence.with(place + sequence.advice(), submodule.into_iter().collect()));

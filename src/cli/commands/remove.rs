@@ -6,11 +6,11 @@ use crate::cli::example;
 use crate::cli::output::{self, Exit};
 use crate::context::Context;
 use crate::error::{Code, Result, contain};
-use crate::model::{Name, Overrides};
+use crate::model::{AcceptedRisks, OsText};
 use crate::ops::Operation;
 use crate::ops::agent::{DeleteAgents, ListAgents};
-use crate::ops::worktree::{ListWorktrees, Refused, Removal, RemoveUnownedWorktrees, Row};
-use crate::worktree::{self, Checkout};
+use crate::ops::worktree::{ListWorktrees, ListingRow, Refused, Removal, RemoveUnownedWorktrees};
+use crate::worktree::{self, LocatedWorktree};
 
 /// Move worktrees to the trash, unless that would put work at risk
 ///
@@ -22,9 +22,9 @@ use crate::worktree::{self, Checkout};
 pub struct Remove {
     /// A worktree's directory, or the branch that it has checked out
     #[arg(required = true, value_name = "DIR|BRANCH", value_hint = ValueHint::DirPath)]
-    targets: Vec<Name>,
+    targets: Vec<OsText>,
     #[command(flatten)]
-    overrides: Overrides,
+    accepted: AcceptedRisks,
     /// Say what would happen, and remove nothing
     #[arg(long)]
     dry_run: bool,
@@ -42,17 +42,18 @@ impl Remove {
             self.targets.iter().map(|target| resolve(context, target, &rows)).collect::<Result<Vec<_>>>()?;
         let mut owners = ListAgents { archived: true }.call(context)?.agents;
         // Deleting the agent of a primary checkout removes no directory, so the remover is left to refuse that.
-        let is_linked = |dir: &Name| Checkout::read(dir.path()).is_ok_and(|checkout| !checkout.is_primary());
+        let is_linked =
+            |dir: &OsText| LocatedWorktree::read(dir.path()).is_ok_and(|located| !located.is_primary());
         owners.retain(|agent| !agent.occupant && dirs.contains(&agent.dir) && is_linked(&agent.dir));
         dirs.retain(|dir| !owners.iter().any(|agent| agent.dir == *dir));
 
-        let (overrides, dry_run) = (self.overrides, self.dry_run);
+        let (accepted, dry_run) = (self.accepted, self.dry_run);
         let mut removal = Removal::default();
         if !dirs.is_empty() {
-            removal = RemoveUnownedWorktrees { dirs, overrides: overrides.clone(), dry_run }.call(context)?;
+            removal = RemoveUnownedWorktrees { dirs, accepted: accepted.clone(), dry_run }.call(context)?;
         }
         for agent in owners {
-            let request = DeleteAgents { ids: vec![agent.summary.id], overrides: overrides.clone(), dry_run };
+            let request = DeleteAgents { ids: vec![agent.summary.id], accepted: accepted.clone(), dry_run };
             let mut deletion = request.call(&context.renewed())?;
             removal.trashed.append(&mut deletion.trashed);
             match deletion.refused.pop() {
@@ -77,10 +78,10 @@ impl Remove {
 }
 
 /// A word that could mean two worktrees means neither.
-fn resolve(context: &Context, target: &Name, rows: &[Row]) -> Result<Name> {
-    let as_dir = contain(worktree::locate(context, target.path()))?.map(|checkout| Name::new(checkout.dir));
+fn resolve(context: &Context, target: &OsText, rows: &[ListingRow]) -> Result<OsText> {
+    let as_dir = contain(worktree::locate(context, target.path()))?.map(|located| OsText::new(located.dir));
     let on_branch = rows.iter().filter(|row| !target.is_empty() && row.worktree.branch == *target);
-    let mut meanings: Vec<Name> =
+    let mut meanings: Vec<OsText> =
         on_branch.map(|row| row.worktree.dir.clone()).chain(as_dir.clone().ok()).collect();
     meanings.sort();
     meanings.dedup();
@@ -90,7 +91,7 @@ fn resolve(context: &Context, target: &Name, rows: &[Row]) -> Result<Name> {
             .code
             .with(format!("{}, and no worktree has a branch of that name checked out", error.message))),
         _ => {
-            let meanings: Vec<String> = meanings.iter().map(Name::to_string).collect();
+            let meanings: Vec<String> = meanings.iter().map(OsText::to_string).collect();
             Err(Code::InvalidArgument
                 .with(format!("'{target}' could mean {}; give the full path", meanings.join(" or "))))
         }

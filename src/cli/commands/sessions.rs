@@ -5,7 +5,7 @@ use crate::cli::example;
 use crate::cli::output::{self, Exit};
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::Name;
+use crate::model::OsText;
 use crate::model::text::counted;
 use crate::ops::Operation;
 use crate::ops::session::{ListSessions, SessionRow};
@@ -16,7 +16,7 @@ use crate::ops::session::{ListSessions, SessionRow};
 pub struct Sessions {
     /// Only the sessions of the repository around this directory
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
-    repo: Option<Name>,
+    repo: Option<OsText>,
     /// Print the response of list-sessions
     #[arg(long)]
     json: bool,

@@ -6,7 +6,7 @@ use super::verdict;
 use crate::cli::draw::{BAD, BOLD, Column, DIM, GOOD, PLAIN, Page, Table, Text, WARN, format, plain, styled};
 use crate::model::text::counted;
 use crate::model::{AgentState, Worktree};
-use crate::ops::worktree::{Listing, Row};
+use crate::ops::worktree::{Listing, ListingRow};
 use crate::worktree;
 
 /// With `grouped`, the rows are sorted by repository, and each repository gets a heading.
@@ -53,7 +53,7 @@ pub fn draw(listing: &Listing, covers_all: bool, grouped: bool) -> Page {
     page
 }
 
-fn cells(Row { worktree, detail }: &Row) -> [Text; 9] {
+fn cells(ListingRow { worktree, detail }: &ListingRow) -> [Text; 9] {
     let unknown = || styled(DIM, "?");
     let count = |count: i32, style| styled(if count == 0 { DIM } else { style }, count);
     let standing = detail.as_ref().and_then(|detail| detail.standing.as_ref());
@@ -108,7 +108,7 @@ fn cells(Row { worktree, detail }: &Row) -> [Text; 9] {
 /// Says why each `?` is there, once for each cause.
 fn problems(listing: &Listing, page: &mut Page) {
     let mut causes: Vec<(&String, Vec<String>)> = Vec::new();
-    for Row { worktree, detail } in &listing.worktrees {
+    for ListingRow { worktree, detail } in &listing.worktrees {
         let from_git = detail.iter().flat_map(|detail| {
             [&detail.status_error, &detail.base_error]
                 .into_iter()
@@ -143,7 +143,7 @@ fn total_size(worktrees: &[&Worktree], size: fn(&Worktree) -> Option<i64>) -> St
     format::total_size(worktrees.iter().copied().filter(|worktree| !is_nested(worktree)).map(size))
 }
 
-fn summary(rows: &[Row]) -> String {
+fn summary(rows: &[ListingRow]) -> String {
     if rows.is_empty() {
         return "No worktrees are known yet. Run komrad inside a git repository.".into();
     }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use crate::error::{Code, Result};
-use crate::model::{Name, SessionId};
+use crate::model::{OsText, SessionId};
 use crate::os::files;
 
 pub struct Table<'a> {
@@ -24,7 +24,7 @@ impl Table<'_> {
         &self,
         only: Option<&SessionId>,
         columns: [&str; N],
-    ) -> Result<HashMap<SessionId, [Option<Name>; N]>> {
+    ) -> Result<HashMap<SessionId, [Option<OsText>; N]>> {
         if !files::exists(self.database)? {
             return Ok(HashMap::new());
         }
@@ -36,7 +36,7 @@ impl Table<'_> {
                     && !self.has_log() =>
             {
                 let escaped: String =
-                    Name::new(self.database).bytes().iter().map(|byte| format!("%{byte:02x}")).collect();
+                    OsText::new(self.database).bytes().iter().map(|byte| format!("%{byte:02x}")).collect();
                 self.query(format!("file:{escaped}?immutable=1").as_ref(), only, columns)
             }
             read => read,
@@ -57,7 +57,7 @@ impl Table<'_> {
         location: &OsStr,
         only: Option<&SessionId>,
         columns: [&str; N],
-    ) -> rusqlite::Result<HashMap<SessionId, [Option<Name>; N]>> {
+    ) -> rusqlite::Result<HashMap<SessionId, [Option<OsText>; N]>> {
         let connection = Connection::open_with_flags(
             location,
             OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI,
@@ -72,7 +72,7 @@ impl Table<'_> {
             .prepare(&format!("SELECT * FROM {name} WHERE ?1 IS NULL OR {key} = ?1 COLLATE NOCASE"))?;
         let mut rows = query.query([only.map(SessionId::as_str)])?;
         while let Some(row) = rows.next()? {
-            let value = |column: &str| Name::trimmed(row.get_ref(column).ok()?.as_bytes().ok()?);
+            let value = |column: &str| OsText::trimmed(row.get_ref(column).ok()?.as_bytes().ok()?);
             if let Some(id) = value(key).and_then(|id| SessionId::parse(&id.to_string()).ok()) {
                 found.insert(id, columns.map(value));
             }

@@ -6,7 +6,7 @@ use crate::cli::example;
 use crate::cli::output::{self, Exit};
 use crate::context::Context;
 use crate::error::{Code, Result};
-use crate::model::Name;
+use crate::model::OsText;
 use crate::ops::Operation;
 use crate::ops::worktree::{ListTrash, RestoreWorktrees, TrashItem};
 use crate::os::files;
@@ -20,7 +20,7 @@ use crate::os::files;
 pub struct Restore {
     /// Where the worktree was, the branch that it was on, or its id in `komrad trash`
     #[arg(required = true, value_name = "DIR|BRANCH|ID", value_hint = ValueHint::DirPath)]
-    targets: Vec<Name>,
+    targets: Vec<OsText>,
     /// Print the response of restore-worktrees
     #[arg(long)]
     json: bool,
@@ -52,7 +52,7 @@ impl Restore {
 }
 
 /// `items` are newest first, so of several removals the last is meant.
-fn id_of(target: &Name, items: &[TrashItem]) -> Result<String> {
+fn id_of(target: &OsText, items: &[TrashItem]) -> Result<String> {
     let dir = files::resolve(target.path());
     let found = items.iter().find(|item| item.id.as_bytes() == target.bytes() || item.dir.path() == dir);
     let found = found.or_else(|| items.iter().find(|item| !target.is_empty() && item.branch == *target));

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::Occasion;
 use crate::error::{Code, IoContext, Result};
-use crate::model::{Name, Risk, RiskKind};
+use crate::model::{OsText, Risk, RiskKind};
 use crate::os::platform::{self, Process};
 use crate::store::AgentRow;
 
@@ -49,7 +49,7 @@ pub fn processes(dir: &Path, occasion: Occasion) -> Result<Vec<Risk>> {
             && platform::process(pid).is_some()
         {
             users.push(format!("{} (pid {pid})", process.name));
-            paths.push(Name::new(
+            paths.push(OsText::new(
                 cwd.strip_prefix(dir).ok().filter(|path| *path != Path::new("")).unwrap_or(".".as_ref()),
             ));
         }

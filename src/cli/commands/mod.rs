@@ -19,7 +19,7 @@ use clap::{Args, Subcommand, ValueHint};
 use super::output::{self, Exit};
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::Name;
+use crate::model::OsText;
 use crate::ops::Operation;
 use crate::ops::worktree::{GetWorktree, WorktreeAnswer};
 use crate::os::Deadline;
@@ -74,7 +74,7 @@ impl Command {
 struct Against {
     /// Measure against this branch or revision
     #[arg(long)]
-    base: Option<Name>,
+    base: Option<OsText>,
     /// Fetch the base from origin first
     #[arg(long)]
     fetch: bool,
@@ -84,24 +84,25 @@ struct Against {
 struct OneWorktree {
     /// The worktree, or any folder in it [default: the current one]
     #[arg(value_hint = ValueHint::DirPath)]
-    dir: Option<Name>,
+    dir: Option<OsText>,
     #[command(flatten)]
     against: Against,
 }
 
 impl OneWorktree {
     fn read(self, context: &Context) -> Result<WorktreeAnswer> {
-        let given = worktree::canonical(self.dir.as_ref().map_or(Path::new("."), Name::path))?;
+        let given = worktree::canonical(self.dir.as_ref().map_or(Path::new("."), OsText::path))?;
         // An orphan with no `.git` can lie inside another worktree, and is itself what was meant.
         let dir = match worktree::worktree_around(&given) {
             Some(around) if around != given && worktree::locate(context, &given).is_err() => around,
             _ => &given,
         };
-        GetWorktree { dir: Name::new(dir), fetch: self.against.fetch, base: self.against.base }.call(context)
+        GetWorktree { dir: OsText::new(dir), fetch: self.against.fetch, base: self.against.base }
+            .call(context)
     }
 }
 
 /// The `repo` of a listing that is to cover the current repository, if there is one.
-fn current_repository(context: &Context) -> Option<Name> {
-    Repository::around(context, Path::new(".")).is_ok().then(|| Name::new("."))
+fn current_repository(context: &Context) -> Option<OsText> {
+    Repository::around(context, Path::new(".")).is_ok().then(|| OsText::new("."))
 }

@@ -10,7 +10,7 @@ use crate::cli::output::{self, Exit};
 use crate::context::Context;
 use crate::error::Result;
 use crate::ops::Operation;
-use crate::ops::worktree::{ListWorktrees, Row};
+use crate::ops::worktree::{ListWorktrees, ListingRow};
 use crate::worktree::{row, sizes};
 
 /// List worktrees: what each holds, whether it has landed, and what it costs
@@ -42,7 +42,7 @@ pub struct List {
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
 enum Order {
     #[default]
-    Name,
+    OsText,
     Size,
     Age,
 }
@@ -57,8 +57,8 @@ impl List {
                 .call(context)?;
         measure(context, &mut listing.worktrees, self.measure, progress);
         match self.sort {
-            Order::Name if self.json => {}
-            Order::Name => listing.worktrees.sort_by_cached_key(|Row { worktree, .. }| {
+            Order::OsText if self.json => {}
+            Order::OsText => listing.worktrees.sort_by_cached_key(|ListingRow { worktree, .. }| {
                 (
                     covers_all.then(|| worktree.repo_dir.clone()),
                     !worktree.primary,
@@ -72,18 +72,18 @@ impl List {
         if self.json {
             output::json(&listing)?;
         } else {
-            overview::draw(&listing, covers_all, covers_all && self.sort == Order::Name).print()?;
+            overview::draw(&listing, covers_all, covers_all && self.sort == Order::OsText).print()?;
         }
         Ok(Exit::Success)
     }
 }
 
-fn measure(context: &Context, rows: &mut [Row], every: bool, progress: Progress) {
+fn measure(context: &Context, rows: &mut [ListingRow], every: bool, progress: Progress) {
     let dirs: Vec<&Path> = rows.iter().map(|row| row.worktree.dir.path()).collect();
     let due: Vec<_> =
         (if every { dirs } else { sizes::due(context, &dirs) }).into_iter().map(Path::to_owned).collect();
     let rows = rows.iter_mut().filter(|row| due.iter().any(|dir| dir == row.worktree.dir.path()));
-    for (number, Row { worktree, .. }) in (1..).zip(rows) {
+    for (number, ListingRow { worktree, .. }) in (1..).zip(rows) {
         progress.say(&format!("measuring {number}/{}: {}", due.len(), format::path(&worktree.dir)));
         match sizes::measure(
             context,

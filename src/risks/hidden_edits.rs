@@ -8,7 +8,7 @@ use super::{Scope, about};
 use crate::error::{IoContext, Result};
 use crate::git::Unwatched;
 use crate::model::text::counted;
-use crate::model::{Name, Risk, RiskKind};
+use crate::model::{OsText, Risk, RiskKind};
 use crate::os::files;
 
 pub fn check(dir: &Path, scopes: &[Scope]) -> Result<Vec<Risk>> {
@@ -21,7 +21,7 @@ pub fn check(dir: &Path, scopes: &[Scope]) -> Result<Vec<Risk>> {
                 None => !entry.skip_worktree,
                 Some(metadata) if metadata.is_symlink() => {
                     let target = fs::read_link(&path).cannot("read", &path)?;
-                    scope.git.hash_bytes(Name::new(target).bytes())? != entry.blob.id
+                    scope.git.hash_bytes(OsText::new(target).bytes())? != entry.blob.id
                 }
                 Some(metadata) if metadata.is_file() => {
                     present.push(entry);

@@ -12,7 +12,7 @@ use crate::model::text::path_from_bytes;
 use crate::os::files;
 
 #[derive(Clone, Debug)]
-pub struct Checkout {
+pub struct LocatedWorktree {
     /// Canonical.
     pub dir: PathBuf,
     pub link: Link,
@@ -106,10 +106,10 @@ pub fn write_link(dot_git: &Path, git_dir: &Path) -> Result<()> {
     files::write_atomically(dot_git, &[b"gitdir: ", git_dir.as_os_str().as_encoded_bytes(), b"\n"].concat())
 }
 
-impl Checkout {
+impl LocatedWorktree {
     /// `dir` is canonical.
-    pub fn read(dir: &Path) -> Result<Checkout> {
-        Ok(Checkout { dir: dir.to_owned(), link: Checkout::link_of(dir)? })
+    pub fn read(dir: &Path) -> Result<LocatedWorktree> {
+        Ok(LocatedWorktree { dir: dir.to_owned(), link: LocatedWorktree::link_of(dir)? })
     }
 
     fn link_of(dir: &Path) -> Result<Link> {

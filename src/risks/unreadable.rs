@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::about;
 use crate::error::{IoContext, Result};
-use crate::model::{Name, Risk, RiskKind};
+use crate::model::{OsText, Risk, RiskKind};
 use crate::os::platform;
 use crate::worktree::Survey;
 
@@ -12,8 +12,8 @@ pub fn check(dir: &Path, survey: &Survey) -> Result<Vec<Risk>> {
     let mounts = platform::mounts_under(dir).cannot("list the mounts in", dir)?;
     let mounted =
         mounts.iter().filter_map(|point| point.strip_prefix(dir).ok()).filter(|path| *path != Path::new(""));
-    let foreign = survey.walk.landmarks.foreign.iter().filter(|path| dir.join(path).is_dir());
-    let paths = mounted.map(Name::new).chain(foreign.map(Name::new)).collect();
+    let other_devices = survey.walk.landmarks.mounted.iter().filter(|path| dir.join(path).is_dir());
+    let paths = mounted.map(OsText::new).chain(other_devices.map(OsText::new)).collect();
     let mut risks = about(RiskKind::Unchecked, paths, |_, examples| {
         format!("a file system is mounted at {examples}; unmount it")
     });

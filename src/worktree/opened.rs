@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Checkout, Registration, Repository};
+use super::{LocatedWorktree, Registration, Repository};
 use crate::context::Context;
 use crate::error::Result;
 use crate::git::{Git, Head};
@@ -11,7 +11,7 @@ use crate::model::Timestamp;
 use crate::os::files;
 
 #[derive(Clone)]
-pub struct Working {
+pub struct OpenedWorktree {
     pub dir: PathBuf,
     pub registration: Registration,
     pub repository: Arc<Repository>,
@@ -21,25 +21,25 @@ pub struct Working {
     pub bare: bool,
 }
 
-impl Working {
+impl OpenedWorktree {
     /// `None` where the directory has no registration of its own.
-    pub fn open(context: &Context, checkout: &Checkout) -> Result<Option<Working>> {
-        let Some(registration) = checkout.registration() else { return Ok(None) };
-        Working::within(
+    pub fn open(context: &Context, located: &LocatedWorktree) -> Result<Option<OpenedWorktree>> {
+        let Some(registration) = located.registration() else { return Ok(None) };
+        OpenedWorktree::within(
             context,
-            checkout,
-            Arc::new(Repository::through(context, &checkout.dir, registration)),
+            located,
+            Arc::new(Repository::through(context, &located.dir, registration)),
         )
     }
 
     /// For a listing, in which the worktrees of one repository share it.
     pub fn within(
         context: &Context,
-        checkout: &Checkout,
+        located: &LocatedWorktree,
         repository: Arc<Repository>,
-    ) -> Result<Option<Working>> {
-        let Some(registration) = checkout.registration() else { return Ok(None) };
-        let git = Git::in_checkout(&checkout.dir, &context.deadline);
+    ) -> Result<Option<OpenedWorktree>> {
+        let Some(registration) = located.registration() else { return Ok(None) };
+        let git = Git::in_checkout(&located.dir, &context.deadline);
         let (own, linked) = repository.worktrees()?.split_at(1);
         let mut records =
             linked.iter().filter(|listed| Some(&listed.path) == registration.listed_as.as_ref());
@@ -49,8 +49,8 @@ impl Working {
             _ => git.head()?,
         };
         let bare = registration.is_primary() && own[0].bare;
-        Ok(Some(Working {
-            dir: checkout.dir.clone(),
+        Ok(Some(OpenedWorktree {
+            dir: located.dir.clone(),
             registration: registration.clone(),
             repository,
             git,
@@ -62,8 +62,8 @@ impl Working {
 
 /// When git last wrote this worktree's HEAD, index or reflog.
 pub fn last_written(dir: &Path) -> Option<Timestamp> {
-    let checkout = Checkout::read(dir).ok()?;
-    let git_dir = &checkout.registration()?.git_dir;
+    let located = LocatedWorktree::read(dir).ok()?;
+    let git_dir = &located.registration()?.git_dir;
     let written = ["HEAD", "index", "logs/HEAD", "reftable/tables.list"].map(|name| git_dir.join(name));
     written.iter().filter_map(|file| files::modified_at(file)).max()
 }
