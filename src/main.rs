@@ -13,6 +13,7 @@ mod landed;
 mod model;
 mod ops;
 mod os;
+mod presence;
 mod risks;
 mod server;
 mod session;
@@ -21,6 +22,7 @@ mod store;
 mod testing;
 mod tmux;
 mod trash;
+mod verdict;
 mod worktree;
 
 fn main() -> std::process::ExitCode {

@@ -1,14 +1,17 @@
 //! Agents: a row in the store, usually a worktree, and perhaps a tmux pane.
 
-pub mod cleanup;
+mod claim;
+mod cut;
+pub mod delete;
 pub mod launch;
 mod marks;
 mod moves;
 mod observe;
 mod screen;
+mod setup;
+pub mod stop;
 
-use std::path::PathBuf;
-
+pub use claim::{Claim, claim};
 pub use observe::{in_dir, observe};
 
 use crate::context::Context;
@@ -46,9 +49,4 @@ pub fn find(context: &Context, ids: &[String]) -> Result<Vec<AgentRow>> {
 
 pub fn find_one(context: &Context, id: &str) -> Result<AgentRow> {
     Ok(find(context, &[id.to_owned()])?.remove(0))
-}
-
-/// Held for as long as a launch runs. A row that is `SETTING_UP` without it was interrupted.
-fn launch_lock(context: &Context, id: &str) -> PathBuf {
-    context.home.lock(&format!("agent-{id}"))
 }

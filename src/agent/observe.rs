@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
-use super::{launch_lock, marks, moves, screen};
+use super::claim::launch_lock;
+use super::{marks, moves, screen};
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::{AgentState, OsText};

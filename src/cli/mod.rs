@@ -1,10 +1,13 @@
 //! The command line: arguments in, exit status out.
 
-mod commands;
+mod agents;
+mod arguments;
+mod clearing;
 mod draw;
 #[cfg(test)]
 mod generated;
 mod output;
+mod reading;
 mod rpc;
 mod serve;
 
@@ -13,10 +16,9 @@ use std::process::ExitCode;
 
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use clap_complete::Shell;
-use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::iterator::Signals;
 
 use self::output::Exit;
+use crate::context::Context;
 use crate::error::Result;
 use crate::model::Span;
 use crate::os::{Deadline, process};
@@ -36,7 +38,11 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     #[command(flatten)]
-    ForPeople(commands::Command),
+    Reading(reading::Command),
+    #[command(flatten)]
+    Clearing(clearing::Command),
+    #[command(flatten)]
+    Agents(agents::Command),
     Serve(serve::Serve),
     Mcp(serve::Mcp),
     /// Print a shell's completion script
@@ -61,15 +67,22 @@ pub fn run() -> ExitCode {
 fn dispatch(matches: &ArgMatches) -> Result<Exit> {
     let timeout = matches.get_one::<Span>("timeout").map(|span| span.0).unwrap_or_default();
     if let Some(flags) = matches.subcommand_matches("rpc") {
-        take_children_along_on_signals();
+        process::take_children_along_on_signals();
         return rpc::run(flags, Deadline::after(timeout));
     }
     let arguments = Arguments::from_arg_matches(matches).unwrap_or_else(|error| error.exit());
-    match arguments.command.unwrap_or(Command::ForPeople(commands::Command::default())) {
-        Command::ForPeople(command) => {
-            take_children_along_on_signals();
-            return command.run(Deadline::after(timeout));
+    let open = || {
+        process::take_children_along_on_signals();
+        Context::open(Deadline::after(timeout))
+    };
+    match arguments.command.unwrap_or(Command::Reading(reading::Command::List(reading::List::default()))) {
+        Command::Reading(command) => {
+            let on_error = command.exit_on_error();
+            let outcome = open().and_then(|context| command.run(&context));
+            return Ok(outcome.inspect_err(output::report).unwrap_or(on_error));
         }
+        Command::Clearing(command) => return command.run(&open()?),
+        Command::Agents(command) => return command.run(&open()?),
         Command::Serve(serve) => serve.run(timeout)?,
         Command::Mcp(mcp) => mcp.run(timeout)?,
         Command::Completions { shell } => output::written(io::stdout().write_all(&completions(shell)))?,
@@ -81,14 +94,4 @@ fn completions(shell: Shell) -> Vec<u8> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut command(), "komrad", &mut script);
     script
-}
-
-fn take_children_along_on_signals() {
-    let Ok(mut signals) = Signals::new([SIGINT, SIGTERM]) else { return };
-    std::thread::spawn(move || {
-        if let Some(signal) = signals.forever().next() {
-            process::kill_all();
-            let _ = signal_hook::low_level::emulate_default_handler(signal);
-        }
-    });
 }

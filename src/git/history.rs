@@ -3,7 +3,7 @@
 
 use bstr::ByteSlice;
 
-use super::{Git, line, lines_of, oids};
+use super::{Git, line, oids};
 use crate::error::Result;
 use crate::model::{Oid, Timestamp};
 
@@ -56,35 +56,6 @@ impl Git {
             output.lines().filter_map(|line| line.strip_prefix(b"- ")).map(Oid::from_hex).collect()
         })
     }
-
-    /// Those of `tips` that no commit in `others` holds, and that no other tip descends from.
-    pub fn sole_tips(&self, tips: &[Oid], others: &[Oid]) -> Result<Vec<Oid>> {
-        let wanted = tips.iter().map(|tip| format!("{tip}\n^{tip}^@"));
-        let input = lines_of(wanted.chain(others.iter().map(|other| format!("^{other}"))));
-        self.call("rev-list --stdin").input(input).parse(oids)
-    }
-
-    /// How many commits HEAD and this worktree's own refs hold that no branch, tag or remote does.
-    pub fn count_unreferenced(&self) -> Result<usize> {
-        self.call("rev-list --count --ignore-missing HEAD --glob=refs/worktree --not --branches --tags --remotes --")
-            .parse(parse_count)
-    }
-
-    /// How many commits of HEAD and the refs are on no remote-tracking branch.
-    pub fn count_unpushed(&self) -> Result<usize> {
-        // A submodule's `core.worktree` may name a checkout that is gone, which git would die of.
-        let call = self.call("rev-list --count --all --not --remotes --");
-        call.env("GIT_WORK_TREE", ".").parse(parse_count)
-    }
-
-    /// Every commit that HEAD's reflog remembers.
-    pub fn head_reflog(&self) -> Result<Vec<Oid>> {
-        self.call("rev-list --walk-reflogs HEAD --").parse(oids)
-    }
-}
-
-fn parse_count(output: &[u8]) -> Option<usize> {
-    line(output).to_str().ok()?.parse().ok()
 }
 
 fn parse_log(output: &[u8]) -> Option<Vec<Logged>> {

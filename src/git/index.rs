@@ -65,7 +65,7 @@ impl Git {
         std::fs::copy(index_file, scratch).cannot("write", scratch)?;
         let on_copy = |words| {
             let call = self.call(words).env("GIT_INDEX_FILE", scratch);
-            call.setting("core.splitIndex=false").setting("core.hooksPath=/dev/null")
+            call.setting("core.splitIndex=false").without_hooks()
         };
         let conflicts = on_copy("ls-files -z -v --stage --unmerged").parse(parse)?.conflicts;
         let resolved = on_copy("ls-files -z --resolve-undo").parse(|output| {

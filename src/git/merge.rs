@@ -5,21 +5,17 @@
 //! and the real repository is not written to, not even the times of its packs.
 
 use std::collections::{BTreeSet, HashMap};
-use std::fs;
-use std::path::Path;
 
 use bstr::ByteSlice;
 
-use super::run::{Call, unintelligible};
+use super::run::unintelligible;
+use super::scratch::Scratch;
 use super::{Git, records};
-use crate::error::{IoContext, Result};
+use crate::error::Result;
 use crate::model::Oid;
 
 /// Blobs: the common ancestor, ours, theirs.
 pub type Triple = [Oid; 3];
-
-const SCRATCH_CONFIG: &str = "[core]\nrepositoryformatversion = 1\nbare = true\ncompression = 0\nfsync = none\n\
-    attributesFile = /dev/null\n[fastimport]\nunpackLimit = 0\n[merge]\nrenames = false\n[extensions]\nobjectformat = ";
 
 impl Git {
     /// The blob that each merge gives, or `None` for a conflict.
@@ -30,22 +26,15 @@ impl Git {
         if mergeable.is_empty() {
             return Ok(merged);
         }
-        let dir = tempfile::Builder::new()
-            .prefix("komrad-merge-")
-            .tempdir()
-            .cannot("write in", std::env::temp_dir())?;
-        create_repository(dir.path(), first.is_sha256()).cannot("write in", dir.path())?;
-        let scratch = Git::in_git_dir(dir.path(), self.deadline());
-
-        isolated(scratch.call("fast-import --quiet --depth=0")).input(stream).succeed()?;
-        let mut merge =
-            isolated(scratch.call("merge-tree --write-tree -z --name-only --no-messages ours theirs"));
+        let scratch = Scratch::new(first.is_sha256(), self.deadline())?;
+        scratch.call("fast-import --quiet --depth=0").input(stream).succeed()?;
+        let mut merge = scratch.call("merge-tree --write-tree -z --name-only --no-messages ours theirs");
         let output = merge.output()?;
         let mut fields = records(&output.stdout);
         let tree = fields.next().and_then(Oid::from_hex).ok_or_else(|| merge.failure(&output))?;
         let conflicts: BTreeSet<&[u8]> = fields.collect();
 
-        let listing = isolated(scratch.call("ls-tree -z")).arg(tree.to_string()).stdout()?;
+        let listing = scratch.call("ls-tree -z").arg(tree.to_string()).stdout()?;
         for record in records(&listing) {
             let (id, name) = parse_entry(record).ok_or_else(|| unintelligible("git ls-tree"))?;
             if let Some(slot) =
@@ -84,21 +73,6 @@ impl Git {
         }
         Ok((stream, mergeable))
     }
-}
-
-fn create_repository(dir: &Path, sha256: bool) -> std::io::Result<()> {
-    fs::create_dir_all(dir.join("objects/pack"))?;
-    fs::create_dir(dir.join("refs"))?;
-    fs::write(dir.join("HEAD"), "ref: refs/heads/unborn\n")?;
-    fs::write(dir.join("config"), [SCRATCH_CONFIG, if sha256 { "sha256\n" } else { "sha1\n" }].concat())
-}
-
-fn isolated(call: Call) -> Call {
-    call.env("GIT_CONFIG_GLOBAL", "/dev/null")
-        .env("GIT_CONFIG_NOSYSTEM", "1")
-        .env("GIT_ATTR_NOSYSTEM", "1")
-        .env("GIT_CONFIG_COUNT", "0")
-        .env("GIT_CONFIG_PARAMETERS", "")
 }
 
 fn parse_entry(record: &[u8]) -> Option<(Oid, &[u8])> {

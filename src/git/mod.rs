@@ -1,14 +1,20 @@
 //! Git, the only engine. `run` starts it; each other file has the typed methods for a few related
 //! commands, and the parsers of their output. Output stays bytes.
 
+mod blobs;
 mod diff;
 mod history;
 mod index;
 mod merge;
 mod objects;
+mod reach;
+mod ref_writes;
 mod refs;
+mod remote;
 mod run;
+mod scratch;
 mod status;
+mod unreferenced;
 mod worktree;
 
 use std::fmt::Display;
@@ -42,4 +48,8 @@ fn oids(output: &[u8]) -> Option<Vec<Oid>> {
 
 fn lines_of(items: impl IntoIterator<Item = impl Display>) -> String {
     items.into_iter().map(|item| format!("{item}\n")).collect()
+}
+
+fn count(output: &[u8]) -> Option<usize> {
+    line(output).to_str().ok()?.parse().ok()
 }

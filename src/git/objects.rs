@@ -1,7 +1,7 @@
-//! Objects: reading blobs, and writing the few objects that keep a removed worktree's alive.
+//! The few objects that keep a removed worktree's alive.
 
 use std::fs::File;
-use std::io::{self, BufRead, Read};
+use std::io::{self};
 use std::path::Path;
 
 use bstr::ByteSlice;
@@ -9,9 +9,6 @@ use bstr::ByteSlice;
 use super::{Git, line, lines_of};
 use crate::error::{IoContext, Result};
 use crate::model::Oid;
-
-/// A blob above this is never held in memory, and is compared by its hash alone.
-const MAX_BLOB: u64 = 32 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ObjectKind {
@@ -21,32 +18,6 @@ pub enum ObjectKind {
 }
 
 impl Git {
-    /// Hands each blob to `visit` in turn: its content if it is text, `None` if binary or huge.
-    pub fn read_texts(&self, ids: &[Oid], mut visit: impl FnMut(Oid, Option<Vec<u8>>)) -> Result<()> {
-        self.call("cat-file --batch --buffer").input(lines_of(ids)).stream(|reader| {
-            let mut header = String::new();
-            for id in ids {
-                header.clear();
-                reader.read_line(&mut header)?;
-                let Some(size) =
-                    header.trim_end().split_once(" blob ").and_then(|(_, size)| size.parse().ok())
-                else {
-                    return Err(io::Error::other(format!("this clone does not hold the blob {id}")));
-                };
-                let mut content = Vec::new();
-                if size <= MAX_BLOB {
-                    content.resize(size as usize, 0);
-                    reader.read_exact(&mut content)?;
-                } else {
-                    io::copy(&mut reader.by_ref().take(size), &mut io::sink())?;
-                }
-                reader.read_exact(&mut [0])?;
-                visit(*id, (size <= MAX_BLOB && content.find_byte(0).is_none()).then_some(content));
-            }
-            Ok(())
-        })
-    }
-
     /// The objects that these revisions name. Those that name none are skipped.
     pub fn existing_objects(&self, revisions: &[String]) -> Result<Vec<(ObjectKind, Oid)>> {
         let input = lines_of(revisions.iter().map(|revision| format!("{revision}^{{}}")));

@@ -1,4 +1,4 @@
-//! Refs and settings: reading them, and the few writes that komrad makes.
+//! Refs and settings.
 
 use std::collections::BTreeMap;
 
@@ -34,21 +34,12 @@ pub struct Settings {
     pub checkout: Option<OsText>,
 }
 
-/// A ref write is bookkeeping, and no occasion for the user's `reference-transaction` hook.
-const NO_HOOKS: &str = "core.hooksPath=/dev/null";
-
 impl Git {
     pub fn refs(&self) -> Result<Refs> {
         self.call(
             "for-each-ref --format=%(objectname)%20%(refname)%20%(symref) refs/heads refs/remotes refs/tags",
         )
         .parse(parse_refs)
-    }
-
-    /// What the refs that belong to this worktree alone point at.
-    pub fn private_ref_targets(&self) -> Result<Vec<Oid>> {
-        self.call("for-each-ref --format=%(objectname) refs/worktree refs/bisect refs/rewritten")
-            .parse(super::oids)
     }
 
     pub fn settings(&self) -> Result<Settings> {
@@ -97,49 +88,6 @@ impl Git {
 
     pub fn is_valid_branch_name(&self, branch: &OsText) -> Result<bool> {
         Ok(self.call("check-ref-format").arg(branch.with_prefix("refs/heads/")).answer()?.is_some())
-    }
-
-    /// Fails if the ref exists.
-    pub fn create_ref(&self, name: &OsText, target: Oid) -> Result<()> {
-        let call = self.call("update-ref --no-deref --").setting(NO_HOOKS);
-        call.arg(name).arg(target.to_string()).arg("").succeed().map(drop)
-    }
-
-    /// With `expected`, fails if the ref has moved.
-    pub fn delete_ref(&self, name: &OsText, expected: Option<Oid>) -> Result<()> {
-        let call = self.call("update-ref --no-deref -d --").setting(NO_HOOKS).arg(name);
-        expected.iter().fold(call, |call, target| call.arg(target.to_string())).succeed().map(drop)
-    }
-
-    /// Moves HEAD alone: no branch, no index, no file.
-    pub fn detach_head(&self, commit: Oid) -> Result<()> {
-        self.call("update-ref --no-deref HEAD").setting(NO_HOOKS).arg(commit.to_string()).succeed().map(drop)
-    }
-
-    pub fn has_remote(&self, remote: &OsText) -> Result<bool> {
-        Ok(self.call("remote").stdout()?.lines().any(|name| name == remote.bytes()))
-    }
-
-    /// Updates one remote-tracking branch and nothing else. A plain fetch may prune tags, start a gc
-    /// that prunes worktrees and, in a mirror, overwrite local branches.
-    pub fn fetch_branch(&self, remote: &OsText, branch: &OsText) -> Result<()> {
-        let (remote_name, branch) = (remote.bytes(), branch.bytes());
-        let refspec = [b"+refs/heads/", branch, b":refs/remotes/", remote_name, b"/", branch].concat();
-        let call = self.call(
-            "fetch --quiet --refmap= --no-tags --no-prune --no-recurse-submodules --no-auto-maintenance \
-             --no-write-fetch-head --no-write-commit-graph --",
-        );
-        let call = call.setting(NO_HOOKS).env("SSH_ASKPASS_REQUIRE", "never").env("GCM_INTERACTIVE", "never");
-        call.arg(remote).arg(OsText::from_bytes(&refspec)).online().succeed().map(drop)
-    }
-
-    /// The branch that the remote's HEAD names.
-    pub fn remote_default_branch(&self, remote: &OsText) -> Result<Option<OsText>> {
-        let call = self.call("ls-remote --symref --").env("SSH_ASKPASS_REQUIRE", "never");
-        let output = call.env("GCM_INTERACTIVE", "never").arg(remote).arg("HEAD").online().stdout()?;
-        let target =
-            output.lines().find_map(|line| line.strip_prefix(b"ref: refs/heads/")?.strip_suffix(b"\tHEAD"));
-        Ok(target.map(OsText::from_bytes))
     }
 }
 

@@ -101,7 +101,7 @@ impl Git {
         Call {
             git: self,
             words,
-            settings: vec![NO_MONITOR],
+            settings: vec![NO_MONITOR.into()],
             arguments: Vec::new(),
             environment: Vec::new(),
             input: Vec::new(),
@@ -132,7 +132,7 @@ fn program() -> Result<&'static Path> {
 pub(super) struct Call<'a> {
     git: &'a Git,
     words: &'static str,
-    settings: Vec<&'static str>,
+    settings: Vec<OsString>,
     arguments: Vec<OsString>,
     environment: Vec<(&'static str, OsString)>,
     input: Vec<u8>,
@@ -145,9 +145,17 @@ impl Call<'_> {
         self
     }
 
-    pub fn setting(mut self, setting: &'static str) -> Self {
-        self.settings.push(setting);
+    pub fn setting(mut self, setting: impl AsRef<OsStr>) -> Self {
+        self.settings.push(setting.as_ref().to_owned());
         self
+    }
+
+    /// For bookkeeping, which is no occasion for the user's hooks. From git 2.54 on, the config can
+    /// hold hooks too, and those are turned off by event.
+    pub fn without_hooks(self) -> Self {
+        self.setting("core.hooksPath=/dev/null")
+            .setting("hook.reference-transaction.enabled=false")
+            .setting("hook.post-index-change.enabled=false")
     }
 
     pub fn env(mut self, name: &'static str, value: impl AsRef<OsStr>) -> Self {
@@ -176,7 +184,7 @@ impl Call<'_> {
         if let Scope::GitDir = self.git.scope {
             arguments.push("--git-dir=.".as_ref());
         }
-        arguments.extend(self.settings.iter().flat_map(|setting| ["-c", setting]).map(OsStr::new));
+        arguments.extend(self.settings.iter().flat_map(|setting| ["-c".as_ref(), setting.as_os_str()]));
         arguments.extend(self.words.split(' ').map(OsStr::new));
         arguments.extend(self.arguments.iter().map(OsString::as_os_str));
 

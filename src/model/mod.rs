@@ -4,6 +4,7 @@
 //! together share one `Option`, so that half of them cannot be reported.
 
 mod agent;
+mod landed;
 mod oid;
 mod risk;
 mod session;
@@ -11,10 +12,11 @@ pub mod text;
 mod time;
 mod worktree;
 
-pub use agent::{Agent, AgentState, WorktreeAgent};
-pub use oid::Oid;
-pub use risk::{AcceptedRisks, Risk, RiskKind};
-pub use session::{Advisory, AdvisoryKind, SessionId, SessionWorktree};
+pub use agent::*;
+pub use landed::*;
+pub use oid::*;
+pub use risk::*;
+pub use session::*;
 pub use text::OsText;
-pub use time::{Span, Timestamp};
-pub use worktree::{Commit, Detail, Entry, Fate, Landed, Standing, Uncommitted, Worktree};
+pub use time::*;
+pub use worktree::*;

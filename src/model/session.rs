@@ -2,8 +2,9 @@ use std::fmt;
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use serde_with::skip_serializing_none;
 
-use super::{Oid, OsText};
+use super::{AgentState, Oid, OsText, Timestamp};
 use crate::error::{Code, Result};
 
 /// A GUID in lower case. Having been checked, it is safe as part of a path.
@@ -68,6 +69,24 @@ pub enum AdvisoryKind {
     BranchInDifferentWorktree,
     NotARepository,
     GitUnavailable,
+}
+
+/// A coding agent's session, as a worktree's row shows it.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct WorktreeSession {
+    pub id: SessionId,
+    /// `claude`, `codex` or `copilot`.
+    pub provider: String,
+    /// Whether it is running now. Left out when that cannot be told.
+    pub live: Option<bool>,
+    /// What a live one is doing.
+    pub state: Option<AgentState>,
+    pub title: Option<String>,
+    pub used_at: Option<Timestamp>,
+    /// The shell command that resumes it.
+    pub resume: Option<String>,
 }
 
 #[cfg(test)]

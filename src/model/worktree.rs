@@ -2,7 +2,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 
-use super::{Oid, OsText, Timestamp, WorktreeAgent};
+use super::{Landed, Oid, OsText, Timestamp, WorktreeAgent};
 
 /// One worktree directory.
 #[skip_serializing_none]
@@ -124,17 +124,6 @@ pub struct Standing {
     pub keeps_branch: bool,
     /// The newest fifty of the commits counted by ahead, newest first.
     pub commits: Vec<Commit>,
-}
-
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Landed {
-    /// How many of the commits counted by ahead have reached the base by a squash, rebase or pick.
-    pub landed_commits: i32,
-    /// Whether landedCommits equals ahead. Uncommitted work does not enter into it.
-    pub landed: bool,
-    /// The base's commits that brought them, newest first.
-    pub landed_in: Vec<Oid>,
 }
 
 #[skip_serializing_none]

@@ -12,11 +12,18 @@ use std::sync::{Mutex, RwLock};
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::{Pid, kill_process_group};
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
+
+pub use rustix::process::Signal;
 
 use super::Deadline;
 use super::parallel::lock;
 use crate::error::{Code, Error, Result};
+
+/// Runs the commands that users write in their settings.
+pub const SHELL: &str = "/bin/sh";
 
 /// How long a silent child is left alone before the deadline is looked at again.
 const TICK: Duration = Duration::from_millis(25);
@@ -27,9 +34,19 @@ static GROUPS: Mutex<Vec<i32>> = Mutex::new(Vec::new());
 /// Shared from a spawn until its group is on record, so that `kill_all` misses no child.
 static SPAWNING: RwLock<()> = RwLock::new(());
 
+pub fn take_children_along_on_signals() {
+    let Ok(mut signals) = Signals::new([SIGINT, SIGTERM]) else { return };
+    std::thread::spawn(move || {
+        if let Some(signal) = signals.forever().next() {
+            kill_all();
+            let _ = signal_hook::low_level::emulate_default_handler(signal);
+        }
+    });
+}
+
 /// Ends every child and lets no other start. For a process that is about to die of a signal: a
 /// terminal's Ctrl-C does not reach other process groups.
-pub fn kill_all() {
+fn kill_all() {
     std::mem::forget(SPAWNING.write());
     // Held to the end, so that no other thread can finish with its child and exit first.
     let groups = lock(&GROUPS);

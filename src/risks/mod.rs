@@ -5,6 +5,7 @@ mod commits;
 mod hidden_edits;
 mod ignored;
 mod in_use;
+mod live_sessions;
 mod nested;
 mod rebuildable;
 mod registration;
@@ -17,16 +18,10 @@ use self::nested::Nested;
 pub use self::nested::Submodule;
 use crate::context::Context;
 use crate::error::{Result, contain};
-use crate::git::Git;
+use crate::git::{Git, Status};
 use crate::model::{OsText, Risk, RiskKind};
-use crate::store::AgentRow;
-use crate::worktree::{LocatedWorktree, Survey, Tracked};
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Occasion {
-    Reading,
-    Removing,
-}
+use crate::presence::{Occasion, Presence};
+use crate::worktree::{LocatedWorktree, OpenedWorktree, Survey, Tracked};
 
 #[derive(Default)]
 pub struct Assessment {
@@ -52,21 +47,22 @@ impl Scope<'_> {
     }
 }
 
-/// `agents` are those whose directory this is.
 pub fn assess(
     context: &Context,
     located: &LocatedWorktree,
 
     survey: &Survey,
-    agents: &[AgentRow],
+    presence: &Presence,
+    _base: Option<&OsText>,
     occasion: Occasion,
 ) -> Result<Assessment> {
     let mut assessment = Assessment::default();
     let dir = &located.dir;
     let mut checks = vec![
         registration::check(context, located),
-        Ok(in_use::agents(agents)),
-        in_use::processes(dir, occasion),
+        Ok(in_use::agents(&presence.agents)),
+        Ok(live_sessions::check(&presence.sessions)),
+        in_use::processes(presence),
         unreadable::check(dir, survey),
     ];
     match contain(Nested::find(context, located, survey))? {
@@ -110,6 +106,31 @@ pub fn assess(
     }
     assessment.risks.sort_by_key(|risk| risk.kind);
     Ok(assessment)
+}
+
+/// The risks that are known with no walk of the disk. They alone decide whether a worktree is finished.
+pub fn without_walk(
+    context: &Context,
+    located: &LocatedWorktree,
+    opened: Option<&OpenedWorktree>,
+    status: Option<&Status>,
+    presence: &Presence,
+) -> Result<Vec<Risk>> {
+    let mut risks = [
+        registration::check(context, located)?,
+        in_use::agents(&presence.agents),
+        in_use::processes(presence)?,
+        live_sessions::check(&presence.sessions),
+    ]
+    .concat();
+    if let Some((opened, status)) = opened.zip(status) {
+        let tracked = Tracked { status: status.clone(), index: Default::default() };
+        let git_dir = opened.registration.git_dir.clone();
+        let scopes = [Scope { prefix: Path::new(""), git: &opened.git, git_dir, tracked: &tracked }];
+        risks.extend([uncommitted::paths(&located.dir, &scopes)?, uncommitted::sequences(&scopes)?].concat());
+    }
+    risks.sort_by_key(|risk| risk.kind);
+    Ok(risks)
 }
 
 /// No risk if there are no paths. `describe` is given the first few, as words.

@@ -1,16 +1,17 @@
-//! Connect's unary JSON protocol: a POST for each operation, and a table of error codes.
+//! Connect's unary JSON protocol: a POST for each operation.
 
 use std::time::Duration;
 
 use axum::Router;
 use axum::body::Bytes;
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
-use axum::response::{IntoResponse, Response};
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::Response;
 use axum::routing::post;
 
 use super::calls::Calls;
 use super::guards::{Authenticated, token_needed};
+use super::reply::{Failure, json};
 use crate::error::{Code, Error};
 use crate::ops::{self, Declaration, Effect, OPERATIONS};
 
@@ -58,39 +59,4 @@ fn clients_limit(headers: &HeaderMap) -> Result<Duration, Error> {
     let limit = digits.and_then(|digits| digits.parse().ok()).map(Duration::from_millis);
     limit
         .ok_or_else(|| Code::InvalidArgument.with("Connect-Timeout-Ms must be a number of at most 10 digits"))
-}
-
-fn json(status: StatusCode, body: Vec<u8>) -> Response {
-    (status, [(header::CONTENT_TYPE, "application/json")], body).into_response()
-}
-
-pub struct Failure(pub StatusCode, pub Error);
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Failure {
-        let status = match error.code {
-            Code::InvalidArgument | Code::FailedPrecondition => StatusCode::BAD_REQUEST,
-            Code::Unauthenticated => StatusCode::UNAUTHORIZED,
-            Code::PermissionDenied => StatusCode::FORBIDDEN,
-            Code::NotFound => StatusCode::NOT_FOUND,
-            Code::ResourceExhausted => StatusCode::TOO_MANY_REQUESTS,
-            Code::Internal => StatusCode::INTERNAL_SERVER_ERROR,
-            Code::Unimplemented => StatusCode::NOT_IMPLEMENTED,
-            Code::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
-            Code::DeadlineExceeded => StatusCode::GATEWAY_TIMEOUT,
-        };
-        Failure(status, error)
-    }
-}
-
-impl IntoResponse for Failure {
-    fn into_response(self) -> Response {
-        let Failure(status, Error { code, message }) = self;
-        let body = serde_json::json!({ "code": code.name(), "message": message });
-        let mut response = json(status, format!("{body:#}\n").into());
-        if status == StatusCode::UNAUTHORIZED {
-            response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
-        }
-        response
-    }
 }

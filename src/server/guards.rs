@@ -16,8 +16,8 @@ use http_body_util::BodyExt;
 use subtle::ConstantTimeEq;
 
 use super::Options;
-use super::connect::Failure;
 use super::listener::STALL;
+use super::reply::Failure;
 use crate::error::{Code, Error};
 use crate::ops::too_large;
 use crate::os::files::MAX_INPUT;

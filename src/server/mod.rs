@@ -7,6 +7,7 @@ mod connect;
 mod guards;
 mod listener;
 mod mcp;
+mod reply;
 mod token;
 mod trim;
 

@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::copilot::Recorded;
 use crate::context::Context;
 use crate::error::{Error, IoContext};
 use crate::git::Git;
 use crate::model::{OsText, SessionWorktree};
 use crate::os::files;
+use crate::presence::sessions::copilot::Recorded;
 use crate::store::LaunchOverride;
 use crate::worktree::{LocatedWorktree, Registration, listed_path};
 

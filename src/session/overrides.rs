@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::external_table::Table;
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::SessionId;
+use crate::presence::sessions::external_table::Table;
 use crate::store::LaunchOverride;
 
 /// Each of the two values falls back by itself.

@@ -6,7 +6,8 @@ use crate::context::Context;
 use crate::disk::Usage;
 use crate::error::{IoContext, Result};
 use crate::model::AcceptedRisks;
-use crate::risks::{self, Assessment, Occasion};
+use crate::presence::{Census, Occasion};
+use crate::risks::{self, Assessment};
 use crate::worktree::{self, LocatedWorktree, OpenedWorktree, Registration, Survey};
 
 /// A directory whose risks have just been judged, and accepted. The trash takes nothing else.
@@ -25,7 +26,8 @@ impl Judged {
         // Whether its own agent stands in the way is a matter of fate, and the caller's to decide.
         agents.retain(|agent| agent.dir.path() == located.dir && agent.occupant);
         let (survey, ()) = Survey::take(context, &located, |_| Ok(()))?;
-        let assessment = risks::assess(context, &located, &survey, &agents, Occasion::Removing)?;
+        let presence = Census::take(context, Occasion::Removing).of(&located, agents);
+        let assessment = risks::assess(context, &located, &survey, &presence, None, Occasion::Removing)?;
         accepted.check(&assessment.risks)?;
         Ok(Judged { dir: located.dir, opened: survey.opened, assessment, usage: survey.walk.usage.ok() })
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::link::{Link, LocatedWorktree, Registration, folder_of, listed_path};
-use super::locate::canonical;
+use super::paths::canonical;
 use crate::context::Context;
 use crate::error::{Code, Result};
 use crate::git::{Git, Refs, Settings, WorktreeRecord};

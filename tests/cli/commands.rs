@@ -5,7 +5,7 @@ use unicode_width::UnicodeWidthStr;
 use crate::support::*;
 
 /// `done` has landed, `tree` has partly landed and has an edit, and `lost` is an orphan.
-fn mixed() -> World {
+pub fn mixed() -> World {
     let w = World::new();
     w.write("repo/.env", "");
     w.sh("cd tree; put c 1; commit first; cd ../repo; squash; git worktree add -q ../done; git worktree add -q .claude/worktrees/lost; rm -r .git/worktrees/lost
@@ -16,7 +16,7 @@ fn mixed() -> World {
 
 /// The words of the line that has `name` in it.
 #[track_caller]
-fn row(output: &str, name: &str) -> String {
+pub fn row(output: &str, name: &str) -> String {
     let line =
         output.lines().find(|line| line.contains(name)).unwrap_or_else(|| panic!("no {name} in:\n{output}"));
     line.split_whitespace().collect::<Vec<_>>().join(" ")
@@ -129,70 +129,6 @@ fn check_exits_with_0_1_or_3_and_gives_a_line_for_each_condition() {
     assert_eq!(w.run("check home").code, Some(3));
     w.sh("cd done; git merge -q --no-ff --no-commit -s ours feature");
     assert_eq!(w.run("check done --base absent").code, Some(1));
-}
-
-#[test]
-fn remove_takes_a_branch_or_a_directory_and_says_how_to_undo_or_override() {
-    let w = mixed();
-    let run = w.run_in("repo", "remove done feature");
-    assert_eq!((run.code, w.exists("done"), w.exists("tree")), (Some(1), false, true));
-    mentions(&run.stdout, "Freed 3.0M");
-    mentions(&run.stdout, &format!("`komrad restore {}`", w.path("done")));
-    mentions(&run.stderr, "--allow uncommitted");
-    assert_eq!(w.run("remove tree --allow uncommitted").code, Some(0));
-
-    mentions(w.run("trash").stdout, "2 worktrees");
-    mentions(w.run("restore feature").stdout, &format!("Restored {}", w.path("tree")));
-    mentions(w.run("restore feature").stderr, "not_found: ");
-    mentions(w.run("trash --empty").stdout, "Deleted 1 worktree for good");
-    assert_eq!(w.run("trash").stdout, "The trash is empty.\n");
-}
-
-#[test]
-fn remove_goes_by_fate_and_does_not_guess() {
-    let w = World::new();
-    let id = w.rpc("create-agent --dir tree")["agent"]["id"].as_str().unwrap().to_owned();
-    assert_eq!(w.run("remove tree --force").code, Some(1));
-    w.rpc(&format!("archive-agents --ids {id}"));
-    w.sh("cd repo; git worktree add -q -b tree ../other");
-    mentions(w.run("remove tree").stderr, "could mean");
-    mentions(w.run("remove ./tree absent").stderr, "not_found: ");
-    mentions(w.run("remove main").stderr, "primary: ");
-    has(&w.run("remove ./tree --json").json(), json!({ "removed": [w.path("tree")] }));
-    has(&w.rpc("list-agents --archived"), json!({ "agents": [] }));
-}
-
-#[test]
-fn prune_takes_only_what_is_finished_idle_and_free_of_risks() {
-    let w = mixed();
-    w.sh("cd repo; git checkout -q --detach; git worktree add -q ../base main; git worktree add -q ../secret; put ../secret/.env 1; git worktree add -q ../owned");
-    w.rpc("create-agent --dir owned");
-    mentions(row(&w.run_in("repo", "prune --yes").stdout, "done"), "--idle is 1d");
-    w.sh("find repo/.git/worktrees -type f -exec touch -t 202001010000 {} +");
-    let plan = w.run_in("repo", "prune").stdout;
-    let reasons = [
-        ("main", "base branch's own"),
-        ("secret", "--allow ignored-files"),
-        ("owned", "is live"),
-        ("feature", "1 of 2 commits"),
-        ("lost", "orphan"),
-    ];
-    reasons.into_iter().for_each(|(name, reason)| mentions(row(&plan, name), reason));
-    mentions(&plan, "1 worktree, 3.0M. Nothing was removed");
-    assert!(w.exists("done"));
-
-    for base in ["remotes/origin/main", "origin/HEAD", "HEAD"] {
-        let removed = w.run_in("repo", &format!("prune --json --base {base}")).json()["removed"].to_string();
-        assert!(
-            !removed.contains("/tree") && (base == "HEAD" || !removed.contains("/base")),
-            "{base}: {removed}"
-        );
-    }
-    assert_eq!(w.run("prune --yes").code, Some(1));
-    has(
-        &w.run("prune --all --yes --allow ignored-files --json").json(),
-        json!({ "removed": [w.path("done"), w.path("secret")] }),
-    );
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod agents;
 mod base;
+mod clearing;
 mod commands;
 mod crashes;
 mod failures;

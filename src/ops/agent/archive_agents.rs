@@ -3,7 +3,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Agents;
-use crate::agent::{self, cleanup};
+use crate::agent::{self, stop};
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::{AgentState, Timestamp};
@@ -32,7 +32,7 @@ impl Operation for ArchiveAgents {
         for row in agent::find(context, &self.ids)? {
             // The pane goes first: an archived agent's worktree may be deleted, so it must not be running.
             if row.pane.is_some() || row.state == AgentState::FailedToCreate {
-                cleanup::close_pane(&context.renewed(), &row)?;
+                stop::close_pane(&context.renewed(), &row)?;
             }
             let mut late_pane = None;
             archived.extend(context.store.update_agents(&[&row.id], |now| {
@@ -44,7 +44,7 @@ impl Operation for ArchiveAgents {
                 now.archived_at = now.archived_at.or(Some(Timestamp::now()));
             })?);
             // A launch that was under way has ended in between.
-            late_pane.map_or(Ok(()), |row| cleanup::close_pane(&context.renewed(), &row))?;
+            late_pane.map_or(Ok(()), |row| stop::close_pane(&context.renewed(), &row))?;
         }
         Ok(archived.into())
     }

@@ -93,7 +93,7 @@ impl Operation for CreateAgent {
                     .with("give either repo, for a new worktree, or dir, for one that exists"));
             }
         };
-        let claim = launch::claim(&context.renewed(), &row.id)?;
+        let claim = agent::claim(&context.renewed(), &row.id)?;
         context.store.add_agent(&row)?;
         drop(no_removal);
         launch::launch(context, &row, claim, launch::Steps::All, start)?;

@@ -2,7 +2,7 @@ use clap::Args;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::agent::{self, cleanup};
+use crate::agent::{self, delete};
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::AcceptedRisks;
@@ -55,7 +55,7 @@ impl Operation for DeleteAgents {
     fn run(self, context: &Context) -> Result<Deletion> {
         let mut deletion = Deletion::default();
         for row in agent::find(context, &self.ids)? {
-            match cleanup::delete(&context.renewed(), &row.id, &self.accepted, self.dry_run) {
+            match delete::delete(&context.renewed(), &row.id, &self.accepted, self.dry_run) {
                 Ok(receipt) => {
                     deletion.deleted.push(row.id);
                     deletion.trashed.extend(receipt);

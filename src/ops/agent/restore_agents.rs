@@ -44,7 +44,7 @@ impl Operation for RestoreAgents {
             launch::launch(
                 context,
                 row,
-                launch::claim(&context.renewed(), &row.id)?,
+                agent::claim(&context.renewed(), &row.id)?,
                 launch::Steps::CommandOnly,
                 None,
             )?;

@@ -29,7 +29,7 @@ impl Operation for RetryAgent {
 
     fn run(self, context: &Context) -> Result<OneAgent> {
         let id = agent::find_one(context, &self.id)?.id;
-        let claim = launch::claim(context, &id)?;
+        let claim = agent::claim(context, &id)?;
         // Read again: another retry may have ended while this one waited.
         let row = agent::find_one(context, &id)?;
         if !row.is_live() {

@@ -6,9 +6,10 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::model::{Advisory, OsText, SessionId, SessionWorktree};
 use crate::ops::{Effect, Operation, Service};
+use crate::presence::sessions::copilot;
 use crate::session::advisories::{Launch, advise};
 use crate::session::launch_dir::{self, LaunchDir, NoList};
-use crate::session::{copilot, overrides};
+use crate::session::overrides;
 
 /// Show where a Copilot CLI session would launch, and whether its branch label matches git.
 ///

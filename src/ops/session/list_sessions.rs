@@ -12,9 +12,10 @@ use crate::error::Result;
 use crate::model::{Advisory, OsText, SessionId};
 use crate::ops::{Effect, Operation, Service};
 use crate::os::parallel;
+use crate::presence::sessions::copilot;
 use crate::session::advisories::{Launch, advise};
 use crate::session::launch_dir::{self, LaunchDir, NoList};
-use crate::session::{copilot, overrides};
+use crate::session::overrides;
 use crate::worktree::Repository;
 
 /// Naming every neighbour in every row would make the answer grow with the square of the sessions.

@@ -7,7 +7,7 @@ use crate::context::Context;
 use crate::error::{Code, IoContext, Result};
 use crate::model::{OsText, SessionId};
 use crate::ops::{Effect, Operation, Service};
-use crate::session::copilot;
+use crate::presence::sessions::copilot;
 
 /// Label a Copilot CLI session with a branch, or give it a launch directory.
 ///

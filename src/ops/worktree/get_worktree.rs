@@ -11,7 +11,8 @@ use crate::error::Result;
 use crate::model::{Detail, Entry, OsText, Risk, Worktree};
 use crate::ops::{Effect, Operation, Service};
 use crate::os::parallel;
-use crate::risks::{self, Occasion};
+use crate::presence::{Census, Occasion};
+use crate::risks;
 use crate::store::AgentRow;
 use crate::worktree::detail::{self, Position};
 use crate::worktree::{self, OpenedWorktree, Survey, row};
@@ -67,7 +68,10 @@ impl Operation for GetWorktree {
                 opened.map(|opened| self.history(context, opened, row::owner(&agents))).transpose()?;
             Ok((agents, history))
         })?;
-        let risks = risks::assess(context, &located, &survey, &agents, Occasion::Reading)?.risks;
+        let presence = Census::take(context, Occasion::Reading).of(&located, agents.clone());
+        let risks =
+            risks::assess(context, &located, &survey, &presence, self.base.as_ref(), Occasion::Reading)?
+                .risks;
         let Survey { walk, opened, tracked } = survey;
         let (opened, owner) = (opened.as_ref(), row::owner(&agents));
 

@@ -33,14 +33,14 @@ pub fn find(context: &Context, id: &SessionId) -> Result<Recorded> {
     combine(stored, folder.as_deref())?.ok_or_else(unknown)
 }
 
-pub struct Sessions {
+pub struct CopilotSessions {
     /// A damaged file spoils its own session alone.
     pub by_id: BTreeMap<SessionId, Result<Recorded>>,
     /// Why the database could not be read. The sessions that only it knows are then missing.
     pub database_error: Option<String>,
 }
 
-pub fn all(context: &Context) -> Result<Sessions> {
+pub fn all(context: &Context) -> Result<CopilotSessions> {
     let home = context.home.copilot();
     let (stored, database_error) = working_dirs(&home, None)
         .map_or_else(|error| (HashMap::new(), Some(error.message)), |found| (found, None));
@@ -52,7 +52,7 @@ pub fn all(context: &Context) -> Result<Sessions> {
     });
     let by_id =
         ids.into_iter().zip(read).filter_map(|(id, recorded)| Some((id.clone(), recorded?))).collect();
-    Ok(Sessions { by_id, database_error })
+    Ok(CopilotSessions { by_id, database_error })
 }
 
 fn working_dirs(home: &Path, only: Option<&SessionId>) -> Result<HashMap<SessionId, [Option<OsText>; 1]>> {

@@ -2,12 +2,9 @@
 
 use crate::model::text::counted;
 use crate::model::{Detail, Fate, Worktree};
-use crate::ops::worktree::ListingRow;
 
-pub fn is_finished(row: &ListingRow) -> bool {
-    row.worktree.occupants.is_empty()
-        && unfinished(&row.worktree, row.detail.as_ref()).is_none()
-        && row.detail.as_ref().is_some_and(is_at_rest)
+pub fn is_finished(worktree: &Worktree, detail: Option<&Detail>) -> bool {
+    worktree.occupants.is_empty() && unfinished(worktree, detail).is_none() && detail.is_some_and(is_at_rest)
 }
 
 /// Why it is not finished, or `None` if it is. Risks that need a walk are judged at removal.

@@ -3,7 +3,8 @@ use std::time::Duration;
 use clap::Args;
 use serde::Serialize;
 
-use super::{Against, current_repository, receipts, verdict};
+use super::receipts;
+use crate::cli::arguments::{Against, current_repository};
 use crate::cli::draw::{BOLD, Column, DIM, Page, Progress, Table, format, plain, styled};
 use crate::cli::example;
 use crate::cli::output::{self, Exit};
@@ -13,6 +14,7 @@ use crate::model::text::counted;
 use crate::model::{AcceptedRisks, OsText, RiskKind, Span};
 use crate::ops::Operation;
 use crate::ops::worktree::{ListWorktrees, ListingRow, Refused, Removal, RemoveUnownedWorktrees};
+use crate::verdict;
 use crate::worktree;
 
 /// Remove all the finished worktrees; without --yes, only show which

@@ -3,7 +3,8 @@ use std::path::Path;
 
 use clap::{Args, ValueEnum};
 
-use super::{Against, current_repository, overview};
+use super::overview;
+use crate::cli::arguments::{Against, current_repository};
 use crate::cli::draw::{Progress, format};
 use crate::cli::example;
 use crate::cli::output::{self, Exit};

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use super::verdict;
 use crate::cli::draw::{BAD, BOLD, Column, DIM, GOOD, PLAIN, Page, Table, Text, WARN, format, plain, styled};
 use crate::model::text::counted;
 use crate::model::{AgentState, Worktree};
 use crate::ops::worktree::{Listing, ListingRow};
+use crate::verdict;
 use crate::worktree;
 
 /// With `grouped`, the rows are sorted by repository, and each repository gets a heading.
@@ -38,7 +38,7 @@ pub fn draw(listing: &Listing, covers_all: bool, grouped: bool) -> Page {
         }
         let mark = match here == Some(row.worktree.dir.path()) {
             true => styled(BOLD, "*"),
-            false if verdict::is_finished(row) => styled(GOOD, "✓"),
+            false if verdict::is_finished(&row.worktree, row.detail.as_ref()) => styled(GOOD, "✓"),
             false => plain(" "),
         };
         let repo = repo.path().file_name().filter(|_| covers_all && !grouped).unwrap_or_default();
@@ -148,8 +148,11 @@ fn summary(rows: &[ListingRow]) -> String {
         return "No worktrees are known yet. Run komrad inside a git repository.".into();
     }
     let all: Vec<&Worktree> = rows.iter().map(|row| &row.worktree).collect();
-    let finished: Vec<&Worktree> =
-        rows.iter().filter(|row| verdict::is_finished(row)).map(|row| &row.worktree).collect();
+    let finished: Vec<&Worktree> = rows
+        .iter()
+        .filter(|row| verdict::is_finished(&row.worktree, row.detail.as_ref()))
+        .map(|row| &row.worktree)
+        .collect();
     let outlook = match finished.len() {
         0 => "None is finished.".to_owned(),
         count => {

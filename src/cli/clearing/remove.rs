@@ -1,16 +1,16 @@
 use clap::{Args, ValueHint};
 
-use super::{current_repository, receipts};
+use super::receipts;
 use crate::cli::draw::{Page, format, plain};
 use crate::cli::example;
 use crate::cli::output::{self, Exit};
 use crate::context::Context;
-use crate::error::{Code, Result, contain};
+use crate::error::Result;
 use crate::model::{AcceptedRisks, OsText};
 use crate::ops::Operation;
 use crate::ops::agent::{DeleteAgents, ListAgents};
-use crate::ops::worktree::{ListWorktrees, ListingRow, Refused, Removal, RemoveUnownedWorktrees};
-use crate::worktree::{self, LocatedWorktree};
+use crate::ops::worktree::{Refused, Removal, RemoveUnownedWorktrees};
+use crate::worktree::{LocatedWorktree, names};
 
 /// Move worktrees to the trash, unless that would put work at risk
 ///
@@ -35,11 +35,8 @@ pub struct Remove {
 
 impl Remove {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        let listed =
-            contain(ListWorktrees { repo: current_repository(context), ..Default::default() }.call(context))?;
-        let rows = listed.map(|listing| listing.worktrees).unwrap_or_default();
-        let mut dirs =
-            self.targets.iter().map(|target| resolve(context, target, &rows)).collect::<Result<Vec<_>>>()?;
+        let mut dirs: Vec<OsText> =
+            names::resolve_all(context, &self.targets)?.into_iter().map(OsText::new).collect();
         let mut owners = ListAgents { archived: true }.call(context)?.agents;
         // Deleting the agent of a primary checkout removes no directory, so the remover is left to refuse that.
         let is_linked =
@@ -74,26 +71,5 @@ impl Remove {
             receipts::refusals("remove", &removal.refused);
         }
         Ok(Exit::success_if(removal.refused.is_empty()))
-    }
-}
-
-/// A word that could mean two worktrees means neither.
-fn resolve(context: &Context, target: &OsText, rows: &[ListingRow]) -> Result<OsText> {
-    let as_dir = contain(worktree::locate(context, target.path()))?.map(|located| OsText::new(located.dir));
-    let on_branch = rows.iter().filter(|row| !target.is_empty() && row.worktree.branch == *target);
-    let mut meanings: Vec<OsText> =
-        on_branch.map(|row| row.worktree.dir.clone()).chain(as_dir.clone().ok()).collect();
-    meanings.sort();
-    meanings.dedup();
-    match (&meanings[..], as_dir) {
-        ([only], _) => Ok(only.clone()),
-        ([], Err(error)) => Err(error
-            .code
-            .with(format!("{}, and no worktree has a branch of that name checked out", error.message))),
-        _ => {
-            let meanings: Vec<String> = meanings.iter().map(OsText::to_string).collect();
-            Err(Code::InvalidArgument
-                .with(format!("'{target}' could mean {}; give the full path", meanings.join(" or "))))
-        }
     }
 }

@@ -2,7 +2,8 @@ use clap::Args;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 
-use super::{NO_RECORD, OneWorktree};
+use super::NO_RECORD;
+use crate::cli::arguments::OneWorktree;
 use crate::cli::draw::{BAD, GOOD, Page, WARN, format, plain, styled};
 use crate::cli::example;
 use crate::cli::output::{self, Exit};

@@ -1,6 +1,7 @@
 use clap::Args;
 
-use super::{NO_RECORD, OneWorktree};
+use super::NO_RECORD;
+use crate::cli::arguments::OneWorktree;
 use crate::cli::draw::{BAD, BOLD, Column, DIM, GOOD, PLAIN, Page, Table, WARN, format, plain, styled};
 use crate::cli::example;
 use crate::cli::output::{self, Exit};

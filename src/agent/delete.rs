@@ -1,45 +1,15 @@
-//! Takes down what an agent had: its pane, its worktree and, where that loses nothing, its branch.
+//! Takes down what an agent had: its worktree and, where that loses nothing, its branch.
 
 use std::path::Path;
-use std::time::{Duration, Instant};
 
-use rustix::process::Signal;
-
-use super::{launch, launch_lock};
+use super::claim::{claim, launch_lock};
 use crate::context::Context;
 use crate::error::{Code, Result};
 use crate::model::{AcceptedRisks, AgentState};
-use crate::os::{files, platform, process};
+use crate::os::files;
 use crate::store::AgentRow;
-use crate::tmux;
 use crate::trash::{Judged, Receipt, Trash};
 use crate::worktree::{LocatedWorktree, Repository, discover, sequence};
-
-const GRACE: Duration = Duration::from_secs(2);
-
-/// Waits for the pane's processes to leave, so that a delete which follows finds nobody there.
-pub fn close_pane(context: &Context, row: &AgentRow) -> Result<()> {
-    let groups = match tmux::close(&row.id, row.pane.as_ref(), &context.deadline) {
-        Ok(groups) => groups,
-        // With no pane on record, this was only a precaution.
-        Err(_) if row.pane.is_none() => return Ok(()),
-        Err(error) => return Err(error.prefixed(format!("cannot close the pane of {}", row.id))),
-    };
-    let in_pane =
-        |(pid, _): &(i32, _)| platform::process(*pid).is_some_and(|process| groups.contains(&process.group));
-    // Closing a pane sends SIGHUP, which a command may ignore.
-    for signal in [Signal::TERM, Signal::KILL] {
-        let start = Instant::now();
-        while platform::working_in(row.dir.path()).is_ok_and(|found| found.iter().any(in_pane)) {
-            if start.elapsed() > GRACE {
-                groups.iter().for_each(|group| process::signal_group(*group, signal));
-                break;
-            }
-            std::thread::sleep(Duration::from_millis(10));
-        }
-    }
-    Ok(())
-}
 
 /// `Err` is a refusal or a failure; after a failure the row is `FAILED_TO_CLEANUP`.
 pub fn delete(
@@ -48,7 +18,7 @@ pub fn delete(
     accepted: &AcceptedRisks,
     dry_run: bool,
 ) -> Result<Option<Receipt>> {
-    let _claim = launch::claim(context, id)?;
+    let _claim = claim(context, id)?;
     let trash = Trash::lock(context)?;
     let row = super::find_one(context, id)?;
     if row.is_live() {

@@ -1,0 +1,39 @@
+//! The commands that show what is there.
+
+mod check;
+mod list;
+mod overview;
+mod show;
+
+use clap::Subcommand;
+
+pub use list::List;
+
+use super::output::Exit;
+use crate::context::Context;
+use crate::error::Result;
+
+/// Why nothing is known of an orphan, whose answer gives no cause.
+const NO_RECORD: &str = "git has no record of this directory";
+
+#[derive(Subcommand)]
+pub enum Command {
+    List(list::List),
+    Show(show::Show),
+    Check(check::Check),
+}
+
+impl Command {
+    /// A script must be able to tell the "no" of `check` from "could not look".
+    pub fn exit_on_error(&self) -> Exit {
+        if matches!(self, Command::Check(_)) { Exit::CannotTell } else { Exit::Failure }
+    }
+
+    pub fn run(self, context: &Context) -> Result<Exit> {
+        match self {
+            Command::List(list) => list.run(context),
+            Command::Show(show) => show.run(context),
+            Command::Check(check) => check.run(context),
+        }
+    }
+}

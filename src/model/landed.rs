@@ -1,0 +1,15 @@
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::Oid;
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Landed {
+    /// How many of the commits counted by ahead have reached the base by a squash, rebase or pick.
+    pub landed_commits: i32,
+    /// Whether landedCommits equals ahead. Uncommitted work does not enter into it.
+    pub landed: bool,
+    /// The base's commits that brought them, newest first.
+    pub landed_in: Vec<Oid>,
+}
