@@ -19,6 +19,7 @@ pub const DEFAULT_WORKFLOW: &str = "default";
 pub struct Config {
     pub roots: Vec<Root>,
     pub rebuildable: Vec<Pattern>,
+    pub keep: Vec<BranchPattern>,
     workflows: BTreeMap<String, Workflow>,
 }
 
@@ -77,6 +78,19 @@ impl TryFrom<String> for Pattern {
             .build()
             .map(Pattern)
             .map_err(|error| error.to_string())
+    }
+}
+
+/// A glob for long-lived branches. Its `*` matches a slash too, as in `git branch --list`.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct BranchPattern(pub Glob);
+
+impl TryFrom<String> for BranchPattern {
+    type Error = globset::Error;
+
+    fn try_from(text: String) -> Result<BranchPattern, globset::Error> {
+        Glob::new(text.trim()).map(BranchPattern)
     }
 }
 

@@ -7,6 +7,7 @@ mod config;
 mod context;
 mod disk;
 mod error;
+mod forecast;
 mod git;
 mod home;
 mod landed;

@@ -3,6 +3,7 @@
 mod agents;
 mod arguments;
 mod clearing;
+mod conflicts;
 mod draw;
 #[cfg(test)]
 mod generated;
@@ -39,6 +40,7 @@ struct Arguments {
 enum Command {
     #[command(flatten)]
     Reading(reading::Command),
+    Conflicts(conflicts::Conflicts),
     #[command(flatten)]
     Clearing(clearing::Command),
     #[command(flatten)]
@@ -82,7 +84,8 @@ fn dispatch(matches: &ArgMatches) -> Result<Exit> {
             return Ok(outcome.inspect_err(output::report).unwrap_or(on_error));
         }
         Command::Clearing(command) => return command.run(&open()?),
-        Command::Agents(command) => return command.run(&open()?),
+        Command::Conflicts(command) => return command.run(&open()?),
+        Command::Agents(command) => return command.run(open),
         Command::Serve(serve) => serve.run(timeout)?,
         Command::Mcp(mcp) => mcp.run(timeout)?,
         Command::Completions { shell } => output::written(io::stdout().write_all(&completions(shell)))?,

@@ -1,19 +1,20 @@
 //! Git, the only engine. `run` starts it; each other file has the typed methods for a few related
 //! commands, and the parsers of their output. Output stays bytes.
 
-mod blobs;
-mod diff;
-mod history;
+pub mod blobs;
+pub mod diff;
+pub mod history;
 mod index;
-mod merge;
+pub mod merge;
 mod objects;
-mod reach;
+pub mod reach;
 mod ref_writes;
-mod refs;
-mod remote;
+pub mod refs;
+pub mod remote;
 mod run;
-mod scratch;
+pub mod scratch;
 mod status;
+pub mod tree_merge;
 mod unreferenced;
 mod worktree;
 

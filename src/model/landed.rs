@@ -12,4 +12,6 @@ pub struct Landed {
     pub landed: bool,
     /// The base's commits that brought them, newest first.
     pub landed_in: Vec<Oid>,
+    /// The base's commits that took back work which had landed, newest first.
+    pub undone_by: Vec<Oid>,
 }

@@ -11,6 +11,8 @@ pub use declaration::{Call, Declaration, Effect, Operation, Response, Service, p
 pub static OPERATIONS: &[Declaration] = &[
     Declaration::of::<worktree::GetWorktree>(),
     Declaration::of::<worktree::ListWorktrees>(),
+    Declaration::of::<worktree::ListBranches>(),
+    Declaration::of::<worktree::ForecastConflicts>(),
     Declaration::of::<worktree::RemoveUnownedWorktrees>(),
     Declaration::of::<worktree::ListTrash>(),
     Declaration::of::<worktree::RestoreWorktrees>(),

@@ -3,9 +3,11 @@
 
 mod deadline;
 pub mod files;
+pub mod liveness;
 pub mod lock;
 pub mod parallel;
 pub mod platform;
 pub mod process;
+pub mod signals;
 
 pub use deadline::Deadline;

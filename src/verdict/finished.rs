@@ -54,6 +54,7 @@ mod tests {
             landed_commits: count,
             landed: count == 2,
             landed_in: Vec::new(),
+            undone_by: Vec::new(),
         });
         let landed_error = Some("cannot tell".into());
         let standing = Standing {

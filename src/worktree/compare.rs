@@ -43,12 +43,18 @@ impl Comparison {
         self.ids.iter().zip(&self.shown).map(commit).collect()
     }
 
+    /// The paths that the commits change since the fork, sorted. `None` if unknown.
+    pub fn changed(&self) -> Option<Vec<crate::model::OsText>> {
+        None
+    }
+
     pub fn landed(&self) -> Result<Landed, String> {
         let verdict = self.verdict.as_ref().map_err(String::clone)?;
         Ok(Landed {
             landed_commits: verdict.landed.len() as i32,
             landed: verdict.landed.len() == self.ids.len(),
             landed_in: verdict.landed_in.clone(),
+            undone_by: Vec::new(),
         })
     }
 }

@@ -1,22 +1,36 @@
 //! The built binary, on real git, SQLite and tmux, in temporary homes. One file for each capability.
 
+mod agent_clis;
 mod agents;
 mod base;
+mod branches;
 mod clearing;
 mod commands;
 mod crashes;
 mod failures;
+mod forecast;
+mod forecast_random;
+mod history;
 mod landed;
+mod landed_limits;
 mod landed_random;
 mod layouts;
+mod limits;
 mod listing;
+mod live_sessions;
+mod losses;
 mod manual;
 mod mcp;
+mod names;
+mod newer_git;
+mod plugin;
 mod reading;
 mod removal;
 mod removal_random;
 mod risks;
 mod serving;
 mod sessions;
+mod starting;
 mod support;
 mod trash;
+mod verdict;

@@ -14,9 +14,9 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self, context: &Context) -> Result<Exit> {
+    pub fn run(self, open: impl FnOnce() -> Result<Context>) -> Result<Exit> {
         match self {
-            Command::Sessions(sessions) => sessions.run(context),
+            Command::Sessions(sessions) => sessions.run(&open()?),
         }
     }
 }

@@ -1,0 +1,1 @@
+//! Which worktrees will conflict, with the base and with each other.

@@ -1,0 +1,1 @@
+//! Merges of whole trees, in the scratch repository.

@@ -1,0 +1,1 @@
+//! One story with each real agent CLI, offline.

@@ -1,0 +1,1 @@
+//! What has landed, for every local branch.

@@ -1,0 +1,1 @@
+//! The forecast agrees with really merging.

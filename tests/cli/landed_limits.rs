@@ -1,0 +1,1 @@
+//! Long histories, big files and many renames.

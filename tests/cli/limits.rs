@@ -1,0 +1,1 @@
+//! Inputs that are long, deep, many or odd.

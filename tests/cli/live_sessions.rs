@@ -1,0 +1,1 @@
+//! Sessions that are running, from captured records and real processes.

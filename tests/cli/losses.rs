@@ -1,0 +1,1 @@
+//! Ways in which a removal or a restore could lose something.

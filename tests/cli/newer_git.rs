@@ -1,0 +1,1 @@
+//! Git's newer formats and settings.

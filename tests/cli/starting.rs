@@ -1,0 +1,1 @@
+//! `start`, `attach`, `stop` and `path`.

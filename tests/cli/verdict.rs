@@ -1,0 +1,1 @@
+//! Whether a worktree is finished, and why it stays.
