@@ -31,6 +31,23 @@ impl<'a> Branch<'a> {
         parents.filter(|parent| !self.index.contains_key(parent)).copied()
     }
 
+    /// Where there are several merge bases, a path counts if it differs from each of them.
+    pub fn changed_paths(&self, facts: &Facts, base: Oid) -> Result<Vec<OsText>> {
+        if self.commits.iter().all(|commit| commit.parents.len() == 1) {
+            let mut net = Net::default();
+            self.own.iter().rev().for_each(|changes| net.add(changes));
+            return Ok(net.0.into_keys().collect());
+        }
+        let head = self.commits[0].id;
+        let pairs: Vec<_> = facts.git.merge_bases(head, base)?.into_iter().map(|fork| (fork, head)).collect();
+        let mut counts: BTreeMap<OsText, usize> = BTreeMap::new();
+        for change in facts.tree_changes(&pairs)?.into_iter().flatten() {
+            *counts.entry(change.path).or_default() += 1;
+        }
+        counts.retain(|_, count| *count == pairs.len());
+        Ok(counts.into_keys().collect())
+    }
+
     pub fn is_merge(&self, commit: usize) -> bool {
         self.commits[commit].parents.len() > 1
     }

@@ -74,6 +74,12 @@ impl LandingFinder {
         })
     }
 
+    /// The paths that `commits` change since they forked from `base`, sorted. It reads no blob.
+    pub fn changed_paths(&self, commits: &[Logged], base: Oid) -> Result<Vec<OsText>> {
+        let facts = Facts::new(&self.git, &self.cache);
+        Branch::load(&facts, commits)?.changed_paths(&facts, base)
+    }
+
     /// If a verdict reached against `old_base` holds for `base` too, the commits that `base` has gained.
     pub fn still_holds(&self, verdict: &Landings, old_base: Oid, base: Oid) -> Result<Option<Vec<Oid>>> {
         let timeline = self.timeline(&Facts::new(&self.git, &self.cache), base, old_base)?;

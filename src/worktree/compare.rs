@@ -11,14 +11,14 @@ use super::base::Unmeasurable;
 use crate::context::Context;
 use crate::error::{IoContext, Result, contain};
 use crate::landed::Landings;
-use crate::model::{Commit, Landed, Oid, Timestamp};
+use crate::model::{Commit, Landed, Oid, OsText, Timestamp};
 use crate::os::{files, parallel};
 
 const COMMITS_SHOWN: usize = 50;
 
 /// Raise these numbers with any change to what counts as landed.
-const COMPARISON: &str = "comparison/1";
-const LAST_BASE: &str = "last-base/1";
+const COMPARISON: &str = "comparison/2";
+const LAST_BASE: &str = "last-base/2";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Comparison {
@@ -28,6 +28,7 @@ pub struct Comparison {
     ids: Vec<Oid>,
     /// Subject and date of the first of them.
     shown: Vec<(String, Timestamp)>,
+    changed: Option<Vec<OsText>>,
     verdict: Result<Landings, String>,
 }
 
@@ -44,8 +45,8 @@ impl Comparison {
     }
 
     /// The paths that the commits change since the fork, sorted. `None` if unknown.
-    pub fn changed(&self) -> Option<Vec<crate::model::OsText>> {
-        None
+    pub fn changed(&self) -> Option<Vec<OsText>> {
+        self.changed.clone()
     }
 
     pub fn landed(&self) -> Result<Landed, String> {
@@ -71,6 +72,7 @@ pub fn compare(
             behind: 0,
             ids: Vec::new(),
             shown: Vec::new(),
+            changed: Some(Vec::new()),
             verdict: Ok(Landings::default()),
         }));
     }
@@ -93,7 +95,7 @@ pub fn compare(
         // The old base may have been pruned since, or be another repository's.
         Ok(None) | Err(_) => measure(repository, head, base)?,
     };
-    if let Ok(whole @ Comparison { verdict: Ok(_), .. }) = &comparison {
+    if let Ok(whole @ Comparison { verdict: Ok(_), changed: Some(_), .. }) = &comparison {
         cache.put(COMPARISON, &(head, base), whole);
         cache.put(LAST_BASE, &head, &base);
     }
@@ -131,10 +133,11 @@ fn measure(repository: &Repository, head: Oid, base: Oid) -> Result<Result<Compa
             return Ok(None);
         }
         let verdict = contain(repository.landings.find(&log, base))?;
-        Ok(Some((log, verdict)))
+        let changed = contain(repository.landings.changed_paths(&log, base))?.ok();
+        Ok(Some((log, verdict, changed)))
     };
     let (judged, counts) = parallel::both(judged, || git.ahead_behind(head, base));
-    let Some((log, verdict)) = judged? else {
+    let Some((log, verdict, changed)) = judged? else {
         return Ok(Err("HEAD and the base have no history in common".into()));
     };
     let (ahead, behind) = counts?;
@@ -147,6 +150,7 @@ fn measure(repository: &Repository, head: Oid, base: Oid) -> Result<Result<Compa
             .take(COMMITS_SHOWN)
             .map(|commit| (commit.subject().to_owned(), commit.committed_at))
             .collect(),
+        changed,
         verdict: verdict.map_err(|error| format!("cannot tell what has landed: {}", error.message)),
     }))
 }
