@@ -1,5 +1,7 @@
 //! Turns a captured pane into lines of text.
 
+use anstyle_parse::{DefaultCharAccumulator, Params, Parser, Perform};
+
 /// One line that is not blank.
 #[derive(Debug, PartialEq)]
 pub struct Line {
@@ -15,16 +17,16 @@ struct Style {
 }
 
 impl Style {
-    fn apply(&mut self, parameters: &str) {
-        let mut codes = parameters.split(';');
+    fn apply(&mut self, parameters: &Params) {
+        let mut codes = parameters.iter();
         while let Some(code) = codes.next() {
             match code {
-                "" | "0" => *self = Style::default(),
-                "2" | "22" => self.dim = code == "2",
-                "7" | "27" => self.reverse = code == "7",
+                [0] => *self = Style::default(),
+                [2 | 22] => self.dim = code == [2],
+                [7 | 27] => self.reverse = code == [7],
                 // The numbers of a colour are not styles.
-                "38" | "48" | "58" => {
-                    let numbers = if codes.next() == Some("2") { 3 } else { 1 };
+                [38 | 48 | 58] => {
+                    let numbers = if codes.next() == Some(&[2]) { 3 } else { 1 };
                     codes.nth(numbers - 1);
                 }
                 _ => {}
@@ -33,28 +35,33 @@ impl Style {
     }
 }
 
-/// `capture` has SGR sequences, whose styles run on from line to line, and OSC hyperlinks.
-pub fn lines(capture: &str) -> Vec<Line> {
-    let mut style = Style::default();
-    let read = |raw: &str| {
-        let (mut cells, mut characters) = (Vec::new(), raw.chars());
-        while let Some(character) = characters.next() {
-            match (character, (character == '\x1b').then(|| characters.next()).flatten()) {
-                (_, Some('[')) => style
-                    .apply(&characters.by_ref().take_while(|c| !c.is_ascii_alphabetic()).collect::<String>()),
-                (_, Some(']')) => {
-                    // It ends with a bell, or with an escape and a backslash.
-                    let end = characters.find(|c| matches!(c, '\x07' | '\x1b'));
-                    if end == Some('\x1b') {
-                        characters.next();
-                    }
-                }
-                ('\u{a0}', _) => cells.push((' ', style)),
-                _ if !character.is_control() => cells.push((character, style)),
-                _ => {}
-            }
+/// The characters of one line. Its style runs on into the next.
+#[derive(Default)]
+struct Pen {
+    style: Style,
+    cells: Vec<(char, Style)>,
+}
+
+impl Perform for Pen {
+    fn print(&mut self, character: char) {
+        if !character.is_control() {
+            self.cells.push((if character == '\u{a0}' { ' ' } else { character }, self.style));
         }
-        line_of(&cells)
+    }
+
+    fn csi_dispatch(&mut self, parameters: &Params, _intermediates: &[u8], _ignore: bool, action: u8) {
+        if action == b'm' {
+            self.style.apply(parameters);
+        }
+    }
+}
+
+pub fn lines(capture: &str) -> Vec<Line> {
+    let mut pen = Pen::default();
+    let read = |raw: &str| {
+        let mut parser = Parser::<DefaultCharAccumulator>::new();
+        raw.bytes().for_each(|byte| parser.advance(&mut pen, byte));
+        line_of(&std::mem::take(&mut pen.cells))
     };
     capture.lines().map(read).filter(|line| !line.text.is_empty()).collect()
 }

@@ -3,6 +3,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
+use uuid::fmt::Hyphenated;
 
 use super::{AgentState, Oid, OsText, Timestamp};
 use crate::error::{Code, Result};
@@ -13,10 +14,8 @@ pub struct SessionId(String);
 
 impl SessionId {
     pub fn parse(text: &str) -> Result<SessionId> {
-        let id = text.trim();
-        let is_hex = id.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
-        if is_hex && id.split('-').map(str::len).eq([8, 4, 4, 4, 12]) {
-            return Ok(SessionId(id.to_ascii_lowercase()));
+        if let Ok(guid) = text.trim().parse::<Hyphenated>() {
+            return Ok(SessionId(guid.to_string()));
         }
         let shown: String = text.chars().take(60).collect();
         Err(Code::InvalidArgument
