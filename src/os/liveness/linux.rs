@@ -1,0 +1,90 @@
+//! Linux, where `/proc` has the answers.
+
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+
+use super::locks::{Listed, Table};
+use crate::model::Timestamp;
+
+/// The namespace that the kernel starts with. From there, every process can be seen.
+const OUTERMOST: &str = "pid:[4026531836]";
+/// `/proc` counts a hundred ticks to the second, whatever the kernel does.
+const MILLIS_IN_A_TICK: i64 = 10;
+
+struct Stat {
+    is_zombie: bool,
+    /// In ticks since the machine started.
+    start: i64,
+}
+
+fn stat(pid: i32) -> Option<Stat> {
+    let text = fs::read(format!("/proc/{pid}/stat")).ok()?;
+    // The name, which is the second field, can hold anything.
+    let fields: Vec<&str> = text.rsplit_once_str(") ")?.1.to_str().ok()?.split(' ').collect();
+    Some(Stat { is_zombie: matches!(*fields.first()?, "Z" | "X"), start: fields.get(19)?.parse().ok()? })
+}
+
+pub fn has_ended(pid: i32, start: Option<&str>) -> Option<bool> {
+    let stat = stat(pid)?;
+    match start {
+        Some(start) if !stat.is_zombie => Some(start.trim().parse::<i64>().ok()? != stat.start),
+        _ => Some(stat.is_zombie),
+    }
+}
+
+pub fn booted_at() -> Option<Timestamp> {
+    let text = fs::read_to_string("/proc/stat").ok()?;
+    Some(Timestamp::from_seconds(text.lines().find_map(|line| line.strip_prefix("btime "))?.parse().ok()?))
+}
+
+pub fn started_at(pid: i32) -> Option<Timestamp> {
+    Some(Timestamp(booted_at()?.0 + stat(pid)?.start * MILLIS_IN_A_TICK))
+}
+
+/// Pids mean the same only to processes that agree on this.
+pub fn pid_namespace() -> Option<String> {
+    fs::read_link("/proc/self/ns/pid").ok()?.into_os_string().into_string().ok()
+}
+
+pub fn working_dir(pid: i32) -> Option<PathBuf> {
+    fs::read_link(format!("/proc/{pid}/cwd")).ok()
+}
+
+pub fn open_files(pid: i32) -> Option<Vec<PathBuf>> {
+    let descriptors = fs::read_dir(format!("/proc/{pid}/fd")).ok()?;
+    Some(descriptors.flatten().filter_map(|entry| fs::read_link(entry.path()).ok()).collect())
+}
+
+/// Whether the process that has this pid now is the one that writes this log.
+pub fn writes_to(pid: i32, log: &Path) -> Option<bool> {
+    Some(open_files(pid)?.contains(&log.canonicalize().ok()?))
+}
+
+pub fn lock_table() -> Option<Table> {
+    let mut text = fs::read_to_string("/proc/locks").ok()?;
+    // It comes a page at a time, and a line can slip between two pages as other locks go.
+    if text.len() > 4000 {
+        text += &fs::read_to_string("/proc/locks").ok()?;
+    }
+    let is_whole = pid_namespace().is_some_and(|namespace| namespace == OUTERMOST);
+    Some(Table { locks: text.lines().filter_map(parse_lock).collect(), is_whole })
+}
+
+/// `1: FLOCK ADVISORY WRITE 712 fe:00:1041 0 EOF`. One that is only waited for has `->` first.
+fn parse_lock(line: &str) -> Option<Listed> {
+    let [_, "FLOCK", _, _, pid, file, ..] = line.split_whitespace().collect::<Vec<_>>()[..] else {
+        return None;
+    };
+    let [major, minor, inode] = file.split(':').collect::<Vec<_>>()[..] else { return None };
+    let hex = |digits| u32::from_str_radix(digits, 16).ok();
+    let device = rustix::fs::makedev(hex(major)?, hex(minor)?);
+    Some(Listed { pid: pid.parse().ok()?, device, inode: inode.parse().ok()? })
+}
+
+/// Btrfs and overlayfs list another device than `stat` gives, so there the holder's files decide.
+pub fn is_lock_on(lock: &Listed, path: &Path, metadata: &fs::Metadata) -> bool {
+    lock.inode == metadata.ino() && (lock.device == metadata.dev() || writes_to(lock.pid, path) == Some(true))
+}

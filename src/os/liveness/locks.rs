@@ -1,0 +1,71 @@
+//! The `flock`s of other programs. A lock goes with its process, so a reused pid cannot mislead.
+
+use std::collections::BTreeSet;
+use std::fs::{File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use super::system;
+use crate::error::{Error, IoContext, Result};
+use crate::os::files;
+
+#[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux lists its locks"))]
+pub struct Listed {
+    pub pid: i32,
+    pub device: u64,
+    pub inode: u64,
+}
+
+pub struct Table {
+    pub locks: Vec<Listed>,
+    /// Inside a container, the locks of those outside it are not listed.
+    pub is_whole: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Hold {
+    pub pid: Option<i32>,
+}
+
+/// The system's list of locks, read when it is first needed.
+#[derive(Default)]
+pub struct Locks(OnceLock<Option<Table>>);
+
+impl Locks {
+    #[cfg(test)]
+    pub fn without_table() -> Locks {
+        Locks(OnceLock::from(None))
+    }
+
+    fn table(&self) -> Option<&Table> {
+        self.0.get_or_init(system::lock_table).as_ref()
+    }
+
+    /// Trying the lock could for an instant keep its owner from taking it, so that is done only where
+    /// the list cannot tell.
+    pub fn on(&self, path: &Path) -> Result<Option<Hold>> {
+        let metadata = files::optional(path.metadata()).cannot("look at", path)?;
+        let Some(metadata) = metadata.filter(|metadata| metadata.is_file()) else { return Ok(None) };
+        if let Some(table) = self.table() {
+            let listed = table.locks.iter().find(|lock| system::is_lock_on(lock, path, &metadata));
+            if listed.is_some() || table.is_whole {
+                return Ok(listed.map(|lock| Hold { pid: Some(lock.pid) }));
+            }
+        }
+        let Some(file) = files::optional(File::open(path)).cannot("open", path)? else { return Ok(None) };
+        match file.try_lock_shared() {
+            Ok(()) => file.unlock().cannot("unlock", path).map(|()| None),
+            Err(TryLockError::WouldBlock) => Ok(Some(Hold { pid: None })),
+            Err(TryLockError::Error(error)) => Err(Error::io("try the lock on", path, &error)),
+        }
+    }
+
+    /// The files below `dir` that this user's lock holders have open, which spares a search of
+    /// thousands of folders. `None` where only a search can tell.
+    pub fn held_under(&self, dir: &Path) -> Option<Vec<PathBuf>> {
+        let (table, dir) = (self.table().filter(|table| table.is_whole)?, dir.canonicalize().ok()?);
+        let holders: BTreeSet<i32> = table.locks.iter().map(|lock| lock.pid).collect();
+        let open = holders.into_iter().filter_map(system::open_files).flatten();
+        Some(open.filter(|path| path.starts_with(&dir)).collect())
+    }
+}

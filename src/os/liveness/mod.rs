@@ -1,0 +1,92 @@
+//! Whether another program is still running: its start time, and the files that it holds.
+//! `None` is always "that cannot be told from here".
+
+#[cfg(target_os = "linux")]
+mod linux;
+mod locks;
+#[cfg(any(test, not(target_os = "linux")))]
+#[cfg_attr(target_os = "linux", allow(dead_code, reason = "built here only to be tested"))]
+mod portable;
+mod socket;
+
+#[cfg(target_os = "linux")]
+use linux as system;
+pub use locks::{Hold, Locks};
+#[cfg(not(target_os = "linux"))]
+use portable as system;
+use rustix::io::Errno;
+use rustix::process::{Pid, test_kill_process};
+pub use socket::{LocalSocket, connect};
+pub use system::{booted_at, pid_namespace, started_at, working_dir, writes_to};
+
+use super::platform;
+
+/// Whether the process that had this pid is over. A zombie is. `start` is its start time as Claude
+/// Code records it, by which a later process with the same pid is told from it.
+pub fn has_ended(pid: i32, start: Option<&str>) -> Option<bool> {
+    let id = Pid::from_raw(pid.max(0))?;
+    if test_kill_process(id) == Err(Errno::SRCH) {
+        return Some(true);
+    }
+    system::has_ended(pid, start)
+}
+
+/// The process and those above it, nearest first.
+pub fn lineage(pid: i32) -> impl Iterator<Item = i32> {
+    let parent =
+        |pid: &i32| platform::process(*pid).map(|process| process.parent).filter(|parent| *parent > 1);
+    std::iter::successors(Some(pid), parent).take(64)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs::File;
+    use std::process::{Command, Stdio};
+
+    use super::*;
+    use crate::model::Timestamp;
+
+    #[test]
+    fn a_process_runs_until_it_is_a_zombie() {
+        let mut child = Command::new("cat").stdin(Stdio::piped()).spawn().unwrap();
+        let pid = child.id().cast_signed();
+        assert_eq!([has_ended(pid, None), portable::has_ended(pid, None)], [Some(false); 2]);
+        for started in [started_at(pid), portable::started_at(pid)] {
+            assert!(started.unwrap().0.abs_diff(Timestamp::now().0) < 60_000);
+        }
+        drop(child.stdin.take());
+        while has_ended(pid, None) != Some(true) {
+            std::thread::yield_now();
+        }
+        assert_eq!(portable::has_ended(pid, None), Some(true));
+        child.wait().unwrap();
+        assert_eq!([has_ended(pid, None), has_ended(0, None), has_ended(-1, None)], [Some(true), None, None]);
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn a_pid_with_another_start_time_was_used_again() {
+        let stat = std::fs::read_to_string("/proc/self/stat").unwrap();
+        let (pid, start) = (std::process::id().cast_signed(), stat.split(' ').nth(21));
+        assert_eq!(has_ended(pid, start), Some(false));
+        assert_eq!(has_ended(pid, Some("1")), Some(true));
+        assert_eq!(has_ended(pid, Some("Mon Dec 21 09:00:00 2026")), None);
+    }
+
+    #[test]
+    fn a_lock_is_seen_with_the_table_and_without_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().canonicalize().unwrap().join("lock");
+        let file = File::create(&path).unwrap();
+        let seen =
+            || [Locks::default(), Locks::without_table()].map(|locks| locks.on(&path).unwrap().is_some());
+        assert_eq!(seen(), [false; 2]);
+        file.lock().unwrap();
+        assert_eq!(seen(), [true; 2]);
+        assert!(
+            Locks::default().held_under(path.parent().unwrap()).is_none_or(|held| held == [path.clone()])
+        );
+        file.unlock().unwrap();
+        assert_eq!(seen(), [false; 2]);
+    }
+}
