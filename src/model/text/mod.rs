@@ -1,5 +1,7 @@
 //! Names as the system holds them, and as a terminal may be shown them.
 
+mod size;
+
 use std::borrow::Cow;
 use std::ffi::{OsStr, OsString};
 use std::fmt;
@@ -8,6 +10,8 @@ use std::path::{Path, PathBuf};
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+pub use size::parse_size;
 
 /// A path or a ref name. It keeps its real bytes and sorts by them; in JSON, bytes that are not
 /// UTF-8 become U+FFFD.
@@ -143,6 +147,16 @@ pub fn shell_word(word: impl AsRef<OsStr>) -> String {
         Ok(text) if printable(text) == text => format!("'{}'", text.replace('\'', r"'\''")),
         _ => format!("$'{}'", bytes.escape_ascii()),
     }
+}
+
+/// Cuts the middle out of a text of more than `most` bytes. The end of a message often has its cause.
+pub fn abridged(text: &str, most: usize) -> String {
+    if text.len() <= most {
+        return text.to_owned();
+    }
+    let start = &text[..text.floor_char_boundary(most / 2)];
+    let end = &text[text.ceil_char_boundary(text.len() - most / 2)..];
+    format!("{start} … {end}")
 }
 
 /// "1 commit", "2 commits".
