@@ -22,17 +22,21 @@ pub trait Operation: Args + DeserializeOwned + JsonSchema + Send + 'static {
     const EFFECT: Effect;
     /// Flags for the example in `--help`.
     const EXAMPLE: &str;
+    /// Whether a change is refused where there is no database on the disk to record it in.
+    const NEEDS_RECORDS: bool = true;
     type Response: Serialize + JsonSchema + Send + 'static;
 
     fn run(self, context: &Context) -> Result<Self::Response>;
 
-    /// Runs it. A change must be recordable, and a time limit meant for reads must not fail it: the
-    /// limit then only keeps a hung git from stalling the checks that come before the change.
+    /// Runs it. A time limit meant for reads must not fail a change: the limit then only keeps a
+    /// hung git from stalling the checks that come before the change.
     fn call(self, context: &Context) -> Result<Self::Response> {
         if Self::EFFECT == Effect::Reads {
             return self.run(context);
         }
-        context.store.require_durable()?;
+        if Self::NEEDS_RECORDS {
+            context.store.require_durable()?;
+        }
         self.run(&Context { deadline: context.deadline.at_least(LEAST_FOR_CHECKS), ..context.clone() })
     }
 }
