@@ -11,6 +11,7 @@ mod output;
 mod reading;
 mod rpc;
 mod serve;
+mod verbose;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -22,7 +23,7 @@ use self::output::Exit;
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::Span;
-use crate::os::{Deadline, process};
+use crate::os::{Deadline, signals};
 
 /// See what each git worktree holds, whether its work has landed and what it costs, and remove it
 /// without losing work
@@ -34,6 +35,9 @@ struct Arguments {
     /// Give up on a read after this long
     #[arg(long, global = true, value_name = "TIME", default_value = "60s", display_order = 100)]
     timeout: Span,
+    /// Show each git command, with its time and exit status, on standard error; KOMRAD_LOG=1 does too
+    #[arg(long, global = true, display_order = 101)]
+    verbose: bool,
 }
 
 #[derive(Subcommand)]
@@ -67,14 +71,17 @@ pub fn run() -> ExitCode {
 }
 
 fn dispatch(matches: &ArgMatches) -> Result<Exit> {
+    if matches.get_flag("verbose") || verbose::asked_for_by_environment() {
+        verbose::start();
+    }
     let timeout = matches.get_one::<Span>("timeout").map(|span| span.0).unwrap_or_default();
     if let Some(flags) = matches.subcommand_matches("rpc") {
-        process::take_children_along_on_signals();
+        signals::take_children_along();
         return rpc::run(flags, Deadline::after(timeout));
     }
     let arguments = Arguments::from_arg_matches(matches).unwrap_or_else(|error| error.exit());
     let open = || {
-        process::take_children_along_on_signals();
+        signals::take_children_along();
         Context::open(Deadline::after(timeout))
     };
     match arguments.command.unwrap_or(Command::Reading(reading::Command::List(reading::List::default()))) {

@@ -1,1 +1,82 @@
-//! The signals that end komrad.
+//! The signals that end komrad. Each takes komrad's children along.
+
+use std::ffi::c_int;
+use std::io;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+use signal_hook::iterator::Signals;
+
+use super::process;
+
+/// How many `DeferredInterrupts` are alive.
+static DEFERRALS: AtomicUsize = AtomicUsize::new(0);
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// For a command: a signal ends it at once, except for a first Ctrl-C that is deferred.
+pub fn take_children_along() {
+    // Without a handler a signal still ends komrad, so the command can go on.
+    let _ = handle(|signal| {
+        let is_deferred = signal == SIGINT && DEFERRALS.load(Ordering::SeqCst) > 0;
+        if !is_deferred || INTERRUPTED.swap(true, Ordering::SeqCst) {
+            die_of(signal);
+        }
+    });
+}
+
+/// For a server: a signal calls `stop`, and the server winds down. Only SIGQUIT ends it at once.
+pub fn on_request_to_stop(stop: impl Fn() + Send + 'static) -> io::Result<()> {
+    handle(move |signal| if signal == SIGQUIT { die_of(signal) } else { stop() })
+}
+
+/// While this lives, a first Ctrl-C is only noted, and children keep running. A second ends komrad.
+#[must_use]
+pub struct DeferredInterrupts(());
+
+/// For long work that should stop between its steps.
+pub fn defer_interrupts() -> DeferredInterrupts {
+    DEFERRALS.fetch_add(1, Ordering::SeqCst);
+    DeferredInterrupts(())
+}
+
+impl DeferredInterrupts {
+    pub fn interrupted(&self) -> bool {
+        INTERRUPTED.load(Ordering::SeqCst)
+    }
+}
+
+impl Drop for DeferredInterrupts {
+    fn drop(&mut self) {
+        if DEFERRALS.fetch_sub(1, Ordering::SeqCst) == 1 {
+            INTERRUPTED.store(false, Ordering::SeqCst);
+        }
+    }
+}
+
+fn handle(react: impl Fn(c_int) + Send + 'static) -> io::Result<()> {
+    // `nohup` starts a command with SIGHUP ignored, and a script's `&` does the same for SIGQUIT.
+    let wanted = [SIGHUP, SIGQUIT].into_iter().filter(|signal| !is_ignored(*signal));
+    let mut signals = Signals::new(wanted.chain([SIGINT, SIGTERM]))?;
+    std::thread::spawn(move || signals.forever().for_each(react));
+    Ok(())
+}
+
+fn die_of(signal: c_int) {
+    process::kill_all();
+    let _ = signal_hook::low_level::emulate_default_handler(signal);
+}
+
+/// To be asked before the signal has a handler.
+#[expect(unsafe_code, reason = "neither std, rustix nor signal-hook tells what a signal is set to")]
+fn is_ignored(number: c_int) -> bool {
+    const SIG_IGN: usize = 1;
+    unsafe extern "C" {
+        fn signal(number: c_int, action: usize) -> usize;
+    }
+    // SAFETY: this is C's `signal`, and it is given only SIG_IGN and the action that it returned.
+    unsafe {
+        let inherited = signal(number, SIG_IGN);
+        signal(number, inherited);
+        inherited == SIG_IGN
+    }
+}

@@ -17,14 +17,14 @@ use std::time::Duration;
 
 use axum::Router;
 use rmcp::ServiceExt;
-use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::Notify;
 
 use self::calls::Calls;
 use self::guards::Guards;
 use self::mcp::{Tools, Writes};
 use crate::context::Context;
 use crate::error::{Code, IoContext, Result};
-use crate::os::Deadline;
+use crate::os::{Deadline, signals};
 
 pub struct Options {
     pub listen: SocketAddr,
@@ -93,12 +93,8 @@ fn run(main: impl Future<Output = Result<()>>) -> Result<()> {
 }
 
 fn stop_signal() -> Result<impl Future<Output = ()>> {
-    let mut interrupt = signal(SignalKind::interrupt()).cannot("listen for", "SIGINT")?;
-    let mut terminate = signal(SignalKind::terminate()).cannot("listen for", "SIGTERM")?;
-    Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    })
+    let asked = Arc::new(Notify::new());
+    let asking = asked.clone();
+    signals::on_request_to_stop(move || asking.notify_one()).cannot("listen for", "signals")?;
+    Ok(async move { asked.notified().await })
 }

@@ -1,6 +1,8 @@
 //! Bad requests, bad files and a bad git each get a clear error, and change nothing.
 
+use std::os::unix::process::ExitStatusExt;
 use std::process::Stdio;
+use std::sync::Arc;
 
 use rustix::process::{Pid, Signal, kill_process};
 
@@ -159,4 +161,75 @@ fn the_first_format_of_the_database_opens_whole() {
     );
     let session = w.rpc("set-session-override --session-id 3f2b8c1e-5a47-4d09-9b6e-0c7d1e2f3a4b");
     has(&session, json!({ "branch": "feature", "localPath": null }));
+}
+
+#[test]
+fn verbose_shows_each_git_as_a_shell_can_run_it() {
+    let mut w = World::new();
+    let dir = "it's\u{1b}[2J";
+    w.sh(r#"git -C repo worktree add -q -b odd ../$'it\'s\e[2J'; put $'it\'s\e[2J'/new 1"#);
+    let mut log = String::new();
+    let calls = w.git_calls(|| log = w.run(&format!("rpc get-worktree --dir {dir} --verbose")).stderr);
+    assert_eq!(log.lines().count(), calls.len(), "{log}");
+    assert!(!log.contains('\u{1b}'), "{log}");
+    let status =
+        log.lines().find(|line| line.contains("fsmonitor=false") && line.contains(" status ")).unwrap();
+    mentions(status, " ms, exit status: 0");
+    mentions(w.sh(status), "? new");
+
+    w.set("KOMRAD_LOG", "1");
+    mentions(w.run_in("repo", "list").stderr, "git -C ");
+    w.set("KOMRAD_LOG", "0");
+    w.get("tree");
+}
+
+#[test]
+fn the_last_words_of_a_talkative_git_reach_the_user() {
+    let w = World::new();
+    w.intercept("git", "seq -f 'warning: %g' 9999 >&2; echo 'fatal: the cause' >&2; exit 128");
+    let message = w.fails("failed_precondition", "list-worktrees --repo tree");
+    mentions(&message, "fatal: the cause");
+    assert!(message.len() < 3000);
+}
+
+/// The tests may run under `nohup` themselves. A signal that has a handler is not handed down as ignored.
+pub fn let_hang_ups_through() {
+    signal_hook::flag::register_conditional_default(Signal::HUP.as_raw(), Arc::new(true.into())).unwrap();
+}
+
+#[test]
+fn a_hang_up_ends_komrad_with_its_children_unless_it_runs_under_nohup() {
+    let_hang_ups_through();
+    let w = World::new();
+    w.hang_git_on("status");
+    let hang_up = |trap: &str| {
+        let script = format!(r#"{trap} exec "$KOMRAD" rpc get-worktree --dir tree"#);
+        let reading = w.command("sh").args(["-c", &script]).spawn().unwrap();
+        eventually("git hangs", || w.hung_children() == 1);
+        kill_process(Pid::from_child(&reading), Signal::HUP).unwrap();
+        reading
+    };
+    let mut immune = hang_up("trap '' HUP;");
+    kill_process(Pid::from_child(&immune), Signal::TERM).unwrap();
+    assert_eq!(immune.wait().unwrap().signal(), Some(Signal::TERM.as_raw()));
+    eventually("git ends", || w.hung_children() == 0);
+
+    assert_eq!(hang_up("").wait().unwrap().signal(), Some(Signal::HUP.as_raw()));
+    eventually("git ends", || w.hung_children() == 0);
+}
+
+#[test]
+fn a_setup_and_its_children_do_not_outlive_a_komrad_that_is_killed() {
+    let w = World::new();
+    if lacks_program("tmux") {
+        return;
+    }
+    w.configure(
+        r#"workflows.default = { command = "true", setup = "trap '' TERM; sleep 120 & echo $! > $ROOT/hung; wait" }"#,
+    );
+    let mut creating = w.komrad(&["rpc", "create-agent", "--repo", "repo"]).spawn().unwrap();
+    eventually("the setup runs", || w.hung_children() == 1);
+    creating.kill().unwrap();
+    creating.wait().unwrap();
+    eventually("the setup ends", || w.hung_children() == 0);
 }

@@ -121,7 +121,8 @@ fn a_burst_queues() {
 
 #[test]
 fn a_signal_ends_the_reads_and_lets_a_removal_finish() {
-    for signal in [Signal::INT, Signal::TERM] {
+    crate::failures::let_hang_ups_through();
+    for signal in [Signal::INT, Signal::TERM, Signal::HUP] {
         let w = World::new();
         w.intercept("git", r#"case "$*" in *mktree*) touch "$ROOT/removing"; sleep 1;; *repo*status*) echo $$ >> "$ROOT/hung"; exec sleep 120;; esac"#);
         let server = Server::start(&w, &[]);

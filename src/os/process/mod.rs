@@ -3,23 +3,22 @@
 //! Each child leads its own process group, because killing git alone would leave its filters and
 //! transports running. Its pipes are polled on the calling thread, so a child costs no threads.
 
+mod groups;
+
 use std::ffi::OsStr;
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus};
-use std::sync::{Mutex, RwLock};
+use std::process::ExitStatus;
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::{Pid, kill_process_group};
-use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::iterator::Signals;
 
+pub use groups::{kill_all, signal_group};
 pub use rustix::process::Signal;
 
+use self::groups::Group;
 use super::Deadline;
-use super::parallel::lock;
 use crate::error::{Code, Error, Result};
 
 /// Runs the commands that users write in their settings.
@@ -28,39 +27,6 @@ pub const SHELL: &str = "/bin/sh";
 /// How long a silent child is left alone before the deadline is looked at again.
 const TICK: Duration = Duration::from_millis(25);
 const MAX_STDERR: usize = 1 << 20;
-
-/// The process groups of the children now running.
-static GROUPS: Mutex<Vec<i32>> = Mutex::new(Vec::new());
-/// Shared from a spawn until its group is on record, so that `kill_all` misses no child.
-static SPAWNING: RwLock<()> = RwLock::new(());
-
-pub fn take_children_along_on_signals() {
-    let Ok(mut signals) = Signals::new([SIGINT, SIGTERM]) else { return };
-    std::thread::spawn(move || {
-        if let Some(signal) = signals.forever().next() {
-            kill_all();
-            let _ = signal_hook::low_level::emulate_default_handler(signal);
-        }
-    });
-}
-
-/// Ends every child and lets no other start. For a process that is about to die of a signal: a
-/// terminal's Ctrl-C does not reach other process groups.
-fn kill_all() {
-    std::mem::forget(SPAWNING.write());
-    // Held to the end, so that no other thread can finish with its child and exit first.
-    let groups = lock(&GROUPS);
-    for signal in [Signal::TERM, Signal::KILL] {
-        groups.iter().for_each(|group| signal_group(*group, signal));
-        std::thread::sleep(TICK);
-    }
-    std::mem::forget(groups);
-}
-
-/// A group that has already gone needs no signal.
-pub fn signal_group(group: i32, signal: Signal) {
-    let _ = Pid::from_raw(group).map(|group| kill_process_group(group, signal));
-}
 
 /// Looks a program up on PATH. Relative entries are skipped: they would name files of whichever
 /// worktree is current.
@@ -85,18 +51,24 @@ pub fn command(program: &Path, arguments: &[impl AsRef<OsStr>]) -> duct::Express
 #[derive(Clone, Copy)]
 pub enum Isolation {
     Group,
-    /// Also out of reach of the terminal, so that ssh cannot prompt. It costs a full fork.
+    /// Also out of reach of the terminal, so that ssh cannot prompt, and ended even if komrad is
+    /// killed outright. It costs a full fork and a shell.
     Session,
 }
 
 impl Isolation {
     #[expect(unsafe_code, reason = "std has no stable setsid")]
-    fn apply(self, command: &mut Command) {
-        match self {
-            Isolation::Group => command.process_group(0),
-            // SAFETY: setsid is one system call; it neither allocates nor takes a lock.
-            Isolation::Session => unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) },
-        };
+    fn apply(self, command: &duct::Expression) -> duct::Expression {
+        command.before_spawn(move |command| {
+            match self {
+                Isolation::Group => command.process_group(0),
+                // SAFETY: setsid is one system call; it neither allocates nor takes a lock.
+                Isolation::Session => unsafe {
+                    command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?))
+                },
+            };
+            Ok(())
+        })
     }
 }
 
@@ -110,7 +82,7 @@ pub struct Output {
 pub struct Child {
     label: String,
     handle: duct::Handle,
-    group: Option<i32>,
+    group: Option<Group>,
     deadline: Deadline,
     stdin: Option<PipeWriter>,
     unsent: io::Cursor<Vec<u8>>,
@@ -134,23 +106,15 @@ impl Child {
             let (stdout, stdout_end) = io::pipe()?;
             let (stderr, stderr_end) = io::pipe()?;
             rustix::io::ioctl_fionbio(&stdin, true)?;
-            let isolated = command.before_spawn(move |command| {
-                isolation.apply(command);
-                Ok(())
-            });
-            let handle =
-                isolated.stdin_file(stdin_end).stdout_file(stdout_end).stderr_file(stderr_end).start()?;
-            io::Result::Ok((handle, stdin, stdout, stderr))
+            let piped = command.stdin_file(stdin_end).stdout_file(stdout_end).stderr_file(stderr_end);
+            io::Result::Ok((Group::start(&piped, isolation)?, stdin, stdout, stderr))
         };
-        let _spawning = SPAWNING.read();
-        let (handle, stdin, stdout, stderr) =
+        let ((handle, group), stdin, stdout, stderr) =
             spawn().map_err(|error| Code::Unavailable.with(format!("cannot start {label}: {error}")))?;
-        let group = handle.pids().first().map(|pid| pid.cast_signed());
-        lock(&GROUPS).extend(group);
         Ok(Child {
             label,
             handle,
-            group,
+            group: Some(group),
             deadline: deadline.clone(),
             stdin: (!input.is_empty()).then_some(stdin),
             unsent: io::Cursor::new(input),
@@ -165,7 +129,7 @@ impl Child {
         let mut stdout = Vec::new();
         let status =
             self.read_to_end(&mut stdout).and_then(|_| self.wait()).map_err(|error| self.failure(&error))?;
-        self.forget_group();
+        self.group = None;
         Ok(Output { status, stdout, stderr: String::from_utf8_lossy(&self.complaints).trim().to_owned() })
     }
 
@@ -189,12 +153,6 @@ impl Child {
             self.check_deadline()?;
             std::thread::sleep(pause);
             pause = TICK.min(pause * 2);
-        }
-    }
-
-    fn forget_group(&mut self) {
-        if let Some(group) = self.group.take() {
-            lock(&GROUPS).retain(|other| *other != group);
         }
     }
 
@@ -264,13 +222,12 @@ impl Read for Child {
 
 impl Drop for Child {
     fn drop(&mut self) {
-        let Some(group) = self.group else { return };
+        let Some(group) = self.group.take() else { return };
         // SIGTERM first lets git take its lock files away.
-        signal_group(group, Signal::TERM);
+        group.signal(Signal::TERM);
         self.deadline = Deadline::after(4 * TICK);
         let _ = self.wait();
-        signal_group(group, Signal::KILL);
+        group.signal(Signal::KILL);
         let _ = self.handle.wait();
-        self.forget_group();
     }
 }

@@ -1,11 +1,15 @@
 //! Starts git. Every setting that makes its answers independent of the caller's surroundings is here.
 
+mod log;
+
 use std::ffi::{OsStr, OsString};
 use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::time::Instant;
 
 use crate::error::{Code, Error, Result};
+use crate::model::text::abridged;
 use crate::os::Deadline;
 use crate::os::process::{self, Child, Isolation, Output};
 
@@ -61,6 +65,9 @@ const SEALED: [(&str, &str); 6] = [
 /// A file system monitor is a hook or a daemon, and a stale one hides edits.
 const NO_MONITOR: &str = "core.fsmonitor=false";
 
+/// How many bytes of git's complaint go into a message.
+const MOST_QUOTED: usize = 2000;
+
 /// Git, run in one directory under one deadline.
 #[derive(Clone, Debug)]
 pub struct Git {
@@ -105,6 +112,7 @@ impl Git {
             arguments: Vec::new(),
             environment: Vec::new(),
             input: Vec::new(),
+            input_length: 0,
             online: false,
         }
     }
@@ -136,6 +144,8 @@ pub(super) struct Call<'a> {
     arguments: Vec<OsString>,
     environment: Vec<(&'static str, OsString)>,
     input: Vec<u8>,
+    /// For the log, which is written when the input has gone to git.
+    input_length: usize,
     online: bool,
 }
 
@@ -165,6 +175,7 @@ impl Call<'_> {
 
     pub fn input(mut self, input: impl Into<Vec<u8>>) -> Self {
         self.input = input.into();
+        self.input_length = self.input.len();
         self
     }
 
@@ -179,7 +190,7 @@ impl Call<'_> {
         format!("git {subcommand} in {}", self.git.dir.display())
     }
 
-    fn start(&mut self) -> Result<Child> {
+    fn all_arguments(&self) -> Vec<&OsStr> {
         let mut arguments: Vec<&OsStr> = vec!["-C".as_ref(), self.git.dir.as_ref()];
         if let Scope::GitDir = self.git.scope {
             arguments.push("--git-dir=.".as_ref());
@@ -187,8 +198,11 @@ impl Call<'_> {
         arguments.extend(self.settings.iter().flat_map(|setting| ["-c".as_ref(), setting.as_os_str()]));
         arguments.extend(self.words.split(' ').map(OsStr::new));
         arguments.extend(self.arguments.iter().map(OsString::as_os_str));
+        arguments
+    }
 
-        let mut own = std::mem::take(&mut self.environment);
+    fn start(&mut self) -> Result<Child> {
+        let mut own = self.environment.clone();
         if let (Scope::Checkout, Some(parent)) = (self.git.scope, self.git.dir.parent()) {
             own.push(("GIT_CEILING_DIRECTORIES", parent.into()));
         }
@@ -198,14 +212,17 @@ impl Call<'_> {
             .chain(fixed.map(|(name, value)| (name.into(), value.into())))
             .chain(own.into_iter().map(|(name, value)| (name.into(), value)));
 
-        let command = process::command(program()?, &arguments).full_env(environment);
+        let command = process::command(program()?, &self.all_arguments()).full_env(environment);
         let isolation = if self.online { Isolation::Session } else { Isolation::Group };
         Child::start(self.label(), &command, std::mem::take(&mut self.input), isolation, &self.git.deadline)
     }
 
     /// Whatever the exit status.
     pub fn output(&mut self) -> Result<Output> {
-        self.start()?.finish()
+        let start = Instant::now();
+        let outcome = self.start()?.finish();
+        self.log(start, &outcome);
+        outcome
     }
 
     pub fn succeed(mut self) -> Result<Output> {
@@ -235,9 +252,12 @@ impl Call<'_> {
 
     /// Parses output that is too large to hold.
     pub fn stream<T>(mut self, parser: impl FnOnce(&mut BufReader<Child>) -> io::Result<T>) -> Result<T> {
+        let start = Instant::now();
         let mut reader = BufReader::with_capacity(1 << 16, self.start()?);
         let parsed = parser(&mut reader);
-        let output = reader.into_inner().finish()?;
+        let outcome = reader.into_inner().finish();
+        self.log(start, &outcome);
+        let output = outcome?;
         if !output.status.success() {
             return Err(self.failure(&output));
         }
@@ -254,8 +274,8 @@ impl Call<'_> {
         let refused =
             output.stderr.contains("dubious ownership") || output.stderr.contains("Permission denied");
         let code = if refused { Code::PermissionDenied } else { Code::FailedPrecondition };
-        let said = output.stderr.split_whitespace().take(200).collect::<Vec<_>>().join(" ");
-        let cause = if said.is_empty() { output.status.to_string() } else { said };
+        let said = output.stderr.split_whitespace().collect::<Vec<_>>().join(" ");
+        let cause = if said.is_empty() { output.status.to_string() } else { abridged(&said, MOST_QUOTED) };
         code.with(format!("{} failed: {cause}", self.label()))
     }
 }
