@@ -1,5 +1,9 @@
 //! Which commits other refs hold.
 
+use std::collections::{HashMap, HashSet};
+
+use bstr::ByteSlice;
+
 use super::{Git, lines_of, oids};
 use crate::error::Result;
 use crate::model::Oid;
@@ -11,4 +15,31 @@ impl Git {
         let input = lines_of(wanted.chain(others.iter().map(|other| format!("^{other}"))));
         self.call("rev-list --stdin").input(input).parse(oids)
     }
+
+    /// For each of `tips`, how many commits it holds that none of `others` does.
+    pub fn count_each(&self, tips: &[Oid], others: &[Oid]) -> Result<HashMap<Oid, i32>> {
+        let input = lines_of(tips) + &lines_of(others.iter().map(|other| format!("^{other}")));
+        let parents = self.call("rev-list --parents --stdin").input(input).parse(parse_parents)?;
+        Ok(tips.iter().map(|tip| (*tip, count_from(*tip, &parents))).collect())
+    }
+}
+
+fn parse_parents(output: &[u8]) -> Option<HashMap<Oid, Vec<Oid>>> {
+    let parse_one = |line: &[u8]| {
+        let mut commits = line.split_str(" ").map(Oid::from_hex);
+        Some((commits.next()??, commits.collect::<Option<_>>()?))
+    };
+    output.lines().map(parse_one).collect()
+}
+
+fn count_from(tip: Oid, parents: &HashMap<Oid, Vec<Oid>>) -> i32 {
+    let (mut seen, mut next) = (HashSet::new(), vec![tip]);
+    while let Some(commit) = next.pop() {
+        if let Some(parents) = parents.get(&commit)
+            && seen.insert(commit)
+        {
+            next.extend(parents);
+        }
+    }
+    seen.len() as i32
 }

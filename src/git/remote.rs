@@ -7,10 +7,6 @@ use crate::error::Result;
 use crate::model::OsText;
 
 impl Git {
-    pub fn has_remote(&self, remote: &OsText) -> Result<bool> {
-        Ok(self.call("remote").stdout()?.lines().any(|name| name == remote.bytes()))
-    }
-
     /// Updates one remote-tracking branch and nothing else. A plain fetch may prune tags, start a gc
     /// that prunes worktrees and, in a mirror, overwrite local branches.
     pub fn fetch_branch(&self, remote: &OsText, branch: &OsText) -> Result<()> {

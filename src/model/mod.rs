@@ -10,6 +10,7 @@ mod risk;
 mod session;
 pub mod text;
 mod time;
+mod verdict;
 mod worktree;
 
 pub use agent::*;
@@ -19,4 +20,5 @@ pub use risk::*;
 pub use session::*;
 pub use text::OsText;
 pub use time::*;
+pub use verdict::*;
 pub use worktree::*;

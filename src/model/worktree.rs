@@ -2,7 +2,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 
-use super::{Landed, Oid, OsText, Timestamp, WorktreeAgent};
+use super::{Landed, Oid, OsText, Timestamp, Verdict, WorktreeAgent, WorktreeSession};
 
 /// One worktree directory.
 #[skip_serializing_none]
@@ -23,6 +23,10 @@ pub struct Worktree {
     pub agent: Option<WorktreeAgent>,
     /// The other live agents that work here.
     pub occupants: Vec<WorktreeAgent>,
+    /// Coding agents' sessions here: the live ones, and the newest that can be resumed.
+    pub sessions: Option<Vec<WorktreeSession>>,
+    /// Why sessions is left out.
+    pub sessions_error: Option<String>,
     /// Disk taken at the last walk, in bytes. Left out before the first walk and after a failed one.
     pub size_bytes: Option<i64>,
     /// The part of sizeBytes that has no hard link outside the directory.
@@ -37,6 +41,14 @@ pub struct Worktree {
     pub fate: Fate,
     /// In a listing, why git could not answer for this row.
     pub error: Option<String>,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct ListingRow {
+    #[serde(flatten)]
+    pub worktree: Worktree,
+    pub detail: Option<Detail>,
 }
 
 /// UNOWNED goes by remove-unowned-worktrees, ARCHIVED by delete-agents, LIVE by nothing.
@@ -80,6 +92,15 @@ pub struct Entry {
 #[serde(rename_all = "camelCase")]
 pub struct Detail {
     #[serde(flatten)]
+    pub verdict: Verdict,
+    /// The last sign of a person or an agent: its creation, a commit, a checkout, an edit, a session.
+    pub used_at: Option<Timestamp>,
+    /// Whether its branch's upstream is configured and absent. Left out if no refspec fetches that.
+    pub upstream_gone: Option<bool>,
+    /// Which operation is part-way, and how to end it. This is known even where there is no base.
+    #[serde(skip)]
+    pub part_way: Option<&'static str>,
+    #[serde(flatten)]
     pub uncommitted: Option<Uncommitted>,
     /// Why modified and untracked are left out, when git could not see every file.
     pub status_error: Option<String>,
@@ -89,6 +110,10 @@ pub struct Detail {
     pub base_error: Option<String>,
     #[serde(flatten)]
     pub standing: Option<Standing>,
+    /// How many of the commits counted by ahead no remote-tracking branch holds.
+    pub unpushed: Option<i32>,
+    /// The paths that those commits change since the fork, sorted, with both sides of a rename.
+    pub changed: Option<Vec<OsText>>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]

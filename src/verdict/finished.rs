@@ -1,94 +1,169 @@
-//! Whether a listed worktree is finished. `list` counts by this, and `prune` starts from it.
+//! The one decision: whether a worktree or a branch is finished, and if not, why it stays.
+
+use std::time::Duration;
 
 use crate::model::text::counted;
-use crate::model::{Detail, Fate, Worktree};
+use crate::model::{Detail, Oid, OsText, Reason, ReasonKind, Risk, RiskKind, Timestamp, Verdict, Worktree};
 
-pub fn is_finished(worktree: &Worktree, detail: Option<&Detail>) -> bool {
-    worktree.occupants.is_empty() && unfinished(worktree, detail).is_none() && detail.is_some_and(is_at_rest)
+/// How long `prune` and `clean` leave finished work alone, unless they are told otherwise.
+pub const DEFAULT_IDLE: Duration = Duration::from_secs(86_400);
+
+pub struct Facts<'a> {
+    /// Those that need no walk of the disk.
+    pub risks: &'a [Risk],
+    /// The name of an agent that is not at work in it, and may come back to it.
+    pub agent: Option<&'a str>,
+    /// `None` where git has no record of the directory.
+    pub work: Option<&'a Work>,
 }
 
-/// Why it is not finished, or `None` if it is. Risks that need a walk are judged at removal.
+/// What history says of a branch, or of a detached HEAD.
+pub struct Work {
+    /// The branch, if it is a long-lived one.
+    pub long_lived: Option<OsText>,
+    /// Or why that is unknown.
+    pub on_base: Result<Progress, String>,
+    /// Against the local branch of the base's name, where that has commits which the base lacks.
+    pub on_local: Option<Progress>,
+}
+
+pub struct Progress {
+    pub base: OsText,
+    pub ahead: i32,
+    pub landed_commits: i32,
+    pub undone_by: Vec<Oid>,
+}
+
+impl Progress {
+    pub fn is_complete(&self) -> bool {
+        self.landed_commits == self.ahead && self.undone_by.is_empty()
+    }
+}
+
+pub fn judge(facts: &Facts) -> Verdict {
+    let mut reasons: Vec<Reason> = facts.risks.iter().filter_map(from_risk).collect();
+    if let Some(agent) = facts.agent {
+        reasons.push(ReasonKind::Agent.with(format!("it belongs to the agent '{agent}', and goes with it")));
+    }
+    if let Some(work) = facts.work {
+        if let Some(branch) = &work.long_lived {
+            reasons.push(ReasonKind::LongLived.with(format!("{branch} is a long-lived branch")));
+        }
+        reasons.extend(unlanded(work));
+    } else if reasons.iter().all(|reason| !is_doubt(reason.kind)) {
+        reasons.push(ReasonKind::Unknown.with("git has no record of this directory"));
+    }
+    reasons.sort_by_key(|reason| rank(reason.kind));
+    reasons.dedup();
+
+    let only_doubts = !reasons.is_empty() && reasons.iter().all(|reason| is_doubt(reason.kind));
+    Verdict { finished: (!only_doubts).then_some(reasons.is_empty()), stays_because: reasons }
+}
+
+fn from_risk(risk: &Risk) -> Option<Reason> {
+    match risk.kind {
+        RiskKind::IgnoredFiles => None,
+        RiskKind::Unchecked => Some(ReasonKind::Unknown.with(&risk.message)),
+        kind => Some(ReasonKind::Risk(kind).with(&risk.message)),
+    }
+}
+
+fn unlanded(work: &Work) -> Option<Reason> {
+    if work.on_local.as_ref().is_some_and(Progress::is_complete) {
+        return None;
+    }
+    let progress = match &work.on_base {
+        Ok(progress) if progress.is_complete() => return None,
+        Ok(progress) => progress,
+        Err(cause) => return Some(ReasonKind::Unknown.with(cause)),
+    };
+    let Progress { base, ahead, landed_commits, undone_by } = progress;
+    Some(ReasonKind::Unlanded.with(match undone_by.first() {
+        Some(commit) => format!("its work reached {base}, and {} undid it", commit.short()),
+        None => format!("{landed_commits} of {} landed on {base}", counted(*ahead as usize, "commit")),
+    }))
+}
+
+/// Such a reason does not say that the work is unfinished, only that nobody can tell.
+fn is_doubt(kind: ReasonKind) -> bool {
+    matches!(kind, ReasonKind::Unknown | ReasonKind::Risk(RiskKind::Unverifiable))
+}
+
+/// What always holds it comes first, then who holds it, then the state of its work.
+fn rank(kind: ReasonKind) -> u8 {
+    match kind {
+        ReasonKind::Risk(RiskKind::Primary | RiskKind::Unverifiable) => 0,
+        ReasonKind::LongLived => 1,
+        ReasonKind::Agent | ReasonKind::Risk(RiskKind::Occupied) => 2,
+        ReasonKind::Risk(RiskKind::InUse) => 3,
+        ReasonKind::Risk(RiskKind::Locked) => 4,
+        ReasonKind::Risk(RiskKind::Sequence) => 5,
+        ReasonKind::Risk(RiskKind::UnreferencedCommits) => 8,
+        ReasonKind::Risk(_) => 6,
+        ReasonKind::Unlanded => 7,
+        ReasonKind::Recent | ReasonKind::Unknown => 9,
+    }
+}
+
+/// An unknown time is not idle.
+pub fn is_idle(used_at: Option<Timestamp>, idle: Duration) -> bool {
+    used_at.is_some_and(|at| at.age() >= idle)
+}
+
+/// Why `prune` passes a worktree over. The risks that its caller may accept are left to the removal.
 pub fn unfinished(worktree: &Worktree, detail: Option<&Detail>) -> Option<String> {
-    let agent = worktree.agent.as_ref().map_or("", |agent| &agent.name);
-    match worktree.fate {
-        _ if worktree.primary => return Some("the repository itself".into()),
-        Fate::Live => return Some(format!("the agent '{agent}' is live")),
-        Fate::Archived => return Some(format!("the agent '{agent}' is archived; `komrad remove` takes it")),
-        Fate::Unowned if !worktree.readable => return Some("an orphan, which git cannot vouch for".into()),
-        Fate::Unowned => {}
-    }
-    let unknown = |cause: Option<&String>| Some(cause.cloned().unwrap_or_default());
-    let Some(detail) = detail else { return unknown(worktree.error.as_ref()) };
-    let Some(standing) = &detail.standing else { return unknown(detail.base_error.as_ref()) };
-    let Some(landed) = &standing.landed else { return unknown(standing.landed_error.as_ref()) };
-    let base = detail.base_ref.to_string();
-    let base_branch = base.strip_prefix("refs/heads/").or_else(|| Some(base.split_once('/')?.1));
-    if base_branch == Some(&worktree.branch.to_string()) {
-        return Some("the base branch's own worktree".into());
-    }
-    (!landed.landed).then(|| {
-        format!("{} of {} landed", landed.landed_commits, counted(standing.ahead as usize, "commit"))
-    })
-}
-
-/// Known to hold nothing uncommitted, and with nothing part-way.
-fn is_at_rest(detail: &Detail) -> bool {
-    detail.uncommitted.as_ref().is_some_and(|paths| paths.count() == 0)
-        && !detail.standing.as_ref().is_some_and(|standing| standing.sequence_in_progress)
+    let Some(detail) = detail else { return Some(worktree.error.clone().unwrap_or_default()) };
+    let is_final = |reason: &&Reason| match reason.kind {
+        ReasonKind::Risk(kind) => {
+            matches!(kind, RiskKind::Primary | RiskKind::Unverifiable | RiskKind::Occupied)
+        }
+        _ => true,
+    };
+    detail.verdict.stays_because.iter().find(is_final).map(|reason| reason.message.clone())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{Landed, OsText, Standing};
 
-    fn reason(
-        branch: &str,
-        base: &str,
-        landed_commits: Option<i32>,
-        change: fn(&mut Worktree),
-    ) -> Option<String> {
-        let mut worktree = Worktree { branch: OsText::new(branch), readable: true, ..Worktree::default() };
-        change(&mut worktree);
-        let landed = landed_commits.map(|count| Landed {
-            landed_commits: count,
-            landed: count == 2,
-            landed_in: Vec::new(),
-            undone_by: Vec::new(),
-        });
-        let landed_error = Some("cannot tell".into());
-        let standing = Standing {
-            ahead: 2,
-            behind: 0,
-            landed,
-            landed_error,
-            sequence_in_progress: false,
-            keeps_branch: true,
-            commits: Vec::new(),
-        };
-        unfinished(
-            &worktree,
-            Some(&Detail { base_ref: OsText::new(base), standing: Some(standing), ..Detail::default() }),
-        )
+    fn progress(landed_commits: i32, undone: bool) -> Progress {
+        let undone_by = Vec::from_iter(Oid::from_hex(&[b'a'; 40]).filter(|_| undone));
+        Progress { base: OsText::new("origin/main"), ahead: 2, landed_commits, undone_by }
+    }
+
+    fn verdict(
+        risks: &[RiskKind],
+        on_base: Option<Progress>,
+        on_local: Option<Progress>,
+    ) -> (Option<bool>, String) {
+        let risks: Vec<Risk> = risks.iter().map(|kind| kind.with("", Vec::new())).collect();
+        let work = Work { long_lived: None, on_base: on_base.ok_or_else(|| "no base".into()), on_local };
+        let verdict = judge(&Facts { risks: &risks, agent: None, work: Some(&work) });
+        let kinds: Vec<String> = verdict.stays_because.iter().map(|reason| reason.kind.to_string()).collect();
+        (verdict.finished, kinds.join(" "))
     }
 
     #[test]
-    fn only_an_unowned_landed_side_worktree_is_finished() {
+    fn a_known_reason_outweighs_a_doubt_and_a_doubt_is_never_finished() {
+        use RiskKind::*;
+        let landed = || Some(progress(2, false));
         let table = [
-            (reason("fix", "origin/main", Some(2), |_| ()), None),
-            (reason("fix/main", "origin/main", Some(2), |_| ()), None),
-            (reason("fix", "origin/main", Some(1), |_| ()), Some("1 of 2 commits landed")),
-            (reason("fix", "origin/main", None, |_| ()), Some("cannot tell")),
-            (reason("rel/1", "origin/rel/1", Some(2), |_| ()), Some("the base branch's own worktree")),
-            (reason("main", "refs/heads/main", Some(2), |_| ()), Some("the base branch's own worktree")),
-            (reason("fix", "origin/main", Some(2), |row| row.primary = true), Some("the repository itself")),
+            (verdict(&[], landed(), None), Some(true), ""),
+            (verdict(&[IgnoredFiles], landed(), None), Some(true), ""),
+            (verdict(&[], Some(progress(1, false)), None), Some(false), "unlanded"),
+            (verdict(&[], Some(progress(2, true)), None), Some(false), "unlanded"),
+            (verdict(&[], Some(progress(0, false)), landed()), Some(true), ""),
+            (verdict(&[], Some(progress(0, false)), Some(progress(2, true))), Some(false), "unlanded"),
+            (verdict(&[], None, None), None, "unknown"),
+            (verdict(&[Unchecked], landed(), None), None, "unknown"),
             (
-                reason("fix", "origin/main", Some(2), |row| row.fate = Fate::Live),
-                Some("the agent '' is live"),
+                verdict(&[Uncommitted, Unchecked, Locked], landed(), None),
+                Some(false),
+                "locked uncommitted unknown",
             ),
         ];
-        for (found, expected) in table {
-            assert_eq!(found.as_deref(), expected);
+        for (found, finished, kinds) in table {
+            assert_eq!(found, (finished, kinds.to_owned()));
         }
     }
 }

@@ -1,5 +1,35 @@
-//! Judges the facts about a worktree, once for every door.
+//! Judges the facts about a worktree or a branch, once for every door.
+//!
+//! `finished` is the judgement, and does no I/O. `work` gathers what history says, which is the same
+//! for both, and `worktrees` and `branches` gather the rest.
 
+mod branches;
 mod finished;
+mod history;
+mod rows;
+mod used;
+mod work;
+mod worktrees;
 
-pub use finished::{is_finished, unfinished};
+pub use branches::branches;
+pub use finished::{DEFAULT_IDLE, is_idle, unfinished};
+pub use history::History;
+pub use rows::rows;
+pub use worktrees::{Subject, detail_of};
+
+use crate::model::OsText;
+
+/// What a caller asks of the base.
+#[derive(Clone, Copy, Default)]
+pub struct Against<'a> {
+    pub base: Option<&'a OsText>,
+    pub fetch: bool,
+    /// In a listing of many repositories, one that cannot be fetched spoils only its own rows.
+    pub among_many: bool,
+}
+
+impl<'a> Against<'a> {
+    pub fn new(base: Option<&'a OsText>, fetch: bool) -> Against<'a> {
+        Against { base, fetch, among_many: false }
+    }
+}

@@ -17,6 +17,13 @@ pub struct DiscoveredWorktree {
     pub opened: Result<Option<OpenedWorktree>>,
 }
 
+impl DiscoveredWorktree {
+    /// `None` where git does not answer for it, for whatever cause.
+    pub fn opened(&self) -> Option<&OpenedWorktree> {
+        self.opened.as_ref().ok()?.as_ref()
+    }
+}
+
 pub struct Discovery {
     /// Sorted by directory.
     pub found: Vec<DiscoveredWorktree>,

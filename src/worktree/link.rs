@@ -7,8 +7,10 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
+use super::paths::MAX_PATH_BYTES;
 use crate::error::{IoContext, Result};
-use crate::model::text::path_from_bytes;
+use crate::model::Oid;
+use crate::model::text::{path_from_bytes, shell_word};
 use crate::os::files;
 
 #[derive(Clone, Debug)]
@@ -26,7 +28,7 @@ pub enum Link {
         registration: Registration,
         owner: PathBuf,
     },
-    /// `.git` names a git directory that is not there.
+    /// `.git` names a git directory that is not there, or that git cannot use.
     Lost {
         git_dir: PathBuf,
     },
@@ -57,10 +59,13 @@ impl Registration {
 
     /// The registration in `git_dir`, if that is a whole one.
     pub fn at(git_dir: &Path) -> Result<Option<Registration>> {
-        let pointer = |name| Ok(files::read_small(&git_dir.join(name))?.map(|text| path_in(&text)));
+        let pointer = |name| Ok(files::read_small(&git_dir.join(name))?.and_then(|text| path_in(&text)));
         let common_dir = pointer("commondir")?
             .map_or_else(|| git_dir.to_owned(), |path| files::resolve(&git_dir.join(path)));
         if !files::exists(&git_dir.join("HEAD"))? || !files::exists(&common_dir.join("objects"))? {
+            return Ok(None);
+        }
+        if common_dir != git_dir && !is_usable_head(&git_dir.join("HEAD"))? {
             return Ok(None);
         }
         let back_link = if common_dir == git_dir { None } else { pointer("gitdir")? };
@@ -70,10 +75,17 @@ impl Registration {
     }
 }
 
+/// By git's own test, which a crash or a full disk can leave a registration failing.
+fn is_usable_head(head: &Path) -> Result<bool> {
+    let text = files::read_small(head)?.unwrap_or_default();
+    let names_a_ref = text.strip_prefix(b"ref:").is_some_and(|name| name.trim_ascii().starts_with(b"refs/"));
+    Ok(names_a_ref || text.get(..40).and_then(Oid::from_hex).is_some() || head.is_symlink())
+}
+
 /// A path may hold a newline, so only those at the end are cut.
-fn path_in(text: &[u8]) -> PathBuf {
+fn path_in(text: &[u8]) -> Option<PathBuf> {
     let end = text.iter().rposition(|byte| !b"\r\n".contains(byte)).map_or(0, |last| last + 1);
-    path_from_bytes(&text[..end])
+    (end <= MAX_PATH_BYTES).then(|| path_from_bytes(&text[..end]))
 }
 
 /// Older gits list a relative back link as it is written, which is from the registration.
@@ -99,7 +111,7 @@ fn git_dir_of(dir: &Path) -> Result<Option<PathBuf>> {
 
 /// The git directory that a `.git` file with this text names, when it is in `dir`.
 pub fn target_of(text: &[u8], dir: &Path) -> Option<PathBuf> {
-    text.strip_prefix(b"gitdir: ").map(|target| files::resolve(&dir.join(path_in(target))))
+    Some(files::resolve(&dir.join(path_in(text.strip_prefix(b"gitdir: ")?)?)))
 }
 
 pub fn write_link(dot_git: &Path, git_dir: &Path) -> Result<()> {
@@ -149,6 +161,28 @@ impl LocatedWorktree {
             ),
             Link::Absent => None,
         }
+    }
+
+    /// What is wrong with the git directory that `.git` names, and the remedy.
+    pub fn damage(&self) -> Option<String> {
+        let (Link::Lost { git_dir }, Some(common_dir)) = (&self.link, self.common_dir()) else { return None };
+        Some(if git_dir.exists() {
+            format!(
+                "its git directory {} is damaged, so git cannot say what is committed; check the HEAD there",
+                git_dir.display()
+            )
+        } else if self.is_linked() && !common_dir.exists() {
+            format!(
+                "its repository is no longer at {}; if that has moved, go there and run `git worktree repair {}`",
+                folder_of(common_dir).display(),
+                shell_word(&self.dir)
+            )
+        } else {
+            format!(
+                "its git directory {} is gone, so git cannot say what is committed; look through it",
+                git_dir.display()
+            )
+        })
     }
 
     /// Whether this is, or was, a worktree added to a repository, and not a clone or a submodule.

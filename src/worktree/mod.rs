@@ -1,5 +1,6 @@
 //! Worktrees: finding them, and reading what each holds and how it stands against its base.
 
+mod ancestry;
 pub mod base;
 mod compare;
 pub mod detail;
@@ -9,10 +10,12 @@ mod locate;
 pub mod names;
 mod opened;
 mod paths;
+mod reflog;
 mod repository;
 mod roots;
 pub mod row;
 pub mod sequence;
+mod settings;
 pub mod sizes;
 mod survey;
 
@@ -23,3 +26,6 @@ pub use paths::{canonical, worktree_around};
 pub use repository::Repository;
 pub use roots::IN_TRANSIT;
 pub use survey::{Survey, Tracked};
+
+/// What a project's main branch is called, the likeliest name first.
+pub const USUAL_DEFAULTS: [&str; 4] = ["main", "master", "trunk", "develop"];

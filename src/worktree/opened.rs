@@ -1,12 +1,12 @@
 //! A checkout that git answers for.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::{LocatedWorktree, Registration, Repository};
 use crate::context::Context;
 use crate::error::Result;
-use crate::git::{Git, Head};
+use crate::git::{Git, Head, Settings};
 use crate::model::Timestamp;
 use crate::os::files;
 
@@ -19,6 +19,8 @@ pub struct OpenedWorktree {
     pub head: Head,
     /// A folder whose `.git` is, or names, a bare repository. It has no index and no files to compare.
     pub bare: bool,
+    /// `None` where they are the repository's.
+    pub(super) own_settings: OnceLock<Result<Option<Settings>>>,
 }
 
 impl OpenedWorktree {
@@ -56,6 +58,7 @@ impl OpenedWorktree {
             git,
             head,
             bare,
+            own_settings: OnceLock::new(),
         }))
     }
 }

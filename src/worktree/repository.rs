@@ -1,13 +1,14 @@
 //! A repository, and the questions about it that are asked once for all of its worktrees.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::HashMap;
+use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::link::{Link, LocatedWorktree, Registration, folder_of, listed_path};
 use super::paths::canonical;
 use crate::context::Context;
-use crate::error::{Code, Result};
+use crate::error::{Code, Result, contain};
 use crate::git::{Git, Refs, Settings, WorktreeRecord};
 use crate::landed::LandingFinder;
 use crate::model::{Oid, OsText};
@@ -15,19 +16,35 @@ use crate::os::files;
 use crate::os::parallel::lock;
 use crate::store::{Cache, KnownRepository};
 
-const SOLE_TIPS: &str = "sole-tips/1";
-
 pub struct Repository {
     pub git: Git,
     pub common_dir: PathBuf,
     pub landings: LandingFinder,
-    cache: Arc<Cache>,
+    pub(super) cache: Arc<Cache>,
+    /// The git directory that `git` runs with.
+    pub(super) entrance: PathBuf,
+    pub(super) settings: OnceLock<Result<Settings>>,
     /// The primary checkout, where the repository was reached through it.
     checkout: Option<PathBuf>,
     worktrees: OnceLock<Result<Vec<WorktreeRecord>>>,
-    settings: OnceLock<Result<Settings>>,
+    bare_head: OnceLock<Result<Option<OsText>>>,
     refs: Mutex<Option<Arc<Refs>>>,
-    fetched: Mutex<BTreeSet<(OsText, OsText)>>,
+    revisions: Asked<OsText, Option<Oid>>,
+    default_branches: Asked<OsText, Option<OsText>>,
+    fetched: Asked<(OsText, OsText), ()>,
+}
+
+/// Answers, and failures, that hold for the rest of the call however many worktrees ask.
+struct Asked<K, V>(Mutex<HashMap<K, Result<V>>>);
+
+impl<K: Eq + Hash, V: Clone> Asked<K, V> {
+    fn new() -> Self {
+        Asked(Mutex::default())
+    }
+
+    fn once(&self, question: K, ask: impl FnOnce() -> Result<V>) -> Result<V> {
+        lock(&self.0).entry(question).or_insert_with(ask).clone()
+    }
 }
 
 impl Repository {
@@ -37,17 +54,25 @@ impl Repository {
             git,
             cache: context.cache.clone(),
             common_dir: common_dir.to_owned(),
+            entrance: common_dir.to_owned(),
             checkout: checkout.map(Path::to_owned),
             worktrees: OnceLock::new(),
+            bare_head: OnceLock::new(),
             settings: OnceLock::new(),
             refs: Mutex::default(),
-            fetched: Mutex::default(),
+            revisions: Asked::new(),
+            default_branches: Asked::new(),
+            fetched: Asked::new(),
         }
     }
 
     pub fn through(context: &Context, dir: &Path, registration: &Registration) -> Repository {
         let git = Git::in_checkout(dir, &context.deadline);
-        Repository::new(context, git, &registration.common_dir, registration.is_primary().then_some(dir))
+        let checkout = registration.is_primary().then_some(dir);
+        Repository {
+            entrance: registration.git_dir.clone(),
+            ..Repository::new(context, git, &registration.common_dir, checkout)
+        }
     }
 
     /// `None` if it is gone. `checkout` is where its primary checkout was last seen.
@@ -68,22 +93,31 @@ impl Repository {
     pub fn around(context: &Context, path: &Path) -> Result<Repository> {
         let path = canonical(path)?;
         for dir in path.ancestors() {
-            match LocatedWorktree::read(dir)?.link {
-                Link::Own(registration) | Link::Borrowed { registration, .. } => {
-                    return Ok(Repository::through(context, dir, &registration));
-                }
-                Link::Lost { git_dir } => {
-                    let message =
-                        format!("{} belongs to {}, which is gone", dir.display(), git_dir.display());
-                    return Err(Code::NotFound.with(message));
-                }
-                Link::Absent => {}
+            let located = LocatedWorktree::read(dir)?;
+            if let Link::Own(registration) | Link::Borrowed { registration, .. } = &located.link {
+                return Ok(Repository::through(context, dir, registration));
+            }
+            if let Some(damage) = located.damage() {
+                return Err(Code::NotFound.with(format!("{}: {damage}", dir.display())));
             }
             if Registration::at(dir)?.is_some_and(|registration| registration.is_primary()) {
-                return Ok(Repository::new(context, Git::in_checkout(dir, &context.deadline), dir, None));
+                return Repository::in_git_dir(context, dir);
             }
         }
         Err(Code::NotFound.with(format!("{} is not in a git repository", path.display())))
+    }
+
+    /// For a git directory that was named or come across, and not yet known.
+    pub(super) fn in_git_dir(context: &Context, dir: &Path) -> Result<Repository> {
+        // Only where git finds a repository by itself does it check who owns it. `safe.bareRepository`
+        // may forbid it to find this one, and then it has to be named.
+        let found = Repository::new(context, Git::in_checkout(dir, &context.deadline), dir, None);
+        match contain(found.worktrees())? {
+            Err(error) if error.message.contains("safe.bareRepository") => {
+                Ok(Repository::new(context, Git::in_git_dir(dir, &context.deadline), dir, None))
+            }
+            _ => Ok(found),
+        }
     }
 
     /// Puts it among those that a listing covers, once git has agreed to read it.
@@ -107,14 +141,24 @@ impl Repository {
         listed.as_deref().map_err(Clone::clone)
     }
 
-    pub fn settings(&self) -> Result<&Settings> {
-        self.settings.get_or_init(|| self.git.settings()).as_ref().map_err(Clone::clone)
+    pub fn is_bare(&self) -> Result<bool> {
+        Ok(self.worktrees()?[0].bare)
+    }
+
+    /// The branch that a bare repository's own HEAD names.
+    pub fn bare_head(&self) -> Result<Option<OsText>> {
+        if !self.is_bare()? {
+            return Ok(None);
+        }
+        self.bare_head
+            .get_or_init(|| Git::in_git_dir(&self.common_dir, self.git.deadline()).branch_of_head())
+            .clone()
     }
 
     /// The primary checkout, or the bare repository.
     pub fn dir(&self) -> Result<PathBuf> {
         let usual = folder_of(&self.common_dir);
-        if usual != self.common_dir || self.worktrees()?[0].bare {
+        if usual != self.common_dir || self.is_bare()? {
             return Ok(usual.to_owned());
         }
         if let Some(checkout) = &self.checkout {
@@ -132,46 +176,24 @@ impl Repository {
         }
     }
 
-    /// Once, however many worktrees ask.
+    pub fn commit_named(&self, revision: &OsText) -> Result<Option<Oid>> {
+        self.revisions.once(revision.clone(), || self.git.commit_named(revision))
+    }
+
+    /// Over the network.
+    pub fn ask_default_branch(&self, remote: &OsText) -> Result<Option<OsText>> {
+        self.default_branches.once(remote.clone(), || self.git.remote_default_branch(remote))
+    }
+
     pub fn fetch(&self, remote: &OsText, branch: &OsText) -> Result<()> {
-        let mut fetched = lock(&self.fetched);
-        if !fetched.contains(&(remote.clone(), branch.clone())) {
+        self.fetched.once((remote.clone(), branch.clone()), || {
+            if !self.git.is_valid_branch_name(branch)? {
+                return Err(Code::InvalidArgument.with(format!("'{branch}' is not a branch's name")));
+            }
             self.git.fetch_branch(remote, branch)?;
-            fetched.insert((remote.clone(), branch.clone()));
             *lock(&self.refs) = None;
-        }
-        Ok(())
-    }
-
-    /// Those of `branches` that have commits on no other branch, tag or remote-tracking branch.
-    pub fn sole_holders(&self, branches: &[&OsText]) -> Result<BTreeSet<OsText>> {
-        let refs = self.refs()?;
-        let mut names_for: BTreeMap<Oid, usize> = BTreeMap::new();
-        refs.direct.values().for_each(|target| *names_for.entry(*target).or_default() += 1);
-        let tip_of = |branch: &&OsText| {
-            Some((*refs.direct.get(&branch.with_prefix("refs/heads/"))?, (*branch).clone()))
-        };
-        let alone: HashMap<Oid, OsText> =
-            branches.iter().filter_map(tip_of).filter(|(tip, _)| names_for[tip] == 1).collect();
-        if alone.is_empty() {
-            return Ok(BTreeSet::new());
-        }
-        let (tips, others): (Vec<Oid>, Vec<Oid>) =
-            names_for.keys().partition(|target| alone.contains_key(target));
-        Ok(self.sole_tips(&tips, &others)?.iter().filter_map(|tip| alone.get(tip).cloned()).collect())
-    }
-
-    /// Git reads the commit of every ref for this, which with many tags is most of a call. So the answer
-    /// is kept by the hashes, except in a shallow clone, where they do not fix the history.
-    fn sole_tips(&self, tips: &[Oid], others: &[Oid]) -> Result<Vec<Oid>> {
-        let ask = || self.git.sole_tips(tips, others);
-        if files::exists(&self.shallow_file())? {
-            return ask();
-        }
-        match self.cache.get(SOLE_TIPS, &(tips, others)) {
-            Some(known) => Ok(known),
-            None => ask().inspect(|sole| self.cache.put(SOLE_TIPS, &(tips, others), sole)),
-        }
+            Ok(())
+        })
     }
 
     /// Lists the commits at which a shallow clone's history stops. Other clones do not have it.

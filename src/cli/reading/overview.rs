@@ -6,7 +6,6 @@ use crate::cli::draw::{BAD, BOLD, Column, DIM, GOOD, PLAIN, Page, Table, Text, W
 use crate::model::text::counted;
 use crate::model::{AgentState, Worktree};
 use crate::ops::worktree::{Listing, ListingRow};
-use crate::verdict;
 use crate::worktree;
 
 /// With `grouped`, the rows are sorted by repository, and each repository gets a heading.
@@ -38,7 +37,9 @@ pub fn draw(listing: &Listing, covers_all: bool, grouped: bool) -> Page {
         }
         let mark = match here == Some(row.worktree.dir.path()) {
             true => styled(BOLD, "*"),
-            false if verdict::is_finished(&row.worktree, row.detail.as_ref()) => styled(GOOD, "✓"),
+            false if row.detail.as_ref().is_some_and(|detail| detail.verdict.is_finished()) => {
+                styled(GOOD, "✓")
+            }
             false => plain(" "),
         };
         let repo = repo.path().file_name().filter(|_| covers_all && !grouped).unwrap_or_default();
@@ -150,7 +151,7 @@ fn summary(rows: &[ListingRow]) -> String {
     let all: Vec<&Worktree> = rows.iter().map(|row| &row.worktree).collect();
     let finished: Vec<&Worktree> = rows
         .iter()
-        .filter(|row| verdict::is_finished(&row.worktree, row.detail.as_ref()))
+        .filter(|row| row.detail.as_ref().is_some_and(|detail| detail.verdict.is_finished()))
         .map(|row| &row.worktree)
         .collect();
     let outlook = match finished.len() {

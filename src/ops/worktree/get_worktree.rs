@@ -1,5 +1,3 @@
-use std::collections::BTreeSet;
-
 use clap::{Args, ValueHint};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -10,12 +8,10 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::model::{Detail, Entry, OsText, Risk, Worktree};
 use crate::ops::{Effect, Operation, Service};
-use crate::os::parallel;
 use crate::presence::{Census, Occasion};
 use crate::risks;
-use crate::store::AgentRow;
-use crate::worktree::detail::{self, Position};
-use crate::worktree::{self, OpenedWorktree, Survey, row};
+use crate::verdict::{Against, History, Subject};
+use crate::worktree::{self, Survey, row};
 
 /// Read one worktree: its size, uncommitted work, standing against its base, and risks.
 ///
@@ -27,7 +23,7 @@ pub struct GetWorktree {
     /// The top directory of the worktree.
     #[arg(long, value_hint = ValueHint::DirPath)]
     pub dir: OsText,
-    /// Fetch the base from origin first. Otherwise it is taken as last fetched.
+    /// Fetch the base from its remote first. Otherwise it is taken as last fetched.
     #[arg(long)]
     #[serde(default)]
     pub fetch: bool,
@@ -64,29 +60,20 @@ impl Operation for GetWorktree {
         let located = worktree::locate(context, self.dir.path())?;
         let (survey, (agents, history)) = Survey::take(context, &located, |opened| {
             let agents = agent::in_dir(context, &located.dir)?;
-            let history =
-                opened.map(|opened| self.history(context, opened, row::owner(&agents))).transpose()?;
+            let Some(opened) = opened else { return Ok((agents, None)) };
+            opened.repository.remember(context)?;
+            let against = Against::new(self.base.as_ref(), self.fetch);
+            let history = Some(History::read(context, opened, row::owner(&agents), against)?);
             Ok((agents, history))
         })?;
-        let presence = Census::take(context, Occasion::Reading).of(&located, agents.clone());
+        let presence = Census::take(context, Occasion::Reading).of(&located, agents);
         let risks =
             risks::assess(context, &located, &survey, &presence, self.base.as_ref(), Occasion::Reading)?
                 .risks;
         let Survey { walk, opened, tracked } = survey;
-        let (opened, owner) = (opened.as_ref(), row::owner(&agents));
-
-        let detail = match opened.zip(history) {
-            Some((opened, (position, sole_holders))) => detail::assemble(
-                opened,
-                owner,
-                tracked.map(|tracked| tracked.status),
-                position,
-                &sole_holders,
-            )?,
-            None => detail::without_git(&located),
-        };
-        let worktree =
-            row::build(&located, opened, &agents, Some(context.cache.record_walk(&located.dir, walk.usage)))?;
+        let subject = Subject { located: &located, opened: opened.as_ref(), presence: &presence };
+        let detail = subject.detail(context, tracked.map(|tracked| tracked.status), history)?;
+        let worktree = subject.row(Some(context.cache.record_walk(&located.dir, walk.usage)))?;
         Ok(WorktreeAnswer {
             size_bytes: worktree.size_bytes,
             reclaimable_bytes: worktree.reclaimable_bytes,
@@ -95,24 +82,5 @@ impl Operation for GetWorktree {
             detail,
             risks,
         })
-    }
-}
-
-impl GetWorktree {
-    /// The worktree's position against its base, and whether its branch alone holds its commits.
-    fn history(
-        &self,
-        context: &Context,
-        opened: &OpenedWorktree,
-        owner: Option<&AgentRow>,
-    ) -> Result<(Position, BTreeSet<OsText>)> {
-        opened.repository.remember(context)?;
-        let base = detail::base_of(context, opened, owner, self.base.as_ref(), self.fetch)?;
-        let branch = detail::judged_branch(opened, owner);
-        let (position, sole_holders) = parallel::both(
-            || detail::position(context, opened, base),
-            || opened.repository.sole_holders(branch.as_slice()),
-        );
-        Ok((position?, sole_holders?))
     }
 }

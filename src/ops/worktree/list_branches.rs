@@ -1,23 +1,53 @@
-use clap::Args;
+use std::path::Path;
+use std::sync::Arc;
+
+use clap::{Args, ValueHint};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::context::Context;
-use crate::error::{Code, Result};
+use crate::error::Result;
+use crate::model::{Branch, OsText};
 use crate::ops::{Effect, Operation, Service};
+use crate::verdict::{self, Against};
+use crate::worktree::Repository;
 
-/// List local branches.
-#[derive(Args, Deserialize, JsonSchema)]
-pub struct ListBranches {}
+/// List a repository's local branches, with what has landed of each.
+///
+/// Call this to learn which branches are finished, whether or not they have a worktree. Squash merges
+/// and rebases count as landed.
+#[derive(Default, Args, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ListBranches {
+    /// Any directory of the repository. Left out: the current one.
+    #[arg(long, value_hint = ValueHint::DirPath)]
+    pub repo: Option<OsText>,
+    /// Measure against this branch or revision, in place of the usual base.
+    #[arg(long)]
+    pub base: Option<OsText>,
+    /// Fetch the base from its remote first.
+    #[arg(long)]
+    pub fetch: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Branches {
+    /// Sorted by name.
+    pub branches: Vec<Branch>,
+}
 
 impl Operation for ListBranches {
     const VERB: &str = "list-branches";
     const SERVICE: Service = Service::Worktree;
     const EFFECT: Effect = Effect::Reads;
-    const EXAMPLE: &str = "";
-    type Response = super::Listing;
+    const EXAMPLE: &str = "--repo . | jq -r '.branches[] | select(.finished) | .name'";
+    type Response = Branches;
 
-    fn run(self, _context: &Context) -> Result<Self::Response> {
-        Err(Code::Unimplemented.with("list-branches is not built yet"))
+    fn run(self, context: &Context) -> Result<Branches> {
+        let path = self.repo.as_ref().filter(|repo| !repo.is_empty()).map_or(Path::new("."), OsText::path);
+        let repository = Arc::new(Repository::around(context, path)?);
+        repository.remember(context)?;
+        let against = Against::new(self.base.as_ref(), self.fetch);
+        Ok(Branches { branches: verdict::branches(context, &repository, against, None)? })
     }
 }

@@ -1,26 +1,24 @@
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
-use std::sync::LazyLock;
 
 use clap::{Args, ValueHint};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_with::skip_serializing_none;
 
 use crate::agent;
 use crate::context::Context;
-use crate::error::{Code, Error, Result, contain};
-use crate::model::{Detail, OsText, Worktree};
+use crate::error::Result;
+pub use crate::model::ListingRow;
+use crate::model::OsText;
 use crate::ops::{Effect, Operation, Service};
-use crate::os::parallel;
-use crate::store::AgentRow;
-use crate::worktree::discover::{self, DiscoveredWorktree};
-use crate::worktree::{OpenedWorktree, detail, row};
+use crate::presence::{Census, Occasion};
+use crate::verdict::{self, Against};
+use crate::worktree::discover;
 
 /// List worktrees with their branches, agents and last recorded sizes.
 ///
 /// Call this first, to see which worktrees exist, orphaned directories among them. It walks no disk.
-/// With detail, each row also says what is uncommitted and what has landed.
+/// With detail, each row also says what is uncommitted, what has landed and whether it is finished.
 #[derive(Default, Args, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ListWorktrees {
@@ -33,7 +31,7 @@ pub struct ListWorktrees {
     /// With detail, measure against this branch or revision, in place of the usual base.
     #[arg(long)]
     pub base: Option<OsText>,
-    /// With detail, fetch each base from origin first.
+    /// With detail, fetch each base from its remote first.
     #[arg(long)]
     pub fetch: bool,
 }
@@ -49,104 +47,34 @@ pub struct Listing {
     pub unreadable_dirs: Vec<OsText>,
 }
 
-#[skip_serializing_none]
-#[derive(Serialize, JsonSchema)]
-pub struct ListingRow {
-    #[serde(flatten)]
-    pub worktree: Worktree,
-    pub detail: Option<Detail>,
-}
-
-type AgentsByDir<'a> = HashMap<&'a Path, Vec<AgentRow>>;
-
 impl Operation for ListWorktrees {
     const VERB: &str = "list-worktrees";
     const SERVICE: Service = Service::Worktree;
     const EFFECT: Effect = Effect::Reads;
-    const EXAMPLE: &str = "--detail | jq -r '.worktrees[] | select(.detail.landed) | .dir'";
+    const EXAMPLE: &str = "--detail | jq -r '.worktrees[] | select(.detail.finished) | .dir'";
     type Response = Listing;
 
     fn run(self, context: &Context) -> Result<Listing> {
-        let discovery = match self.repo.as_ref().filter(|repo| !repo.is_empty()) {
+        let repo = self.repo.as_ref().filter(|repo| !repo.is_empty());
+        let discovery = match repo {
             Some(repo) => discover::in_repository(context, repo.path())?,
             None => discover::everywhere(context)?,
         };
-        let found = &discovery.found;
-        let dirs: Vec<&Path> = found.iter().map(|found| found.located.dir.as_path()).collect();
-        let mut agents: AgentsByDir = dirs.iter().map(|dir| (*dir, Vec::new())).collect();
-        for agent in agent::observe(context, |agent| agents.contains_key(agent.dir.path()))? {
-            agents.get_mut(agent.dir.path()).into_iter().for_each(|present| present.push(agent.clone()));
-        }
-
-        let mut details =
-            if self.detail { self.details(context, found, &agents) } else { Vec::new() }.into_iter();
-        let mut worktrees = Vec::new();
-        for (DiscoveredWorktree { located, opened }, measurement) in
-            found.iter().zip(context.cache.measurements(&dirs))
-        {
-            let detail = contain(details.next().transpose())?;
-            let error = opened.as_ref().err().or(detail.as_ref().err()).map(|error| error.message.clone());
-            let opened = opened.as_ref().ok().and_then(Option::as_ref);
-            let worktree = row::build(located, opened, &agents[located.dir.as_path()], measurement)?;
-            worktrees
-                .push(ListingRow { worktree: Worktree { error, ..worktree }, detail: detail.ok().flatten() });
-        }
+        let dirs: HashSet<&Path> = discovery.found.iter().map(|found| found.located.dir.as_path()).collect();
+        let agents = agent::observe(context, |agent| dirs.contains(agent.dir.path()))?;
+        let census = Census::take(context, Occasion::Reading);
+        let against = Against { base: self.base.as_ref(), fetch: self.fetch, among_many: repo.is_none() };
         let names = |dirs: &BTreeSet<_>| dirs.iter().map(OsText::new).collect();
         Ok(Listing {
-            worktrees,
+            worktrees: verdict::rows(
+                context,
+                &discovery.found,
+                &agents,
+                &census,
+                self.detail.then_some(against),
+            )?,
             dirs: names(&discovery.searched),
             unreadable_dirs: names(&discovery.unreadable),
-        })
-    }
-}
-
-impl ListWorktrees {
-    /// One `git status` for each worktree. All else is asked once for a repository, or is in the cache.
-    fn details(
-        &self,
-        context: &Context,
-        found: &[DiscoveredWorktree],
-        agents: &AgentsByDir,
-    ) -> Vec<Result<Detail>> {
-        let owner = |opened: &OpenedWorktree| row::owner(&agents[opened.dir.as_path()]);
-        let mut by_repository: HashMap<&Path, Vec<&OpenedWorktree>> = HashMap::new();
-        for opened in found.iter().filter_map(|found| found.opened.as_ref().ok()?.as_ref()) {
-            by_repository.entry(&opened.repository.common_dir).or_default().push(opened);
-        }
-        // Among many repositories, one that cannot be fetched must not fail the call.
-        let own_rows_only = |error: Error| match error.code {
-            Code::Unavailable if self.repo.is_none() => Code::FailedPrecondition.with(error.message),
-            _ => error,
-        };
-        let sole_holders_of = |worktrees: &Vec<&OpenedWorktree>| {
-            if self.fetch {
-                // What a fetch brings bears on which branches are alone in holding their commits.
-                for opened in worktrees {
-                    detail::base_of(context, opened, owner(opened), self.base.as_ref(), true)
-                        .map(drop)
-                        .map_err(own_rows_only)?;
-                }
-            }
-            let branches: Vec<&OsText> =
-                worktrees.iter().filter_map(|opened| detail::judged_branch(opened, owner(opened))).collect();
-            worktrees[0].repository.sole_holders(&branches)
-        };
-        // Whichever thread first needs a repository's answer asks for it, while the others run `git status`.
-        let sole_holders: HashMap<&Path, _> = by_repository
-            .iter()
-            .map(|(dir, worktrees)| (*dir, LazyLock::new(|| sole_holders_of(worktrees))))
-            .collect();
-
-        parallel::map(found, |DiscoveredWorktree { located, opened }| {
-            let Some(opened) = opened.as_ref().map_err(Clone::clone)? else {
-                return Ok(detail::without_git(located));
-            };
-            let status = (!opened.bare).then(|| opened.git.status()).transpose()?;
-            let sole_holders =
-                sole_holders[opened.repository.common_dir.as_path()].as_ref().map_err(Clone::clone)?;
-            let base = detail::base_of(context, opened, owner(opened), self.base.as_ref(), self.fetch)?;
-            let position = detail::position(context, opened, base)?;
-            detail::assemble(opened, owner(opened), status, position, sole_holders)
         })
     }
 }

@@ -1,10 +1,14 @@
 //! Refs and settings.
 
+mod dates;
+mod settings;
+
 use std::collections::BTreeMap;
 
 use bstr::ByteSlice;
 
-use super::{Git, Head, line, records};
+pub use self::settings::Settings;
+use super::{Git, Head, line};
 use crate::error::{Code, Result};
 use crate::model::{Oid, OsText};
 
@@ -24,14 +28,13 @@ impl Refs {
     pub fn branch(&self, branch: &OsText) -> Option<Oid> {
         self.get(&branch.with_prefix("refs/heads/"))
     }
-}
 
-#[derive(Clone, Debug, Default)]
-pub struct Settings {
-    /// `komrad.base`
-    pub base: Option<OsText>,
-    /// `core.worktree`, which is how a submodule's git directory names its checkout.
-    pub checkout: Option<OsText>,
+    /// The direct refs whose names start with `prefix`, sorted and without it.
+    pub fn under(&self, prefix: &OsText) -> impl Iterator<Item = (OsText, Oid)> {
+        self.direct.range(prefix.clone()..).map_while(|(name, target)| {
+            Some((OsText::from_bytes(name.bytes().strip_prefix(prefix.bytes())?), *target))
+        })
+    }
 }
 
 impl Git {
@@ -42,24 +45,14 @@ impl Git {
         .parse(parse_refs)
     }
 
-    pub fn settings(&self) -> Result<Settings> {
-        let output = self
-            .call(r"config -z --get-regexp ^(komrad\.base|core\.worktree)$")
-            .answer()?
-            .unwrap_or_default();
-        let mut settings = Settings::default();
-        for (key, value) in records(&output).filter_map(|record| record.split_once_str("\n")) {
-            let setting = if key == b"komrad.base" { &mut settings.base } else { &mut settings.checkout };
-            *setting = OsText::trimmed(value);
-        }
-        Ok(settings)
-    }
-
     /// For a checkout that `git worktree list` does not show.
     pub fn head(&self) -> Result<Head> {
+        Ok(Head { commit: self.commit_named(&OsText::new("HEAD"))?, branch: self.branch_of_head()? })
+    }
+
+    pub fn branch_of_head(&self) -> Result<Option<OsText>> {
         let target = self.call("symbolic-ref --quiet HEAD").answer()?;
-        let branch = target.and_then(|target| OsText::from_bytes(line(&target)).strip_prefix("refs/heads/"));
-        Ok(Head { commit: self.commit_named(&OsText::new("HEAD"))?, branch })
+        Ok(target.and_then(|target| OsText::from_bytes(line(&target)).strip_prefix("refs/heads/")))
     }
 
     /// The commit that any revision names.

@@ -1,0 +1,141 @@
+//! Judges local branches, by the same rule as worktrees.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::Against;
+use super::finished::{Facts, judge};
+use super::work::{self, LongLived};
+use crate::context::Context;
+use crate::error::{Result, contain};
+use crate::model::{Branch, Oid, OsText, Risk, RiskKind};
+use crate::os::{files, parallel};
+use crate::store::AgentRow;
+use crate::worktree::base::{self, Base, Unmeasurable, Wish};
+use crate::worktree::{LocatedWorktree, OpenedWorktree, Repository, detail, discover, sequence};
+
+/// A worktree's claim on a branch. Its directory may be gone.
+struct Hold {
+    dir: PathBuf,
+    /// Otherwise it is rebasing or bisecting the branch.
+    checked_out: bool,
+}
+
+/// Every local branch by name, or the one called `only`. A `Repository` reads its refs once, so a new
+/// one gives a fresh answer.
+pub fn branches(
+    context: &Context,
+    repository: &Arc<Repository>,
+    against: Against,
+    only: Option<&OsText>,
+) -> Result<Vec<Branch>> {
+    let settings = repository.common_settings()?;
+    let wish = Wish { requested: against.base, agents: None, fetch: against.fetch };
+    let common_base = base::resolve(context, repository, Some(&settings), wish)?;
+    let long_lived = LongLived::read(context, repository, &settings)?;
+    let holds = holds(repository)?;
+    let holds_on = |name: &OsText| holds.get(name).map_or(&[][..], Vec::as_slice);
+    let mut agents = context.store.agents()?;
+    agents.retain(|agent| !agent.occupant && agent.git_dir.path() == repository.common_dir);
+    let agents: HashMap<&OsText, &AgentRow> = agents.iter().map(|agent| (&agent.branch, agent)).collect();
+
+    let refs = repository.refs()?;
+    let mut tips: Vec<(OsText, Oid)> = refs.under(&OsText::new("refs/heads/")).collect();
+    tips.retain(|(name, _)| only.is_none_or(|only| only == name));
+    let mut measured = Vec::new();
+    for ((name, tip), moved_at) in tips.iter().zip(repository.branches_moved_at(&tips)?) {
+        let own_base = own_base(context, repository, holds_on(name), agents.get(name).copied(), against)?;
+        measured.push((name, *tip, moved_at, own_base.unwrap_or_else(|| common_base.clone())));
+    }
+    let pairs: Vec<(Oid, Oid)> =
+        measured.iter().filter_map(|(_, tip, _, base)| Some((*tip, base.as_ref().ok()?.commit))).collect();
+    let unpushed = contain(repository.unpushed(&pairs))?.unwrap_or_default();
+
+    let branches = parallel::map(&measured, |(name, tip, moved_at, base)| {
+        let long_lived = Some(*name).filter(|name| long_lived.includes(name, base.as_ref().ok()));
+        let position = contain(detail::position_of(context, repository, *tip, base.clone()))?;
+        let position = position.unwrap_or_else(|error| Err(error.message));
+        let work = work::gather(context, repository, Some(*tip), &position, long_lived)?;
+        let holds = holds_on(name);
+        let risks: Vec<_> = holds.iter().map(Hold::risk).collect();
+        let agent = agents.get(name).map(|agent| agent.name.as_str());
+        let (base, comparison) = position.ok().unzip();
+        Ok(Branch {
+            name: (*name).clone(),
+            sha: *tip,
+            dir: holds.iter().find(|hold| hold.checked_out).map(|hold| OsText::new(&hold.dir)),
+            held_by: holds.iter().map(|hold| OsText::new(&hold.dir)).collect(),
+            moved_at: *moved_at,
+            ahead: comparison.as_ref().map(|comparison| comparison.ahead),
+            behind: comparison.as_ref().map(|comparison| comparison.behind),
+            landed: comparison.and_then(|comparison| comparison.landed().ok()),
+            unpushed: base.as_ref().and_then(|base| unpushed.get(&(*tip, base.commit)).copied()),
+            base_ref: base.map(|base| base.reference).unwrap_or_default(),
+            upstream_gone: work::upstream_gone(repository, &settings, Some(name))?,
+            verdict: judge(&Facts { risks: &risks, agent, work: Some(&work) }),
+        })
+    });
+    branches.into_iter().collect()
+}
+
+/// A branch that is checked out, or is an agent's, has the base that its worktree has.
+fn own_base(
+    context: &Context,
+    repository: &Arc<Repository>,
+    holds: &[Hold],
+    agent: Option<&AgentRow>,
+    against: Against,
+) -> Result<Option<Result<Base, Unmeasurable>>> {
+    let open =
+        |hold: &Hold| OpenedWorktree::within(context, &LocatedWorktree::read(&hold.dir)?, repository.clone());
+    let opened = contain(holds.iter().find(|hold| hold.checked_out).map_or(Ok(None), open))?.ok().flatten();
+    let wish = Wish { requested: against.base, agents: agent.map(|agent| &agent.base), fetch: against.fetch };
+    let base = match opened.filter(|opened| opened.registration.common_dir == repository.common_dir) {
+        Some(opened) => detail::base_of(context, &opened, agent, against.base, against.fetch),
+        None if agent.is_some() => {
+            base::resolve(context, repository, Some(&repository.common_settings()?), wish)
+        }
+        None => return Ok(None),
+    };
+    Ok(Some(contain(base)?.unwrap_or_else(|error| Err(error.message))))
+}
+
+fn holds(repository: &Repository) -> Result<HashMap<OsText, Vec<Hold>>> {
+    let mut holds: HashMap<OsText, Vec<Hold>> = HashMap::new();
+    let primary = repository.dir()?;
+    for (index, listed) in repository.worktrees()?.iter().enumerate() {
+        let dir = if index == 0 { primary.clone() } else { files::resolve(&listed.path) };
+        if let Some(branch) = &listed.head.branch {
+            holds.entry(branch.clone()).or_default().push(Hold { dir, checked_out: true });
+        }
+    }
+    let linked = discover::registrations_in(&repository.common_dir)
+        .into_iter()
+        .filter_map(|registration| Some((registration.git_dir, files::resolve(&registration.listed_as?))));
+    for (git_dir, dir) in linked.chain([(repository.common_dir.clone(), primary)]) {
+        let mut awaited = sequence::branches_awaited(&git_dir)?;
+        awaited.extend(updated_by_rebase(&git_dir)?);
+        for branch in awaited {
+            holds.entry(branch).or_default().push(Hold { dir: dir.clone(), checked_out: false });
+        }
+    }
+    Ok(holds)
+}
+
+/// The other branches that a paused `git rebase --update-refs` will move.
+fn updated_by_rebase(git_dir: &Path) -> Result<Vec<OsText>> {
+    let note = files::read_small(&git_dir.join("rebase-merge/update-refs"))?.unwrap_or_default();
+    let lines = note.split(|byte| *byte == b'\n');
+    Ok(lines.filter_map(|line| line.strip_prefix(b"refs/heads/")).map(OsText::from_bytes).collect())
+}
+
+impl Hold {
+    fn risk(&self) -> Risk {
+        let dir = self.dir.display();
+        if self.checked_out {
+            return RiskKind::InUse.with(format!("it is checked out in {dir}"), Vec::new());
+        }
+        RiskKind::Sequence.with(format!("it is being rebased or bisected in {dir}"), Vec::new())
+    }
+}

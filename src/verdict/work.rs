@@ -1,0 +1,117 @@
+//! Gathers what history says of one commit, be it a branch's tip or a worktree's HEAD.
+
+use super::finished::{Progress, Work};
+use crate::context::Context;
+use crate::error::{Result, contain};
+use crate::git::Settings;
+use crate::model::text::shell_word;
+use crate::model::{Landed, Oid, OsText};
+use crate::worktree::base::{self, Base, Wish};
+use crate::worktree::detail::{self, Position};
+use crate::worktree::{Repository, USUAL_DEFAULTS};
+
+/// The branches that are never finished, whatever has landed.
+pub struct LongLived {
+    /// That of the usual base, which stays so when a caller or an agent names another.
+    usual_base: Option<OsText>,
+    patterns: Vec<globset::GlobMatcher>,
+}
+
+impl LongLived {
+    pub fn read(context: &Context, repository: &Repository, settings: &Settings) -> Result<LongLived> {
+        let usual_base = base::resolve(context, repository, Some(settings), Wish::default())?;
+        Ok(LongLived {
+            usual_base: usual_base.ok().and_then(|base| base.branch),
+            patterns: context.config.keep.iter().map(|pattern| pattern.0.compile_matcher()).collect(),
+        })
+    }
+
+    pub fn includes(&self, branch: &OsText, base: Option<&Base>) -> bool {
+        let bases = [self.usual_base.as_ref(), base.and_then(|base| base.branch.as_ref())];
+        bases.contains(&Some(branch))
+            || USUAL_DEFAULTS.iter().any(|name| name.as_bytes() == branch.bytes())
+            || branch.bytes().starts_with(b"release/")
+            || self.patterns.iter().any(|pattern| pattern.is_match(branch))
+    }
+}
+
+/// `long_lived` is the branch at `tip`, if it is such a one.
+pub fn gather(
+    context: &Context,
+    repository: &Repository,
+    tip: Option<Oid>,
+    position: &Position,
+    long_lived: Option<&OsText>,
+) -> Result<Work> {
+    let mut work =
+        Work { long_lived: long_lived.cloned(), on_base: progress(repository, position), on_local: None };
+    if let (Some(tip), Ok((base, _)), None) = (tip, position, long_lived)
+        && !work.on_base.as_ref().is_ok_and(Progress::is_complete)
+    {
+        let undone = work.on_base.as_ref().is_ok_and(|progress| !progress.undone_by.is_empty());
+        work.on_local = contain(on_local(context, repository, tip, base, undone))?.ok().flatten();
+    }
+    Ok(work)
+}
+
+/// Work that was merged by hand has landed before it is pushed.
+fn on_local(
+    context: &Context,
+    repository: &Repository,
+    tip: Oid,
+    base: &Base,
+    undone: bool,
+) -> Result<Option<Progress>> {
+    let refs = repository.refs()?;
+    let Some(commit) = base.branch.as_ref().and_then(|branch| refs.branch(branch)) else { return Ok(None) };
+    let shared = repository.merge_bases(commit, base.commit)?;
+    // A local branch that has not seen the base undo the work would still seem to hold it.
+    if shared.contains(&commit) || (undone && !shared.contains(&base.commit)) {
+        return Ok(None);
+    }
+    let position = detail::position_of(context, repository, tip, Ok(Base { commit, ..base.clone() }))?;
+    Ok(progress(repository, &position).ok())
+}
+
+fn progress(repository: &Repository, position: &Position) -> Result<Progress, String> {
+    let (base, comparison) = position.as_ref().map_err(String::clone)?;
+    let Landed { landed_commits, undone_by, .. } =
+        comparison.landed().map_err(|cause| explained(repository, cause))?;
+    Ok(Progress { base: base.reference.clone(), ahead: comparison.ahead, landed_commits, undone_by })
+}
+
+/// In a partial clone git names the first object that it lacks, which helps nobody.
+fn explained(repository: &Repository, cause: String) -> String {
+    let remotes = repository.settings().into_iter().flat_map(|settings| &settings.remotes);
+    let promisor = remotes.filter(|(_, remote)| remote.promisor).map(|(name, _)| name).next();
+    let lacks_objects =
+        ["promisor", "lazy fetch", "missing", "unable to read"].iter().any(|words| cause.contains(words));
+    match promisor {
+        Some(remote) if lacks_objects => format!(
+            "cannot tell what has landed: this partial clone lacks old versions of files; \
+             get them with `git fetch --refetch --no-filter {}`",
+            shell_word(remote)
+        ),
+        _ => cause,
+    }
+}
+
+/// `None` where no refspec fetches the upstream, so that its absence would say nothing.
+pub fn upstream_gone(
+    repository: &Repository,
+    settings: &Settings,
+    branch: Option<&OsText>,
+) -> Result<Option<bool>> {
+    let upstream = branch.and_then(|branch| settings.upstreams.get(branch));
+    let Some((remote, source)) =
+        upstream.and_then(|upstream| upstream.remote.as_ref().zip(upstream.merge.as_ref()))
+    else {
+        return Ok(Some(false));
+    };
+    let stored = match settings.remotes.get(remote) {
+        Some(remote) => remote.destinations(source).find(|name| name.bytes().starts_with(b"refs/remotes/")),
+        None => (remote.bytes() == b".").then(|| source.clone()),
+    };
+    let refs = repository.refs()?;
+    Ok(stored.map(|name| refs.get(&name).is_none()))
+}

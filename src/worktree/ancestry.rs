@@ -1,0 +1,120 @@
+//! Questions about a repository's history whose answers depend on hashes alone, and so are kept.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::Repository;
+use crate::error::Result;
+use crate::model::{Oid, OsText, Timestamp};
+use crate::os::files;
+
+/// A commit, and the base that it is measured against.
+pub type TipAndBase = (Oid, Oid);
+
+impl Repository {
+    pub fn merge_bases(&self, one: Oid, other: Oid) -> Result<Vec<Oid>> {
+        if one == other {
+            return Ok(vec![one]);
+        }
+        self.kept("merge-bases/1", &(one, other), || self.git.merge_bases(one, other))
+    }
+
+    pub fn commit_dates(&self, commits: &[Oid]) -> Result<HashMap<Oid, Timestamp>> {
+        self.kept_each("commit-date/1", (), commits, |commits| self.git.commit_dates(commits))
+    }
+
+    /// For each tip, how many commits it holds that neither its base nor a remote-tracking branch does.
+    pub fn unpushed(&self, pairs: &[TipAndBase]) -> Result<HashMap<TipAndBase, i32>> {
+        let refs = self.refs()?;
+        let remotes: BTreeSet<Oid> = refs.under(&OsText::new("refs/remotes/")).map(|(_, tip)| tip).collect();
+        let digest = xxh3_128(&bstr::concat(remotes.iter().map(Oid::raw)));
+        let mut counts = HashMap::new();
+        let mut tips_by_base: BTreeMap<Oid, Vec<Oid>> = BTreeMap::new();
+        for &(tip, base) in pairs {
+            if tip == base || remotes.contains(&tip) {
+                counts.insert((tip, base), 0);
+            } else {
+                tips_by_base.entry(base).or_default().push(tip);
+            }
+        }
+        for (base, tips) in tips_by_base {
+            let others: Vec<Oid> = remotes.iter().copied().chain([base]).collect();
+            let counted = self
+                .kept_each("unpushed/1", (digest, base), &tips, |tips| self.git.count_each(tips, &others))?;
+            counts.extend(counted.into_iter().map(|(tip, count)| ((tip, base), count)));
+        }
+        Ok(counts)
+    }
+
+    /// Those of `branches` that have commits on no other branch, tag or remote-tracking branch.
+    pub fn sole_holders(&self, branches: &[&OsText]) -> Result<BTreeSet<OsText>> {
+        let refs = self.refs()?;
+        let mut names_for: BTreeMap<Oid, usize> = BTreeMap::new();
+        refs.direct.values().for_each(|target| *names_for.entry(*target).or_default() += 1);
+        let tip_of = |branch: &&OsText| {
+            Some((*refs.direct.get(&branch.with_prefix("refs/heads/"))?, (*branch).clone()))
+        };
+        let alone: HashMap<Oid, OsText> =
+            branches.iter().filter_map(tip_of).filter(|(tip, _)| names_for[tip] == 1).collect();
+        if alone.is_empty() {
+            return Ok(BTreeSet::new());
+        }
+        let (tips, others): (Vec<Oid>, Vec<Oid>) =
+            names_for.keys().partition(|target| alone.contains_key(target));
+        // Git reads the commit of every ref for this, which with many tags is most of a call.
+        let sole = self.kept("sole-tips/1", &(&tips, &others), || self.git.sole_tips(&tips, &others))?;
+        Ok(sole.iter().filter_map(|tip| alone.get(tip).cloned()).collect())
+    }
+
+    /// In a shallow clone, hashes do not fix the history.
+    fn may_keep(&self) -> Result<bool> {
+        Ok(!files::exists(&self.shallow_file())?)
+    }
+
+    pub(super) fn kept<V: Serialize + DeserializeOwned>(
+        &self,
+        kind: &str,
+        key: &impl Serialize,
+        ask: impl FnOnce() -> Result<V>,
+    ) -> Result<V> {
+        if !self.may_keep()? {
+            return ask();
+        }
+        match self.cache.get(kind, key) {
+            Some(known) => Ok(known),
+            None => ask().inspect(|answer| self.cache.put(kind, key, answer)),
+        }
+    }
+
+    /// An answer for each commit. Those that the cache lacks are asked for together.
+    fn kept_each<V: Serialize + DeserializeOwned>(
+        &self,
+        kind: &str,
+        given: impl Serialize + Copy,
+        commits: &[Oid],
+        ask: impl FnOnce(&[Oid]) -> Result<HashMap<Oid, V>>,
+    ) -> Result<HashMap<Oid, V>> {
+        if commits.is_empty() {
+            return Ok(HashMap::new());
+        }
+        if !self.may_keep()? {
+            return ask(commits);
+        }
+        let keys: Vec<_> = commits.iter().map(|commit| (given, *commit)).collect();
+        let known = commits.iter().zip(self.cache.get_all(kind, &keys));
+        let mut answers: HashMap<Oid, V> =
+            known.filter_map(|(commit, value)| Some((*commit, value?))).collect();
+        let missing: Vec<Oid> =
+            commits.iter().copied().filter(|commit| !answers.contains_key(commit)).collect();
+        if !missing.is_empty() {
+            for (commit, value) in ask(&missing)? {
+                self.cache.put(kind, &(given, commit), &value);
+                answers.insert(commit, value);
+            }
+        }
+        Ok(answers)
+    }
+}

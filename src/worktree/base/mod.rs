@@ -1,0 +1,74 @@
+//! Chooses the base that a branch is measured against.
+
+mod fetch;
+mod remotes;
+
+use self::remotes::Remotes;
+use super::Repository;
+use crate::context::Context;
+use crate::error::Result;
+use crate::git::Settings;
+use crate::model::{Oid, OsText};
+
+#[derive(Clone, Debug)]
+pub struct Base {
+    /// As `baseRef` shows it.
+    pub reference: OsText,
+    pub commit: Oid,
+    /// A name that will find this base again: a branch's, or else the hash.
+    pub lasting_name: OsText,
+    /// Its name without the remote's, if it is a branch.
+    pub branch: Option<OsText>,
+}
+
+/// Why there is no base, or no measuring against it. This is an answer, and no failure of the call.
+pub type Unmeasurable = String;
+
+/// What a caller and an agent say of the base. They come before all settings.
+#[derive(Clone, Copy, Default)]
+pub struct Wish<'a> {
+    pub requested: Option<&'a OsText>,
+    pub agents: Option<&'a OsText>,
+    pub fetch: bool,
+}
+
+const NO_BASE: &str = "there is no origin/HEAD, main, master, trunk or develop; \
+    name a base with --base or `git config komrad.base`";
+
+/// Without `settings`, those of the place where the repository was entered apply.
+pub fn resolve(
+    context: &Context,
+    repository: &Repository,
+    settings: Option<&Settings>,
+    wish: Wish,
+) -> Result<Result<Base, Unmeasurable>> {
+    let settings = settings.map_or_else(|| repository.settings(), Ok)?;
+    let mut names = [wish.requested, wish.agents].into_iter().flatten();
+    let stated = names.find_map(|name| OsText::trimmed(name.bytes()));
+    let name = stated.clone().or_else(|| settings.base.clone()).or_else(|| context.config.default_base());
+    let Some(name) = name else {
+        if wish.fetch {
+            return fetch::default_base(repository, settings).map(Ok);
+        }
+        return Ok(Remotes::read(repository, settings)?.default_base()?.ok_or_else(|| NO_BASE.into()));
+    };
+
+    let name = Remotes::read(repository, settings)?.plain_name(&name);
+    if wish.fetch {
+        fetch::named(repository, settings, &name)?;
+    }
+    if let Some(base) = Remotes::read(repository, settings)?.branch_named(&name)? {
+        return Ok(Ok(base));
+    }
+    // Where the repository was entered, so that in a listing `HEAD` is one commit for all the rows.
+    let commit = if stated.is_some() { repository.commit_named(&name)? } else { None };
+    let base = commit.map(|commit| Base {
+        reference: name.clone(),
+        commit,
+        lasting_name: OsText::new(commit.to_string()),
+        branch: name.strip_prefix("refs/heads/").or_else(|| name.strip_prefix("heads/")),
+    });
+    Ok(base.ok_or_else(|| {
+        format!("this clone does not hold the base '{name}'; check the name, or fetch it with --fetch")
+    }))
+}
