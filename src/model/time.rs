@@ -84,9 +84,6 @@ impl JsonSchema for Timestamp {
 #[schemars(inline)]
 pub struct Span(pub Duration);
 
-const UNITS: [(&str, f64); 6] =
-    [("ms", 0.001), ("s", 1.0), ("m", 60.0), ("h", 3600.0), ("d", 86_400.0), ("w", 604_800.0)];
-
 impl FromStr for Span {
     type Err = String;
 
@@ -101,16 +98,24 @@ impl FromStr for Span {
         loop {
             let (number, after) = rest.split_at(rest.find(|c| !is_number(c)).unwrap_or(rest.len()));
             let (unit, after) = after.split_at(after.find(is_number).unwrap_or(after.len()));
-            let unit = if bare { "s" } else { unit.trim() };
-            // A capital M is a month to many people, so it is not taken for a minute.
-            let known = UNITS.iter().find(|(name, _)| unit != "M" && name.eq_ignore_ascii_case(unit));
-            seconds += number.parse::<f64>().map_err(|_| invalid())? * known.ok_or_else(invalid)?.1;
+            let unit = length_of(if bare { "s" } else { unit.trim() }).ok_or_else(invalid)?;
+            seconds += number.parse::<f64>().map_err(|_| invalid())? * unit.as_secs_f64();
             rest = after;
             if rest.is_empty() {
                 return Duration::try_from_secs_f64(seconds).map(Span).map_err(|_| invalid());
             }
         }
     }
+}
+
+/// humantime is asked for the units alone. Given a whole span, it refuses `.5h`, `1.h` and `0.333h`,
+/// and reads `1 2s` as twelve seconds.
+fn length_of(unit: &str) -> Option<Duration> {
+    // A capital M is a month to some people and a minute to others.
+    if unit == "M" {
+        return None;
+    }
+    humantime::parse_duration(&format!("1{}", unit.to_ascii_lowercase())).ok()
 }
 
 impl TryFrom<String> for Span {
@@ -129,11 +134,22 @@ mod tests {
 
     #[test]
     fn spans_read_as_people_type_them() {
-        let table = [("0s", 0.0), ("90", 90.0), ("500ms", 0.5), ("1.5h", 5400.0), (" 1d 12H ", 129_600.0)];
+        let table = [
+            ("0s", 0.0),
+            ("90", 90.0),
+            (".5", 0.5),
+            ("500MS", 0.5),
+            ("1.5h", 5400.0),
+            (".5h", 1800.0),
+            ("1.h", 3600.0),
+            ("0.03125h", 112.5),
+            (" 1d 12H ", 129_600.0),
+            ("2 weeks", 1_209_600.0),
+        ];
         for (text, seconds) in table {
             assert_eq!(text.parse(), Ok(Span(Duration::from_secs_f64(seconds))), "{text}");
         }
-        for text in ["", "d", "-1s", "1h30", "3M", "1e400s", "soon"] {
+        for text in ["", "d", "-1s", "1h30", "1 2s", "3M", "1h 3M", "1e400s", "soon"] {
             assert!(text.parse::<Span>().is_err(), "{text}");
         }
     }

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use clap::{ArgMatches, Args, Command};
+use heck::{ToLowerCamelCase, ToSnakeCase, ToUpperCamelCase};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::Serialize;
@@ -134,7 +135,7 @@ impl Declaration {
 
     /// `get_worktree`
     pub fn tool_name(&self) -> String {
-        self.verb.replace('-', "_")
+        self.verb.to_snake_case()
     }
 
     /// `/worktree.v1.WorktreeService/GetWorktree`
@@ -144,7 +145,7 @@ impl Declaration {
             Service::Agent => "agent.v1.AgentService",
             Service::Session => "session.v1.SessionService",
         };
-        format!("/{service}/{}", camel_case(&format!("_{}", self.tool_name())))
+        format!("/{service}/{}", self.verb.to_upper_camel_case())
     }
 
     /// Keys may be camelCase or snake_case, and null is the same as leaving one out. An unknown key
@@ -159,7 +160,7 @@ impl Declaration {
             schema["properties"].as_object().into_iter().flat_map(Map::keys).map(String::as_str).collect();
         let mut fields = Map::new();
         for (key, value) in given {
-            let name = camel_case(&key);
+            let name = if key.contains('_') { key.to_lower_camel_case() } else { key.clone() };
             if !known.contains(&name.as_str()) {
                 let takes = if known.is_empty() { "none".into() } else { known.join(", ") };
                 return invalid(format!(
@@ -186,17 +187,6 @@ pub fn parse_json(bytes: &[u8]) -> Result<Value> {
     }
     serde_json::from_str(&files::decode(bytes, "the request".as_ref())?)
         .map_err(|error| Code::InvalidArgument.with(format!("the request is not valid JSON: {error}")))
-}
-
-fn camel_case(snake_case: &str) -> String {
-    let mut words = snake_case.split('_');
-    let capitalised = |word: &str| {
-        let mut letters = word.chars();
-        letters
-            .next()
-            .map_or("_".to_owned(), |first| first.to_ascii_uppercase().to_string() + letters.as_str())
-    };
-    words.next().unwrap_or_default().to_owned() + &words.map(capitalised).collect::<String>()
 }
 
 /// Self-contained, since not every MCP client follows a `$ref`.

@@ -2,7 +2,7 @@
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Component, Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
@@ -70,23 +70,12 @@ pub fn read_small(path: &Path) -> Result<Option<Vec<u8>>> {
 /// Text as editors save it: UTF-8 with or without a byte order mark, or UTF-16 with one, and any
 /// line ending.
 pub fn decode(bytes: &[u8], name: &Path) -> Result<String> {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let (pairs, rest) = bytes.as_chunks();
-        String::from_utf16(&pairs.iter().copied().map(unit).collect::<Vec<_>>())
-            .ok()
-            .filter(|_| rest.is_empty())
-    };
-    let text = match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        _ => String::from_utf8(bytes.to_vec()).ok(),
-    };
-    let text = text.ok_or_else(|| {
-        let valid = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
-        let line = 1 + valid.matches('\n').count();
-        Code::InvalidArgument
-            .with(format!("{}, line {line}: not UTF-8 text; save it as UTF-8", name.display()))
-    })?;
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    if is_malformed {
+        let line = 1 + text.split('\u{fffd}').next().unwrap_or_default().matches('\n').count();
+        let message = format!("{}, line {line}: not UTF-8 text; save it as UTF-8", name.display());
+        return Err(Code::InvalidArgument.with(message));
+    }
     Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
 }
 
@@ -96,6 +85,20 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
 
 pub fn create_private_dir(path: &Path) -> Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path).cannot("create", path)
+}
+
+/// An empty file that only the user can read. One that is already there is left as it is.
+pub fn create_private_file(path: &Path) -> Result<()> {
+    create_private_dir(path.parent().unwrap_or(path))?;
+    match File::options().write(true).create_new(true).mode(0o600).open(path) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
+        created => created.map(drop).cannot("create", path),
+    }
+}
+
+/// Whether other users have no access to it.
+pub fn is_private(path: &Path) -> Result<bool> {
+    Ok(path.metadata().cannot("look at", path)?.mode() & 0o077 == 0)
 }
 
 /// Writes a private file whole and durably, or not at all.

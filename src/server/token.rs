@@ -1,9 +1,7 @@
 //! The bearer token. Being able to read its file is the proof of being the user.
 
-use std::os::unix::fs::PermissionsExt;
-
 use crate::context::Context;
-use crate::error::{Code, IoContext, Result};
+use crate::error::{Code, Result};
 use crate::os::files;
 use crate::os::lock::Lock;
 
@@ -15,7 +13,7 @@ pub fn load_or_create(context: &Context) -> Result<String> {
         let token = files::random_hex(32)?;
         return files::write_atomically(&path, format!("{token}\n").as_bytes()).map(|()| token);
     }
-    if path.metadata().cannot("look at", &path)?.permissions().mode() & 0o077 != 0 {
+    if !files::is_private(&path)? {
         let message = format!(
             "others may read {}; run chmod 600 on it, or delete it to get a new token",
             path.display()

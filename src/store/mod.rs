@@ -8,8 +8,6 @@ mod overrides;
 mod repositories;
 mod sizes;
 
-use std::fs::File;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, Once};
 use std::time::Duration;
@@ -23,7 +21,7 @@ pub use overrides::LaunchOverride;
 pub use repositories::KnownRepository;
 pub use sizes::Measurement;
 
-use crate::error::{Code, Error, IoContext, Result};
+use crate::error::{Code, Error, Result};
 use crate::model::text::printable;
 use crate::model::{OsText, Timestamp};
 use crate::os::parallel::lock;
@@ -107,14 +105,7 @@ fn create_private_file(path: &Path) -> Result<()> {
     // connect between the creation and the close.
     static CREATING: Mutex<()> = Mutex::new(());
     let _creating = lock(&CREATING);
-    if files::exists(path)? {
-        return Ok(());
-    }
-    files::create_private_dir(path.parent().unwrap_or(path))?;
-    match File::options().write(true).create_new(true).mode(0o600).open(path) {
-        Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => Ok(()),
-        created => created.map(drop).cannot("create", path),
-    }
+    if files::exists(path)? { Ok(()) } else { files::create_private_file(path) }
 }
 
 /// A state folder that is there but cannot be looked into may well hold a database.

@@ -5,9 +5,9 @@ mod size;
 use std::borrow::Cow;
 use std::ffi::{OsStr, OsString};
 use std::fmt;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
+use bstr::ByteSlice;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -20,7 +20,7 @@ pub struct OsText(OsString);
 
 impl OsText {
     pub fn bytes(&self) -> &[u8] {
-        self.0.as_bytes()
+        self.0.as_encoded_bytes()
     }
 
     pub fn path(&self) -> &Path {
@@ -39,8 +39,9 @@ impl OsText {
         self.bytes().strip_prefix(prefix.as_bytes()).map(OsText::from_bytes)
     }
 
+    /// Nothing is lost on Unix, where a name is any bytes.
     pub fn from_bytes(bytes: &[u8]) -> OsText {
-        OsText(OsString::from_vec(bytes.to_vec()))
+        OsText(bytes.to_os_str_lossy().into_owned())
     }
 
     /// Blank is none.
@@ -54,7 +55,7 @@ impl OsText {
 }
 
 pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
-    OsStr::from_bytes(bytes).into()
+    OsText::from_bytes(bytes).0.into()
 }
 
 impl From<OsString> for OsText {
@@ -140,7 +141,7 @@ pub fn printable(text: impl fmt::Display) -> String {
 
 /// One word of a command that a person may paste into a shell.
 pub fn shell_word(word: impl AsRef<OsStr>) -> String {
-    let bytes = word.as_ref().as_bytes();
+    let bytes = word.as_ref().as_encoded_bytes();
     let plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"/._-+:,@".contains(byte);
     match str::from_utf8(bytes) {
         Ok(text) if !text.is_empty() && bytes.iter().all(plain) => text.to_owned(),
