@@ -4,6 +4,11 @@ use std::fmt::{self, Display};
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
+use crate::model::text::abridged;
+
+/// In bytes. A message quotes what it was given, which can be long.
+const LONGEST_MESSAGE: usize = 4096;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,7 +43,7 @@ impl Code {
     }
 
     pub fn with(self, message: impl Into<String>) -> Error {
-        Error { code: self, message: message.into() }
+        Error { code: self, message: abridged(&message.into(), LONGEST_MESSAGE) }
     }
 }
 

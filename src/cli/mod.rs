@@ -16,6 +16,8 @@ mod verbose;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use clap::error::ErrorKind;
+use clap::parser::ValueSource;
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use clap_complete::Shell;
 
@@ -32,11 +34,13 @@ use crate::os::{Deadline, signals};
 struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
+    #[command(flatten, next_help_heading = "Options of list, which is what runs with no command")]
+    list: reading::List,
     /// Give up on a read after this long
-    #[arg(long, global = true, value_name = "TIME", default_value = "60s", display_order = 100)]
+    #[arg(long, global = true, value_name = "TIME", default_value = "60s", display_order = 100, help_heading = None)]
     timeout: Span,
     /// Show each git command, with its time and exit status, on standard error; KOMRAD_LOG=1 does too
-    #[arg(long, global = true, display_order = 101)]
+    #[arg(long, global = true, display_order = 101, help_heading = None)]
     verbose: bool,
 }
 
@@ -71,6 +75,7 @@ pub fn run() -> ExitCode {
 }
 
 fn dispatch(matches: &ArgMatches) -> Result<Exit> {
+    refuse_flags_of_list_before_a_command(matches);
     if matches.get_flag("verbose") || verbose::asked_for_by_environment() {
         verbose::start();
     }
@@ -84,7 +89,7 @@ fn dispatch(matches: &ArgMatches) -> Result<Exit> {
         signals::take_children_along();
         Context::open(Deadline::after(timeout))
     };
-    match arguments.command.unwrap_or(Command::Reading(reading::Command::List(reading::List::default()))) {
+    match arguments.command.unwrap_or(Command::Reading(reading::Command::List(arguments.list))) {
         Command::Reading(command) => {
             let on_error = command.exit_on_error();
             let outcome = open().and_then(|context| command.run(&context));
@@ -98,6 +103,19 @@ fn dispatch(matches: &ArgMatches) -> Result<Exit> {
         Command::Completions { shell } => output::written(io::stdout().write_all(&completions(shell)))?,
     }
     Ok(Exit::Success)
+}
+
+/// They would be ignored, and `komrad --base next prune` must not prune against another base.
+fn refuse_flags_of_list_before_a_command(matches: &ArgMatches) {
+    let Some(name) = matches.subcommand_name() else { return };
+    let of_list = <reading::List as clap::Args>::augment_args(clap::Command::new("list"));
+    let is_given =
+        |flag: &&clap::Arg| matches.value_source(flag.get_id().as_str()) == Some(ValueSource::CommandLine);
+    if let Some(flag) = of_list.get_arguments().find(is_given).and_then(clap::Arg::get_long) {
+        command()
+            .error(ErrorKind::ArgumentConflict, format!("put --{flag} after '{name}', not before it"))
+            .exit();
+    }
 }
 
 fn completions(shell: Shell) -> Vec<u8> {

@@ -46,7 +46,7 @@ impl Serve {
 
 /// Serve the operations as MCP tools on standard input and output
 #[derive(Args)]
-#[command(after_help = example("claude mcp add komrad -- komrad mcp"))]
+#[command(after_help = example("claude mcp add --scope user komrad -- komrad mcp"))]
 pub struct Mcp {
     /// Also offer the tools that change things; they never take force or allow
     #[arg(long)]

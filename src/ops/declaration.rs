@@ -13,6 +13,7 @@ use serde_json::{Map, Value};
 
 use crate::context::Context;
 use crate::error::{Code, Error, Result};
+use crate::model::text::printable_json;
 use crate::os::{Deadline, files};
 
 /// Implemented by a request type. Its doc comment is the operation's description everywhere, and
@@ -71,7 +72,7 @@ pub trait Response: Send {
 
 impl<T: Serialize + Send> Response for T {
     fn write_json(&self, output: &mut dyn Write, compact: bool) -> io::Result<()> {
-        let mut output = io::BufWriter::with_capacity(1 << 16, output);
+        let mut output = io::BufWriter::with_capacity(1 << 16, Printable(output));
         if compact {
             serde_json::to_writer(&mut output, self)
         } else {
@@ -83,6 +84,19 @@ impl<T: Serialize + Send> Response for T {
 
     fn to_json(&self) -> Value {
         serde_json::json!(self)
+    }
+}
+
+/// serde_json writes whole characters, and a `BufWriter` never splits a write.
+struct Printable<W>(W);
+
+impl<W: Write> Write for Printable<W> {
+    fn write(&mut self, json: &[u8]) -> io::Result<usize> {
+        self.0.write_all(&printable_json(json)).map(|()| json.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
     }
 }
 

@@ -1,16 +1,17 @@
-//! Connect's unary JSON protocol: a POST for each operation.
+//! Connect's unary JSON protocol: a POST for each operation, and for a read a GET too.
 
 use std::time::Duration;
 
 use axum::Router;
 use axum::body::Bytes;
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::{HeaderMap, Method, StatusCode};
 use axum::response::Response;
 use axum::routing::post;
 
 use super::calls::Calls;
 use super::guards::{Authenticated, token_needed};
+use super::query;
 use super::reply::{Failure, json};
 use crate::error::{Code, Error};
 use crate::ops::{self, Declaration, Effect, OPERATIONS};
@@ -18,16 +19,21 @@ use crate::ops::{self, Declaration, Effect, OPERATIONS};
 pub fn routes(calls: &Calls) -> Router {
     let add = |router: Router, operation: &'static Declaration| {
         let calls = calls.clone();
-        router.route(
-            &operation.route(),
-            post(move |head: Parts, body: Bytes| answer(operation, calls, head, body)),
-        )
+        let handler = move |head: Parts, body: Bytes| answer(operation, calls, head, body);
+        let methods = if operation.effect == Effect::Reads {
+            post(handler.clone()).get(handler)
+        } else {
+            post(handler)
+        };
+        router.route(&operation.route(), methods)
     };
     let unknown =
         async || Failure(StatusCode::NOT_FOUND, Code::Unimplemented.with("there is no such procedure"));
-    let not_post =
-        async || Failure(StatusCode::METHOD_NOT_ALLOWED, Code::Unimplemented.with("every call is a POST"));
-    OPERATIONS.iter().fold(Router::new(), add).fallback(unknown).method_not_allowed_fallback(not_post)
+    let wrong_method = async || {
+        let error = Code::Unimplemented.with("a call is a POST; only a read may also be a GET");
+        Failure(StatusCode::METHOD_NOT_ALLOWED, error)
+    };
+    OPERATIONS.iter().fold(Router::new(), add).fallback(unknown).method_not_allowed_fallback(wrong_method)
 }
 
 async fn answer(
@@ -43,7 +49,11 @@ async fn answer(
         return Err(Code::InvalidArgument.with("Connect-Protocol-Version must be 1").into());
     }
     let deadline = calls.deadline().at_most(clients_limit(&head.headers)?);
-    let call = operation.understand(ops::parse_json(&body)?)?;
+    let request = match head.method {
+        Method::POST => body,
+        _ => query::message(head.uri.query().unwrap_or_default())?.into(),
+    };
+    let call = operation.understand(ops::parse_json(&request)?)?;
     let encode = |response: &dyn ops::Response| {
         let mut body = Vec::new();
         response.write_json(&mut body, false).map(|()| body)

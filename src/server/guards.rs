@@ -1,7 +1,8 @@
 //! What every HTTP request passes first.
 //!
 //! A web page can make a browser post to a loopback port. Refusing a foreign `Origin` and all that is
-//! not JSON stops the plain attempt, and refusing a foreign `Host` stops the one by DNS rebinding.
+//! not JSON stops the plain attempt, and refusing a foreign `Host` stops the one by DNS rebinding. The GET
+//! for an image or a script has no `Origin`, and is known by its `Sec-Fetch-Site`.
 
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -24,6 +25,8 @@ use crate::os::files::MAX_INPUT;
 
 /// This much of an oversized body is read and dropped, so that its sender gets to see the refusal.
 const MOST_DRAINED: usize = 16 * MAX_INPUT;
+
+const SEC_FETCH_SITE: HeaderName = HeaderName::from_static("sec-fetch-site");
 
 pub struct Guards {
     token: String,
@@ -82,12 +85,14 @@ impl Guards {
         })?;
         let is_same =
             |origin: Authority| origin == host || (self.on_loopback && origin.port() == host.port());
-        match text(headers, header::ORIGIN) {
-            Some(origin) if !origin.strip_prefix("http://").and_then(own).is_some_and(is_same) => {
-                Err(Code::PermissionDenied.with("pages of other origins may not call this server"))
-            }
-            _ => Ok(()),
+        let is_foreign = match text(headers, header::ORIGIN) {
+            Some(origin) => !origin.strip_prefix("http://").and_then(own).is_some_and(is_same),
+            None => !matches!(text(headers, SEC_FETCH_SITE), None | Some("none" | "same-origin")),
+        };
+        if is_foreign {
+            return Err(Code::PermissionDenied.with("pages of other origins may not call this server"));
         }
+        Ok(())
     }
 
     fn check_token(&self, headers: &HeaderMap) -> Result<Option<Authenticated>, Error> {
@@ -105,7 +110,8 @@ fn check_content(headers: &HeaderMap) -> Result<(), Failure> {
     let media_type =
         text(headers, header::CONTENT_TYPE).and_then(|value| value.split(';').next()).unwrap_or_default();
     if !media_type.trim().eq_ignore_ascii_case("application/json") {
-        let error = Code::InvalidArgument.with("the Content-Type must be application/json");
+        let error = Code::InvalidArgument
+            .with("the Content-Type must be application/json; set a Connect client to use JSON");
         return Err(Failure(StatusCode::UNSUPPORTED_MEDIA_TYPE, error));
     }
     match text(headers, header::CONTENT_ENCODING) {

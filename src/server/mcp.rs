@@ -3,8 +3,11 @@
 use std::convert::Infallible;
 use std::sync::Arc;
 
+use axum::body::Body;
 use axum::extract::Request;
+use axum::http::header::CONTENT_TYPE;
 use axum::http::request::Parts;
+use axum::response::Response;
 use axum::routing::{MethodRouter, any};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, JsonObject,
@@ -16,12 +19,11 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::Value;
 
-pub use rmcp::transport::stdio;
-
 use super::calls::{AbandonOnDrop, Calls};
 use super::guards::{Authenticated, token_needed};
 use super::trim;
 use crate::error::{Code, Result};
+use crate::model::text::{printable, printable_json};
 use crate::ops::{Declaration, Effect, OPERATIONS, too_large};
 use crate::os::Deadline;
 use crate::os::files::MAX_INPUT;
@@ -63,8 +65,26 @@ pub fn over_http(calls: &Calls) -> MethodRouter<(), Infallible> {
         // rmcp runs the tool on a task of its own, which would outlive a client that hangs up.
         let hang_up = AbandonOnDrop(calls.deadline());
         request.extensions_mut().insert(hang_up.0.clone());
-        service.handle(request).await
+        printable_reply(service.handle(request).await.map(Body::new)).await
     })
+}
+
+async fn printable_reply(reply: Response) -> Response {
+    if reply.headers().get(CONTENT_TYPE).is_none_or(|kind| kind != "application/json") {
+        return reply;
+    }
+    let (head, body) = reply.into_parts();
+    // rmcp has made the whole body in memory, so reading it cannot fail.
+    let json = axum::body::to_bytes(body, usize::MAX).await.unwrap_or_default();
+    Response::from_parts(head, printable_json(&json).into_owned().into())
+}
+
+/// Clients show the text of a result as it is, so the JSON in it is made printable too.
+fn success(answer: Value) -> CallToolResult {
+    let text = String::from_utf8_lossy(&printable_json(answer.to_string().as_bytes())).into_owned();
+    let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
+    result.structured_content = Some(answer);
+    result
 }
 
 fn from_http<T: Clone + Send + Sync + 'static>(context: &RequestContext<RoleServer>) -> Option<T> {
@@ -161,8 +181,8 @@ impl ServerHandler for Tools {
             return Err(ErrorData::invalid_params(format!("there is no tool called {}", request.name), None));
         };
         let result = match self.call(operation, request.arguments.unwrap_or_default(), &context).await {
-            Ok(answer) => CallToolResult::structured(answer),
-            Err(error) => CallToolResult::error(vec![ContentBlock::text(trim::fit_text(error.to_string()))]),
+            Ok(answer) => success(answer),
+            Err(error) => CallToolResult::error(vec![ContentBlock::text(printable(error))]),
         };
         Ok(result.into())
     }

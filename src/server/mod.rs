@@ -7,7 +7,9 @@ mod connect;
 mod guards;
 mod listener;
 mod mcp;
+mod query;
 mod reply;
+mod stdio;
 mod token;
 mod trim;
 
@@ -15,7 +17,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::Router;
+use axum::{Router, middleware};
 use rmcp::ServiceExt;
 use tokio::sync::Notify;
 
@@ -43,7 +45,9 @@ pub fn serve(options: Options) -> Result<()> {
         let guards = Guards::new(&options, token::load_or_create(&context)?);
         let calls = Calls::new(options.timeout);
         let routes: Router = connect::routes(&calls).route_service("/mcp", mcp::over_http(&calls));
-        let app = routes.layer(axum::middleware::from_fn_with_state(Arc::new(guards), guards::admit));
+        let app = routes
+            .layer(middleware::from_fn_with_state(Arc::new(guards), guards::admit))
+            .layer(middleware::map_response(reply::keep_private));
         let background = background::start(options.timeout);
         eprintln!("komrad is listening on http://{address}");
 
@@ -63,7 +67,7 @@ pub fn serve_mcp_on_stdio(allow_writes: bool, timeout: Duration) -> Result<()> {
         let calls = Calls::new(timeout);
         let tools = Tools::new(&calls, if allow_writes { Writes::Allowed } else { Writes::Never });
         let session = async {
-            match tools.serve(mcp::stdio()).await {
+            match tools.serve(stdio::transport()).await {
                 Ok(running) => {
                     running.waiting().await.map(drop).map_err(|panic| Code::Internal.with(panic.to_string()))
                 }

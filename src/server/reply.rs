@@ -4,9 +4,19 @@ use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 
 use crate::error::{Code, Error};
+use crate::model::text::printable_json;
 
 pub fn json(status: StatusCode, body: Vec<u8>) -> Response {
     (status, [(header::CONTENT_TYPE, "application/json")], body).into_response()
+}
+
+/// An answer is true only at the moment, and is meant only for its caller.
+pub async fn keep_private(mut response: Response) -> Response {
+    let headers = response.headers_mut();
+    headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    headers.insert("cross-origin-resource-policy", HeaderValue::from_static("same-origin"));
+    response
 }
 
 pub struct Failure(pub StatusCode, pub Error);
@@ -32,7 +42,7 @@ impl IntoResponse for Failure {
     fn into_response(self) -> Response {
         let Failure(status, Error { code, message }) = self;
         let body = serde_json::json!({ "code": code.name(), "message": message });
-        let mut response = json(status, format!("{body:#}\n").into());
+        let mut response = json(status, printable_json(format!("{body:#}\n").as_bytes()).into_owned());
         if status == StatusCode::UNAUTHORIZED {
             response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
         }

@@ -46,12 +46,6 @@ pub fn fit(answer: Value) -> Value {
     shortened
 }
 
-/// An error quotes what it was given, which can be long.
-pub fn fit_text(text: String) -> String {
-    let cut = text.floor_char_boundary(BUDGET / 12);
-    if cut == text.len() { text } else { format!("{}…", &text[..cut]) }
-}
-
 fn shorten(value: &Value, path: String, most: usize, deeper: usize, cuts: &mut Vec<Value>) -> Value {
     match value {
         Value::Object(fields) => fields

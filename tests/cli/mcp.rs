@@ -180,6 +180,36 @@ fn every_door_gives_the_same_json_for_every_read() {
     }
 }
 
+#[test]
+fn no_door_sends_raw_what_a_terminal_would_act_on() {
+    let w = World::new();
+    let odd = "é\u{7f}\u{9b}\u{200f}\u{2028}\u{202e}";
+    let escaped = r"é\u007f\u009b\u200f\u2028\u202e";
+    w.write(format!("tree/{odd}"), "");
+    let (server, mut session) = (Server::start(&w, &[]), Session::start(&w, &[]));
+    let over_http = |path: &str, body: &Value| {
+        std::io::read_to_string(server.send(path, body, &[("Accept", "application/json, text/event-stream")]))
+            .unwrap()
+    };
+    let call = |name: &str| json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": { "name": name, "arguments": { "dir": w.path("tree") } } });
+    let mut texts = vec![w.run("rpc get-worktree --dir tree").stdout, w.run("show tree --json").stdout];
+    for dir in ["tree", odd] {
+        texts.push(over_http(&format!("{WORKTREES}/GetWorktree"), &json!({ "dir": w.path(dir) })));
+    }
+    for tool in ["get_worktree", odd] {
+        texts.push(over_http("/mcp", &call(tool)));
+        session.send(call(tool));
+        texts.push((&mut session.1).lines().next().unwrap().unwrap());
+    }
+    for text in texts {
+        mentions(&text, escaped);
+        assert!(!text.contains(['\u{7f}', '\u{9b}', '\u{200f}', '\u{2028}', '\u{202e}']), "{text}");
+    }
+    let result = session.call("get_worktree", json!({ "dir": "tree" }));
+    assert_eq!(result["structuredContent"]["untracked"], json!([odd]));
+    mentions(result["content"][0]["text"].as_str().unwrap(), escaped);
+}
+
 /// tests/clients, with its packages installed.
 fn installed_clients() -> Option<PathBuf> {
     let folder = PathBuf::from(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/clients"));
@@ -211,5 +241,5 @@ fn the_official_connect_and_mcp_clients_can_drive_it() {
         .env("READS", reads.to_string());
     let run = Run::from(node.output().unwrap());
     assert_eq!(run.code, Some(0), "{}{}", run.stdout, run.stderr);
-    mentions(run.stdout, "# pass 6");
+    mentions(run.stdout, "# pass 7");
 }

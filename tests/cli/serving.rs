@@ -54,6 +54,44 @@ fn failures_have_connects_status_and_body_and_the_server_goes_on() {
 }
 
 #[test]
+fn a_get_answers_reads_behind_the_same_guards() {
+    let w = World::new();
+    let server = Server::start(&w, &[]);
+    let get = |server: &Server, target: &str, header: &str| {
+        let head = format!("GET {} HTTP/1.1\r\n{header}Host: {}\r\n", route(target), server.address);
+        server.send_raw(format!("{head}Connection: close\r\n\r\n").as_bytes())
+    };
+    let plain = "ListTrash?encoding=json&message=%7B%7D";
+    let with_token = format!("Authorization: {}\r\n", server.bearer);
+    let table = [
+        (plain, "", 200),
+        (plain, "Sec-Fetch-Site: none\r\n", 200),
+        ("ListTrash?connect=v1&base64=1&compression=identity&encoding=json&message=e30&t=1", "", 200),
+        ("ListTrash?connect=v2&encoding=json&message=%7B%7D", "", 400),
+        ("ListTrash?encoding=json", "", 400),
+        ("ListTrash?encoding=json&message=%7B", "", 400),
+        ("ListTrash?encoding=proto&message=", "", 415),
+        ("ListTrash", "", 415),
+        ("ListTrash?encoding=json&base64=1&compression=gzip&message=e30", "", 501),
+        (plain, "Connect-Timeout-Ms: 0\r\n", 504),
+        (plain, "Origin: http://example.com\r\n", 403),
+        (plain, "Host: example.com\r\n", 403),
+        (plain, "Sec-Fetch-Site: cross-site\r\n", 403),
+        (plain, "Sec-Fetch-Site: same-site\r\n", 403),
+        ("EmptyTrash?encoding=json&message=%7B%7D", &with_token, 405),
+    ];
+    for (target, header, status) in table {
+        let reply = std::io::read_to_string(get(&server, target, header)).unwrap();
+        assert!(reply.starts_with(&format!("HTTP/1.1 {status} ")), "{target} {header}: {reply}");
+        mentions(&reply, "cache-control: no-store\r\n");
+        assert_eq!(reply.contains("allow: POST\r\n"), status == 405, "{reply}");
+    }
+    let closed = Server::start(&w, &["--require-token"]);
+    assert_eq!(Server::reply(get(&closed, plain, "")).0, 401);
+    assert_eq!(Server::reply(get(&closed, plain, &with_token)), server.post(&route("ListTrash"), "{}", &[]));
+}
+
+#[test]
 fn the_token_is_private_lasts_and_can_be_required_for_reads() {
     let w = World::new();
     let bearer = Server::start(&w, &[]).bearer.clone();

@@ -22,8 +22,8 @@ function message(name, fields) {
   return { name, field };
 }
 
-function method(name) {
-  return { name, inputType: `.worktree.v1.${name}Request`, outputType: `.worktree.v1.${name}Response` };
+function method(name, options = {}) {
+  return { name, inputType: `.worktree.v1.${name}Request`, outputType: `.worktree.v1.${name}Response`, options };
 }
 
 // What protoc would make of a .proto with these few fields.
@@ -38,7 +38,7 @@ const file = {
     message("RemoveUnownedWorktreesRequest", { dirs: "string[]", dryRun: "bool" }),
     message("RemoveUnownedWorktreesResponse", { removed: "string[]" }),
   ],
-  service: [{ name: "WorktreeService", method: [method("GetWorktree"), method("RemoveUnownedWorktrees")] }],
+  service: [{ name: "WorktreeService", method: [method("GetWorktree", { idempotencyLevel: "NO_SIDE_EFFECTS" }), method("RemoveUnownedWorktrees")] }],
 };
 const service = createFileRegistry(fromJson(FileDescriptorSetSchema, { file: [file] })).getService("worktree.v1.WorktreeService");
 const client = createClient(service, createConnectTransport({ baseUrl: SERVER, httpVersion: "1.1", useBinaryFormat: false }));
@@ -47,6 +47,16 @@ test("a read decodes", async () => {
   const answer = await client.getWorktree({ dir: `${ROOT}/tree` }, { timeoutMs: 30_000 });
   assert.deepEqual([answer.worktree.branch, answer.untracked, answer.landedCommits], ["feature", ["d"], 1]);
   assert.ok(answer.sizeBytes > 0n);
+});
+
+test("a read can be a GET", async () => {
+  const methods = [];
+  const interceptors = [(next) => (request) => next(request).finally(() => methods.push(request.requestMethod))];
+  const options = { baseUrl: SERVER, httpVersion: "1.1", useBinaryFormat: false, useHttpGet: true, interceptors };
+  const getter = createClient(service, createConnectTransport(options));
+  assert.equal((await getter.getWorktree({ dir: `${ROOT}/tree` })).worktree.branch, "feature");
+  await assert.rejects(getter.getWorktree({ dir: `${ROOT}/a b+&é` }), { code: Code.NotFound, rawMessage: /a b\+&é does not/ });
+  assert.deepEqual(methods, ["GET", "GET"]);
 });
 
 test("an error keeps its code and message", async () => {
