@@ -12,6 +12,7 @@ mod reading;
 mod rpc;
 mod serve;
 mod verbose;
+mod watchdog;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -62,6 +63,9 @@ enum Command {
     },
 }
 
+/// The commands that give one answer and change nothing, so that the watchdog may end them.
+const READS: [&str; 5] = ["list", "show", "check", "conflicts", "sessions"];
+
 fn example(line: &str) -> String {
     format!("Example:\n  {line}")
 }
@@ -85,13 +89,21 @@ fn dispatch(matches: &ArgMatches) -> Result<Exit> {
         return rpc::run(flags, Deadline::after(timeout));
     }
     let arguments = Arguments::from_arg_matches(matches).unwrap_or_else(|error| error.exit());
+    let command = arguments.command.unwrap_or(Command::Reading(reading::Command::List(arguments.list)));
+    let on_error = match &command {
+        Command::Reading(command) => command.exit_on_error(),
+        _ => Exit::Failure,
+    };
     let open = || {
         signals::take_children_along();
-        Context::open(Deadline::after(timeout))
+        let deadline = Deadline::after(timeout);
+        if matches.subcommand_name().is_none_or(|name| READS.contains(&name)) {
+            watchdog::start(&deadline, on_error);
+        }
+        Context::open(deadline)
     };
-    match arguments.command.unwrap_or(Command::Reading(reading::Command::List(arguments.list))) {
+    match command {
         Command::Reading(command) => {
-            let on_error = command.exit_on_error();
             let outcome = open().and_then(|context| command.run(&context));
             return Ok(outcome.inspect_err(output::report).unwrap_or(on_error));
         }

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::error::{Error, IoContext, Result};
 use crate::model::text::printable;
@@ -29,8 +30,16 @@ impl From<Exit> for ExitCode {
     }
 }
 
+static BEGUN: AtomicBool = AtomicBool::new(false);
+
+/// Whether any of the answer has been written.
+pub fn has_begun() -> bool {
+    BEGUN.load(Ordering::Relaxed)
+}
+
 /// A reader that has gone, as `head` does, is no failure.
 pub fn written(result: io::Result<()>) -> Result<()> {
+    BEGUN.store(true, Ordering::Relaxed);
     match result {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         other => other.cannot("write to", "standard output"),

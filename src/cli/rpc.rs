@@ -1,17 +1,22 @@
 //! `komrad rpc VERB`: any operation, as JSON.
 
 use std::ffi::OsString;
-use std::io;
+use std::io::{self, IsTerminal};
+use std::sync::mpsc;
+use std::time::Duration;
 
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 
 use super::output::{self, Exit};
+use super::watchdog;
 use crate::error::{Code, Result};
-use crate::ops::{Call, Declaration, OPERATIONS, parse_json};
+use crate::ops::{Call, Declaration, Effect, OPERATIONS, parse_json};
 use crate::os::{Deadline, files};
 
 const REQUEST_JSON: &str = "request-json";
 const COMPACT: &str = "compact";
+/// However short the time limit is, the other end of a pipe gets this long to start and write.
+const LEAST_FOR_INPUT: Duration = Duration::from_secs(2);
 
 pub fn command() -> Command {
     Command::new("rpc")
@@ -50,16 +55,31 @@ pub fn run(matches: &ArgMatches, deadline: Deadline) -> Result<Exit> {
         .subcommand()
         .and_then(|(verb, flags)| Some((OPERATIONS.iter().find(|known| known.verb == verb)?, flags)));
     let (operation, flags) = called.ok_or_else(|| Code::Internal.with("no such verb"))?;
-    let response = request(operation, flags)?.run(deadline.renewed())?;
+    let call = request(operation, flags, &deadline)?;
+    let deadline = deadline.renewed();
+    if operation.effect == Effect::Reads {
+        watchdog::start(&deadline, Exit::Failure);
+    }
+    let response = call.run(deadline)?;
     output::written(response.write_json(&mut io::stdout().lock(), flags.get_flag(COMPACT)))?;
     Ok(Exit::Success)
 }
 
-fn request(operation: &Declaration, flags: &ArgMatches) -> Result<Call> {
+fn request(operation: &Declaration, flags: &ArgMatches, deadline: &Deadline) -> Result<Call> {
     let json = match flags.get_one::<OsString>(REQUEST_JSON) {
-        Some(text) if text == "-" => files::read_limited(io::stdin().lock(), "the request".as_ref())?,
+        Some(text) if text == "-" => standard_input(deadline)?,
         Some(text) => text.as_encoded_bytes().to_vec(),
-        None => return Ok((operation.from_flags)(flags).unwrap_or_else(|error| error.exit())),
+        None => return Ok(operation.understand_flags(flags)?.unwrap_or_else(|error| error.exit())),
     };
     operation.understand(parse_json(&json)?)
+}
+
+/// A person who types the request may take any time.
+fn standard_input(deadline: &Deadline) -> Result<Vec<u8>> {
+    let patience =
+        if io::stdin().is_terminal() { Duration::MAX } else { deadline.remaining().max(LEAST_FOR_INPUT) };
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || sender.send(files::read_limited(io::stdin(), "the request".as_ref())));
+    let late = || Code::DeadlineExceeded.with("standard input did not end within the time limit");
+    receiver.recv_timeout(patience).map_err(|_| late())?
 }

@@ -45,6 +45,9 @@ pub trait Operation: Args + DeserializeOwned + JsonSchema + Send + 'static {
 
 const LEAST_FOR_CHECKS: Duration = Duration::from_secs(10);
 
+/// Each item of a list in a request is at least a look at the disk.
+const LONGEST_LIST: usize = 10_000;
+
 #[derive(Clone, Copy)]
 pub enum Service {
     Worktree,
@@ -120,10 +123,10 @@ pub struct Declaration {
     pub effect: Effect,
     pub example: &'static str,
     pub add_flags: fn(Command) -> Command,
-    pub from_flags: fn(&ArgMatches) -> Result<Call, clap::Error>,
     pub request_schema: fn() -> Map<String, Value>,
     pub response_schema: fn() -> Map<String, Value>,
     service: Service,
+    from_flags: fn(&ArgMatches) -> Result<Call, clap::Error>,
     from_fields: fn(Value) -> Result<Call>,
 }
 
@@ -162,6 +165,14 @@ impl Declaration {
         format!("/{service}/{}", self.verb.to_upper_camel_case())
     }
 
+    /// The inner error is one of usage.
+    pub fn understand_flags(&self, flags: &ArgMatches) -> Result<Result<Call, clap::Error>> {
+        for name in flags.ids().map(clap::Id::as_str) {
+            check_length(name, flags.get_raw(name).map_or(0, Iterator::count))?;
+        }
+        Ok((self.from_flags)(flags))
+    }
+
     /// Keys may be camelCase or snake_case, and null is the same as leaving one out. An unknown key
     /// is refused: a misspelt `dryRun` must not remove anything.
     pub fn understand(&self, request: Value) -> Result<Call> {
@@ -182,12 +193,21 @@ impl Declaration {
                     self.verb
                 ));
             }
+            check_length(&key, value.as_array().map_or(0, Vec::len))?;
             if !value.is_null() && fields.insert(name, value).is_some() {
                 return invalid(format!("the request gives `{key}` twice"));
             }
         }
         (self.from_fields)(Value::Object(fields))
     }
+}
+
+fn check_length(list: &str, items: usize) -> Result<()> {
+    if items > LONGEST_LIST {
+        let message = format!("`{list}` has {items} items; give at most {LONGEST_LIST} in one call");
+        return Err(Code::ResourceExhausted.with(message));
+    }
+    Ok(())
 }
 
 pub fn too_large() -> Error {

@@ -1,5 +1,5 @@
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use crate::error::{Code, Result};
@@ -9,17 +9,30 @@ use crate::error::{Code, Result};
 #[derive(Clone, Debug, Default)]
 pub struct Deadline {
     limit: Option<(Instant, Duration)>,
-    abandoned: Arc<AtomicBool>,
+    call: Arc<Call>,
+}
+
+/// What the deadlines that stem from one call share.
+#[derive(Debug, Default)]
+struct Call {
+    abandoned: AtomicBool,
+    renewals: AtomicUsize,
 }
 
 impl Deadline {
     pub fn after(limit: Duration) -> Deadline {
-        Deadline { limit: Some((Instant::now(), limit)), abandoned: Arc::default() }
+        Deadline { limit: Some((Instant::now(), limit)), call: Arc::default() }
     }
 
     /// The same allowance again, counted from now.
     pub fn renewed(&self) -> Deadline {
+        self.call.renewals.fetch_add(1, Ordering::Relaxed);
         Deadline { limit: self.limit.map(|(_, limit)| (Instant::now(), limit)), ..self.clone() }
+    }
+
+    /// How often the call has been given its allowance again, which is a sign that it moves on.
+    pub fn renewals(&self) -> usize {
+        self.call.renewals.load(Ordering::Relaxed)
     }
 
     /// This deadline, or `limit` from now if that comes first.
@@ -40,11 +53,11 @@ impl Deadline {
     }
 
     pub fn abandon(&self) {
-        self.abandoned.store(true, Ordering::Relaxed);
+        self.call.abandoned.store(true, Ordering::Relaxed);
     }
 
     pub fn check(&self) -> Result<()> {
-        if self.abandoned.load(Ordering::Relaxed) {
+        if self.call.abandoned.load(Ordering::Relaxed) {
             return Err(Code::DeadlineExceeded.with("the call was abandoned"));
         }
         match self.limit {

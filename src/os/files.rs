@@ -1,12 +1,12 @@
 //! Small files and private folders.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::{DirBuilderExt, FileTypeExt, MetadataExt, OpenOptionsExt};
 use std::path::{Component, Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
-use rustix::fs::{Mode, OFlags};
+use rustix::fs::OFlags;
 
 use crate::error::{Code, IoContext, Result};
 use crate::model::Timestamp;
@@ -60,10 +60,20 @@ pub fn read_limited(source: impl Read, name: &Path) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// `None` if there is no such file. A FIFO in its place does not block.
+/// Neither the opening nor a read waits for another process, whatever is in the file's place.
+pub fn open_without_waiting(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
+    let flags = OFlags::NONBLOCK | OFlags::NOCTTY;
+    let file = options.custom_flags(flags.bits().cast_signed()).open(path)?;
+    // With no writer, one would read as an empty file.
+    if file.metadata()?.file_type().is_fifo() {
+        return Err(io::Error::other("it is a named pipe, not a file"));
+    }
+    Ok(file)
+}
+
+/// `None` if there is no such file.
 pub fn read_small(path: &Path) -> Result<Option<Vec<u8>>> {
-    let opened = rustix::fs::open(path, OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty());
-    let file = optional(opened.map(File::from).map_err(io::Error::from)).cannot("read", path)?;
+    let file = optional(open_without_waiting(path, File::options().read(true))).cannot("read", path)?;
     file.map(|file| read_limited(file, path)).transpose()
 }
 
@@ -119,17 +129,28 @@ pub fn resolve(path: &Path) -> PathBuf {
     if let Ok(canonical) = path.canonicalize() {
         return canonical;
     }
-    let (Some(parent), Some(last)) = (path.parent(), path.components().next_back()) else {
-        return path.to_owned();
-    };
-    let mut resolved = if parent.as_os_str().is_empty() {
-        std::env::current_dir().unwrap_or_default()
-    } else {
-        resolve(parent)
-    };
-    match last {
-        Component::ParentDir => drop(resolved.pop()),
-        last => resolved.push(last),
+    let mut resolved =
+        if path.is_absolute() { PathBuf::new() } else { std::env::current_dir().unwrap_or_default() };
+    // How many names at the end of `resolved` are not there. Nothing below those needs a look.
+    let mut missing: usize = 0;
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => {
+                resolved.pop();
+                missing = missing.saturating_sub(1);
+            }
+            name => {
+                resolved.push(name);
+                if missing == 0
+                    && let Ok(canonical) = resolved.canonicalize()
+                {
+                    resolved = canonical;
+                } else {
+                    missing += 1;
+                }
+            }
+        }
     }
     resolved
 }
@@ -140,4 +161,27 @@ pub fn random_hex(bytes: usize) -> Result<String> {
     getrandom::fill(&mut random)
         .map_err(|error| Code::Internal.with(format!("no source of randomness: {error}")))?;
     Ok(random.iter().map(|byte| format!("{byte:02x}")).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_is_resolved_as_far_as_it_exists_at_any_depth() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap();
+        fs::create_dir_all(root.join("a/b")).unwrap();
+        std::os::unix::fs::symlink("a/b", root.join("link")).unwrap();
+        let deep = "x/".repeat(100_000);
+        let table = [
+            ("link/gone/./too", "a/b/gone/too"),
+            ("link/../gone", "a/gone"),
+            ("gone/../link/gone", "a/b/gone"),
+            (&deep, &deep),
+        ];
+        for (given, expected) in table {
+            assert!(resolve(&root.join(given)) == root.join(expected), "{given:.40}");
+        }
+    }
 }

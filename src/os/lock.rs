@@ -12,7 +12,8 @@ pub struct Lock(File);
 impl Lock {
     pub fn acquire(path: &Path, deadline: &Deadline) -> Result<Lock> {
         files::create_private_dir(path.parent().unwrap_or(path))?;
-        let file = File::options().create(true).append(true).open(path).cannot("open", path)?;
+        let file = files::open_without_waiting(path, File::options().create(true).read(true).append(true))
+            .cannot("open", path)?;
         loop {
             match file.try_lock() {
                 Ok(()) => return Ok(Lock(file)),
@@ -28,7 +29,8 @@ impl Lock {
     }
 
     pub fn is_held(path: &Path) -> bool {
-        File::open(path).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+        files::open_without_waiting(path, File::options().read(true))
+            .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 }
 

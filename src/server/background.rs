@@ -1,5 +1,6 @@
 //! What a server does unasked: it keeps sizes fresh, and notices agents' changes of state.
 
+use std::io::{self, Write};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -30,7 +31,7 @@ pub fn start(timeout: Duration) -> Background {
                     Context::open(running.at_most(timeout)).and_then(|context| round(&context, &running));
                 let failure = outcome.err().filter(|_| running.check().is_ok()).map(printable);
                 if let Some(new) = failure.as_ref().filter(|_| failure != last_failure) {
-                    eprintln!("warning: in the background: {new}");
+                    let _ = writeln!(io::stderr(), "warning: in the background: {new}");
                 }
                 last_failure = failure;
                 thread::park_timeout(pause.saturating_sub(start.elapsed()));

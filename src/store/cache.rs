@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
-use super::{create_private_file, warn_not_recording};
+use super::{prepare_file, warn_not_recording};
 use crate::os::parallel::lock;
 
 /// Past this, the older half of the rows is dropped.
@@ -118,7 +118,7 @@ impl Drop for Cache {
 }
 
 fn connect(path: &Path) -> Result<Connection, String> {
-    create_private_file(path).map_err(|error| error.message)?;
+    prepare_file(path).map_err(|error| error.message)?;
     let open = || {
         let connection = Connection::open(path)?;
         connection.busy_timeout(Duration::from_secs(5))?;

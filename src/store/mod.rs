@@ -8,6 +8,7 @@ mod overrides;
 mod repositories;
 mod sizes;
 
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, Once};
 use std::time::Duration;
@@ -40,24 +41,26 @@ pub struct Store {
 }
 
 impl Store {
-    /// Where there is no database and none can be made, reads go on with an empty one in memory.
+    /// Where there is no database and none can be made, as on a full disk, an empty one in memory
+    /// stands in.
     pub fn open(path: &Path, deadline: &Deadline) -> Result<Store> {
-        let transient = match create_private_file(path) {
-            Ok(()) => None,
-            Err(error) if may_exist(path) => return Err(error),
-            Err(error) => Some(error),
-        };
-        let connection =
-            if transient.is_some() { Connection::open_in_memory() } else { Connection::open(path) };
-        let patience = deadline.remaining().clamp(Duration::from_secs(1), BUSY_TIMEOUT);
-        let connection =
-            connection.and_then(|connection| connection.busy_timeout(patience).map(|()| connection));
-        let connection = connection.map_err(|error| failure(path, &error))?;
-        let store = Store { connection: connection.into(), path: path.to_owned(), transient };
-        store.migrate()?;
-        if let Some(error) = &store.transient {
-            warn_not_recording(&error.message);
+        let on_disk = prepare_file(path).and_then(|()| Store::over(Connection::open(path), path, deadline));
+        match on_disk {
+            Err(error) if !error.ends_call() && !may_hold_records(path) => {
+                let store = Store::over(Connection::open_in_memory(), path, deadline)?;
+                warn_not_recording(&error.message);
+                Ok(Store { transient: Some(error), ..store })
+            }
+            other => other,
         }
+    }
+
+    fn over(connection: rusqlite::Result<Connection>, path: &Path, deadline: &Deadline) -> Result<Store> {
+        let connection = connection.map_err(|error| failure(path, &error))?;
+        let store = Store { connection: connection.into(), path: path.to_owned(), transient: None };
+        let patience = deadline.remaining().clamp(Duration::from_secs(1), BUSY_TIMEOUT);
+        store.with(|connection| connection.busy_timeout(patience))?;
+        store.migrate()?;
         Ok(store)
     }
 
@@ -100,7 +103,16 @@ impl Store {
 }
 
 /// An empty file is an empty database, and SQLite gives its journal the same mode.
-fn create_private_file(path: &Path) -> Result<()> {
+fn prepare_file(path: &Path) -> Result<()> {
+    // SQLite would wait for ever on a named pipe in the place of any of its files.
+    for suffix in ["", "-journal", "-wal"] {
+        let mut name = path.as_os_str().to_owned();
+        name.push(suffix);
+        if std::fs::metadata(&name).is_ok_and(|found| !found.is_file()) {
+            let message = format!("{} is not a regular file; move it aside", name.display());
+            return Err(Code::FailedPrecondition.with(message));
+        }
+    }
     // Closing a descriptor drops all of this process's locks on the file, so no other thread may
     // connect between the creation and the close.
     static CREATING: Mutex<()> = Mutex::new(());
@@ -109,14 +121,16 @@ fn create_private_file(path: &Path) -> Result<()> {
 }
 
 /// A state folder that is there but cannot be looked into may well hold a database.
-fn may_exist(path: &Path) -> bool {
-    path.parent().is_some_and(Path::is_dir) && !matches!(files::exists(path), Ok(false))
+fn may_hold_records(path: &Path) -> bool {
+    let is_empty = path.metadata().is_ok_and(|found| found.is_file() && found.len() == 0);
+    path.parent().is_some_and(Path::is_dir) && !is_empty && !matches!(files::exists(path), Ok(false))
 }
 
 fn failure(path: &Path, error: &rusqlite::Error) -> Error {
     let (code, remedy) = match error.sqlite_error_code() {
         Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => (Code::Unavailable, "; try again"),
         Some(ErrorCode::DiskFull) => (Code::ResourceExhausted, ""),
+        Some(ErrorCode::SystemIoFailure) => (Code::FailedPrecondition, "; the disk may be full or failing"),
         Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => {
             (Code::PermissionDenied, "")
         }
@@ -130,7 +144,10 @@ fn failure(path: &Path, error: &rusqlite::Error) -> Error {
 /// A read that cannot take notes still answers. It says so once.
 pub fn warn_not_recording(cause: &str) {
     static WARNED: Once = Once::new();
-    WARNED.call_once(|| eprintln!("warning: nothing is being recorded: {}", printable(cause)));
+    WARNED.call_once(|| {
+        // Standard error may be a file on the same full disk.
+        let _ = writeln!(io::stderr(), "warning: nothing is being recorded: {}", printable(cause));
+    });
 }
 
 impl ToSql for OsText {

@@ -238,7 +238,7 @@ fn a_setup_and_its_children_do_not_outlive_a_komrad_that_is_killed() {
 fn the_flags_of_list_work_with_no_command_and_are_refused_before_one() {
     let w = World::new();
     let listing = w.run_in("repo", "--base feature --sort size --json --timeout 1m").json();
-    has(&listing["worktrees"][0], json!({ "baseRef": "refs/heads/feature" }));
+    has(&listing["worktrees"][0]["detail"], json!({ "baseRef": "refs/heads/feature" }));
     assert_eq!(w.run_in("repo", "--timeout 1m list").code, Some(0));
     let misplaced = w.run_in("repo", "--base feature prune");
     assert_eq!(misplaced.code, Some(2));

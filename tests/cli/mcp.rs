@@ -4,6 +4,8 @@ use std::io::{BufRead, BufReader, Write};
 use std::path::PathBuf;
 use std::process::{Child, ChildStdout, Stdio};
 
+use heck::ToUpperCamelCase;
+
 use crate::support::*;
 
 struct Session(Child, BufReader<ChildStdout>);
@@ -34,6 +36,10 @@ impl Session {
         replies.find(|reply| reply["id"] == 1).unwrap()["result"].take()
     }
 
+    fn tool_names(&mut self) -> Vec<String> {
+        serde_json::from_value(each(&self.ask("tools/list", json!({}))["tools"], "name")).unwrap()
+    }
+
     fn call(&mut self, name: &str, arguments: Value) -> Value {
         self.ask("tools/call", json!({ "name": name, "arguments": arguments }))
     }
@@ -47,14 +53,15 @@ impl Drop for Session {
     }
 }
 
-const READS: [&str; 7] = [
-    "get_worktree",
-    "list_worktrees",
-    "list_trash",
-    "get_agent",
-    "list_agents",
-    "get_session_worktrees",
-    "list_sessions",
+const CHANGES: [&str; 8] = [
+    "remove_unowned_worktrees",
+    "restore_worktrees",
+    "create_agent",
+    "retry_agent",
+    "archive_agents",
+    "restore_agents",
+    "delete_agents",
+    "set_session_override",
 ];
 
 #[test]
@@ -62,7 +69,8 @@ fn changing_tools_are_offered_only_on_request_and_never_with_force() {
     let w = World::new();
     w.write("tree/new", "1");
     let mut reader = Session::start(&w, &[]);
-    assert_eq!(each(&reader.ask("tools/list", json!({}))["tools"], "name"), json!(READS));
+    let reads = reader.tool_names();
+    assert!(CHANGES.iter().all(|change| !reads.iter().any(|read| read == change)), "{reads:?}");
     mentions(
         &reader.call("remove_unowned_worktrees", json!({ "dirs": ["tree"] }))["content"][0]["text"],
         "permission_denied: ",
@@ -70,10 +78,11 @@ fn changing_tools_are_offered_only_on_request_and_never_with_force() {
 
     let mut writer = Session::start(&w, &["--allow-writes"]);
     let tools = writer.ask("tools/list", json!({}))["tools"].take();
-    assert_eq!(tools.as_array().unwrap().len(), 15);
+    let offered = writer.tool_names();
+    assert!(CHANGES.iter().all(|change| offered.iter().any(|name| name == change)), "{offered:?}");
     for tool in tools.as_array().unwrap() {
         let name = tool["name"].as_str().unwrap();
-        assert_eq!(tool["annotations"]["readOnlyHint"], READS.contains(&name));
+        assert_eq!(tool["annotations"]["readOnlyHint"], reads.iter().any(|read| read == name));
         assert_eq!(
             (tool["annotations"].as_object().unwrap().len(), &tool["outputSchema"]["type"]),
             (4, &json!("object"))
@@ -133,8 +142,8 @@ fn cancelling_a_call_or_closing_the_session_leaves_no_git_running() {
     assert_eq!(w.hung_children(), 0);
 }
 
-/// Something for every read to find. Returns a request for each of `READS`, with its route.
-fn populate(w: &World) -> Vec<(&'static str, String, Value)> {
+/// Something for every read to find. Returns each read's tool, route and request.
+fn populate(w: &World) -> Vec<(String, String, Value)> {
     let session = "3f2b8c1e-5a47-4d09-9b6e-0c7d1e2f3a4b";
     w.sh("cd tree; put c 1; commit; put d 1; cd ../repo; squash; git worktree add -q ../removed; git worktree add -q .claude/worktrees/lost; rm -r .git/worktrees/lost");
     w.write(
@@ -145,20 +154,27 @@ fn populate(w: &World) -> Vec<(&'static str, String, Value)> {
     w.remove("removed");
     let id = w.rpc("create-agent --dir tree")["agent"]["id"].take();
     w.run_in("repo", "list");
-    let requests = [
-        ("worktree.v1.WorktreeService/GetWorktree", json!({ "dir": w.path("tree") })),
-        ("worktree.v1.WorktreeService/ListWorktrees", json!({ "detail": true })),
-        ("worktree.v1.WorktreeService/ListTrash", json!({})),
-        ("agent.v1.AgentService/GetAgent", json!({ "id": id })),
-        ("agent.v1.AgentService/ListAgents", json!({})),
-        ("session.v1.SessionService/GetSessionWorktrees", json!({ "sessionId": session })),
-        ("session.v1.SessionService/ListSessions", json!({})),
-    ];
-    READS
-        .into_iter()
-        .zip(requests)
-        .map(|(tool, (route, request))| (tool, format!("/{route}"), request))
-        .collect()
+    let read = |tool: &Value| {
+        let name = tool["name"].as_str().unwrap();
+        let request = match name {
+            "get_worktree" => json!({ "dir": w.path("tree") }),
+            "list_worktrees" => json!({ "detail": true }),
+            "get_agent" => json!({ "id": id }),
+            "get_session_worktrees" => json!({ "sessionId": session }),
+            _ if tool["inputSchema"]["properties"].get("repo").is_some() => json!({ "repo": w.path("repo") }),
+            _ => json!({}),
+        };
+        let service = match name {
+            "get_agent" | "list_agents" => "/agent.v1.AgentService",
+            "get_session_worktrees" | "list_sessions" => "/session.v1.SessionService",
+            _ => WORKTREES,
+        };
+        (name.to_owned(), format!("{service}/{}", name.to_upper_camel_case()), request)
+    };
+    let tools = Session::start(w, &[]).ask("tools/list", json!({}))["tools"].take();
+    let reads: Vec<_> = tools.as_array().unwrap().iter().map(read).collect();
+    assert!(reads.len() >= 9, "{reads:?}");
+    reads
 }
 
 #[test]
@@ -172,11 +188,11 @@ fn every_door_gives_the_same_json_for_every_read() {
     };
     for (tool, route, request) in requests {
         let call = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": { "name": tool, "arguments": request } });
-        let expected = timeless(w.request(tool, request.clone()));
+        let expected = timeless(w.request(&tool, request.clone()));
         assert_eq!(timeless(server.post(&route, &request, &[]).1), expected);
         let over_http = server.post("/mcp", call, &[("Accept", "application/json, text/event-stream")]);
         assert_eq!(timeless(over_http.1["result"]["structuredContent"].clone()), expected);
-        assert_eq!(timeless(session.call(tool, request)["structuredContent"].take()), expected);
+        assert_eq!(timeless(session.call(&tool, request)["structuredContent"].take()), expected);
     }
 }
 

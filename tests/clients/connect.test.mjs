@@ -1,5 +1,6 @@
 // Run by tests/cli/mcp.rs, which starts the server and sets SERVER, BEARER and ROOT.
 import assert from "node:assert/strict";
+import { subscribe } from "node:diagnostics_channel";
 import test from "node:test";
 
 import { createFileRegistry, fromJson } from "@bufbuild/protobuf";
@@ -51,8 +52,8 @@ test("a read decodes", async () => {
 
 test("a read can be a GET", async () => {
   const methods = [];
-  const interceptors = [(next) => (request) => next(request).finally(() => methods.push(request.requestMethod))];
-  const options = { baseUrl: SERVER, httpVersion: "1.1", useBinaryFormat: false, useHttpGet: true, interceptors };
+  subscribe("http.client.request.start", ({ request }) => methods.push(request.method));
+  const options = { baseUrl: SERVER, httpVersion: "1.1", useBinaryFormat: false, useHttpGet: true };
   const getter = createClient(service, createConnectTransport(options));
   assert.equal((await getter.getWorktree({ dir: `${ROOT}/tree` })).worktree.branch, "feature");
   await assert.rejects(getter.getWorktree({ dir: `${ROOT}/a b+&é` }), { code: Code.NotFound, rawMessage: /a b\+&é does not/ });

@@ -255,6 +255,8 @@ impl Call<'_> {
         let start = Instant::now();
         let mut reader = BufReader::with_capacity(1 << 16, self.start()?);
         let parsed = parser(&mut reader);
+        // A parser may stop early. The exit status still counts, and `finish` reports a failure to read.
+        let _ = io::copy(&mut reader, &mut io::sink());
         let outcome = reader.into_inner().finish();
         self.log(start, &outcome);
         let output = outcome?;

@@ -26,6 +26,8 @@ pub const SHELL: &str = "/bin/sh";
 
 /// How long a silent child is left alone before the deadline is looked at again.
 const TICK: Duration = Duration::from_millis(25);
+/// The most output that is held in memory. More must be read as a stream.
+const MAX_STDOUT: u64 = 512 << 20;
 const MAX_STDERR: usize = 1 << 20;
 
 /// Looks a program up on PATH. Relative entries are skipped: they would name files of whichever
@@ -127,8 +129,12 @@ impl Child {
     /// Collects the rest of the output and the exit status.
     pub fn finish(mut self) -> Result<Output> {
         let mut stdout = Vec::new();
-        let status =
-            self.read_to_end(&mut stdout).and_then(|_| self.wait()).map_err(|error| self.failure(&error))?;
+        self.by_ref().take(MAX_STDOUT + 1).read_to_end(&mut stdout).map_err(|error| self.failure(&error))?;
+        if stdout.len() as u64 > MAX_STDOUT {
+            let message = format!("{} printed more than {} MiB", self.label, MAX_STDOUT >> 20);
+            return Err(Code::ResourceExhausted.with(message));
+        }
+        let status = self.wait().map_err(|error| self.failure(&error))?;
         self.group = None;
         Ok(Output { status, stdout, stderr: String::from_utf8_lossy(&self.complaints).trim().to_owned() })
     }

@@ -1,11 +1,15 @@
 //! The optional `config.toml`.
 
+mod limits;
+
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::PathBuf;
 
 use globset::{Glob, GlobBuilder};
-use regex::Regex;
+use regex::{Regex, RegexBuilder};
 use serde::Deserialize;
+use toml::de::{DeTable, Deserializer};
 
 use crate::error::{Code, Result};
 use crate::home::Home;
@@ -51,7 +55,7 @@ impl TryFrom<String> for Mark {
     type Error = regex::Error;
 
     fn try_from(text: String) -> Result<Mark, regex::Error> {
-        Regex::new(&text).map(Mark)
+        RegexBuilder::new(&text).size_limit(limits::LARGEST_MARK).build().map(Mark)
     }
 }
 
@@ -65,6 +69,7 @@ impl TryFrom<String> for Pattern {
     type Error = String;
 
     fn try_from(text: String) -> Result<Pattern, String> {
+        limits::check_glob(&text)?;
         let name = text.trim().trim_end_matches('/');
         if name.chars().all(|character| "*/.".contains(character)) {
             return Err(format!(
@@ -87,10 +92,11 @@ impl TryFrom<String> for Pattern {
 pub struct BranchPattern(pub Glob);
 
 impl TryFrom<String> for BranchPattern {
-    type Error = globset::Error;
+    type Error = String;
 
-    fn try_from(text: String) -> Result<BranchPattern, globset::Error> {
-        Glob::new(text.trim()).map(BranchPattern)
+    fn try_from(text: String) -> Result<BranchPattern, String> {
+        limits::check_glob(&text)?;
+        Glob::new(text.trim()).map(BranchPattern).map_err(|error| error.to_string())
     }
 }
 
@@ -138,11 +144,14 @@ impl Config {
     }
 
     fn parse(text: &str) -> Result<Config, String> {
-        toml::from_str(text).map_err(|error| {
-            let offset = error.span().map_or(0, |span| span.start);
-            let line = 1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count();
-            format!("line {line}: {}", error.message().split_whitespace().collect::<Vec<_>>().join(" "))
-        })
+        let located = |place: Range<usize>, problem: &str| {
+            let line = 1 + text.bytes().take(place.start).filter(|byte| *byte == b'\n').count();
+            format!("line {line}: {}", problem.split_whitespace().collect::<Vec<_>>().join(" "))
+        };
+        let explained = |error: toml::de::Error| located(error.span().unwrap_or_default(), error.message());
+        let file = DeTable::parse(text).map_err(explained)?;
+        limits::check_lists(file.get_ref()).map_err(|(place, problem)| located(place, &problem))?;
+        Config::deserialize(Deserializer::from(file)).map_err(explained)
     }
 
     pub fn default_base(&self) -> Option<OsText> {
