@@ -69,8 +69,20 @@ impl Home {
         self.state.join(format!("start-{agent_id}.sh"))
     }
 
+    pub fn claude(&self) -> PathBuf {
+        variable("CLAUDE_CONFIG_DIR").unwrap_or_else(|| self.user.join(".claude"))
+    }
+
+    pub fn codex(&self) -> PathBuf {
+        variable("CODEX_HOME").unwrap_or_else(|| self.user.join(".codex"))
+    }
+
+    pub fn codex_databases(&self) -> PathBuf {
+        variable("CODEX_SQLITE_HOME").unwrap_or_else(|| self.codex())
+    }
+
     pub fn codex_worktrees(&self) -> PathBuf {
-        variable("CODEX_HOME").unwrap_or_else(|| self.user.join(".codex")).join("worktrees")
+        self.codex().join("worktrees")
     }
 
     pub fn copilot(&self) -> PathBuf {

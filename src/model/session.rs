@@ -1,18 +1,22 @@
 use std::fmt;
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
+use uuid::Uuid;
 use uuid::fmt::Hyphenated;
 
 use super::{AgentState, Oid, OsText, Timestamp};
 use crate::error::{Code, Result};
 
 /// A GUID in lower case. Having been checked, it is safe as part of a path.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
 pub struct SessionId(String);
 
 impl SessionId {
+    pub const LENGTH: usize = Hyphenated::LENGTH;
+
     pub fn parse(text: &str) -> Result<SessionId> {
         if let Ok(guid) = text.trim().parse::<Hyphenated>() {
             return Ok(SessionId(guid.to_string()));
@@ -24,6 +28,20 @@ impl SessionId {
 
     pub fn as_str(&self) -> &str {
         &self.0
+    }
+
+    /// When it was made, if it is of the kind that says so.
+    pub fn made_at(&self) -> Option<Timestamp> {
+        let (seconds, _) = Uuid::try_parse(&self.0).ok()?.get_timestamp()?.to_unix();
+        Some(Timestamp::from_seconds(seconds.try_into().ok()?))
+    }
+}
+
+impl TryFrom<String> for SessionId {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<SessionId, String> {
+        SessionId::parse(&text).map_err(|error| error.message)
     }
 }
 
@@ -82,9 +100,11 @@ pub struct WorktreeSession {
     pub live: Option<bool>,
     /// What a live one is doing.
     pub state: Option<AgentState>,
+    /// Its name, or the start of its first prompt.
     pub title: Option<String>,
+    /// When its records were last written.
     pub used_at: Option<Timestamp>,
-    /// The shell command that resumes it.
+    /// The shell command that resumes it. Left out when there is nothing to resume.
     pub resume: Option<String>,
 }
 

@@ -1,12 +1,19 @@
 //! Coding agents' sessions that are live in the worktree.
 
-use crate::model::{Risk, RiskKind};
+use crate::model::{AgentState, Risk, RiskKind, WorktreeSession};
 use crate::presence::sessions::InWorktree;
 
 pub fn check(sessions: &InWorktree) -> Vec<Risk> {
     let live = sessions.shown.iter().filter(|session| session.live == Some(true));
-    let in_use = live.map(|session| {
-        RiskKind::InUse.with(format!("the session {} is live here; end it", session.id), Vec::new())
-    });
-    in_use.chain(sessions.unknown.iter().map(|cause| RiskKind::Unchecked.with(cause, Vec::new()))).collect()
+    let unchecked = sessions.unknown.iter().map(|cause| RiskKind::Unchecked.with(cause, Vec::new()));
+    live.map(in_use).chain(unchecked).collect()
+}
+
+fn in_use(WorktreeSession { id, provider, state, .. }: &WorktreeSession) -> Risk {
+    let doing = match state {
+        Some(AgentState::Thinking) => "is working",
+        Some(AgentState::Waiting) => "is waiting for you",
+        _ => "is live",
+    };
+    RiskKind::InUse.with(format!("the {provider} session {id} {doing} here; end it first"), Vec::new())
 }

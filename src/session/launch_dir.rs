@@ -4,24 +4,26 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::context::Context;
-use crate::error::{Error, IoContext};
+use crate::error::{Error, IoContext, Result};
 use crate::git::Git;
 use crate::model::{OsText, SessionWorktree};
 use crate::os::files;
-use crate::presence::sessions::copilot::Recorded;
+use crate::presence::sessions::Session;
 use crate::store::LaunchOverride;
 use crate::worktree::{LocatedWorktree, Registration, listed_path};
 
 const GIT_PATIENCE: Duration = Duration::from_secs(5);
 
-/// The first that exists. A path from another system, such as `C:\dev`, exists nowhere here.
-pub fn choose(context: &Context, overridden: &LaunchOverride, recorded: &Recorded) -> Option<OsText> {
+/// Where a live one is, and otherwise the first that exists. A path from another system, such as
+/// `C:\dev`, exists nowhere here.
+pub fn choose(context: &Context, overridden: &LaunchOverride, session: &Session) -> Result<Option<OsText>> {
     // One that cannot be looked at may exist, and the next would then be the wrong answer.
     let may_exist = |dir: &PathBuf| {
         files::optional(dir.metadata()).map_or(true, |found| found.is_some_and(|found| found.is_dir()))
     };
-    let candidates = overridden.local_path.iter().chain(recorded).map(|dir| context.home.expand(dir.path()));
-    candidates.filter(|dir| dir.is_absolute()).find(may_exist).map(OsText::new)
+    let on_record = overridden.local_path.iter().chain(session.dirs()?).map(OsText::path);
+    let candidates = session.running_in().into_iter().chain(on_record).map(|dir| context.home.expand(dir));
+    Ok(candidates.filter(|dir| dir.is_absolute()).find(may_exist).map(OsText::new))
 }
 
 /// Why git has no list of worktrees to give.

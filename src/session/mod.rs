@@ -1,4 +1,4 @@
-//! Copilot CLI's sessions: where each would launch, and whether its branch label tells the truth.
+//! Where a session would launch, and whether its branch label tells the truth.
 
 pub mod advisories;
 pub mod launch_dir;

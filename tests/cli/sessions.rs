@@ -257,9 +257,8 @@ fn a_listing_shows_who_shares_a_working_tree_and_asks_git_once_for_a_repository(
         (20, &json!(29))
     );
     let drawn = w.run("sessions").stdout;
-    ["2 sessions share this working tree", "labelled feature", "33 sessions; 2 working trees shared."]
-        .iter()
-        .for_each(|words| mentions(&drawn, words));
+    ["labelled feature", "33 sessions: 0 live; --all shows"].iter().for_each(|words| mentions(&drawn, words));
+    assert!(!drawn.contains("share"), "sessions that have ended are in nobody's way");
 }
 
 #[test]

@@ -1,22 +1,31 @@
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
 use clap::{Args, ValueHint};
 
-use crate::cli::draw::{BOLD, DIM, Page, WARN, format, plain, styled};
+use crate::cli::draw::{BOLD, Column, DIM, GOOD, Page, Table, Text, WARN, format, plain, styled};
 use crate::cli::example;
 use crate::cli::output::{self, Exit};
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::OsText;
 use crate::model::text::counted;
+use crate::model::{AgentState, OsText, WorktreeSession};
 use crate::ops::Operation;
 use crate::ops::session::{ListSessions, SessionRow};
 
-/// List Copilot CLI sessions by the working tree that they would launch in
+/// How many ended sessions are shown without `--all`, besides those whose label is wrong.
+const LATEST: usize = 20;
+
+/// List the sessions of Claude Code, Codex and Copilot CLI, the live ones first
 #[derive(Args)]
 #[command(after_help = example("komrad sessions --repo ."))]
 pub struct Sessions {
     /// Only the sessions of the repository around this directory
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     repo: Option<OsText>,
+    /// Show every ended session, and not only the latest twenty
+    #[arg(long)]
+    all: bool,
     /// Print the response of list-sessions
     #[arg(long)]
     json: bool,
@@ -28,38 +37,95 @@ impl Sessions {
         if self.json {
             return output::json(&listing).map(|()| Exit::Success);
         }
-        let place = |session: &SessionRow| session.worktree.clone().or_else(|| session.directory.clone());
-        listing.sessions.sort_by_cached_key(|session| (place(session).is_none(), place(session)));
+        listing.sessions.sort_by_key(|SessionRow { summary, .. }| {
+            let waits = summary.state == Some(AgentState::Waiting);
+            Reverse((waits, summary.live == Some(true), summary.live.is_none(), summary.used_at))
+        });
+        let sessions = &listing.sessions;
+        let running = sessions.iter().filter(|session| session.summary.live != Some(false)).count();
+        let is_shown = |(index, session): &(usize, &SessionRow)| {
+            self.all || *index < running + LATEST || session.advisories.iter().flatten().next().is_some()
+        };
+        let shown: Vec<&SessionRow> =
+            sessions.iter().enumerate().filter(is_shown).map(|(_, session)| session).collect();
 
-        let (mut page, mut shared) = (Page::new(), 0);
-        for group in listing.sessions.chunk_by(|one, other| place(one) == place(other)) {
-            let first = &group[0];
-            let title = place(first).map_or_else(|| "No directory".to_owned(), format::path);
-            page.line(&[
-                styled(BOLD, title),
-                styled(DIM, first.branch.as_ref().map(|branch| format!(" on {branch}")).unwrap_or_default()),
-            ]);
-            if first.worktree.is_some() && group.len() > 1 {
-                shared += 1;
-                page.line(&[styled(WARN, format!("  {} sessions share this working tree", group.len()))]);
-            }
-            for session in group {
-                let label =
-                    session.label.as_ref().map(|label| format!("  labelled {label}")).unwrap_or_default();
-                page.line(&[plain(format!("  {}{label}", session.id))]);
-                let advisories = session.advisories.iter().flatten().map(|advisory| &advisory.message);
-                if let Some(message) = advisories.chain(&session.error).next() {
-                    page.sentence(styled(WARN, "    ! "), plain(message));
-                }
-            }
+        let mut page = Page::new();
+        shown.iter().for_each(|session| draw(&mut page, session));
+        if !shown.is_empty() {
             page.line(&[]);
         }
+        warn_of_sharing(&mut page, sessions);
         listing.error.iter().for_each(|error| page.sentence(styled(WARN, "? "), plain(error)));
-        page.line(&[plain(format!(
-            "{}; {} shared.",
-            counted(listing.sessions.len(), "session"),
-            counted(shared, "working tree")
-        ))]);
+        page.line(&[plain(totals(sessions, sessions.len() - shown.len()))]);
         page.print().map(|()| Exit::Success)
     }
+}
+
+fn state(session: &WorktreeSession) -> Text {
+    match (session.live, session.state) {
+        (Some(false), _) => styled(DIM, "ended   "),
+        (None, _) => styled(WARN, "unknown "),
+        (_, Some(AgentState::Waiting)) => styled(WARN.bold(), "waiting "),
+        (_, Some(AgentState::Thinking)) => styled(GOOD, "thinking"),
+        (_, Some(AgentState::Idle)) => plain("idle    "),
+        _ => plain("live    "),
+    }
+}
+
+/// A path and an id are never cut, since people copy them.
+fn draw(page: &mut Page, session: &SessionRow) {
+    const INDENT: &str = "          ";
+    let SessionRow { summary, .. } = session;
+    let place = session.worktree.as_ref().or(session.directory.as_ref());
+    let branch = session.branch.as_ref().map(|branch| format!(" on {branch}"));
+    let label = session.label.as_ref().map(|label| format!(", labelled {label}"));
+    page.line(&[
+        state(summary),
+        plain("  "),
+        styled(BOLD, place.map_or_else(|| "No directory".to_owned(), format::path)),
+        styled(DIM, branch.into_iter().chain(label).collect::<String>()),
+    ]);
+    if let Some(title) = &summary.title {
+        let mut line = Table::new(&[Column::Word(""), Column::Prose("")]);
+        line.row([plain(&INDENT[2..]), plain(title)]);
+        page.table(&line);
+    }
+    let resume = summary.resume.clone().filter(|_| summary.live == Some(false));
+    let name = resume.unwrap_or_else(|| format!("{} {}", summary.provider, summary.id));
+    let age = summary.used_at.map(|at| format!("  {} ago", format::age(at.age()))).unwrap_or_default();
+    page.line(&[plain(INDENT), styled(DIM, name + &age)]);
+    let advisories = session.advisories.iter().flatten().map(|advisory| &advisory.message);
+    if let Some(message) = advisories.chain(&session.error).next() {
+        page.sentence(styled(WARN, format!("{INDENT}! ")), plain(message));
+    }
+}
+
+fn warn_of_sharing(page: &mut Page, sessions: &[SessionRow]) {
+    let mut shared: BTreeMap<&OsText, usize> = BTreeMap::new();
+    let sharing =
+        sessions.iter().filter(|session| session.shares_with_live.iter().flatten().next().is_some());
+    for worktree in sharing.filter_map(|session| session.worktree.as_ref()) {
+        *shared.entry(worktree).or_default() += 1;
+    }
+    for (worktree, count) in shared {
+        let warning = format!("{count} live sessions share the working tree {}", format::path(worktree));
+        page.sentence(styled(WARN, "! "), styled(WARN, warning));
+    }
+}
+
+fn totals(sessions: &[SessionRow], hidden: usize) -> String {
+    let count =
+        |holds: fn(&WorktreeSession) -> bool| sessions.iter().filter(|row| holds(&row.summary)).count();
+    let mut line = format!(
+        "{}: {} live",
+        counted(sessions.len(), "session"),
+        count(|session| session.live == Some(true))
+    );
+    if let waiting @ 1.. = count(|session| session.state == Some(AgentState::Waiting)) {
+        line += &format!(", {waiting} waiting for you");
+    }
+    if hidden > 0 {
+        line += &format!("; --all shows {hidden} more");
+    }
+    line + "."
 }

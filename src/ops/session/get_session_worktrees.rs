@@ -6,19 +6,19 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::model::{Advisory, OsText, SessionId, SessionWorktree};
 use crate::ops::{Effect, Operation, Service};
-use crate::presence::sessions::copilot;
+use crate::presence::sessions::Catalog;
 use crate::session::advisories::{Launch, advise};
 use crate::session::launch_dir::{self, LaunchDir, NoList};
 use crate::session::overrides;
 
-/// Show where a Copilot CLI session would launch, and whether its branch label matches git.
+/// Show where a coding agent's session would launch, and whether its branch label matches git.
 ///
 /// Call this to find the worktree that holds a branch before pointing a session at it, or to check a
 /// session's directory. It lists the repository's worktrees and checks nothing out.
 #[derive(Args, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct GetSessionWorktrees {
-    /// The Copilot session's GUID.
+    /// The GUID of a Claude Code, Codex or Copilot CLI session.
     #[arg(long, value_name = "GUID")]
     pub session_id: String,
 }
@@ -52,9 +52,9 @@ impl Operation for GetSessionWorktrees {
 
     fn run(self, context: &Context) -> Result<SessionAnswer> {
         let id = SessionId::parse(&self.session_id)?;
-        let recorded = copilot::find(context, &id)?;
+        let session = Catalog::find(context, &id)?;
         let overridden = overrides::load(context, Some(&id))?.remove(&id).unwrap_or_default();
-        let dir = launch_dir::choose(context, &overridden, &recorded);
+        let dir = launch_dir::choose(context, &overridden, &session)?;
         let place = LaunchDir::of(dir.as_ref());
         let worktrees = place.as_ref().map_err(NoList::clone).and_then(|place| place.worktrees(context));
 

@@ -9,22 +9,23 @@ use serde_with::skip_serializing_none;
 
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::{Advisory, OsText, SessionId};
+use crate::model::{Advisory, OsText, SessionId, WorktreeSession};
 use crate::ops::{Effect, Operation, Service};
 use crate::os::parallel;
-use crate::presence::sessions::copilot;
+use crate::presence::sessions::{Catalog, Session};
 use crate::session::advisories::{Launch, advise};
 use crate::session::launch_dir::{self, LaunchDir, NoList};
 use crate::session::overrides;
+use crate::store::LaunchOverride;
 use crate::worktree::Repository;
 
 /// Naming every neighbour in every row would make the answer grow with the square of the sessions.
 const MOST_NEIGHBOURS: usize = 20;
 
-/// List Copilot CLI sessions, and which of them share one working tree.
+/// List the sessions of Claude Code, Codex and Copilot CLI, each with its worktree and state.
 ///
-/// Call this to find sessions that look separate by their branch labels but would edit the same
-/// files. Git is asked once for each repository.
+/// Call this to learn which sessions are live, which wait for a person, which would edit the same
+/// files, and how to resume one. Git is asked once for each repository.
 #[derive(Default, Args, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ListSessions {
@@ -38,7 +39,7 @@ pub struct ListSessions {
 pub struct SessionListing {
     /// Sorted by id.
     pub sessions: Vec<SessionRow>,
-    /// Why Copilot's database could not be read. Sessions with no workspace.yaml are then missing.
+    /// Which records could not be read. The sessions that only they know are then missing.
     pub error: Option<String>,
 }
 
@@ -46,8 +47,9 @@ pub struct SessionListing {
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct SessionRow {
-    pub id: SessionId,
-    /// Where it would launch today.
+    #[serde(flatten)]
+    pub summary: WorktreeSession,
+    /// Where it runs, or would launch today.
     pub directory: Option<OsText>,
     /// The top of the working tree that the directory is in.
     pub worktree: Option<OsText>,
@@ -62,15 +64,42 @@ pub struct SessionRow {
     pub shares_with: Option<Vec<SessionId>>,
     /// How many other sessions are in the same working tree.
     pub shares_with_count: Option<i32>,
+    /// For a live one, up to twenty of the other live ones in the same working tree.
+    pub shares_with_live: Option<Vec<SessionId>>,
     /// Why the session's files, or its repository, could not be read.
     pub error: Option<String>,
+    /// Whether it is live, and not what `/clear` may have left behind a moment ago.
+    #[serde(skip)]
+    can_collide: bool,
+    #[serde(skip)]
+    is_damaged: bool,
+}
+
+impl SessionRow {
+    fn new(context: &Context, session: &Session, overridden: LaunchOverride) -> SessionRow {
+        let directory = launch_dir::choose(context, &overridden, session);
+        SessionRow {
+            summary: session.summary(),
+            is_damaged: directory.is_err(),
+            error: directory.as_ref().err().map(|error| error.message.clone()).or(session.doubt()),
+            directory: directory.ok().flatten(),
+            label: overridden.branch,
+            can_collide: session.activity().is_some_and(|activity| !activity.may_be_cleared),
+            worktree: None,
+            branch: None,
+            advisories: None,
+            shares_with: None,
+            shares_with_count: None,
+            shares_with_live: None,
+        }
+    }
 }
 
 impl Operation for ListSessions {
     const VERB: &str = "list-sessions";
     const SERVICE: Service = Service::Session;
     const EFFECT: Effect = Effect::Reads;
-    const EXAMPLE: &str = "| jq '.sessions[] | select(.sharesWithCount > 0)'";
+    const EXAMPLE: &str = "| jq '.sessions[] | select(.live)'";
     type Response = SessionListing;
 
     fn run(self, context: &Context) -> Result<SessionListing> {
@@ -79,26 +108,13 @@ impl Operation for ListSessions {
             .map(|repo| Repository::around(context, repo.path()))
             .transpose()?
             .map(|repository| repository.common_dir);
-        let (found, overrides) = (copilot::all(context)?, overrides::load(context, None)?);
-
-        let mut sessions = Vec::new();
-        for (id, recorded) in found.by_id {
-            let overridden = overrides.get(&id).cloned().unwrap_or_default();
-            sessions.push(SessionRow {
-                id,
-                directory: recorded
-                    .as_ref()
-                    .ok()
-                    .and_then(|recorded| launch_dir::choose(context, &overridden, recorded)),
-                label: overridden.branch,
-                error: recorded.err().map(|error| error.message),
-                worktree: None,
-                branch: None,
-                advisories: None,
-                shares_with: None,
-                shares_with_count: None,
-            });
-        }
+        let (mut catalog, mut overrides) = (Catalog::read(context), overrides::load(context, None)?);
+        catalog.sessions.sort_by(|one, other| one.id.cmp(&other.id));
+        catalog.sessions.dedup_by(|one, other| one.id == other.id);
+        let row = |session: &Session| {
+            SessionRow::new(context, session, overrides.remove(&session.id).unwrap_or_default())
+        };
+        let mut sessions: Vec<SessionRow> = catalog.sessions.iter().map(row).collect();
         let mut places = HashMap::new();
         for session in &sessions {
             places
@@ -109,13 +125,13 @@ impl Operation for ListSessions {
         let is_wanted = |place: &Result<LaunchDir, NoList>| {
             wanted.is_none() || place.as_ref().is_ok_and(|place| place.repository_key == wanted)
         };
-        sessions.retain(|session| session.error.is_some() || is_wanted(&places[&session.directory]));
+        sessions.retain(|session| session.is_damaged || is_wanted(&places[&session.directory]));
         places.retain(|_, place| is_wanted(place));
 
         consult_git(context, &mut sessions, &places);
         context.deadline.check()?;
         find_neighbours(&mut sessions);
-        Ok(SessionListing { sessions, error: found.database_error })
+        Ok(SessionListing { sessions, error: catalog.error() })
     }
 }
 
@@ -131,7 +147,7 @@ fn consult_git(
     let repositories: HashMap<_, _> =
         asked.iter().zip(lists).map(|((key, _), list)| (*key, (list, OnceCell::new()))).collect();
 
-    for session in sessions.iter_mut().filter(|session| session.error.is_none()) {
+    for session in sessions.iter_mut().filter(|session| !session.is_damaged) {
         let place = places[&session.directory].as_ref();
         let worktrees = place.and_then(|place| repositories[&place.repository_key].0.as_deref());
         let own = place.ok().zip(worktrees.ok()).and_then(|(place, worktrees)| place.own(worktrees));
@@ -145,23 +161,35 @@ fn consult_git(
         session.branch = own.and_then(|own| own.branch.clone());
         session.worktree = place.ok().and_then(LaunchDir::working_tree).map(OsText::new);
         if let Err(NoList::Unavailable(cause)) = worktrees {
-            session.error = Some(cause.clone());
+            session.error.get_or_insert_with(|| cause.clone());
         }
     }
 }
 
 fn find_neighbours(sessions: &mut [SessionRow]) {
-    let mut tenants: HashMap<OsText, Vec<SessionId>> = HashMap::new();
-    for session in sessions.iter() {
-        session
-            .worktree
-            .iter()
-            .for_each(|worktree| tenants.entry(worktree.clone()).or_default().push(session.id.clone()));
-    }
-    for session in sessions.iter_mut().filter(|session| session.advisories.is_some()) {
-        let all = session.worktree.as_ref().map_or(&[][..], |worktree| &tenants[worktree]);
-        session.shares_with =
-            Some(all.iter().filter(|id| **id != session.id).take(MOST_NEIGHBOURS).cloned().collect());
+    let (all, live) = (tenants(sessions, |_| true), tenants(sessions, |session| session.can_collide));
+    for session in sessions.iter_mut().filter(|session| !session.is_damaged) {
+        let [all, live] =
+            [&all, &live].map(|tenants| tenants.get(&session.worktree).map_or(&[][..], Vec::as_slice));
+        let others = |ids: &[SessionId]| -> Vec<SessionId> {
+            ids.iter().filter(|id| **id != session.summary.id).take(MOST_NEIGHBOURS).cloned().collect()
+        };
+        session.shares_with = Some(others(all));
         session.shares_with_count = Some(all.len().saturating_sub(1) as i32);
+        if session.summary.live == Some(true) {
+            session.shares_with_live = Some(others(if session.can_collide { live } else { &[] }));
+        }
     }
+}
+
+/// The sessions that count, by their working tree.
+fn tenants(
+    sessions: &[SessionRow],
+    counts: fn(&SessionRow) -> bool,
+) -> HashMap<Option<OsText>, Vec<SessionId>> {
+    let mut tenants: HashMap<_, Vec<_>> = HashMap::new();
+    for session in sessions.iter().filter(|session| session.worktree.is_some() && counts(session)) {
+        tenants.entry(session.worktree.clone()).or_default().push(session.summary.id.clone());
+    }
+    tenants
 }

@@ -7,16 +7,16 @@ use crate::context::Context;
 use crate::error::{Code, IoContext, Result};
 use crate::model::{OsText, SessionId};
 use crate::ops::{Effect, Operation, Service};
-use crate::presence::sessions::copilot;
+use crate::presence::sessions::Catalog;
 
-/// Label a Copilot CLI session with a branch, or give it a launch directory.
+/// Label a coding agent's session with a branch, or give it a launch directory.
 ///
 /// The values are kept by komrad and come before Narnia's. One that is left out stays as it is, and
 /// a blank one is cleared. Nothing is checked out.
 #[derive(Args, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct SetSessionOverride {
-    /// The Copilot session's GUID.
+    /// The GUID of a Claude Code, Codex or Copilot CLI session.
     #[arg(long, value_name = "GUID")]
     pub session_id: String,
     /// The branch label.
@@ -46,8 +46,8 @@ impl Operation for SetSessionOverride {
 
     fn run(self, context: &Context) -> Result<SessionOverride> {
         let id = SessionId::parse(&self.session_id)?;
-        // The override of a session that Copilot has since deleted can still be cleared.
-        if let Err(error) = copilot::find(context, &id)
+        // The override of a session that its program has since deleted can still be cleared.
+        if let Err(error) = Catalog::find(context, &id)
             && error.code == Code::NotFound
             && !context.store.overrides()?.contains_key(&id)
         {

@@ -1,84 +1,257 @@
-//! Copilot CLI's two records of a session. Either is enough, and both are only read.
+//! Copilot CLI. A session has a folder in `session-state`, with `workspace.yaml` and, from the first
+//! prompt on, `events.jsonl` and a row in `session-store.db`. Either record is enough. Whoever runs it
+//! holds a lock on `inuse.PID.hold` in that folder.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
+use bstr::ByteSlice;
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::external_table::Table;
+use super::log::{self, Log};
+use super::provider::{Activity, Place, Provider, Record, Recorded, Running, title_from};
+use super::unchanged;
 use crate::context::Context;
 use crate::error::{Code, Result};
-use crate::model::{OsText, SessionId};
-use crate::os::{files, parallel};
+use crate::model::{AgentState, OsText, SessionId, Timestamp};
+use crate::os::files;
+use crate::os::liveness::{self, Locks};
 
-/// The directories that Copilot recorded, in the order in which a launch tries them.
-pub type Recorded = Vec<OsText>;
+pub static COPILOT: Provider = Provider {
+    name: "copilot",
+    resume: |id| vec![format!("--resume={id}")],
+    before_prompt: "--interactive=",
+    running,
+    recorded,
+    owner: |_| None,
+};
 
-#[derive(Debug, Default, PartialEq, Deserialize)]
-struct Workspace {
-    cwd: Option<String>,
-    git_root: Option<String>,
+const WORKSPACE: &str = "workspace.yaml";
+const EVENTS: &str = "events.jsonl";
+/// YAML takes a time that grows with the square of the open brackets.
+const MOST_BRACKETS: usize = 1000;
+/// Up to this many, looking into each folder is quicker than asking the system for its locks.
+const FEW_FOLDERS: usize = 500;
+
+fn id_of(folder: &Path) -> Option<SessionId> {
+    SessionId::parse(folder.file_name()?.to_str()?).ok()
 }
 
-pub fn find(context: &Context, id: &SessionId) -> Result<Recorded> {
+fn folders(home: &Path) -> Result<Vec<(SessionId, PathBuf)>> {
+    let entries = log::entries(&home.join("session-state"))?;
+    Ok(entries.into_iter().filter_map(|folder| Some((id_of(&folder)?, folder))).collect())
+}
+
+fn running(context: &Context, locks: &Locks) -> Result<Vec<Running>> {
     let home = context.home.copilot();
-    let stored = working_dirs(&home, Some(id))?.remove(id);
-    let spellings =
-        [id.to_string(), id.as_str().to_ascii_uppercase()].map(|name| home.join("session-state").join(name));
-    let folder = match spellings.into_iter().find(|folder| folder.exists()) {
-        None => folders(&home)?.remove(id),
-        found => found,
-    };
-    let unknown = || Code::NotFound.with(format!("{} has no session {id}", home.display()));
-    combine(stored, folder.as_deref())?.ok_or_else(unknown)
-}
-
-pub struct CopilotSessions {
-    /// A damaged file spoils its own session alone.
-    pub by_id: BTreeMap<SessionId, Result<Recorded>>,
-    /// Why the database could not be read. The sessions that only it knows are then missing.
-    pub database_error: Option<String>,
-}
-
-pub fn all(context: &Context) -> Result<CopilotSessions> {
-    let home = context.home.copilot();
-    let (stored, database_error) = working_dirs(&home, None)
-        .map_or_else(|error| (HashMap::new(), Some(error.message)), |found| (found, None));
     let folders = folders(&home)?;
-    let ids: Vec<&SessionId> =
-        folders.keys().chain(stored.keys().filter(|id| !folders.contains_key(id))).collect();
-    let read = parallel::map(&ids, |id| {
-        combine(stored.get(id).cloned(), folders.get(id).map(PathBuf::as_path)).transpose()
-    });
-    let by_id =
-        ids.into_iter().zip(read).filter_map(|(id, recorded)| Some((id.clone(), recorded?))).collect();
-    Ok(CopilotSessions { by_id, database_error })
+    let held = (folders.len() > FEW_FOLDERS).then(|| locks.held_under(&home.join("session-state"))).flatten();
+    let held: Option<Vec<SessionId>> =
+        held.map(|held| held.iter().filter_map(|path| id_of(path.parent()?)).collect());
+    let mut found = BTreeMap::new();
+    for (id, folder) in folders.iter().filter(|(id, _)| held.as_ref().is_none_or(|held| held.contains(id))) {
+        let running = match holder(locks, folder) {
+            Ok(None) => continue,
+            Ok(Some(hold)) => read_running(context, id, folder, hold.pid),
+            Err(error) => Running { activity: Err(error.message), ..read_running(context, id, folder, None) },
+        };
+        found.insert(id.clone(), running);
+    }
+    // A resumed session takes no lock until its first prompt.
+    for (pid, id) in
+        log::entries(&home.join("logs")).unwrap_or_default().iter().filter_map(|log| foreground(log))
+    {
+        found.entry(id).or_insert_with_key(|id| {
+            let place = match recorded_dir(context, id) {
+                Ok(Some(dir)) if dir.exists() => Place::Known(dir),
+                Err(error) => Place::Unreadable(error.message),
+                Ok(_) => Place::Unrecorded(liveness::working_dir(pid)),
+            };
+            Running::new(id.clone(), place, Activity::inferred(AgentState::Idle, Some(pid)))
+        });
+    }
+    Ok(found.into_values().collect())
 }
 
-fn working_dirs(home: &Path, only: Option<&SessionId>) -> Result<HashMap<SessionId, [Option<OsText>; 1]>> {
-    Table { database: &home.join("session-store.db"), name: "sessions", key: "id" }.read(only, ["cwd"])
+fn holder(locks: &Locks, folder: &Path) -> Result<Option<liveness::Hold>> {
+    let holds =
+        log::entries(folder)?.into_iter().filter(|path| path.extension().is_some_and(|end| end == "hold"));
+    holds.filter_map(|path| locks.on(&path).transpose()).next().transpose()
 }
 
-fn folders(home: &Path) -> Result<HashMap<SessionId, PathBuf>> {
-    let with_id = |folder: PathBuf| Some((SessionId::parse(folder.file_name()?.to_str()?).ok()?, folder));
-    Ok(files::children(&home.join("session-state"))?.into_iter().filter_map(with_id).collect())
+/// The process that is writing `process-TIME-PID.log`, and the session that it has on its screen.
+fn foreground(path: &Path) -> Option<(i32, SessionId)> {
+    let name = path.file_name()?.to_str()?.strip_prefix("process-")?.strip_suffix(".log")?;
+    let pid = name.rsplit('-').next()?.parse().ok()?;
+    if liveness::has_ended(pid, None) == Some(true) || !liveness::writes_to(pid, path)? {
+        return None;
+    }
+    let mut log = Log::open(path).ok()??;
+    let is_about_it = |line: &Vec<u8>| line.contains_str("egistering foreground session: ");
+    let latest = log.last_lines().find(is_about_it);
+    let line = latest.or_else(|| log.first_lines().filter(is_about_it).last())?;
+    let id = line.split_once_str("Registering foreground session: ")?.1.get(..SessionId::LENGTH)?;
+    Some((pid, SessionId::parse(id.to_str().ok()?).ok()?))
+}
+
+/// `workspace.yaml` comes first here, since `/cwd` rewrites it.
+fn recorded_dir(context: &Context, id: &SessionId) -> Result<Option<PathBuf>> {
+    let home = context.home.copilot();
+    let written = read_folder(&home.join("session-state").join(id.as_str()));
+    if let Ok(Some(Record { dirs, .. })) = &written
+        && let Some(dir) = dirs.first()
+    {
+        return Ok(Some(dir.path().to_owned()));
+    }
+    let Recorded { mut sessions, mut errors } = recorded(context, Some(id));
+    match sessions.pop() {
+        Some((_, record)) => Ok(record?.dirs.first().map(|dir| dir.path().to_owned())),
+        None => errors.pop().map_or(Ok(None), Err),
+    }
+}
+
+fn read_running(context: &Context, id: &SessionId, folder: &Path, pid: Option<i32>) -> Running {
+    let (mut state, mut moved_to, mut started_in) = (Some(AgentState::Idle), None, None);
+    match Log::open(&folder.join(EVENTS)) {
+        Ok(None) => {}
+        Ok(Some(mut log)) => {
+            let latest = log.last_lines().find_map(|line| state_after(&line));
+            state = latest.or(state.filter(|_| log.is_within_reach()));
+            // Where a resume finds the worktree gone, the other records go on naming it.
+            moved_to = log
+                .last_lines()
+                .find_map(|line| dir_in(&line, &["session.resume", "session.context_changed"]));
+            started_in = log.first_lines().next().and_then(|line| dir_in(&line, &["session.start"]));
+        }
+        Err(_) => state = None,
+    }
+    let place = match (moved_to.map_or_else(|| recorded_dir(context, id), |dir| Ok(Some(dir))), started_in) {
+        (Ok(Some(dir)), _) | (_, Some(dir)) => Place::Known(dir),
+        (Ok(None), None) if !folder.join(WORKSPACE).exists() => {
+            Place::Unrecorded(pid.and_then(liveness::working_dir))
+        }
+        (Ok(None), None) => {
+            Place::Unreadable(format!("{} names no directory", folder.join(WORKSPACE).display()))
+        }
+        (Err(error), None) => Place::Unreadable(error.message),
+    };
+    Running::new(id.clone(), place, Activity::inferred(state.unwrap_or(AgentState::Uncertain), pid))
+}
+
+fn state_after(line: &[u8]) -> Option<AgentState> {
+    let event: Value = log::parse(line)?;
+    match event["type"].as_str()? {
+        "permission.requested" => Some(AgentState::Waiting),
+        "tool.execution_start" if event["data"]["toolName"] == "ask_user" => Some(AgentState::Waiting),
+        "user.message" | "assistant.turn_start" | "permission.completed" => Some(AgentState::Thinking),
+        "assistant.turn_end" | "abort" | "session.resume" | "session.shutdown" => Some(AgentState::Idle),
+        _ => None,
+    }
+}
+
+fn dir_in(line: &[u8], types: &[&str]) -> Option<PathBuf> {
+    types.iter().find(|name| line.contains_str(name))?;
+    let event: Value =
+        log::parse(line).filter(|event: &Value| types.iter().any(|name| event["type"] == *name))?;
+    event["data"]["context"]["cwd"].as_str().or(event["data"]["cwd"].as_str()).map(PathBuf::from)
+}
+
+fn recorded(context: &Context, only: Option<&SessionId>) -> Recorded {
+    let (home, mut errors) = (context.home.copilot(), Vec::new());
+    let database = home.join("session-store.db");
+    let stored = match only {
+        None if database.exists() => {
+            unchanged::read_database(context, "copilot-rows/1", &database, |path| read_rows(path, None))
+        }
+        _ => read_rows(&database, only),
+    };
+    let mut stored = stored.map_err(|error| errors.push(error)).unwrap_or_default();
+    let folders = folders(&home).map_err(|error| errors.push(error)).unwrap_or_default();
+    let (ids, folders): (Vec<_>, Vec<_>) =
+        folders.into_iter().filter(|(id, _)| only.is_none_or(|only| only == id)).unzip();
+    let written = match only {
+        Some(_) => folders.iter().map(|folder| read_folder(folder)).collect(),
+        None => {
+            let sources = |folder: &Path| vec![folder.join(WORKSPACE), folder.join(EVENTS)];
+            unchanged::read_each(context, ("copilot-folders/1", &home), &folders, sources, read_folder)
+        }
+    };
+    let mut sessions = Vec::new();
+    for (id, written) in ids.into_iter().zip(written) {
+        let record = combine(stored.remove(&id), written).transpose();
+        sessions.extend(record.map(|record| (id, record)));
+    }
+    sessions.extend(stored.into_iter().map(|(id, record)| (id, Ok(record))));
+    Recorded { sessions, errors }
 }
 
 /// `None` if there is neither record.
-fn combine(stored: Option<[Option<OsText>; 1]>, folder: Option<&Path>) -> Result<Option<Recorded>> {
-    let workspace =
-        folder.map(|folder| read_workspace(&folder.join("workspace.yaml"))).transpose()?.flatten();
-    if stored.is_none() && workspace.is_none() {
-        return Ok(None);
+fn combine(stored: Option<Record>, written: Result<Option<Record>>) -> Result<Option<Record>> {
+    match (stored, written) {
+        (Some(stored), Ok(Some(written))) => Ok(Some(Record {
+            dirs: stored.dirs.into_iter().chain(written.dirs).collect(),
+            title: written.title.or(stored.title),
+            used_at: written.used_at.max(stored.used_at),
+            ..stored
+        })),
+        (Some(stored), Ok(None)) => Ok(Some(stored)),
+        (Some(stored), Err(_)) if !stored.dirs.is_empty() => Ok(Some(stored)),
+        (_, written) => written,
     }
-    let Workspace { cwd, git_root } = workspace.unwrap_or_default();
-    let written = [cwd, git_root].into_iter().filter_map(|path| OsText::trimmed(path?.as_bytes()));
-    Ok(Some(stored.into_iter().flatten().flatten().chain(written).collect()))
 }
 
-fn read_workspace(path: &Path) -> Result<Option<Workspace>> {
+fn timestamp(text: String) -> Option<Timestamp> {
+    Timestamp::deserialize(Value::String(text)).ok()
+}
+
+fn read_rows(database: &Path, only: Option<&SessionId>) -> Result<HashMap<SessionId, Record>> {
+    let rows =
+        Table { database, name: "sessions", key: "id" }.read(only, ["cwd", "summary", "updated_at"])?;
+    let record = |[cwd, summary, updated_at]: [Option<OsText>; 3]| Record {
+        dirs: cwd.into_iter().collect(),
+        left: None,
+        title: summary.and_then(|summary| title_from(&summary.to_string())),
+        used_at: updated_at.and_then(|time| timestamp(time.to_string())),
+        resumable: true,
+    };
+    Ok(rows.into_iter().map(|(id, row)| (id, record(row))).collect())
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+struct Workspace {
+    cwd: Option<String>,
+    git_root: Option<String>,
+    // These can be left out, so a new form of them spoils nothing.
+    name: yaml_serde::Value,
+    summary: yaml_serde::Value,
+    updated_at: yaml_serde::Value,
+}
+
+fn read_folder(folder: &Path) -> Result<Option<Record>> {
+    let path = folder.join(WORKSPACE);
+    let text = if log::is_file(&path)? { files::read_text(&path)? } else { None };
+    let Some(text) = text else { return Ok(None) };
+    if text.matches(['[', '{']).count() > MOST_BRACKETS {
+        return Err(Code::ResourceExhausted
+            .with(format!("{} opens more than {MOST_BRACKETS} brackets", path.display())));
+    }
     let damaged = |error| Code::FailedPrecondition.with(format!("{} is damaged: {error}", path.display()));
-    files::read_text(path)?.map(|text| parse(&text).map_err(damaged)).transpose()
+    let Workspace { cwd, git_root, name, summary, updated_at } = parse(&text).map_err(damaged)?;
+    let updated_at = updated_at.as_str().and_then(|time| timestamp(time.to_owned()));
+    // A copy of the file is newer than the session.
+    let updated_at = updated_at.into_iter().chain(files::modified_at(&path)).min();
+    let prompted_at = files::modified_at(&folder.join(EVENTS));
+    Ok(Some(Record {
+        dirs: [cwd, git_root].into_iter().filter_map(|dir| OsText::trimmed(dir?.as_bytes())).collect(),
+        left: None,
+        title: name.as_str().or(summary.as_str()).and_then(title_from),
+        used_at: updated_at.max(prompted_at),
+        // Copilot refuses to resume one that never had a prompt.
+        resumable: prompted_at.is_some(),
+    }))
 }
 
 fn parse(text: &str) -> Result<Workspace, yaml_serde::Error> {
@@ -103,13 +276,14 @@ mod tests {
         ];
         for (name, cwd, git_root) in table {
             let text = files::decode(&fixture(&format!("sessions/{name}.yaml")), name.as_ref()).unwrap();
+            let workspace = parse(&text).unwrap();
             assert_eq!(
-                parse(&text).unwrap(),
-                Workspace { cwd: Some(cwd.into()), git_root: git_root.map(Into::into) },
+                (workspace.cwd.as_deref(), workspace.git_root.as_deref()),
+                (Some(cwd), git_root),
                 "{name}"
             );
         }
-        assert_eq!(parse("").unwrap(), Workspace::default());
+        assert_eq!(parse("").unwrap().cwd, None);
     }
 
     proptest! {

@@ -2,14 +2,15 @@
 
 use std::collections::HashMap;
 use std::ffi::OsStr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
+use super::log;
 use crate::error::{Code, Result};
 use crate::model::{OsText, SessionId};
-use crate::os::files;
 
 pub struct Table<'a> {
     pub database: &'a Path,
@@ -17,23 +18,33 @@ pub struct Table<'a> {
     pub key: &'static str,
 }
 
+/// A number is given in digits, and a blank value is none.
+pub type Rows<const N: usize> = HashMap<SessionId, [Option<OsText>; N]>;
+
+/// One of the files that SQLite keeps beside a database.
+pub(super) fn beside(database: &Path, suffix: &str) -> PathBuf {
+    let mut path = database.as_os_str().to_owned();
+    path.push(suffix);
+    path.into()
+}
+
 impl Table<'_> {
     /// These columns of one session's row, or of all. A missing file, table or column holds nothing,
     /// and a row whose key is no GUID is no session.
-    pub fn read<const N: usize>(
-        &self,
-        only: Option<&SessionId>,
-        columns: [&str; N],
-    ) -> Result<HashMap<SessionId, [Option<OsText>; N]>> {
-        if !files::exists(self.database)? {
+    pub fn read<const N: usize>(&self, only: Option<&SessionId>, columns: [&str; N]) -> Result<Rows<N>> {
+        if !log::is_file(self.database)? {
             return Ok(HashMap::new());
+        }
+        let has_log = log::is_file(&beside(self.database, "-wal"))?;
+        for suffix in ["-shm", "-journal"] {
+            log::is_file(&beside(self.database, suffix))?;
         }
         // Read-only, and not `immutable`, which would miss all that is still in the write-ahead log.
         let read = match self.query(self.database.as_os_str(), only, columns) {
             // With no log there is no writer, and in a read-only folder SQLite cannot make one.
             Err(error)
                 if matches!(error.sqlite_error_code(), Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen))
-                    && !self.has_log() =>
+                    && !has_log =>
             {
                 let escaped: String =
                     OsText::new(self.database).bytes().iter().map(|byte| format!("%{byte:02x}")).collect();
@@ -46,35 +57,39 @@ impl Table<'_> {
         })
     }
 
-    fn has_log(&self) -> bool {
-        let mut log = self.database.as_os_str().to_owned();
-        log.push("-wal");
-        Path::new(&log).exists()
-    }
-
     fn query<const N: usize>(
         &self,
         location: &OsStr,
         only: Option<&SessionId>,
         columns: [&str; N],
-    ) -> rusqlite::Result<HashMap<SessionId, [Option<OsText>; N]>> {
+    ) -> rusqlite::Result<Rows<N>> {
         let connection = Connection::open_with_flags(
             location,
             OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI,
         )?;
         connection.busy_timeout(Duration::from_secs(5))?;
         let mut found = HashMap::new();
-        if !connection.prepare("SELECT 1 FROM pragma_table_info(?)")?.exists([self.name])? {
+        let mut listing = connection.prepare("SELECT lower(name) FROM pragma_table_info(?)")?;
+        let present: Vec<String> =
+            listing.query_map([self.name], |row| row.get(0))?.collect::<Result<_, _>>()?;
+        if present.is_empty() {
             return Ok(found);
         }
         let Table { name, key, .. } = self;
-        let mut query = connection
-            .prepare(&format!("SELECT * FROM {name} WHERE ?1 IS NULL OR {key} = ?1 COLLATE NOCASE"))?;
+        let wanted =
+            columns.map(|column| if present.iter().any(|name| name == column) { column } else { "NULL" });
+        let mut query = connection.prepare(&format!(
+            "SELECT {}, {key} FROM {name} WHERE ?1 IS NULL OR {key} = ?1 COLLATE NOCASE",
+            wanted.join(", ")
+        ))?;
         let mut rows = query.query([only.map(SessionId::as_str)])?;
         while let Some(row) = rows.next()? {
-            let value = |column: &str| OsText::trimmed(row.get_ref(column).ok()?.as_bytes().ok()?);
-            if let Some(id) = value(key).and_then(|id| SessionId::parse(&id.to_string()).ok()) {
-                found.insert(id, columns.map(value));
+            let value = |column: usize| match row.get_ref(column).ok()? {
+                ValueRef::Integer(number) => Some(OsText::new(number.to_string())),
+                other => OsText::trimmed(other.as_bytes().ok()?),
+            };
+            if let Some(id) = value(N).and_then(|id| SessionId::parse(&id.to_string()).ok()) {
+                found.insert(id, std::array::from_fn(value));
             }
         }
         Ok(found)

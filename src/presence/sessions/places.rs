@@ -1,0 +1,74 @@
+//! Which worktree a session belongs to.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Bound;
+use std::path::{Path, PathBuf};
+
+use super::Session;
+use super::provider::Place;
+use crate::model::OsText;
+use crate::os::files;
+use crate::worktree::LocatedWorktree;
+
+/// Sessions' positions in a list, by directory.
+pub struct Places {
+    /// The directories are canonical, so those of one worktree lie side by side.
+    by_dir: BTreeMap<PathBuf, Vec<usize>>,
+    /// The running ones whose records name no directory.
+    unplaced: Vec<usize>,
+}
+
+impl Places {
+    pub fn of(sessions: &[Session]) -> Places {
+        let mut places = Places { by_dir: BTreeMap::new(), unplaced: Vec::new() };
+        let mut resolved: HashMap<&OsText, Option<PathBuf>> = HashMap::new();
+        for (index, session) in sessions.iter().enumerate() {
+            let mut add = |dir: Option<PathBuf>| {
+                dir.into_iter().for_each(|dir| places.by_dir.entry(dir).or_default().push(index))
+            };
+            if let Some(running) = session.as_running() {
+                add(running.dir().filter(|dir| dir.is_absolute()).map(files::resolve));
+                places.unplaced.extend((!matches!(running.place, Place::Known(_))).then_some(index));
+            } else if let Some(record) = session.record() {
+                // One whose directory is gone is nobody's, though the worktree around that is still there.
+                let mut resolve = |dir| resolved.entry(dir).or_insert_with(|| existing(dir)).clone();
+                add(record.dirs.iter().find_map(&mut resolve));
+                add(record.left.as_ref().and_then(resolve));
+            }
+        }
+        places
+    }
+
+    pub fn within<'a>(&'a self, located: &'a LocatedWorktree) -> impl Iterator<Item = usize> + 'a {
+        let from_there =
+            self.by_dir.range::<Path, _>((Bound::Included(located.dir.as_path()), Bound::Unbounded));
+        let below = from_there.take_while(|(dir, _)| dir.starts_with(&located.dir));
+        below.filter(|(dir, _)| is_innermost(located, dir)).flat_map(|(_, sessions)| sessions).copied()
+    }
+
+    pub fn unplaced(&self) -> &[usize] {
+        &self.unplaced
+    }
+}
+
+fn existing(dir: &OsText) -> Option<PathBuf> {
+    // Most old directories are gone, and this finds that out in one step.
+    Some(dir.path()).filter(|dir| dir.is_absolute() && dir.is_dir())?.canonicalize().ok()
+}
+
+/// Whether a session in `dir` is this worktree's.
+pub fn holds(located: &LocatedWorktree, dir: &Path) -> bool {
+    let resolved = files::resolve(dir);
+    dir.is_absolute() && resolved.starts_with(&located.dir) && is_innermost(located, &resolved)
+}
+
+/// A submodule or a clone inside a linked worktree would be removed with it, so a session there is
+/// that worktree's too.
+fn is_innermost(located: &LocatedWorktree, dir: &Path) -> bool {
+    let is_linked = |dir: &Path| {
+        LocatedWorktree::read(dir)
+            .is_ok_and(|inner| inner.registration().is_some_and(|own| !own.is_primary()))
+    };
+    let mut between = dir.ancestors().take_while(|above| *above != located.dir);
+    !between.any(|above| above.join(".git").exists() && (located.is_primary() || is_linked(above)))
+}
