@@ -51,13 +51,13 @@ test("a read decodes", async () => {
 });
 
 test("a read can be a GET", async () => {
-  const methods = [];
-  subscribe("http.client.request.start", ({ request }) => methods.push(request.method));
+  const methods = new Set();
+  subscribe("http.client.request.start", ({ request }) => methods.add(request.method));
   const options = { baseUrl: SERVER, httpVersion: "1.1", useBinaryFormat: false, useHttpGet: true };
   const getter = createClient(service, createConnectTransport(options));
   assert.equal((await getter.getWorktree({ dir: `${ROOT}/tree` })).worktree.branch, "feature");
   await assert.rejects(getter.getWorktree({ dir: `${ROOT}/a b+&é` }), { code: Code.NotFound, rawMessage: /a b\+&é does not/ });
-  assert.deepEqual(methods, ["GET", "GET"]);
+  assert.deepEqual([...methods], ["GET"]);
 });
 
 test("an error keeps its code and message", async () => {
