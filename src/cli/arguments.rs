@@ -9,21 +9,21 @@ use crate::error::Result;
 use crate::model::OsText;
 use crate::ops::Operation;
 use crate::ops::worktree::{GetWorktree, WorktreeAnswer};
-use crate::worktree::{self, Repository};
+use crate::worktree::{Repository, names};
 
 #[derive(Default, Args)]
 pub struct Against {
     /// Measure against this branch or revision
     #[arg(long)]
     pub base: Option<OsText>,
-    /// Fetch the base from origin first
+    /// Fetch the base from its remote first
     #[arg(long)]
     pub fetch: bool,
 }
 
 #[derive(Args)]
 pub struct OneWorktree {
-    /// The worktree, or any folder in it [default: the current one]
+    /// The worktree: any folder in it, or a name that `list` prints [default: the current one]
     #[arg(value_hint = ValueHint::DirPath)]
     pub dir: Option<OsText>,
     #[command(flatten)]
@@ -32,12 +32,7 @@ pub struct OneWorktree {
 
 impl OneWorktree {
     pub fn read(self, context: &Context) -> Result<WorktreeAnswer> {
-        let given = worktree::canonical(self.dir.as_ref().map_or(Path::new("."), OsText::path))?;
-        // An orphan with no `.git` can lie inside another worktree, and is itself what was meant.
-        let dir = match worktree::worktree_around(&given) {
-            Some(around) if around != given && worktree::locate(context, &given).is_err() => around,
-            _ => &given,
-        };
+        let dir = names::resolve_within(context, &self.dir.unwrap_or_else(|| OsText::new(".")))?;
         GetWorktree { dir: OsText::new(dir), fetch: self.against.fetch, base: self.against.base }
             .call(context)
     }

@@ -45,6 +45,11 @@ pub enum ReasonKind {
 }
 
 impl ReasonKind {
+    /// Such a reason does not say that the work is unfinished, only that nobody can tell.
+    pub fn is_doubt(self) -> bool {
+        matches!(self, ReasonKind::Unknown | ReasonKind::Risk(RiskKind::Unverifiable))
+    }
+
     pub fn with(self, message: impl Into<String>) -> Reason {
         Reason { kind: self, message: message.into() }
     }

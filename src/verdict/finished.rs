@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::NO_RECORD;
 use crate::model::text::counted;
 use crate::model::{Detail, Oid, OsText, Reason, ReasonKind, Risk, RiskKind, Timestamp, Verdict, Worktree};
 
@@ -50,13 +51,13 @@ pub fn judge(facts: &Facts) -> Verdict {
             reasons.push(ReasonKind::LongLived.with(format!("{branch} is a long-lived branch")));
         }
         reasons.extend(unlanded(work));
-    } else if reasons.iter().all(|reason| !is_doubt(reason.kind)) {
-        reasons.push(ReasonKind::Unknown.with("git has no record of this directory"));
+    } else if reasons.iter().all(|reason| !reason.kind.is_doubt()) {
+        reasons.push(ReasonKind::Unknown.with(NO_RECORD));
     }
     reasons.sort_by_key(|reason| rank(reason.kind));
     reasons.dedup();
 
-    let only_doubts = !reasons.is_empty() && reasons.iter().all(|reason| is_doubt(reason.kind));
+    let only_doubts = !reasons.is_empty() && reasons.iter().all(|reason| reason.kind.is_doubt());
     Verdict { finished: (!only_doubts).then_some(reasons.is_empty()), stays_because: reasons }
 }
 
@@ -82,11 +83,6 @@ fn unlanded(work: &Work) -> Option<Reason> {
         Some(commit) => format!("its work reached {base}, and {} undid it", commit.short()),
         None => format!("{landed_commits} of {} landed on {base}", counted(*ahead as usize, "commit")),
     }))
-}
-
-/// Such a reason does not say that the work is unfinished, only that nobody can tell.
-fn is_doubt(kind: ReasonKind) -> bool {
-    matches!(kind, ReasonKind::Unknown | ReasonKind::Risk(RiskKind::Unverifiable))
 }
 
 /// What always holds it comes first, then who holds it, then the state of its work.

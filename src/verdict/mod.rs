@@ -4,6 +4,7 @@
 //! for both, and `worktrees` and `branches` gather the rest.
 
 mod branches;
+pub mod conditions;
 mod finished;
 mod history;
 mod rows;
@@ -18,6 +19,9 @@ pub use rows::rows;
 pub use worktrees::{Subject, detail_of};
 
 use crate::model::OsText;
+
+/// Why nothing is known of a directory, where no more can be said.
+const NO_RECORD: &str = "git has no record of this directory";
 
 /// What a caller asks of the base.
 #[derive(Clone, Copy, Default)]

@@ -85,7 +85,7 @@ fn explained(repository: &Repository, cause: String) -> String {
     let remotes = repository.settings().into_iter().flat_map(|settings| &settings.remotes);
     let promisor = remotes.filter(|(_, remote)| remote.promisor).map(|(name, _)| name).next();
     let lacks_objects =
-        ["promisor", "lazy fetch", "missing", "unable to read"].iter().any(|words| cause.contains(words));
+        ["does not hold", "promisor", "lazy fetch", "missing", "unable to read"].iter().any(|words| cause.contains(words));
     match promisor {
         Some(remote) if lacks_objects => format!(
             "cannot tell what has landed: this partial clone lacks old versions of files; \

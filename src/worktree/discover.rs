@@ -8,6 +8,7 @@ use super::link::{Link, LocatedWorktree, Registration, folder_of};
 use super::{OpenedWorktree, Repository, roots};
 use crate::context::Context;
 use crate::error::{Result, contain};
+use crate::git::WorktreeRecord;
 use crate::model::OsText;
 use crate::os::{files, parallel};
 
@@ -24,11 +25,14 @@ impl DiscoveredWorktree {
     }
 }
 
+#[derive(Default)]
 pub struct Discovery {
     /// Sorted by directory.
     pub found: Vec<DiscoveredWorktree>,
     pub searched: BTreeSet<PathBuf>,
     pub unreadable: BTreeSet<PathBuf>,
+    /// Registered and unlocked, but gone from a folder that is still there.
+    pub deleted: Vec<WorktreeRecord>,
 }
 
 type Repositories = BTreeMap<PathBuf, Arc<Repository>>;
@@ -37,11 +41,12 @@ type Repositories = BTreeMap<PathBuf, Arc<Repository>>;
 pub fn in_repository(context: &Context, path: &Path) -> Result<Discovery> {
     let repository = Arc::new(Repository::around(context, path)?);
     repository.remember(context)?;
-    let (own_root, listed) = (roots::of_repository(&repository.dir()?), listed_dirs(&repository)?);
+    let own_roots = roots::of_repository(&repository.dir()?);
+    let listed: BTreeSet<PathBuf> = listed_dirs(&repository)?.into_iter().collect();
     let belongs = |located: &LocatedWorktree| match located.common_dir() {
         Some(common_dir) if common_dir == repository.common_dir => true,
         _ if located.registration().is_some() => false,
-        _ => located.dir.starts_with(&own_root) || listed.contains(&located.dir),
+        _ => own_roots.iter().any(|root| located.dir.starts_with(root)) || listed.contains(&located.dir),
     };
     gather(
         context,
@@ -70,10 +75,16 @@ pub fn everywhere(context: &Context) -> Result<Discovery> {
     gather(context, repositories, unreadable, |_| true)
 }
 
-/// Whether a listing has a row for this directory, which has no `.git`.
-pub fn lists(context: &Context, dir: &Path) -> Result<bool> {
-    let has_row = |discovery: Discovery| discovery.found.iter().any(|found| found.located.dir == dir);
-    Ok(contain(in_repository(context, dir))?.is_ok_and(has_row) || has_row(everywhere(context)?))
+/// The first of `dirs`, which have no `.git`, that a listing has a row for.
+pub fn lists_one_of<'a>(context: &Context, dirs: &[&'a Path]) -> Result<Option<&'a Path>> {
+    let Some(first) = dirs.first() else { return Ok(None) };
+    let with_row = |discovery: Discovery| {
+        dirs.iter().copied().find(|dir| discovery.found.iter().any(|found| found.located.dir == *dir))
+    };
+    match contain(in_repository(context, first))?.ok().and_then(with_row) {
+        Some(dir) => Ok(Some(dir)),
+        None => everywhere(context).map(with_row),
+    }
 }
 
 /// Whether a known repository holds a lock on a directory that has lost its `.git`.
@@ -137,7 +148,14 @@ fn gather(
         repo_dirs.push(repo_dir);
     }
     let scan = roots::scan(context, &repo_dirs)?;
-    dirs.extend(scan.found.iter().map(OsText::new));
+    for dir in &scan.found {
+        dirs.extend(
+            with_bare_layout_opened(context, dir, &mut repositories, &wanted)?.into_iter().map(OsText::new),
+        );
+    }
+    for git_dir in &scan.bare {
+        dirs.extend(existing(registered_dirs(git_dir)).into_iter().map(OsText::new));
+    }
     unreadable.extend(scan.unreadable);
 
     let mut found = Vec::new();
@@ -157,5 +175,38 @@ fn gather(
         });
         found.push(DiscoveredWorktree { located, opened: contain(opened)? });
     }
-    Ok(Discovery { found, searched: scan.searched, unreadable })
+    let deleted = deleted_by_hand(&known, &found);
+    Ok(Discovery { found, searched: scan.searched, unreadable, deleted })
+}
+
+/// A folder whose `.git` is or names a bare repository is no worktree, and stands for those that it has.
+fn with_bare_layout_opened(
+    context: &Context,
+    dir: &Path,
+    repositories: &mut Repositories,
+    wanted: impl Fn(&LocatedWorktree) -> bool,
+) -> Result<Vec<PathBuf>> {
+    let located = LocatedWorktree::read(dir).ok().filter(|located| located.is_primary() && wanted(located));
+    if let Some(registration) = located.as_ref().and_then(LocatedWorktree::registration) {
+        let open = || Arc::new(Repository::through(context, dir, registration));
+        let repository = repositories.entry(registration.common_dir.clone()).or_insert_with(open);
+        if contain(repository.is_bare())?.unwrap_or(false) {
+            return listed_dirs(repository);
+        }
+    }
+    Ok(vec![dir.to_owned()])
+}
+
+fn deleted_by_hand(repositories: &[Arc<Repository>], found: &[DiscoveredWorktree]) -> Vec<WorktreeRecord> {
+    let in_use: BTreeSet<&PathBuf> =
+        found.iter().filter_map(|found| found.located.registration()?.listed_as.as_ref()).collect();
+    let is_deleted = |listed: &&WorktreeRecord| {
+        !in_use.contains(&listed.path)
+            && listed.locked.is_none()
+            && matches!(files::exists(&listed.path), Ok(false))
+            && listed.path.parent().is_some_and(Path::is_dir)
+    };
+    let linked =
+        repositories.iter().flat_map(|repository| repository.worktrees().unwrap_or_default().iter().skip(1));
+    linked.filter(is_deleted).cloned().collect()
 }

@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 use super::paths::MAX_PATH_BYTES;
 use crate::error::{IoContext, Result};
 use crate::model::Oid;
-use crate::model::text::{path_from_bytes, shell_word};
+use crate::model::text::path_from_bytes;
 use crate::os::files;
 
 #[derive(Clone, Debug)]
@@ -77,6 +77,9 @@ impl Registration {
 
 /// By git's own test, which a crash or a full disk can leave a registration failing.
 fn is_usable_head(head: &Path) -> Result<bool> {
+    if !head.is_file() {
+        return Ok(head.is_symlink());
+    }
     let text = files::read_small(head)?.unwrap_or_default();
     let names_a_ref = text.strip_prefix(b"ref:").is_some_and(|name| name.trim_ascii().starts_with(b"refs/"));
     Ok(names_a_ref || text.get(..40).and_then(Oid::from_hex).is_some() || head.is_symlink())
@@ -166,21 +169,17 @@ impl LocatedWorktree {
     /// What is wrong with the git directory that `.git` names, and the remedy.
     pub fn damage(&self) -> Option<String> {
         let (Link::Lost { git_dir }, Some(common_dir)) = (&self.link, self.common_dir()) else { return None };
+        let repository = folder_of(common_dir).display();
         Some(if git_dir.exists() {
-            format!(
-                "its git directory {} is damaged, so git cannot say what is committed; check the HEAD there",
-                git_dir.display()
-            )
-        } else if self.is_linked() && !common_dir.exists() {
-            format!(
-                "its repository is no longer at {}; if that has moved, go there and run `git worktree repair {}`",
-                folder_of(common_dir).display(),
-                shell_word(&self.dir)
-            )
+            format!("its git directory {} is damaged; check the HEAD there", git_dir.display())
+        } else if !self.is_linked() {
+            format!("its git directory {} is gone; look through it", git_dir.display())
+        } else if common_dir.exists() {
+            format!("{repository} has no record of it, so git cannot say what is committed; look through it")
         } else {
             format!(
-                "its git directory {} is gone, so git cannot say what is committed; look through it",
-                git_dir.display()
+                "its repository is no longer at {repository}; if that has moved, go there and run \
+                 `git worktree repair`, adding the path of any worktree that moved with it"
             )
         })
     }

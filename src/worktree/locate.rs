@@ -1,6 +1,6 @@
 //! From the path that a caller gave to the worktree that it names.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::discover;
 use super::link::{Link, LocatedWorktree};
@@ -13,7 +13,7 @@ pub fn locate(context: &Context, path: &Path) -> Result<LocatedWorktree> {
     let located = LocatedWorktree::read(&canonical(path)?)?;
     if !matches!(located.link, Link::Absent)
         || located.dir.join(".git").exists()
-        || discover::lists(context, &located.dir)?
+        || discover::lists_one_of(context, &[&located.dir])?.is_some()
     {
         return Ok(located);
     }
@@ -24,4 +24,17 @@ pub fn locate(context: &Context, path: &Path) -> Result<LocatedWorktree> {
         }
         None => format!("{dir} is not a git worktree: it has no .git"),
     }))
+}
+
+/// The worktree that `path` is, or is a folder of.
+pub fn enclosing(context: &Context, path: &Path) -> Result<PathBuf> {
+    let dir = canonical(path)?;
+    let around = worktree_around(&dir);
+    // An orphan with no `.git` can lie inside another worktree, which must not answer for it.
+    let between: Vec<&Path> = dir.ancestors().take_while(|above| Some(*above) != around).collect();
+    let orphan = if between.is_empty() { None } else { discover::lists_one_of(context, &between)? };
+    match orphan.or(around) {
+        Some(worktree) => Ok(worktree.to_owned()),
+        None => Err(Code::NotFound.with(format!("{} is not a git worktree: it has no .git", dir.display()))),
+    }
 }

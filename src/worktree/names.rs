@@ -1,42 +1,152 @@
 //! From the word that a person typed to the worktree that it means.
 
-use std::path::{Path, PathBuf};
+use std::cell::LazyCell;
+use std::collections::BTreeSet;
+use std::path::{Component, Path, PathBuf};
 
-use super::discover::{self, DiscoveredWorktree};
-use super::{Repository, locate};
+use super::Repository;
+use super::discover::{self, DiscoveredWorktree, Discovery};
+use super::label::{REMARKS, endings};
+use super::locate::{enclosing, locate};
 use crate::context::Context;
-use crate::error::{Code, Result, contain};
+use crate::error::{Code, Error, Result, contain};
 use crate::model::OsText;
+use crate::model::text::{printable, shell_word};
+use crate::os::files;
+use crate::store::AgentRow;
 
-/// The directory that each word means: it is a path, or a branch that is checked out.
+/// The directory that each word means. A word is a worktree's path, or any name that `list` prints for
+/// it. The current repository's names come first, and a word that could mean two worktrees means neither.
 pub fn resolve_all(context: &Context, words: &[OsText]) -> Result<Vec<PathBuf>> {
-    let here = Path::new(".");
-    let discovery = match Repository::around(context, here) {
-        Ok(_) => discover::in_repository(context, here),
-        Err(_) => discover::everywhere(context),
-    };
-    let known = contain(discovery)?.map(|discovery| discovery.found).unwrap_or_default();
-    words.iter().map(|word| resolve(context, word, &known)).collect()
+    resolve(context, words, |path| Ok(locate(context, path)?.dir))
 }
 
-/// A word that could mean two worktrees means neither.
-fn resolve(context: &Context, word: &OsText, known: &[DiscoveredWorktree]) -> Result<PathBuf> {
-    let as_dir = contain(locate(context, word.path()))?.map(|located| located.dir);
-    let opened = known.iter().filter_map(|found| found.opened.as_ref().ok()?.as_ref());
-    let on_branch = opened.filter(|opened| opened.head.branch.as_ref() == Some(word));
-    let mut meanings: Vec<PathBuf> =
-        on_branch.map(|opened| opened.dir.clone()).chain(as_dir.clone().ok()).collect();
-    meanings.sort();
-    meanings.dedup();
-    match (&meanings[..], as_dir) {
-        ([only], _) => Ok(only.clone()),
-        ([], Err(error)) => Err(error
-            .code
-            .with(format!("{}, and no worktree has a branch of that name checked out", error.message))),
-        _ => {
-            let meanings: Vec<String> = meanings.iter().map(|dir| dir.display().to_string()).collect();
-            Err(Code::InvalidArgument
-                .with(format!("'{word}' could mean {}; give the full path", meanings.join(" or "))))
+/// As `resolve_all`, but a path may also be that of a folder in the worktree.
+pub fn resolve_within(context: &Context, word: &OsText) -> Result<PathBuf> {
+    Ok(resolve(context, std::slice::from_ref(word), |path| enclosing(context, path))?.remove(0))
+}
+
+fn resolve(
+    context: &Context,
+    words: &[OsText],
+    as_path: impl Fn(&Path) -> Result<PathBuf>,
+) -> Result<Vec<PathBuf>> {
+    let everywhere = LazyCell::new(|| Known::read(context, discover::everywhere(context)));
+    let nearby = LazyCell::new(|| match Repository::around(context, Path::new(".")) {
+        Ok(_) => Known::read(context, discover::in_repository(context, Path::new("."))).map(Some),
+        Err(_) => Ok(None),
+    });
+    let resolve_one = |word: &OsText| {
+        let path = context.home.expand(word.path());
+        let dir = contain(as_path(&path))?;
+        let is_plainly_a_path = !matches!(path.components().next(), Some(Component::Normal(_)));
+        if dir.as_ref().map_or_else(|error| error.code == Code::InvalidArgument, |_| is_plainly_a_path) {
+            return dir;
         }
+        let nearby = nearby.as_ref().map_err(Error::clone)?.as_ref();
+        let everywhere = || everywhere.as_ref().map_err(Error::clone);
+        let first = nearby.map_or_else(everywhere, Ok)?;
+        let mut meanings = first.named(word);
+        meanings.extend(dir.as_ref().ok().cloned());
+        // A name in this repository whose directory is gone does not pass to another repository.
+        if meanings.is_empty() {
+            first.refuse_if_deleted(word, &path)?;
+            meanings = first.in_folder(word);
+        }
+        if meanings.is_empty() {
+            meanings = everywhere()?.named(word);
+        }
+        if meanings.is_empty() {
+            everywhere()?.refuse_if_deleted(word, &path)?;
+            meanings = everywhere()?.in_folder(word);
+        }
+        match (meanings.pop_first(), dir) {
+            (Some(only), _) if meanings.is_empty() => Ok(only),
+            (Some(one), _) => Err(ambiguous(word, [one].into_iter().chain(meanings))),
+            (None, Err(error)) if !is_plainly_a_path => Err(error.code.with(format!(
+                "{}, and no worktree has a branch, a folder or an agent of that name",
+                error.message
+            ))),
+            (None, dir) => dir,
+        }
+    };
+    words.iter().map(resolve_one).collect()
+}
+
+fn ambiguous(word: &OsText, meanings: impl Iterator<Item = PathBuf>) -> Error {
+    let meanings: Vec<String> = meanings.map(|dir| dir.display().to_string()).collect();
+    Code::InvalidArgument.with(format!("'{word}' could mean {}; give the full path", meanings.join(" or ")))
+}
+
+struct Known {
+    discovery: Discovery,
+    agents: Vec<AgentRow>,
+}
+
+impl Known {
+    fn read(context: &Context, discovery: Result<Discovery>) -> Result<Known> {
+        Ok(Known { discovery: contain(discovery)?.unwrap_or_default(), agents: context.store.agents()? })
     }
+
+    fn dirs(&self, wanted: impl Fn(&DiscoveredWorktree) -> bool) -> BTreeSet<PathBuf> {
+        self.discovery
+            .found
+            .iter()
+            .filter(|found| wanted(found))
+            .map(|found| found.located.dir.clone())
+            .collect()
+    }
+
+    /// By branch, by the label of one that has no branch, or by agent.
+    fn named(&self, word: &OsText) -> BTreeSet<PathBuf> {
+        let is_named =
+            |agent: &&AgentRow| spells(word, &OsText::new(&agent.name)) || *word == OsText::new(&agent.id);
+        // An occupant that has been archived is printed nowhere.
+        let shown = self.agents.iter().filter(|agent| agent.is_live() || !agent.occupant);
+        let of_agents: BTreeSet<&Path> = shown.filter(is_named).map(|agent| agent.dir.path()).collect();
+        let text = word.to_string();
+        let folder =
+            REMARKS.iter().find_map(|remark| text.strip_suffix(remark)).map_or(word.clone(), OsText::new);
+        self.dirs(|found| {
+            let dir = found.located.dir.as_path();
+            of_agents.contains(dir)
+                || match found.opened().and_then(|opened| opened.head.branch.as_ref()) {
+                    Some(branch) => spells(word, branch),
+                    None => ends_in(dir, &folder),
+                }
+        })
+    }
+
+    /// By the end of the directory, or the whole of it as a narrow table cuts it.
+    fn in_folder(&self, word: &OsText) -> BTreeSet<PathBuf> {
+        self.dirs(|found| ends_in(&found.located.dir, word) || spells(word, &OsText::new(&found.located.dir)))
+    }
+
+    fn refuse_if_deleted(&self, word: &OsText, path: &Path) -> Result<()> {
+        let path = files::resolve(path);
+        let mut deleted = self.discovery.deleted.iter();
+        let Some(gone) = deleted.find(|gone| gone.path == path || gone.head.branch.as_ref() == Some(word))
+        else {
+            return Ok(());
+        };
+        Err(Code::NotFound.with(format!(
+            "the worktree {} is gone; `komrad clean` drops its registration, or if it was moved, \
+             run `git worktree repair` where it is now",
+            shell_word(&gone.path)
+        )))
+    }
+}
+
+fn ends_in(dir: &Path, word: &OsText) -> bool {
+    dir.ends_with(word) && !word.is_empty()
+        || endings(dir).into_iter().any(|ending| spells(word, &OsText::new(ending)))
+}
+
+/// Whether `word` is `name`, as it is or as a table prints it: escaped, and perhaps with `…` for its middle.
+fn spells(word: &OsText, name: &OsText) -> bool {
+    let (typed, printed) = (word.to_string(), printable(name));
+    let is_cut = typed.split_once('…').is_some_and(|(start, end)| {
+        !start.is_empty() && printed.strip_prefix(start).is_some_and(|rest| rest.ends_with(end))
+    });
+    word == name || typed == printed || is_cut
 }

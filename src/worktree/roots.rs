@@ -17,12 +17,17 @@ pub const IN_TRANSIT: &str = ".komrad-";
 pub struct Scan {
     /// Checkouts, and the topmost folders that hold none.
     pub found: Vec<PathBuf>,
+    /// Bare repositories that have no folder around them.
+    pub bare: Vec<PathBuf>,
     pub searched: BTreeSet<PathBuf>,
     pub unreadable: BTreeSet<PathBuf>,
 }
 
-pub fn of_repository(repo_dir: &Path) -> PathBuf {
-    repo_dir.join(".claude/worktrees")
+/// Where Claude Code and Copilot CLI put the worktrees that they make.
+pub fn of_repository(repo_dir: &Path) -> [PathBuf; 2] {
+    let mut beside = repo_dir.as_os_str().to_owned();
+    beside.push(".worktrees");
+    [repo_dir.join(".claude/worktrees"), beside.into()]
 }
 
 /// Searches komrad's, Codex's and the configured roots, and those of `repo_dirs`.
@@ -32,7 +37,7 @@ pub fn scan(context: &Context, repo_dirs: &[PathBuf]) -> Result<Scan> {
         context.config.roots.iter().map(|root| files::resolve(&home.expand(&root.0))).collect();
     let usual = [home.worktrees(), home.codex_worktrees()]
         .into_iter()
-        .chain(repo_dirs.iter().map(|dir| of_repository(dir)));
+        .chain(repo_dirs.iter().flat_map(|dir| of_repository(dir)));
     let usual =
         usual.filter(|root| !matches!(files::exists(root), Ok(false))).map(|root| files::resolve(&root));
     let roots: BTreeSet<PathBuf> = usual.chain(configured).collect();
@@ -44,6 +49,8 @@ pub fn scan(context: &Context, repo_dirs: &[PathBuf]) -> Result<Scan> {
         } else if has_dot_git(root) {
             // Its folders are a project's, and must not be offered for removal as strays.
             scan.found.push(root.clone());
+        } else if is_bare_repository(root) {
+            scan.bare.push(root.clone());
         } else {
             scan.searched.insert(root.clone());
             scan.group(context, root, &roots)?;
@@ -60,6 +67,15 @@ fn is_bare_repository(dir: &Path) -> bool {
     ["HEAD", "objects", "refs"].iter().all(|part| dir.join(part).exists())
 }
 
+/// As a folder that grouped worktrees is left when the last of them has gone.
+fn is_empty(dir: &Path, depth: usize) -> bool {
+    let is_nothing = |entry: std::fs::DirEntry| {
+        let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
+        entry.file_name() == ".DS_Store" || (is_folder && depth > 1 && is_empty(&entry.path(), depth - 1))
+    };
+    std::fs::read_dir(dir).is_ok_and(|mut entries| entries.all(|entry| entry.is_ok_and(is_nothing)))
+}
+
 impl Scan {
     fn group(&mut self, context: &Context, dir: &Path, roots: &BTreeSet<PathBuf>) -> Result<()> {
         for child in self.folders_in(dir).unwrap_or_default() {
@@ -69,17 +85,15 @@ impl Scan {
                 .is_some_and(|name| name.as_encoded_bytes().starts_with(IN_TRANSIT.as_bytes()));
             if has_dot_git(&child) && !in_transit {
                 self.found.push(child);
-            } else if in_transit
-                || roots.contains(&child)
-                || child == context.home.state
-                || is_bare_repository(&child)
-            {
+            } else if in_transit || roots.contains(&child) || child == context.home.state {
                 continue;
+            } else if is_bare_repository(&child) {
+                self.bare.push(child);
             } else if roots.iter().chain([&context.home.state]).any(|own| own.starts_with(&child))
                 || self.may_hold_a_repository(&child, GROUP_DEPTH)
             {
                 self.group(context, &child, roots)?;
-            } else {
+            } else if !is_empty(&child, GROUP_DEPTH) {
                 self.found.push(child);
             }
         }

@@ -152,3 +152,81 @@ fn fetch_cannot_prompt_and_its_transport_dies_at_the_timeout() {
     assert!(w.sh("cat seen").starts_with("0,,?"));
     assert_eq!(w.hung_children(), 0);
 }
+
+#[test]
+fn the_projects_own_remote_is_ghs_then_a_related_upstream_then_origin_then_the_only_one() {
+    let w = World::new();
+    w.sh("git clone -q --bare origin.git acme/shop.git; git init -q library; cd library; commit");
+    let steps = [
+        ("git remote add -f upstream ../library", "origin/main"),
+        ("git remote set-url upstream ../acme/shop.git; git fetch upstream", "upstream/main"),
+        ("git config remote.origin.gh-resolved base", "origin/main"),
+        ("git remote rename upstream theirs; git config remote.origin.gh-resolved Acme/Shop", "theirs/main"),
+        ("git remote remove origin", "theirs/main"),
+        ("git remote add other ../origin.git", "refs/heads/main"),
+    ];
+    for (script, base) in steps {
+        w.sh(&format!("cd repo; {script}"));
+        has(&w.get("tree"), json!({ "baseRef": base }));
+    }
+}
+
+#[test]
+fn in_a_fork_fetch_asks_upstream_and_an_agent_keeps_that_base() {
+    let w = World::new();
+    w.sh(r#"git clone -q origin.git project; (cd project; commit); git -C repo remote add upstream "$ROOT/project""#);
+    has(&w.get("tree"), json!({ "baseRef": "origin/main" }));
+    has(&w.get("tree --fetch"), json!({ "baseRef": "upstream/main", "behind": 1 }));
+    w.rpc("create-agent --dir tree");
+    w.sh("cd project; commit");
+    has(&w.get("tree --fetch"), json!({ "baseRef": "upstream/main", "behind": 2 }));
+    has(&w.get("tree --base main"), json!({ "baseRef": "origin/main" }));
+}
+
+#[test]
+fn a_renamed_default_branch_is_followed() {
+    let w = World::new();
+    w.sh("git -C origin.git branch -m main trunk");
+    has(&w.get("tree --fetch"), json!({ "baseRef": "origin/trunk" }));
+    w.sh("git -C repo fetch -q --prune");
+    has(&w.get("tree"), json!({ "baseRef": "origin/trunk" }));
+}
+
+#[test]
+fn a_bare_clone_measures_against_the_newer_of_its_branch_and_what_was_fetched() {
+    let w = World::new();
+    w.sh("cd repo; git push -q origin main:stable; git -C ../origin.git symbolic-ref HEAD refs/heads/stable
+          cd ..; git clone -q --bare origin.git hub.git; git -C hub.git worktree add -q -b side ../side
+          git config --global safe.bareRepository explicit; cd repo; commit; git push -q origin main:stable");
+    w.get("side --fetch --base main");
+    has(&w.get("side"), json!({ "baseRef": "refs/heads/stable", "behind": 0 }));
+    has(&w.get("side --fetch"), json!({ "baseRef": "origin/stable", "behind": 1 }));
+    w.sh("cd repo; commit; git push -q origin main:stable; git -C ../side fetch -q origin stable:stable");
+    has(&w.get("side"), json!({ "baseRef": "refs/heads/stable", "behind": 2 }));
+    has(&w.rpc("list-worktrees --detail --repo hub.git")["worktrees"][0]["detail"], json!({ "behind": 2 }));
+}
+
+#[test]
+fn a_setting_for_one_worktree_is_its_own_from_wherever_the_listing_is_entered() {
+    let scripts = [
+        ("git config extensions.worktreeConfig true; git config --worktree include.path ~/base", 0),
+        ("git config includeIf.onbranch:feature.path ~/base", 1),
+        ("git config 'includeIf.gitdir:**/worktrees/tree.path' ~/base", 1),
+    ];
+    for (script, row) in scripts {
+        let w = World::new();
+        w.write("home/base", "[komrad]\nbase = develop\n");
+        w.sh(&format!("cd repo; git branch develop; {script}"));
+        let mut bases = ["origin/main"; 2];
+        bases[row] = "refs/heads/develop";
+        for entrance in ["repo", "tree"] {
+            let rows = &w.rpc(&format!("list-worktrees --detail --repo {entrance}"))["worktrees"];
+            assert_eq!(each(&each(rows, "detail"), "baseRef"), json!(bases), "{script}");
+            assert_eq!(
+                w.rpc(&format!("list-branches --repo {entrance}"))["branches"][1]["baseRef"],
+                bases[1]
+            );
+        }
+        assert_eq!(w.get("tree")["baseRef"], bases[1]);
+    }
+}

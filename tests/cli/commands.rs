@@ -26,17 +26,23 @@ pub fn row(output: &str, name: &str) -> String {
 fn list_shows_each_worktrees_standing_and_what_the_finished_would_give_back() {
     let w = mixed();
     let listed = w.run_in("tree/src", "").stdout;
-    assert!(row(&listed, "done").starts_with("✓ done 0 2 1 2/2 3.0M "), "{listed}");
-    assert!(row(&listed, "feature").starts_with("* feature 1 2 2 1/2 "), "{listed}");
-    assert!(row(&listed, "lost").starts_with("lost (orphan) ? ? ? ? "), "{listed}");
-    let last = listed.lines().last().unwrap();
-    assert!(
-        last.starts_with("4 worktrees, 3.")
-            && last.ends_with("1 finished would give back 3.0M: `komrad prune`"),
-        "{last}"
-    );
+    assert!(row(&listed, "done").starts_with("✓ done 0 1 2/2 3.0M "), "{listed}");
+    assert!(row(&listed, "feature").starts_with("* feature 1 2 1/2 "), "{listed}");
+    assert!(row(&listed, "lost").starts_with("lost (orphan) ? ? ? "), "{listed}");
+    for (name, word) in [("done", "recent"), ("feature", "dirty"), ("lost", "orphan"), ("main", "primary")] {
+        mentions(row(&listed, name), &format!(" {word}"));
+    }
+    mentions(&listed, "4 worktrees against origin/main, 3.");
+    mentions(&listed, "1 finished, but not yet idle for a day.");
 
-    w.sh("touch -t 202001010000 tree/.git");
+    w.backdate("tree done");
+    mentions(
+        w.run_in("repo", "list").stdout,
+        "1 finished and idle, up to 3.0M: `komrad clean` shows what can go.",
+    );
+    mentions(w.run_in("repo", "list --all --base main").stdout, "`komrad clean --all --base main`");
+    assert!(!w.run_in("done", "list").stdout.contains("komrad clean"));
+    w.sh("touch done/.git repo/new");
     mentions(w.run_in("repo", "list --sort size").stdout.lines().nth(1).unwrap(), "done");
     mentions(w.run_in("repo", "list --sort age").stdout.lines().nth(1).unwrap(), "feature");
     assert_eq!(w.run_in("repo", "list --json").json(), w.rpc("list-worktrees --repo repo --detail"));
@@ -51,14 +57,28 @@ fn list_shows_each_worktrees_standing_and_what_the_finished_would_give_back() {
 }
 
 #[test]
+fn touching_finds_the_worktrees_whose_work_changes_a_path() {
+    let w = World::new();
+    w.sh("cd tree; git mv src/lib.py moved.py; commit; git worktree add -q -b editing ../editing main; put ../editing/src2/new 1");
+    let branches = |dir, path| {
+        each(&w.run_in(dir, &format!("list --json --touching {path}")).json()["worktrees"], "branch")
+    };
+    assert_eq!(branches("repo", "src/"), json!(["feature"]));
+    assert_eq!(branches("repo/src", "lib.py"), json!(["feature"]));
+    assert_eq!(branches("repo/src", "../src2"), json!(["editing"]));
+    assert_eq!(branches("repo", "a.txt"), json!([]));
+}
+
+#[test]
 fn tables_fit_eighty_columns_line_up_and_escape_control_characters() {
     let w = World::new();
     w.sh(r#"cd repo; git worktree add -q -b "機能/$(printf 'とても長い名前%.0s' 1 2 3 4 5 6)" ../wide; git worktree add -q --detach $'../\e[2Jodd'
         cd ../tree; put $'\a.txt' 1; commit $'\e]0;title\a subject'; put $'\e[31m' 1"#);
     w.request("create-agent", json!({ "dir": "wide", "name": format!("\x1b[1m{}", "long 名前 ".repeat(9)) }));
     let listed = w.run_in("repo", "list").stdout;
-    let widths: Vec<usize> = listed.lines().take(5).map(UnicodeWidthStr::width).collect();
-    assert_eq!(widths, [80; 5], "{listed}");
+    let stays_at = |line: &str| line.rsplit_once("  ").unwrap().0.width();
+    let table: Vec<&str> = listed.lines().take(5).collect();
+    assert!(table.iter().all(|line| line.width() <= 80 && stays_at(line) == stays_at(table[0])), "{listed}");
     let shown = w.run("show tree").stdout;
     mentions(&shown, r"\u{1b}]0;title\u{7} subject");
     for output in [
@@ -94,6 +114,8 @@ fn show_has_bars_marked_commits_and_risks() {
     let shown = w.run_in("tree/src", "show").stdout;
     assert!(row(&shown, "first").starts_with('✓') && !row(&shown, "second").starts_with('✓'), "{shown}");
     mentions(&shown, "2 ahead of origin/main, 2 behind; 1/2 landed in ");
+    mentions(&shown, "; 2 unpushed");
+    mentions(&shown, "Finished: no; last used ");
     mentions(&shown, "uncommitted: 1 path not committed (a.txt)");
     mentions(w.run("show repo/.claude/worktrees/lost").stdout, "unverifiable: ");
     has(&w.run("show tree --json").json(), json!({ "landedCommits": 1 }));
@@ -106,6 +128,9 @@ fn check_exits_with_0_1_or_3_and_gives_a_line_for_each_condition() {
         ("done", 0, "ok clean: nothing is uncommitted or part-way"),
         ("tree", 1, "FAILED clean: 1 path not committed"),
         ("done --landed --removable", 0, "ok landed: 2 of 2 commits landed on origin/main"),
+        ("done --finished", 0, "ok finished"),
+        ("tree --finished", 1, "FAILED finished: uncommitted"),
+        ("done --finished --base absent", 3, "unknown finished"),
         ("tree --landed", 1, "FAILED landed: 1 of 2"),
         ("tree --max-behind 2", 0, "ok max-behind: 2 commits behind origin/main; the limit is 2"),
         ("tree --max-behind 1", 1, "FAILED max-behind"),
@@ -128,6 +153,8 @@ fn check_exits_with_0_1_or_3_and_gives_a_line_for_each_condition() {
     has(&w.run("check done --json").json()["checks"][0], json!({ "condition": "clean", "holds": true }));
     assert_eq!(w.run("check home").code, Some(3));
     w.sh("cd done; git merge -q --no-ff --no-commit -s ours feature");
+    assert_eq!(w.run("check done --base absent").code, Some(1));
+    w.sh("mkdir done/node_modules/loop; ln -s .git done/node_modules/loop/.git");
     assert_eq!(w.run("check done --base absent").code, Some(1));
 }
 

@@ -99,7 +99,19 @@ fn a_lost_registration_answers_with_the_entries_alone() {
         let answer = w.get(dir);
         has(&answer["worktree"], json!({ "readable": false, "branch": "", "repoDir": w.path(repo) }));
         let keys: Vec<_> = answer.as_object().unwrap().keys().collect();
-        assert_eq!(keys, ["worktree", "sizeBytes", "reclaimableBytes", "entries", "baseRef", "risks"]);
+        assert_eq!(
+            keys,
+            [
+                "worktree",
+                "sizeBytes",
+                "reclaimableBytes",
+                "entries",
+                "staysBecause",
+                "usedAt",
+                "baseRef",
+                "risks"
+            ]
+        );
     }
     let rows = &w.rpc("list-worktrees --repo moved")["worktrees"];
     assert_eq!(each(rows, "readable"), json!([true, false, false]));
@@ -148,4 +160,37 @@ fn a_partial_clone_is_never_fetched_into_and_says_what_it_cannot_tell() {
     assert_eq!(w.run("check partial --landed").code, Some(3));
     w.sh("git -C partial log -p --all > /dev/null");
     has(&w.get("partial"), json!({ "landedCommits": 1 }));
+}
+
+#[test]
+fn the_remedy_for_a_partial_clone_works() {
+    let w = World::new();
+    w.sh(r#"cd tree; edit a.txt 2 mine; commit; git push -q origin feature
+        cd ../repo; edit a.txt 20 one; advance; squash; edit a.txt 20 two; advance
+        cd ..; git -C origin.git config uploadpack.allowFilter true; git clone -q --filter=blob:none -b feature "file://$ROOT/origin.git" partial"#);
+    let cause = w.get("partial")["landedError"].to_string();
+    w.sh(&format!("cd partial; {}", cause.split('`').nth(1).unwrap_or_else(|| panic!("{cause}"))));
+    has(&w.get("partial"), json!({ "landedCommits": 1 }));
+}
+
+#[test]
+fn a_moved_repository_names_its_remedy_once() {
+    let w = World::new();
+    w.sh("git -C repo worktree add -q ../second; mv repo moved");
+    mentions(w.run_in("tree", "list").stderr, "`git worktree repair`");
+    assert_eq!(w.run_in("moved", "list").stdout.matches("`git worktree repair`").count(), 1);
+    mentions(w.run("show tree").stdout, "`git worktree repair`");
+    mentions(w.fails("not_found", "list-branches --repo tree"), "`git worktree repair`");
+}
+
+#[test]
+fn a_registration_that_git_cannot_use_answers_with_the_entries_and_a_risk() {
+    let w = World::new();
+    for damage in ["echo garbage > HEAD", ": > HEAD", "rm HEAD", "mkfifo HEAD"] {
+        w.sh(&format!("cd repo/.git/worktrees/tree; {damage}"));
+        let answer = w.get("tree");
+        has(&answer, json!({ "sizeBytes": w.du("tree"), "baseRef": "", "finished": null }));
+        assert_eq!(each(&answer["risks"], "kind"), json!(["unverifiable"]), "{damage}");
+        mentions(&answer["staysBecause"][0]["message"], "damaged");
+    }
 }

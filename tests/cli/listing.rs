@@ -122,3 +122,15 @@ fn a_failed_fetch_fails_a_listing_of_one_repository_and_spoils_only_its_rows_amo
     mentions(&rows[0]["error"], "cannot fetch");
     has(&rows[2]["detail"], json!({ "behind": 0 }));
 }
+
+#[test]
+fn a_root_may_hold_bare_layouts_and_empty_folders_and_copilots_folder_is_one() {
+    let w = World::new();
+    w.configure(r#"roots = ["$ROOT/code"]"#);
+    w.sh("git clone -q --bare origin.git code/shop/.bare; put code/shop/.git 'gitdir: ./.bare'; git -C code/shop worktree add -q cart
+          git clone -q --bare origin.git code/blog.git; git -C code/blog.git worktree add -q ../../post
+          mkdir -p code/group/emptied; touch code/group/.DS_Store; put repo.worktrees/stray/file 1");
+    assert_eq!(dirs(&w, ""), ["code/shop/cart", "post"]);
+    assert_eq!(dirs(&w, "--repo code/shop"), ["code/shop/cart"]);
+    assert_eq!(dirs(&w, "--repo repo"), ["repo", "repo.worktrees/stray", "tree"]);
+}

@@ -1,1 +1,146 @@
-//! Whether a worktree is finished, and why it stays.
+//! Whether a worktree is finished, why it stays, and when it was last used.
+
+use crate::support::*;
+
+impl World {
+    /// `finished` and the kinds of `staysBecause`, on which a listing and get-worktree must agree.
+    #[track_caller]
+    pub fn verdict(&self, dir: &str) -> (Value, Value) {
+        let answer = self.get(dir);
+        let listing = self.rpc(&format!("list-worktrees --detail --repo {dir}"));
+        let row = listing["worktrees"].as_array().unwrap().iter().find(|row| row["dir"] == self.path(dir));
+        for key in ["finished", "staysBecause", "usedAt", "baseRef", "unpushed", "upstreamGone", "changed"] {
+            assert_eq!(row.unwrap()["detail"][key], answer[key], "{key}");
+        }
+        (answer["finished"].clone(), each(&answer["staysBecause"], "kind"))
+    }
+
+    /// As if its files had been written in 2020. The commits of these tests are dated 2023.
+    pub fn backdate(&self, dir: &str) {
+        self.sh(&format!("find {dir} -exec touch -h -t 202001150000 {{}} +"));
+    }
+
+    pub fn with_reftable() -> Option<World> {
+        let probe =
+            World::empty().sh("git init -q --ref-format=reftable probe 2> /dev/null && echo yes || true");
+        (!probe.is_empty()).then(|| World::with_init_options("--ref-format=reftable"))
+    }
+}
+
+fn stays(kinds: &[&str]) -> (Value, Value) {
+    (json!(kinds.is_empty()), json!(kinds))
+}
+
+#[test]
+fn each_thing_that_holds_a_worktree_is_named_and_ignored_files_are_not_one() {
+    let w = World::new();
+    let steps: [(&str, &[&str]); 8] = [
+        ("put c 1; commit", &["unlanded"]),
+        ("cd ../repo; squash", &[]),
+        ("put .env secret", &[]),
+        ("put new 1", &["uncommitted"]),
+        ("git worktree lock .", &["locked", "uncommitted"]),
+        ("rm new; git worktree unlock .; git bisect start > /dev/null", &["sequence"]),
+        ("git bisect reset 2> /dev/null; git branch -m release/2/x", &["long-lived"]),
+        ("git checkout -q --detach", &[]),
+    ];
+    for (script, kinds) in steps {
+        w.sh(&format!("cd tree; {script}"));
+        assert_eq!(w.verdict("tree"), stays(kinds), "{script}");
+    }
+    assert_eq!(w.verdict("repo"), stays(&["primary", "long-lived"]));
+}
+
+#[test]
+fn what_cannot_be_measured_is_neither_finished_nor_unfinished() {
+    let w = World::new();
+    w.sh("git -C repo config komrad.base absent");
+    assert_eq!(w.verdict("tree"), (Value::Null, json!(["unknown"])));
+    w.sh("put tree/new 1");
+    assert_eq!(w.verdict("tree"), stays(&["uncommitted", "unknown"]));
+}
+
+#[test]
+fn an_agent_holds_its_worktree_until_it_is_deleted() {
+    let w = World::new();
+    let id = w.rpc("create-agent --dir tree")["agent"]["id"].as_str().unwrap().to_owned();
+    assert_eq!(w.verdict("tree"), stays(&["occupied"]));
+    w.rpc(&format!("archive-agents --ids {id}"));
+    assert_eq!(w.verdict("tree"), stays(&["agent"]));
+    has(&w.run_in("repo", "prune --idle 0s --json").json(), json!({ "removed": [] }));
+}
+
+#[test]
+fn the_usual_base_and_the_kept_branches_stay_whatever_base_is_named() {
+    let w = World::new();
+    w.configure("keep = ['env/*']");
+    w.sh("cd repo; git worktree add -q -b stable ../stable; git worktree add -q -b env/eu/live ../live
+          git push -q origin stable; git remote set-head origin stable");
+    for dir in ["stable", "live", "tree"] {
+        assert_eq!(
+            each(&w.get(&format!("{dir} --base feature"))["staysBecause"], "kind"),
+            json!(["long-lived"])
+        );
+    }
+    assert_eq!(w.verdict("tree"), stays(&[]));
+}
+
+#[test]
+fn work_merged_into_the_local_branch_is_finished_before_it_is_pushed() {
+    let w = World::new();
+    w.sh("cd tree; put c 1; commit; cd ../repo; put other 1; commit");
+    assert_eq!(w.verdict("tree"), stays(&["unlanded"]));
+    w.sh("cd repo; git merge -q --squash feature > /dev/null; commit");
+    assert_eq!(w.verdict("tree"), stays(&[]));
+    has(&w.get("tree"), json!({ "landed": false }));
+    w.sh("cd repo; git revert --no-edit HEAD > /dev/null");
+    assert_eq!(w.verdict("tree"), stays(&["unlanded"]));
+}
+
+#[test]
+fn unpushed_commits_and_an_upstream_that_is_gone() {
+    let w = World::new();
+    let steps = [
+        (
+            "commit; git checkout -q -b side HEAD~; commit; commit; git checkout -q feature; git merge -q side",
+            4,
+            json!(false),
+        ),
+        ("git push -q origin side", 2, json!(false)),
+        ("git push -qu origin feature:other-name", 0, json!(false)),
+        ("git push -q origin :other-name :side", 4, json!(true)),
+        ("git config branch.feature.merge refs/pull/7/head", 4, Value::Null),
+        ("git branch -qu side", 4, json!(false)),
+        ("git branch -qD side", 4, json!(true)),
+    ];
+    for (script, unpushed, gone) in steps {
+        w.sh(&format!("cd tree; {script}"));
+        has(&w.get("tree"), json!({ "unpushed": unpushed, "upstreamGone": gone }));
+    }
+}
+
+#[test]
+fn people_move_the_time_of_use_and_housekeeping_does_not() {
+    for w in [Some(World::new()), World::with_reftable()].into_iter().flatten() {
+        let used_at = || w.get("tree")["usedAt"].as_str().unwrap().to_owned();
+        w.backdate("tree");
+        let made_at = used_at();
+        assert!(made_at.starts_with("2023-11"), "{made_at}");
+        w.sh("cd repo; advance; cd ../tree; git fetch -q; git status > /dev/null; git -c gc.reflogExpire=never gc -q; put .env 1");
+        assert_eq!(used_at(), made_at);
+        w.sh("cd tree; git checkout -q --detach");
+        assert!(used_at() > made_at && used_at().starts_with("2023-11"));
+        w.sh("cd tree; put new 1; touch -t 202401150000 new");
+        assert!(used_at().starts_with("2024-01"));
+        w.sh("cd tree; rm src/lib.py; touch -t 202402150000 src");
+        assert!(used_at().starts_with("2024-02"));
+    }
+}
+
+#[test]
+fn with_no_reflog_a_commit_is_still_use() {
+    let w = World::new();
+    w.sh("cd tree; git config core.logAllRefUpdates false; commit; rm -r ../repo/.git/worktrees/tree/logs");
+    w.backdate("tree repo/.git/worktrees");
+    assert_eq!(w.get("tree")["usedAt"], w.get("tree")["commits"][0]["committedAt"]);
+}

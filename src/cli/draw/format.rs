@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use crate::model::{AgentState, Worktree, WorktreeAgent};
+use crate::model::{AgentState, Worktree, WorktreeAgent, WorktreeSession};
 
 const SIZE_UNITS: [&str; 5] = ["B", "K", "M", "G", "T"];
 
@@ -62,21 +62,26 @@ pub fn path(path: impl AsRef<Path>) -> String {
     }
 }
 
-/// A worktree's branch; where it has none, its folder and why.
 pub fn worktree(worktree: &Worktree) -> String {
-    let folder = worktree.dir.path().file_name().unwrap_or_default().display();
-    match worktree {
-        Worktree { branch, .. } if !branch.is_empty() => branch.to_string(),
-        Worktree { error: Some(_), .. } => format!("{folder} (broken)"),
-        Worktree { readable: false, .. } => format!("{folder} (orphan)"),
-        _ => format!("{folder} (no branch)"),
-    }
+    crate::worktree::label(worktree)
 }
 
 pub fn state(agent: &WorktreeAgent) -> &'static str {
-    match agent.state {
+    let is_archived = agent.archived_at.is_some() && agent.state != AgentState::FailedToCleanup;
+    if is_archived { "archived" } else { state_word(agent.state) }
+}
+
+pub fn session_state(session: &WorktreeSession) -> &'static str {
+    match session.live {
+        Some(true) => session.state.map_or("live", state_word),
+        Some(false) => "ended",
+        None => "unsure",
+    }
+}
+
+fn state_word(state: AgentState) -> &'static str {
+    match state {
         AgentState::FailedToCleanup => "stuck",
-        _ if agent.archived_at.is_some() => "archived",
         AgentState::Idle => "idle",
         AgentState::Thinking => "thinking",
         AgentState::Waiting => "waiting",

@@ -10,6 +10,8 @@ const NARROWEST: usize = 8;
 pub enum Column {
     /// Right-aligned, and never cut.
     Number(&'static str),
+    /// A number that is left out before any name is cut for it.
+    Extra(&'static str),
     /// Never cut.
     Word(&'static str),
     /// Cut in the middle, since names of one family differ at their ends.
@@ -48,9 +50,11 @@ impl Table {
         use Column::*;
         self.columns
             .iter()
-            .map(|(Number(title) | Word(title) | Name(title) | Prose(title) | Spare(title))| {
-                styled(DIM, title)
-            })
+            .map(
+                |(Number(title) | Extra(title) | Word(title) | Name(title) | Prose(title) | Spare(title))| {
+                    styled(DIM, title)
+                },
+            )
             .collect()
     }
 
@@ -81,6 +85,11 @@ impl Table {
             let left = widths[column].saturating_sub(total(&widths).saturating_sub(room));
             widths[column] = if left >= widths[column].min(3 * NARROWEST) { left } else { 0 };
         }
+        for column in (0..widths.len()).filter(|column| matches!(self.columns[*column], Column::Extra(_))) {
+            if total(&widths) > room {
+                widths[column] = 0;
+            }
+        }
         while total(&widths) > room {
             let squeezable = |column: &usize| {
                 matches!(self.columns[*column], Column::Name(_) | Column::Prose(_))
@@ -108,7 +117,11 @@ impl Table {
                     " ".repeat(width.saturating_sub(cell.width())),
                     if cell.text.is_empty() { String::new() } else { cell.painted() },
                 );
-                if matches!(column, Column::Number(_)) { padding + &painted } else { painted + &padding }
+                if matches!(column, Column::Number(_) | Column::Extra(_)) {
+                    padding + &painted
+                } else {
+                    painted + &padding
+                }
             });
             padded.collect::<Vec<_>>().join(&" ".repeat(GAP)).trim_end().to_owned() + "\n"
         };

@@ -1,26 +1,29 @@
 use std::cmp::Reverse;
-use std::path::Path;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
-use clap::{Args, ValueEnum};
+use clap::{Args, ValueEnum, ValueHint};
 
-use super::overview;
+use super::overview::Overview;
 use crate::cli::arguments::{Against, current_repository};
-use crate::cli::draw::{Progress, format};
+use crate::cli::draw::{Page, Progress, WARN, format, plain, styled};
 use crate::cli::example;
 use crate::cli::output::{self, Exit};
 use crate::context::Context;
-use crate::error::Result;
+use crate::error::{Code, Result};
 use crate::ops::Operation;
 use crate::ops::worktree::{ListWorktrees, ListingRow};
-use crate::worktree::{row, sizes};
+use crate::os::files;
+use crate::worktree::{self, LocatedWorktree, row, sizes};
 
 /// List worktrees: what each holds, whether it has landed, and what it costs
 ///
 /// This is what `komrad` alone does. It covers the current repository or, outside one, all that it
 /// knows. Sizes that are missing or over an hour old are measured.
 ///
-/// `*` marks the worktree that you are in, and `✓` one that is finished: it has no agent, nothing is
-/// uncommitted, and all its commits have landed. `?` is a value that could not be measured.
+/// `*` marks the worktree that you are in, and `✓` one that is finished. STAYS says in a word why
+/// another is not, or `recent` for a finished one that was used within the last day. AGE is the time
+/// since it was last used. `?` is a value that could not be measured.
 #[derive(Default, Args)]
 #[command(after_help = example("komrad list --all --sort size"))]
 pub struct List {
@@ -30,6 +33,9 @@ pub struct List {
     /// The order of the rows; size and age put the biggest and the oldest first
     #[arg(long, value_enum, default_value_t)]
     sort: Order,
+    /// Only the worktrees whose commits or uncommitted work change this file or folder
+    #[arg(long, value_name = "PATH", value_hint = ValueHint::AnyPath)]
+    touching: Option<PathBuf>,
     /// Measure every size again
     #[arg(long)]
     measure: bool,
@@ -43,7 +49,7 @@ pub struct List {
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
 enum Order {
     #[default]
-    OsText,
+    Name,
     Size,
     Age,
 }
@@ -54,12 +60,19 @@ impl List {
         let covers_all = repo.is_none();
         let progress = Progress::start("asking git");
         let mut listing =
-            ListWorktrees { repo, detail: true, base: self.against.base, fetch: self.against.fetch }
+            ListWorktrees { repo, detail: true, base: self.against.base.clone(), fetch: self.against.fetch }
                 .call(context)?;
+        if let Some(path) = &self.touching {
+            let path = from_top(path)?;
+            // A worktree whose work is unknown may touch it.
+            listing
+                .worktrees
+                .retain(|row| row.detail.as_ref().and_then(|detail| detail.touches(&path)) != Some(false));
+        }
         measure(context, &mut listing.worktrees, self.measure, progress);
         match self.sort {
-            Order::OsText if self.json => {}
-            Order::OsText => listing.worktrees.sort_by_cached_key(|ListingRow { worktree, .. }| {
+            Order::Name if self.json => {}
+            Order::Name => listing.worktrees.sort_by_cached_key(|ListingRow { worktree, .. }| {
                 (
                     covers_all.then(|| worktree.repo_dir.clone()),
                     !worktree.primary,
@@ -68,22 +81,57 @@ impl List {
                 )
             }),
             Order::Size => listing.worktrees.sort_by_key(|row| Reverse(row.worktree.size_bytes)),
-            Order::Age => listing.worktrees.sort_by_key(|row| row.worktree.last_active_at),
+            Order::Age => {
+                listing.worktrees.sort_by_key(|row| row.detail.as_ref().and_then(|detail| detail.used_at))
+            }
         }
         if self.json {
             output::json(&listing)?;
         } else {
-            overview::draw(&listing, covers_all, covers_all && self.sort == Order::OsText).print()?;
+            let (grouped, filtered) = (covers_all && self.sort == Order::Name, self.touching.is_some());
+            Overview { listing: &listing, covers_all, grouped, filtered, base: self.against.base.as_ref() }
+                .draw()
+                .print()?;
+            warn_if_lost(&listing.worktrees);
         }
         Ok(Exit::Success)
     }
 }
 
+/// As git does, this takes a path from the current folder. Outside a worktree it is from the top.
+fn from_top(path: &Path) -> Result<PathBuf> {
+    if path.as_os_str().len() > worktree::MAX_PATH_BYTES {
+        return Err(Code::InvalidArgument.with("the path after --touching is too long"));
+    }
+    let current = worktree::canonical(Path::new("."))?;
+    // A tracked symlink is changed under its own name.
+    let whole = match (path.is_symlink(), path.parent(), path.file_name()) {
+        (true, Some(parent), Some(name)) => files::resolve(&current.join(parent)).join(name),
+        _ => files::resolve(path),
+    };
+    let inside = whole.strip_prefix(worktree::worktree_around(&whole).unwrap_or(&current));
+    inside
+        .map(Path::to_owned)
+        .map_err(|_| Code::InvalidArgument.with(format!("{} is not in a worktree", path.display())))
+}
+
+/// In a worktree that has lost its repository, the listing is of other repositories, and must say why.
+fn warn_if_lost(rows: &[ListingRow]) {
+    let current = worktree::canonical(Path::new(".")).unwrap_or_default();
+    let unlisted = worktree::worktree_around(&current)
+        .filter(|dir| rows.iter().all(|row| row.worktree.dir.path() != *dir));
+    if let Some(damage) = unlisted.and_then(|dir| LocatedWorktree::read(dir).ok()?.damage()) {
+        let mut page = Page::new();
+        page.sentence(styled(WARN, "? "), plain(format!("this worktree: {damage}")));
+        page.print_as_error();
+    }
+}
+
 fn measure(context: &Context, rows: &mut [ListingRow], every: bool, progress: Progress) {
     let dirs: Vec<&Path> = rows.iter().map(|row| row.worktree.dir.path()).collect();
-    let due: Vec<_> =
+    let due: HashSet<PathBuf> =
         (if every { dirs } else { sizes::due(context, &dirs) }).into_iter().map(Path::to_owned).collect();
-    let rows = rows.iter_mut().filter(|row| due.iter().any(|dir| dir == row.worktree.dir.path()));
+    let rows = rows.iter_mut().filter(|row| due.contains(row.worktree.dir.path()));
     for (number, ListingRow { worktree, .. }) in (1..).zip(rows) {
         progress.say(&format!("measuring {number}/{}: {}", due.len(), format::path(&worktree.dir)));
         match sizes::measure(

@@ -1,7 +1,11 @@
 //! The commands that show what is there.
 
+mod branches;
+mod cells;
 mod check;
+mod footer;
 mod list;
+mod notes;
 mod overview;
 mod show;
 
@@ -13,12 +17,11 @@ use super::output::Exit;
 use crate::context::Context;
 use crate::error::Result;
 
-/// Why nothing is known of an orphan, whose answer gives no cause.
-const NO_RECORD: &str = "git has no record of this directory";
-
 #[derive(Subcommand)]
 pub enum Command {
+    #[command(visible_alias = "ls")]
     List(list::List),
+    Branches(branches::Branches),
     Show(show::Show),
     Check(check::Check),
 }
@@ -32,6 +35,7 @@ impl Command {
     pub fn run(self, context: &Context) -> Result<Exit> {
         match self {
             Command::List(list) => list.run(context),
+            Command::Branches(branches) => branches.run(context),
             Command::Show(show) => show.run(context),
             Command::Check(check) => check.run(context),
         }

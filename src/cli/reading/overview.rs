@@ -1,166 +1,153 @@
-//! Draws a listing: the table, the cause of each `?` in it, and the totals.
+//! Draws a listing: the table, and then what `footer` has to add.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use crate::cli::draw::{BAD, BOLD, Column, DIM, GOOD, PLAIN, Page, Table, Text, WARN, format, plain, styled};
-use crate::model::text::counted;
-use crate::model::{AgentState, Worktree};
+use super::{cells, footer};
+use crate::cli::draw::{BAD, BOLD, Column, DIM, PLAIN, Page, Table, Text, WARN, format, plain, styled};
+use crate::model::{AgentState, OsText, Worktree};
 use crate::ops::worktree::{Listing, ListingRow};
 use crate::worktree;
 
-/// With `grouped`, the rows are sorted by repository, and each repository gets a heading.
-pub fn draw(listing: &Listing, covers_all: bool, grouped: bool) -> Page {
-    use Column::*;
-    let (mut page, rows) = (Page::new(), &listing.worktrees);
-    let here = worktree::canonical(Path::new(".")).ok();
-    let here = here.as_deref().and_then(worktree::worktree_around);
-    let mut table = Table::new(&[
-        Word(""),
-        Name("REPO"),
-        Name("BRANCH"),
-        Prose("AGENT"),
-        Number("DIRTY"),
-        Number("AHEAD"),
-        Number("BEHIND"),
-        Number("LANDED"),
-        Number("SIZE"),
-        Number("AGE"),
-        Spare("DIRECTORY"),
-    ]);
-    for (index, row) in rows.iter().enumerate() {
-        let repo = &row.worktree.repo_dir;
-        if grouped && (index == 0 || rows[index - 1].worktree.repo_dir != *repo) {
-            table.heading(styled(
-                BOLD,
-                if repo.is_empty() { "no repository".into() } else { format::path(repo) },
-            ));
+pub struct Overview<'a> {
+    pub listing: &'a Listing,
+    pub covers_all: bool,
+    /// The rows are sorted by repository, and each repository gets a heading.
+    pub grouped: bool,
+    /// Some worktrees were left out.
+    pub filtered: bool,
+    /// The base that the caller named.
+    pub base: Option<&'a OsText>,
+}
+
+/// A row, with what is known of it only beside the others.
+pub struct Line<'a> {
+    pub row: &'a ListingRow,
+    pub label: String,
+    /// Whether the caller stands in it.
+    pub here: bool,
+}
+
+impl Overview<'_> {
+    pub fn draw(&self) -> Page {
+        let (mut page, lines) = (Page::new(), self.lines());
+        if !lines.is_empty() {
+            page.table(&self.table(&lines));
+            page.line(&[]);
         }
-        let mark = match here == Some(row.worktree.dir.path()) {
-            true => styled(BOLD, "*"),
-            false if row.detail.as_ref().is_some_and(|detail| detail.verdict.is_finished()) => {
-                styled(GOOD, "✓")
+        footer::draw(self, &lines, &mut page);
+        page
+    }
+
+    fn lines(&self) -> Vec<Line<'_>> {
+        let rows = &self.listing.worktrees;
+        let worktrees: Vec<&Worktree> = rows.iter().map(|row| &row.worktree).collect();
+        let current = worktree::canonical(Path::new(".")).unwrap_or_default();
+        let here =
+            worktrees.iter().map(|worktree| &worktree.dir).filter(|dir| current.starts_with(dir)).max();
+        let labelled = rows.iter().zip(worktree::labels(&worktrees));
+        labelled.map(|(row, label)| Line { row, label, here: here == Some(&row.worktree.dir) }).collect()
+    }
+
+    fn table(&self, lines: &[Line]) -> Table {
+        use Column::*;
+        let mut table = Table::new(&[
+            Word(""),
+            Name("REPO"),
+            Name("BRANCH"),
+            Prose("WHO"),
+            Number("DIRTY"),
+            Extra("BEHIND"),
+            Number("LANDED"),
+            Number("SIZE"),
+            Number("AGE"),
+            Word("STAYS"),
+            Spare("DIRECTORY"),
+        ]);
+        for group in lines.chunk_by(|one, next| one.row.worktree.repo_dir == next.row.worktree.repo_dir) {
+            let repo = &group[0].row.worktree.repo_dir;
+            if self.grouped {
+                let name = if repo.is_empty() { "no repository".into() } else { format::path(repo) };
+                table.heading(styled(BOLD, name + &cells::against(bases(group))));
             }
-            false => plain(" "),
-        };
-        let repo = repo.path().file_name().filter(|_| covers_all && !grouped).unwrap_or_default();
-        table.row([mark, styled(DIM, repo.display())].into_iter().chain(cells(row)).collect::<Vec<_>>());
-    }
-    if !rows.is_empty() {
-        page.table(&table);
-        page.line(&[]);
-    }
-    problems(listing, &mut page);
-    page.sentence(plain(""), plain(summary(rows)));
-    page
-}
-
-fn cells(ListingRow { worktree, detail }: &ListingRow) -> [Text; 9] {
-    let unknown = || styled(DIM, "?");
-    let count = |count: i32, style| styled(if count == 0 { DIM } else { style }, count);
-    let standing = detail.as_ref().and_then(|detail| detail.standing.as_ref());
-    let dirty = detail
-        .as_ref()
-        .and_then(|detail| detail.uncommitted.as_ref())
-        .map(|paths| count(paths.count() as i32, WARN));
-    let landed = standing.and_then(|standing| {
-        let landed = standing.landed.as_ref()?;
-        let style = if landed.landed {
-            GOOD
-        } else if landed.landed_commits > 0 {
-            WARN
-        } else {
-            PLAIN
-        };
-        Some(if standing.ahead == 0 {
-            styled(DIM, "-")
-        } else {
-            styled(style, format!("{}/{}", landed.landed_commits, standing.ahead))
-        })
-    });
-    let agent = worktree.agent.as_ref().map(|agent| {
-        let others = if worktree.occupants.is_empty() {
-            String::new()
-        } else {
-            format!("+{}", worktree.occupants.len())
-        };
-        let style = match agent.state {
-            AgentState::FailedToCreate | AgentState::FailedToCleanup => BAD,
-            AgentState::Waiting => WARN,
-            _ => PLAIN,
-        };
-        styled(style, format!("{}{others}: {}", format::state(agent), agent.name))
-    });
-    [
-        styled(
-            if worktree.readable && worktree.error.is_none() { PLAIN } else { BAD },
-            format::worktree(worktree),
-        ),
-        agent.unwrap_or_default(),
-        dirty.unwrap_or_else(unknown),
-        standing.map_or_else(unknown, |standing| count(standing.ahead, PLAIN)),
-        standing.map_or_else(unknown, |standing| count(standing.behind, PLAIN)),
-        landed.unwrap_or_else(unknown),
-        plain(format::known_size(worktree.size_bytes)),
-        worktree.last_active_at.map_or_else(unknown, |at| plain(format::age(at.age()))),
-        styled(DIM, format::path(&worktree.dir)),
-    ]
-}
-
-/// Says why each `?` is there, once for each cause.
-fn problems(listing: &Listing, page: &mut Page) {
-    let mut causes: Vec<(&String, Vec<String>)> = Vec::new();
-    for ListingRow { worktree, detail } in &listing.worktrees {
-        let from_git = detail.iter().flat_map(|detail| {
-            [&detail.status_error, &detail.base_error]
-                .into_iter()
-                .chain(detail.standing.iter().map(|standing| &standing.landed_error))
-        });
-        for cause in from_git
-            .flatten()
-            .chain(&worktree.error)
-            .chain([&worktree.size_error])
-            .filter(|cause| !cause.is_empty())
-        {
-            match causes.iter_mut().find(|(known, _)| *known == cause) {
-                Some((_, names)) => names.push(format::worktree(worktree)),
-                None => causes.push((cause, vec![format::worktree(worktree)])),
-            }
+            let repo =
+                repo.path().file_name().filter(|_| self.covers_all && !self.grouped).unwrap_or_default();
+            group.iter().for_each(|line| table.row(line.cells(styled(DIM, repo.display()))));
         }
-    }
-    for (cause, names) in causes {
-        let whose = if names.len() > 2 { counted(names.len(), "worktree") } else { names.join(", ") };
-        page.sentence(styled(WARN, "? "), plain(format!("{whose}: {cause}")));
-    }
-    for dir in &listing.unreadable_dirs {
-        page.sentence(styled(WARN, "? "), plain(format!("{} could not be read", format::path(dir))));
+        table
     }
 }
 
-/// A worktree inside another, as under `.claude/worktrees`, is already part of that one's size.
-fn total_size(worktrees: &[&Worktree], size: fn(&Worktree) -> Option<i64>) -> String {
-    let is_nested = |inner: &Worktree| {
-        worktrees.iter().any(|outer| inner.dir != outer.dir && inner.dir.path().starts_with(&outer.dir))
-    };
-    format::total_size(worktrees.iter().copied().filter(|worktree| !is_nested(worktree)).map(size))
+pub fn bases(lines: &[Line]) -> BTreeSet<String> {
+    lines.iter().filter_map(|line| Some(line.row.detail.as_ref()?.base_ref.to_string())).collect()
 }
 
-fn summary(rows: &[ListingRow]) -> String {
-    if rows.is_empty() {
-        return "No worktrees are known yet. Run komrad inside a git repository.".into();
+impl Line<'_> {
+    fn cells(&self, repo: Text) -> [Text; 11] {
+        let (worktree, detail) = (&self.row.worktree, self.row.detail.as_ref());
+        let standing = detail.and_then(|detail| detail.standing.as_ref());
+        let landed = standing.and_then(|standing| standing.landed.as_ref());
+        let dirty = detail.and_then(|detail| detail.uncommitted.as_ref()).map(|paths| paths.count());
+        let (mark, stays) = match detail {
+            None => (plain(" "), styled(WARN, "unknown")),
+            Some(detail) if self.here && detail.verdict.is_finished() => (plain(" "), plain("here")),
+            Some(detail) => (
+                cells::mark(&detail.verdict),
+                cells::stays(detail.verdict.stays_because.first(), landed, detail.used_at),
+            ),
+        };
+        [
+            if self.here { styled(BOLD, "*") } else { mark },
+            repo,
+            styled(if worktree.readable && worktree.error.is_none() { PLAIN } else { BAD }, &self.label),
+            who(worktree),
+            dirty.map_or_else(cells::unknown, |count| styled(if count == 0 { DIM } else { WARN }, count)),
+            cells::count(standing.map(|standing| standing.behind)),
+            cells::landed(standing.map(|standing| standing.ahead), landed),
+            plain(format::known_size(worktree.size_bytes)),
+            cells::age(detail.and_then(|detail| detail.used_at)),
+            stays,
+            styled(DIM, format::path(&worktree.dir)),
+        ]
     }
-    let all: Vec<&Worktree> = rows.iter().map(|row| &row.worktree).collect();
-    let finished: Vec<&Worktree> = rows
-        .iter()
-        .filter(|row| row.detail.as_ref().is_some_and(|detail| detail.verdict.is_finished()))
-        .map(|row| &row.worktree)
-        .collect();
-    let outlook = match finished.len() {
-        0 => "None is finished.".to_owned(),
-        count => {
-            let back = total_size(&finished, |worktree| worktree.reclaimable_bytes);
-            format!("{count} finished would give back {back}: `komrad prune`")
-        }
+}
+
+/// An agent by its name, or a live session by its provider.
+pub struct Attendee<'a> {
+    pub name: &'a str,
+    pub state: Option<AgentState>,
+    word: &'static str,
+}
+
+/// Those who wait for a person come first.
+pub fn attendees(worktree: &Worktree) -> Vec<Attendee<'_>> {
+    let agents = worktree.agent.iter().chain(&worktree.occupants).map(|agent| Attendee {
+        name: &agent.name,
+        state: Some(agent.state)
+            .filter(|state| agent.archived_at.is_none() || *state == AgentState::FailedToCleanup),
+        word: format::state(agent),
+    });
+    let live = worktree.sessions.iter().flatten().filter(|session| session.live == Some(true));
+    let sessions = live.map(|session| Attendee {
+        name: &session.provider,
+        state: session.state,
+        word: format::session_state(session),
+    });
+    let mut all: Vec<Attendee> = agents.chain(sessions).collect();
+    all.sort_by_key(|attendee| (attendee.state != Some(AgentState::Waiting), attendee.state.is_none()));
+    all
+}
+
+fn who(worktree: &Worktree) -> Text {
+    let attendees = attendees(worktree);
+    let Some((first, others)) = attendees.split_first() else {
+        return if worktree.sessions_error.is_some() { cells::unknown() } else { plain("") };
     };
-    let total = total_size(&all, |worktree| worktree.size_bytes);
-    format!("{}, {total}. {outlook}", counted(rows.len(), "worktree"))
+    let style = match first.state {
+        Some(AgentState::FailedToCreate | AgentState::FailedToCleanup) => BAD,
+        Some(AgentState::Waiting) => WARN,
+        _ => PLAIN,
+    };
+    let others = if others.is_empty() { String::new() } else { format!("+{}", others.len()) };
+    styled(style, format!("{}{others}: {}", first.word, first.name))
 }

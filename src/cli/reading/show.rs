@@ -1,6 +1,5 @@
 use clap::Args;
 
-use super::NO_RECORD;
 use crate::cli::arguments::OneWorktree;
 use crate::cli::draw::{BAD, BOLD, Column, DIM, GOOD, PLAIN, Page, Table, WARN, format, plain, styled};
 use crate::cli::example;
@@ -8,16 +7,16 @@ use crate::cli::output::{self, Exit};
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::text::counted;
-use crate::model::{Detail, Standing};
+use crate::model::{Detail, Oid, ReasonKind, Standing, Worktree};
 use crate::ops::worktree::WorktreeAnswer;
 
 const ENTRIES_SHOWN: usize = 8;
 const LINES_SHOWN: usize = 15;
 const BAR_WIDTH: i64 = 24;
 
-/// Show one worktree: its disk, its commits, and the risks of removing it
+/// Show one worktree: whether it is finished, its disk, its commits, and the risks of removing it
 #[derive(Args)]
-#[command(after_help = example("komrad show ../fix-login"))]
+#[command(after_help = example("komrad show fix-login"))]
 pub struct Show {
     #[command(flatten)]
     worktree: OneWorktree,
@@ -36,17 +35,8 @@ impl Show {
         let worktree = &answer.worktree;
         page.line(&[styled(BOLD, format::worktree(worktree))]);
         page.line(&[styled(DIM, format::path(&worktree.dir))]);
-        for (agent, role) in worktree
-            .agent
-            .iter()
-            .map(|agent| (agent, "Agent"))
-            .chain(worktree.occupants.iter().map(|agent| (agent, "Also here")))
-        {
-            page.sentence(
-                plain(format!("{role}: ")),
-                plain(format!("{} ({}), {}", agent.name, agent.id, format::state(agent))),
-            );
-        }
+        attendance(worktree, &mut page);
+        verdict(&answer, &mut page);
         disk(&answer, &mut page);
         commits(&answer.detail, &mut page);
         uncommitted(&answer.detail, &mut page);
@@ -80,6 +70,62 @@ fn more(page: &mut Page, total: usize, shown: usize) {
     }
 }
 
+fn attendance(worktree: &Worktree, page: &mut Page) {
+    let own = worktree.agent.iter().map(|agent| (agent, "Agent"));
+    for (agent, role) in own.chain(worktree.occupants.iter().map(|agent| (agent, "Also here"))) {
+        page.sentence(
+            plain(format!("{role}: ")),
+            plain(format!("{} ({}), {}", agent.name, agent.id, format::state(agent))),
+        );
+    }
+    for session in worktree.sessions.iter().flatten() {
+        let title = session.title.as_ref().map(|title| format!(" \"{title}\"")).unwrap_or_default();
+        let resume = session.resume.as_ref().filter(|_| session.live != Some(true));
+        let resume = resume.map(|command| format!("; resume it with `{command}`")).unwrap_or_default();
+        let state = format::session_state(session);
+        page.sentence(plain("Session: "), plain(format!("{}{title}, {state}{resume}", session.provider)));
+    }
+    if let Some(cause) = &worktree.sessions_error {
+        page.sentence(plain("Sessions: "), plain(format!("unknown: {cause}")));
+    }
+}
+
+fn verdict(answer: &WorktreeAnswer, page: &mut Page) {
+    let verdict = &answer.detail.verdict;
+    let word = verdict.finished.map_or("unknown", |finished| if finished { "yes" } else { "no" });
+    let used = answer.detail.used_at.map(|at| format!("; last used {} ago", format::age(at.age())));
+    heading(page, "Finished", format!("{word}{}", used.unwrap_or_default()));
+    for reason in &verdict.stays_because {
+        let is_repeated = answer.risks.iter().any(|risk| risk.message == reason.message);
+        let message =
+            if is_repeated && reason.kind != ReasonKind::Unknown { "see the risks" } else { &reason.message };
+        page.sentence(styled(WARN, format!("  {}: ", reason.kind)), plain(message));
+    }
+}
+
+fn hashes(commits: &[Oid]) -> String {
+    let first: Vec<String> = commits.iter().take(3).map(Oid::short).collect();
+    format!("{}{}", first.join(", "), if commits.len() > 3 { " and others" } else { "" })
+}
+
+fn history(Standing { ahead, landed, landed_error, .. }: &Standing) -> String {
+    let Some(landed) = landed else { return format!("; {}", landed_error.as_deref().unwrap_or_default()) };
+    let place = if landed.landed_in.is_empty() {
+        String::new()
+    } else {
+        format!(" in {}", hashes(&landed.landed_in))
+    };
+    match (landed.landed_commits, &landed.undone_by[..]) {
+        (0, []) if *ahead == 0 => String::new(),
+        (0, []) => "; none has landed".into(),
+        (count, []) => format!("; {count}/{ahead} landed{place}"),
+        (0, undone_by) => format!("; landed{place}, undone by {}", hashes(undone_by)),
+        (count, undone_by) => {
+            format!("; {count}/{ahead} landed{place}, and some undone by {}", hashes(undone_by))
+        }
+    }
+}
+
 fn disk(answer: &WorktreeAnswer, page: &mut Page) {
     let summary = match answer.size_bytes.zip(answer.reclaimable_bytes) {
         None => format!("unknown: {}", answer.worktree.size_error),
@@ -108,21 +154,15 @@ fn disk(answer: &WorktreeAnswer, page: &mut Page) {
 }
 
 fn commits(detail: &Detail, page: &mut Page) {
-    let Some(Standing { ahead, behind, landed, landed_error, commits, .. }) = &detail.standing else {
-        let cause = detail.base_error.as_deref().unwrap_or(NO_RECORD);
-        return heading(page, "Commits", format!("unknown: {cause}"));
-    };
-    let outcome = match landed {
-        _ if *ahead == 0 => String::new(),
-        None => format!("; {}", landed_error.as_deref().unwrap_or_default()),
-        Some(landed) if landed.landed_commits == 0 => "; none has landed".into(),
-        Some(landed) => {
-            let holders: Vec<String> = landed.landed_in.iter().take(3).map(|commit| commit.short()).collect();
-            let others = if landed.landed_in.len() > 3 { " and others" } else { "" };
-            format!("; {}/{ahead} landed in {}{others}", landed.landed_commits, holders.join(", "))
-        }
-    };
-    heading(page, "Commits", format!("{ahead} ahead of {}, {behind} behind{outcome}", detail.base_ref));
+    let Some(standing @ Standing { ahead, behind, commits, .. }) = &detail.standing else { return };
+    let mut summary = format!("{ahead} ahead of {}, {behind} behind{}", detail.base_ref, history(standing));
+    if let Some(count @ 1..) = detail.unpushed {
+        summary += &format!("; {count} unpushed");
+    }
+    if detail.upstream_gone == Some(true) {
+        summary += "; its upstream is gone";
+    }
+    heading(page, "Commits", summary);
     let mut table = Table::new(&[Column::Word(""), Column::Word(""), Column::Number(""), Column::Prose("")]);
     for commit in commits.iter().take(LINES_SHOWN) {
         let mark = match commit.landed {

@@ -45,6 +45,8 @@ pub struct Listing {
     pub dirs: Vec<OsText>,
     /// The roots, folders and repositories that could not be read.
     pub unreadable_dirs: Vec<OsText>,
+    /// The worktrees that git still lists, but whose directories were deleted or moved by hand.
+    pub deleted_dirs: Vec<OsText>,
 }
 
 impl Operation for ListWorktrees {
@@ -75,6 +77,7 @@ impl Operation for ListWorktrees {
             )?,
             dirs: names(&discovery.searched),
             unreadable_dirs: names(&discovery.unreadable),
+            deleted_dirs: discovery.deleted.iter().map(|listed| OsText::new(&listed.path)).collect(),
         })
     }
 }

@@ -1,0 +1,80 @@
+//! The cells and phrases that the tables of worktrees and of branches share.
+
+use std::collections::BTreeSet;
+
+use crate::cli::draw::{DIM, GOOD, PLAIN, Text, WARN, format, plain, styled};
+use crate::model::text::shell_word;
+use crate::model::{Landed, OsText, Reason, ReasonKind, RiskKind, Timestamp, Verdict};
+use crate::verdict::{self, DEFAULT_IDLE};
+
+pub fn unknown() -> Text {
+    styled(DIM, "?")
+}
+
+pub fn mark(verdict: &Verdict) -> Text {
+    if verdict.is_finished() { styled(GOOD, "✓") } else { plain(" ") }
+}
+
+pub fn count(count: Option<i32>) -> Text {
+    count.map_or_else(unknown, |count| styled(if count == 0 { DIM } else { PLAIN }, count))
+}
+
+pub fn age(at: Option<Timestamp>) -> Text {
+    at.map_or_else(unknown, |at| plain(format::age(at.age())))
+}
+
+/// So many of the commits that are ahead.
+pub fn landed(ahead: Option<i32>, landed: Option<&Landed>) -> Text {
+    match (ahead, landed) {
+        (None, _) => unknown(),
+        (Some(0), _) => styled(DIM, "-"),
+        (Some(ahead), None) => styled(DIM, format!("?/{ahead}")),
+        (Some(ahead), Some(landed)) => {
+            let style = match landed.landed_commits {
+                0 => PLAIN,
+                _ if landed.landed => GOOD,
+                _ => WARN,
+            };
+            styled(style, format!("{}/{ahead}", landed.landed_commits))
+        }
+    }
+}
+
+/// A reason in one short word. With none, the work is finished, and only recent use keeps it.
+pub fn stays(reason: Option<&Reason>, landed: Option<&Landed>, used_at: Option<Timestamp>) -> Text {
+    let Some(reason) = reason else {
+        return match used_at {
+            None => styled(WARN, ReasonKind::Unknown),
+            _ if verdict::is_idle(used_at, DEFAULT_IDLE) => plain(""),
+            _ => plain(ReasonKind::Recent),
+        };
+    };
+    match reason.kind {
+        ReasonKind::Unlanded if landed.is_some_and(|landed| !landed.undone_by.is_empty()) => {
+            styled(WARN, "undone")
+        }
+        ReasonKind::Unknown => styled(WARN, reason.kind),
+        ReasonKind::LongLived | ReasonKind::Risk(RiskKind::Primary) => styled(DIM, reason.kind),
+        ReasonKind::Risk(RiskKind::Uncommitted | RiskKind::HiddenEdits) => plain("dirty"),
+        ReasonKind::Risk(RiskKind::Sequence) => plain("part-way"),
+        ReasonKind::Risk(RiskKind::Occupied) => plain(ReasonKind::Agent),
+        ReasonKind::Risk(RiskKind::Unverifiable) => styled(WARN, "orphan"),
+        ReasonKind::Risk(RiskKind::UnreferencedCommits) => plain("commits"),
+        ReasonKind::Risk(RiskKind::NestedWorktree | RiskKind::NestedRepository) => plain("nested"),
+        kind => plain(kind),
+    }
+}
+
+/// " against origin/main", or nothing where no base was found.
+pub fn against(mut bases: BTreeSet<String>) -> String {
+    bases.remove("");
+    let mut named: Vec<String> = bases.iter().take(3).cloned().collect();
+    named.extend((bases.len() > 3).then(|| format!("{} more", bases.len() - 3)));
+    if named.is_empty() { String::new() } else { format!(" against {}", named.join(" and ")) }
+}
+
+/// The `clean` that covers what was listed, and measures it alike.
+pub fn clean_command(all: bool, base: Option<&OsText>) -> String {
+    let base = base.map(|base| format!(" --base {}", shell_word(base))).unwrap_or_default();
+    format!("komrad clean{}{base}", if all { " --all" } else { "" })
+}

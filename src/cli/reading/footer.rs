@@ -1,0 +1,99 @@
+//! Under a listing: the cause of each `?`, who is waiting, and the totals.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::Path;
+
+use super::cells;
+use super::notes::Notes;
+use super::overview::{Line, Overview, attendees, bases};
+use crate::cli::draw::{Page, WARN, format, plain, styled};
+use crate::model::text::counted;
+use crate::model::{AgentState, ListingRow, OsText, Worktree};
+use crate::verdict::{self, DEFAULT_IDLE};
+
+pub fn draw(overview: &Overview, lines: &[Line], page: &mut Page) {
+    let clean_command = cells::clean_command(overview.covers_all, overview.base);
+    let mut notes = Notes::counting("worktrees");
+    for line in lines {
+        causes(line.row).into_iter().for_each(|cause| notes.add(&line.label, cause));
+    }
+    notes.draw(page);
+    for dir in &overview.listing.unreadable_dirs {
+        page.sentence(styled(WARN, "? "), plain(format!("{} could not be read", format::path(dir))));
+    }
+    deleted(&overview.listing.deleted_dirs, &clean_command, page);
+    waiting(lines, page);
+    if lines.is_empty() {
+        let is_all_there_is = overview.covers_all && !overview.filtered;
+        let advice = "No worktrees are known yet. Run komrad inside a git repository.";
+        return page.sentence(plain(""), plain(if is_all_there_is { advice } else { "No worktrees." }));
+    }
+    let all: Vec<&Worktree> = lines.iter().map(|line| &line.row.worktree).collect();
+    let total = format::total_size(outermost(&all).map(|worktree| worktree.size_bytes));
+    let against = if overview.grouped { String::new() } else { cells::against(bases(lines)) };
+    page.sentence(plain(""), plain(format!("{}{against}, {total}.", counted(all.len(), "worktree"))));
+    page.sentence(plain(""), plain(outlook(lines, &clean_command)));
+}
+
+fn causes(ListingRow { worktree, detail }: &ListingRow) -> BTreeSet<&String> {
+    let mut causes: BTreeSet<&String> = worktree.error.iter().chain([&worktree.size_error]).collect();
+    causes.extend(&worktree.sessions_error);
+    if let Some(detail) = detail {
+        let doubts = detail.verdict.stays_because.iter().filter(|reason| reason.kind.is_doubt());
+        causes.extend(doubts.map(|reason| &reason.message).chain(&detail.status_error));
+    }
+    causes
+}
+
+fn deleted(dirs: &[OsText], clean_command: &str, page: &mut Page) {
+    let (which, its) = match dirs {
+        [] => return,
+        [only] => (format!("{} is gone", format::path(only)), "its registration"),
+        _ => (format!("{} directories are gone", dirs.len()), "their registrations"),
+    };
+    let remedy =
+        format!("`{clean_command}` drops {its}; after a move, run `git worktree repair` in the new place");
+    page.sentence(styled(WARN, "! "), plain(format!("{which}: {remedy}")));
+}
+
+fn waiting(lines: &[Line], page: &mut Page) {
+    let mut waiting = Vec::new();
+    for line in lines {
+        let attendees = attendees(&line.row.worktree);
+        let asking = attendees.iter().filter(|attendee| attendee.state == Some(AgentState::Waiting));
+        waiting.extend(asking.map(|attendee| format!("{} in {}", attendee.name, line.label)));
+    }
+    if !waiting.is_empty() {
+        page.sentence(styled(WARN, "Waiting for you: "), plain(waiting.join(", ")));
+    }
+}
+
+/// A worktree inside another, as under `.claude/worktrees`, is already part of that one's size.
+fn outermost<'a>(worktrees: &[&'a Worktree]) -> impl Iterator<Item = &'a Worktree> {
+    let dirs: HashSet<&Path> = worktrees.iter().map(|worktree| worktree.dir.path()).collect();
+    let is_nested =
+        move |inner: &Worktree| inner.dir.path().ancestors().skip(1).any(|above| dirs.contains(above));
+    worktrees.iter().copied().filter(move |worktree| !is_nested(worktree))
+}
+
+/// Only `clean` looks at ignored files, and those may keep a finished worktree, so this promises no more.
+fn outlook(lines: &[Line], clean_command: &str) -> String {
+    let (mut idle, mut in_use) = (Vec::new(), 0);
+    for Line { row, here, .. } in lines {
+        let Some(detail) = row.detail.as_ref().filter(|detail| detail.verdict.is_finished()) else {
+            continue;
+        };
+        if !here && verdict::is_idle(detail.used_at, DEFAULT_IDLE) {
+            idle.push(&row.worktree);
+        } else {
+            in_use += 1;
+        }
+    }
+    let most: Option<i64> = outermost(&idle).map(|worktree| worktree.reclaimable_bytes).sum();
+    let most = most.map(|bytes| format!(", up to {}", format::size(bytes))).unwrap_or_default();
+    match (idle.len(), in_use) {
+        (0, 0) => "None is finished.".to_owned(),
+        (0, count) => format!("{count} finished, but not yet idle for a day."),
+        (count, _) => format!("{count} finished and idle{most}: `{clean_command}` shows what can go."),
+    }
+}
