@@ -80,3 +80,36 @@ fn is_ignored(number: c_int) -> bool {
         inherited == SIG_IGN
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::process::ExitStatusExt;
+    use std::process::Command;
+    use std::time::Duration;
+
+    use signal_hook::low_level::raise;
+
+    use super::*;
+
+    /// It ends a process, so it runs itself again in one of its own.
+    #[test]
+    fn a_first_interrupt_is_only_noted_and_a_second_ends_the_process() {
+        if std::env::var_os("TO_BE_INTERRUPTED").is_some() {
+            take_children_along();
+            let deferred = defer_interrupts();
+            assert!(!deferred.interrupted());
+            raise(SIGINT).unwrap();
+            while !deferred.interrupted() {
+                std::thread::sleep(Duration::from_millis(5));
+            }
+            println!("still running");
+            raise(SIGINT).unwrap();
+            return std::thread::sleep(Duration::from_secs(30));
+        }
+        let mut again = Command::new(std::env::current_exe().unwrap());
+        again.args(["a_first_interrupt_is_only_noted", "--nocapture"]).env("TO_BE_INTERRUPTED", "1");
+        let output = again.output().unwrap();
+        assert!(String::from_utf8_lossy(&output.stdout).contains("still running"), "{output:?}");
+        assert_eq!(output.status.signal(), Some(SIGINT));
+    }
+}
