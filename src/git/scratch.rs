@@ -15,8 +15,8 @@ const SCRATCH_CONFIG: &str = "[core]\nrepositoryformatversion = 1\nbare = true\n
     attributesFile = /dev/null\n[fastimport]\nunpackLimit = 0\n[merge]\nrenames = false\n[extensions]\nobjectformat = ";
 
 pub struct Scratch {
-    git: Git,
-    _dir: TempDir,
+    pub(super) git: Git,
+    dir: TempDir,
 }
 
 impl Scratch {
@@ -26,18 +26,29 @@ impl Scratch {
             .tempdir()
             .cannot("write in", std::env::temp_dir())?;
         create_repository(dir.path(), sha256).cannot("write in", dir.path())?;
-        Ok(Scratch { git: Git::in_git_dir(dir.path(), deadline), _dir: dir })
+        Ok(Scratch { git: Git::in_git_dir(dir.path(), deadline), dir })
+    }
+
+    pub(super) fn dir(&self) -> &Path {
+        self.dir.path()
     }
 
     pub(super) fn call(&self, words: &'static str) -> Call<'_> {
-        self.git
-            .call(words)
-            .env("GIT_CONFIG_GLOBAL", "/dev/null")
-            .env("GIT_CONFIG_NOSYSTEM", "1")
-            .env("GIT_ATTR_NOSYSTEM", "1")
-            .env("GIT_CONFIG_COUNT", "0")
-            .env("GIT_CONFIG_PARAMETERS", "")
+        without_settings(self.git.call(words))
     }
+
+    /// As if the folder in which `place` runs were a checkout of this repository.
+    pub(super) fn call_in<'a>(&self, place: &'a Git, words: &'static str) -> Call<'a> {
+        without_settings(place.call(words)).env("GIT_DIR", self.dir()).env("GIT_WORK_TREE", ".")
+    }
+}
+
+fn without_settings(call: Call) -> Call {
+    call.env("GIT_CONFIG_GLOBAL", "/dev/null")
+        .env("GIT_CONFIG_NOSYSTEM", "1")
+        .env("GIT_ATTR_NOSYSTEM", "1")
+        .env("GIT_CONFIG_COUNT", "0")
+        .env("GIT_CONFIG_PARAMETERS", "")
 }
 
 fn create_repository(dir: &Path, sha256: bool) -> std::io::Result<()> {

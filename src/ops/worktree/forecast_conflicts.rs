@@ -1,23 +1,47 @@
-use clap::Args;
+use clap::{Args, ValueHint};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::context::Context;
-use crate::error::{Code, Result};
+use crate::error::Result;
+use crate::forecast::{self, Forecast, Question};
+use crate::model::OsText;
 use crate::ops::{Effect, Operation, Service};
+use crate::worktree::discover;
 
-/// Forecast conflicts.
-#[derive(Args, Deserialize, JsonSchema)]
-pub struct ForecastConflicts {}
+/// Find the worktrees that will conflict, with the base or with each other, and an order to land them in.
+///
+/// Call this before merging the work of several worktrees, or before starting on files that others may
+/// be changing. Uncommitted and untracked files count. Git's own merge decides, away from the
+/// repository. Work that merges cleanly can still fail to build.
+#[derive(Default, Args, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ForecastConflicts {
+    /// Any directory of one repository. Left out: every known repository, each by itself.
+    #[arg(long, value_hint = ValueHint::DirPath)]
+    pub repo: Option<OsText>,
+    /// Merge into this branch or revision, in place of the usual base.
+    #[arg(long)]
+    pub base: Option<OsText>,
+    /// Fetch the base first.
+    #[arg(long)]
+    pub fetch: bool,
+}
 
 impl Operation for ForecastConflicts {
     const VERB: &str = "forecast-conflicts";
     const SERVICE: Service = Service::Worktree;
     const EFFECT: Effect = Effect::Reads;
-    const EXAMPLE: &str = "";
-    type Response = super::Listing;
+    const EXAMPLE: &str = "--repo . | jq -r '.order[]'";
+    type Response = Forecast;
 
-    fn run(self, _context: &Context) -> Result<Self::Response> {
-        Err(Code::Unimplemented.with("forecast-conflicts is not built yet"))
+    fn run(self, context: &Context) -> Result<Forecast> {
+        let repo = self.repo.as_ref().filter(|repo| !repo.is_empty());
+        let discovery = match repo {
+            Some(repo) => discover::in_repository(context, repo.path())?,
+            None => discover::everywhere(context)?,
+        };
+        let question = Question { base: self.base.as_ref(), fetch: self.fetch, ..Question::default() };
+        forecast::of_worktrees(context, &discovery.found, &question)
     }
 }

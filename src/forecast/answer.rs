@@ -1,0 +1,82 @@
+//! The forecast as JSON has it.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::model::OsText;
+
+#[derive(Debug, Default, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Forecast {
+    /// The worktrees that conflict with their base, sorted by dir.
+    pub with_base: Vec<BaseConflict>,
+    /// The worktrees of which one conflicts once the other has been merged, sorted by dirs.
+    pub pairs: Vec<PairConflict>,
+    /// An order of landing: those in nobody's way first, and a stack from the bottom. It leaves out the unknown.
+    pub order: Vec<OsText>,
+    /// The worktrees that could not be judged, or not in full, sorted by dir.
+    pub unknown: Vec<Unjudged>,
+    /// Each worktree that the other fields name, sorted by dir.
+    pub worktrees: Vec<ForecastWorktree>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct BaseConflict {
+    pub dir: OsText,
+    /// Where merging it into the base conflicts, sorted.
+    pub paths: Vec<OsText>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct PairConflict {
+    /// Sorted.
+    pub dirs: [OsText; 2],
+    /// Where they conflict, sorted. A path on which either conflicts with the base is left to withBase.
+    pub paths: Vec<OsText>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Unjudged {
+    pub dir: OsText,
+    pub reason: String,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ForecastWorktree {
+    pub dir: OsText,
+    /// The primary checkout or bare repository. Empty where git has no record of the directory.
+    pub repo_dir: OsText,
+    /// Empty when HEAD is detached or cannot be read.
+    pub branch: OsText,
+    /// What it would be merged into. Empty where that is unknown.
+    pub base_ref: OsText,
+    /// The worktrees that it is stacked on, sorted.
+    pub stacked_on: Vec<OsText>,
+}
+
+impl Forecast {
+    /// Where the worktree at `dir` conflicts with its base.
+    pub fn base_paths(&self, dir: &OsText) -> &[OsText] {
+        let found = self.with_base.binary_search_by(|conflict| conflict.dir.cmp(dir));
+        found.map_or(&[], |index| &self.with_base[index].paths)
+    }
+
+    /// The worktrees that the one at `dir` conflicts with, and where.
+    pub fn rivals<'a>(&'a self, dir: &'a OsText) -> impl Iterator<Item = (&'a OsText, &'a [OsText])> {
+        self.pairs.iter().filter_map(move |PairConflict { dirs: [one, other], paths }| match dir {
+            _ if dir == one => Some((other, &paths[..])),
+            _ if dir == other => Some((one, &paths[..])),
+            _ => None,
+        })
+    }
+
+    pub fn why_unknown(&self, dir: &OsText) -> Option<&str> {
+        let index = self.unknown.binary_search_by(|unjudged| unjudged.dir.cmp(dir)).ok()?;
+        Some(&self.unknown[index].reason)
+    }
+
+    pub fn worktree(&self, dir: &OsText) -> Option<&ForecastWorktree> {
+        Some(&self.worktrees[self.worktrees.binary_search_by(|worktree| worktree.dir.cmp(dir)).ok()?])
+    }
+}

@@ -1,0 +1,184 @@
+//! Who else is changing the file that a session is about to edit.
+//!
+//! This runs before every edit, so it runs no `git status` over any worktree. It reads that one file in
+//! each, and asks git only about the copies that differ from the session's own.
+
+mod versions;
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use self::versions::{OnDisk, Versions};
+use super::lineage::Lineage;
+use super::work::{Measured, Question};
+use crate::context::Context;
+use crate::error::{Result, contain};
+use crate::git::tree_merge::LineRange;
+use crate::model::{Oid, OsText};
+use crate::os::{files, parallel};
+use crate::worktree::base::Base;
+use crate::worktree::{LocatedWorktree, OpenedWorktree, Repository, discover, worktree_around};
+
+const TOLD: &str = "neighbour-told/1";
+
+/// Another worktree whose work changes the same file.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Neighbour {
+    pub dir: OsText,
+    /// Empty when HEAD is detached.
+    pub branch: OsText,
+    /// The file, from the top of either worktree.
+    pub path: OsText,
+    pub deleted: bool,
+    /// In that worktree's copy. Empty where the file is deleted, or is not text.
+    pub lines: Vec<LineRange>,
+}
+
+struct Suspect {
+    opened: OpenedWorktree,
+    head: Oid,
+    copy: OnDisk,
+    /// The commit since which a change to the file is its own work, and not the base's or the session's.
+    start: Oid,
+}
+
+/// The other worktrees whose unlanded or uncommitted work changes `file`, an absolute path that need not
+/// exist. Each is returned once for a session and a file. One that cannot be judged is left out.
+pub fn untold_neighbours(context: &Context, session: &str, file: &Path) -> Result<Vec<Neighbour>> {
+    let file = files::resolve(file);
+    let Some(dir) = file.parent().and_then(worktree_around) else { return Ok(Vec::new()) };
+    let located = LocatedWorktree::read(dir)?;
+    let (Some(registration), Ok(path), Some(own_copy)) =
+        (located.registration(), file.strip_prefix(dir), OnDisk::read(&file))
+    else {
+        return Ok(Vec::new());
+    };
+    let (repository, path) = (Arc::new(Repository::through(context, dir, registration)), OsText::new(path));
+    let told = |other: &Path| (session, OsText::new(&file), OsText::new(other));
+
+    let others = discover::registered_dirs(&repository.common_dir).chain([repository.dir()?]);
+    let mut differing: Vec<(PathBuf, OnDisk)> = others
+        .filter_map(|other| other.canonicalize().ok().filter(|other| other != dir))
+        .filter_map(|other| OnDisk::read(&other.join(&path)).map(|copy| (other, copy)))
+        .filter(|(other, copy)| *copy != own_copy && context.cache.get::<()>(TOLD, &told(other)).is_none())
+        .collect();
+    differing.sort_by(|one, other| one.0.cmp(&other.0));
+    if differing.is_empty() {
+        return Ok(Vec::new());
+    }
+    // Each is a git, and all three will be asked for.
+    parallel::both(
+        || drop(repository.worktrees()),
+        || parallel::both(|| drop(repository.refs()), || drop(repository.settings())),
+    );
+    let Some(own) = OpenedWorktree::within(context, &located, repository)? else { return Ok(Vec::new()) };
+
+    let mut versions = Versions::new(context, &own.repository.git, &path);
+    let suspects = suspects(context, &own, differing, &mut versions)?;
+    let neighbours = confirm(&own, &suspects, &versions, &path)?;
+    neighbours.iter().for_each(|neighbour| context.cache.put(TOLD, &told(neighbour.dir.path()), &()));
+    Ok(neighbours)
+}
+
+/// Those whose copy is not known to be the one that they started from.
+fn suspects(
+    context: &Context,
+    own: &OpenedWorktree,
+    differing: Vec<(PathBuf, OnDisk)>,
+    versions: &mut Versions,
+) -> Result<Vec<Suspect>> {
+    let (agents, repository) = (context.store.agents()?, &own.repository);
+    let mut by_base: BTreeMap<Oid, Vec<(Suspect, Base)>> = BTreeMap::new();
+    for (dir, copy) in differing {
+        let open = || -> Result<_> {
+            let located = LocatedWorktree::read(&dir)?;
+            let ours = located.common_dir() == Some(&repository.common_dir);
+            let opened = OpenedWorktree::within(context, &located, repository.clone())?;
+            let Some(opened) = opened.filter(|opened| ours && !opened.bare) else { return Ok(None) };
+            let base = Question::default().base_for(context, &opened, &agents)?;
+            Ok(opened.head.commit.map(|head| (Suspect { opened, head, copy, start: head }, base)))
+        };
+        if let Ok(Some((suspect, base))) = contain(open())? {
+            by_base.entry(base.commit).or_default().push((suspect, base));
+        }
+    }
+
+    let mut suspects = Vec::new();
+    for (base, group) in by_base {
+        let heads: Vec<Oid> = group.iter().map(|(suspect, _)| suspect.head).chain(own.head.commit).collect();
+        let lineages = Lineage::of_each(context, repository, &heads, base)?;
+        let shared: HashSet<Oid> =
+            lineages[group.len()..].iter().flat_map(|it| &it.commits).map(|it| it.id).collect();
+        let start = |lineage: &Lineage| {
+            let newest_shared = lineage.commits.iter().map(|commit| commit.id).find(|id| shared.contains(id));
+            newest_shared.or(lineage.fork().ok())
+        };
+        versions.load(lineages.iter().filter_map(start).chain(heads))?;
+
+        for ((suspect, base), lineage) in group.into_iter().zip(lineages) {
+            let Some(by_hash) = start(&lineage) else { continue };
+            // What has landed is costly to learn, and matters only where commits change the file.
+            let unlanded = || -> Result<_> {
+                let landed = Measured::new(context, &suspect.opened, base.clone())?.landed;
+                Ok(start(&lineage.without_landed(context, repository, base.commit, &landed)?))
+            };
+            let start = match versions.blob(by_hash) == versions.blob(suspect.head) {
+                true => Some(by_hash),
+                false => contain(unlanded())?.ok().flatten(),
+            };
+            suspects.extend(start.map(|start| Suspect { start, ..suspect }));
+        }
+    }
+    versions.load(suspects.iter().map(|suspect| suspect.start))?;
+    suspects.retain(|suspect| !versions.matches(suspect.start, &suspect.copy));
+    suspects.sort_by(|one, other| one.opened.dir.cmp(&other.opened.dir));
+    Ok(suspects)
+}
+
+/// A copy can differ from git's without being work: it may be ignored, filtered, or outside a sparse checkout.
+fn confirm(
+    own: &OpenedWorktree,
+    suspects: &[Suspect],
+    versions: &Versions,
+    path: &OsText,
+) -> Result<Vec<Neighbour>> {
+    let ignored = LazyLock::new(|| own.git.ignores(path));
+    let converted = LazyLock::new(|| own.git.converts(path));
+    let is_work = |suspect: &Suspect| -> Result<bool> {
+        let (at_start, at_head) = (versions.blob(suspect.start), versions.blob(suspect.head));
+        if at_start != at_head {
+            return Ok(true);
+        }
+        if at_head.is_none() {
+            return ignored.clone().map(|ignored| !ignored);
+        }
+        if suspect.copy.text().is_some() && !converted.clone()? {
+            return Ok(true);
+        }
+        suspect.opened.git.is_uncommitted(path)
+    };
+    let mut confirmed = Vec::new();
+    for (suspect, is_work) in suspects.iter().zip(parallel::map(suspects, is_work)) {
+        if contain(is_work)?.unwrap_or(false) {
+            confirmed.push(suspect);
+        }
+    }
+    let comparable = !confirmed.is_empty() && !converted.clone()?;
+    let edits: Vec<_> =
+        confirmed.iter().map(|it| (it.start, it.copy.text().filter(|_| comparable))).collect();
+    let neighbour = |(suspect, lines): (&&Suspect, Vec<LineRange>)| {
+        let is_sparse = suspect.opened.registration.git_dir.join("info/sparse-checkout").exists();
+        Neighbour {
+            dir: OsText::new(&suspect.opened.dir),
+            branch: suspect.opened.head.branch.clone().unwrap_or_default(),
+            path: path.clone(),
+            deleted: suspect.copy == OnDisk::Absent && (!is_sparse || versions.blob(suspect.head).is_none()),
+            lines,
+        }
+    };
+    Ok(confirmed.iter().zip(versions.changed_lines(&edits)?).map(neighbour).collect())
+}

@@ -1,0 +1,159 @@
+//! Which branch is built on which, also after the lower one has moved on or been rewritten.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::sync::OnceLock;
+
+use super::pairs::Succession;
+use super::work::Work;
+use crate::git::tree_merge::Authored;
+use crate::model::Oid;
+
+/// Works are known by their index. An unordered pair has the lower number first.
+#[derive(Default)]
+pub struct Stacks {
+    /// (lower, upper)
+    pub layers: BTreeSet<(usize, usize)>,
+    /// The pairs that hold some of the same commits.
+    pub related: BTreeSet<(usize, usize)>,
+    /// The pairs of which one holds all the work of the other.
+    contained: BTreeSet<(usize, usize)>,
+    rewritten: BTreeMap<(usize, usize), Succession>,
+}
+
+struct Branches<'a> {
+    works: &'a [Work<'a>],
+    holders: HashMap<Oid, Vec<(usize, &'a Authored)>>,
+    reflogs: Vec<OnceLock<Vec<Oid>>>,
+}
+
+fn unordered(one: usize, other: usize) -> (usize, usize) {
+    (one.min(other), one.max(other))
+}
+
+impl Stacks {
+    pub fn find(works: &[Work]) -> Stacks {
+        let (branches, mut stacks) = (Branches::new(works), Stacks::default());
+        stacks.related = branches.sharing_commits();
+        for &(one, other) in &stacks.related {
+            for (lower, upper) in [(one, other), (other, one)] {
+                if branches.holds(upper, works[lower].head) && works[lower].is_all_committed() {
+                    stacks.contained.insert((one, other));
+                }
+                if branches.is_below(lower, upper) {
+                    stacks.layers.insert((lower, upper));
+                }
+            }
+        }
+        for succession in branches.with_twins().into_iter().flat_map(|work| branches.rewritten_by(work)) {
+            let Succession { first, second, .. } = succession;
+            if !stacks.rewritten.contains_key(&unordered(first, second)) {
+                stacks.rewritten.insert(unordered(first, second), succession);
+                stacks.layers.remove(&(second, first));
+                stacks.layers.insert((first, second));
+            }
+        }
+        stacks.related.extend(stacks.rewritten.keys());
+        stacks
+    }
+
+    /// The orders in which an unordered pair could land.
+    pub fn successions(&self, pair @ (one, other): (usize, usize)) -> Vec<Succession> {
+        let plain = |(first, second)| Succession { first, second, rewritten: None };
+        match self.rewritten.get(&pair) {
+            _ if self.contained.contains(&pair) => Vec::new(),
+            Some(succession) => vec![*succession],
+            None => [(one, other), (other, one)].map(plain).into(),
+        }
+    }
+}
+
+impl<'a> Branches<'a> {
+    fn new(works: &'a [Work<'a>]) -> Branches<'a> {
+        let mut holders: HashMap<Oid, Vec<_>> = HashMap::new();
+        for (number, work) in works.iter().enumerate() {
+            work.lineage
+                .commits
+                .iter()
+                .for_each(|commit| holders.entry(commit.id).or_default().push((number, commit)));
+        }
+        Branches { works, holders, reflogs: works.iter().map(|_| OnceLock::new()).collect() }
+    }
+
+    fn holders_of(&self, commit: Oid) -> &[(usize, &'a Authored)] {
+        self.holders.get(&commit).map_or(&[], Vec::as_slice)
+    }
+
+    fn holds(&self, work: usize, commit: Oid) -> bool {
+        self.holders_of(commit).binary_search_by_key(&work, |(holder, _)| *holder).is_ok()
+    }
+
+    /// Newest first. A branch without a reflog is judged by its commits alone.
+    fn reflog(&self, work: usize) -> &[Oid] {
+        let opened = self.works[work].opened;
+        let read = || opened.repository.git.former_tips(opened.head.branch.as_ref()?).ok();
+        self.reflogs[work].get_or_init(|| read().unwrap_or_default())
+    }
+
+    fn sharing_commits(&self) -> BTreeSet<(usize, usize)> {
+        let company = |holders: &Vec<(usize, &Authored)>| holders.iter().map(|(work, _)| *work).collect();
+        let companies: BTreeSet<Vec<usize>> = self.holders.values().map(company).collect();
+        let mut pairs = BTreeSet::new();
+        for company in companies {
+            for (place, one) in company.iter().enumerate() {
+                pairs.extend(company[place + 1..].iter().map(|other| (*one, *other)));
+            }
+        }
+        pairs
+    }
+
+    /// Of two that share commits. Where each has its own on top, the upper one was started from the lower.
+    fn is_below(&self, lower: usize, upper: usize) -> bool {
+        let (lower_head, upper_head) = (self.works[lower].head, self.works[upper].head);
+        match (self.holds(upper, lower_head), self.holds(lower, upper_head)) {
+            (true, false) => true,
+            (false, true) => false,
+            _ => match self.reflog(lower) {
+                [later @ .., _] => self
+                    .reflog(upper)
+                    .last()
+                    .is_some_and(|start| self.holds(upper, *start) && later.contains(start)),
+                [] => false,
+            },
+        }
+    }
+
+    /// The works that have a commit as old as a different commit of another's. Only their reflogs are read.
+    fn with_twins(&self) -> BTreeSet<usize> {
+        let mut by_date: HashMap<i64, Vec<(usize, Oid)>> = HashMap::new();
+        for (work, commit) in self.holders.values().flatten() {
+            by_date.entry(commit.written_at).or_default().push((*work, commit.id));
+        }
+        let varied = |group: &&Vec<(usize, Oid)>| {
+            group.iter().any(|(work, _)| *work != group[0].0) && group.iter().any(|(_, id)| *id != group[0].1)
+        };
+        by_date.values().filter(varied).flatten().map(|(work, _)| *work).collect()
+    }
+
+    /// Finds the others that still hold a commit which `work` has amended or rebased: one in its reflog, of
+    /// which it now has a twin with the same author's date. Merging from there is `git rebase --fork-point`.
+    fn rewritten_by(&self, work: usize) -> Vec<Succession> {
+        let (reflog, mut found, mut seen) = (self.reflog(work), Vec::new(), HashSet::new());
+        for former in reflog.iter().filter(|former| !self.holds(work, **former)) {
+            for &(other, original) in self.holders_of(*former) {
+                let is_twin = |commit: &&Authored| {
+                    commit.written_at == original.written_at && !self.holds(other, commit.id)
+                };
+                let Some(twin) = self.works[work].lineage.commits.iter().rfind(is_twin) else { continue };
+                let was_started_there = reflog.last() == Some(former);
+                let (first, second, rewritten) =
+                    if was_started_there { (other, work, twin.id) } else { (work, other, original.id) };
+                // With nothing built on it, one version of a commit is the rival of the other.
+                let upper = &self.works[second];
+                if (upper.head != rewritten || !upper.is_all_committed()) && seen.insert(other) {
+                    found.push(Succession { first, second, rewritten: Some(rewritten) });
+                }
+            }
+        }
+        found
+    }
+}

@@ -1,1 +1,0 @@
-//! Merges of whole trees, in the scratch repository.
