@@ -65,6 +65,14 @@ impl Home {
         self.state.join("logs").join(format!("{agent_id}.log"))
     }
 
+    pub fn first_prompt(&self, agent_id: &str) -> PathBuf {
+        self.state.join("panes").join(format!("{agent_id}.prompt"))
+    }
+
+    pub fn pane_pid(&self, agent_id: &str) -> PathBuf {
+        self.state.join("panes").join(format!("{agent_id}.pid"))
+    }
+
     pub fn start_script(&self, agent_id: &str) -> PathBuf {
         self.state.join(format!("start-{agent_id}.sh"))
     }

@@ -21,7 +21,7 @@ use crate::store::Pane;
 
 const PATIENCE: Duration = Duration::from_secs(10);
 
-const START: &str = r#"rm -f -- "$0"; cd "$KOMRAD_WORKTREE" && exec /bin/sh -c "$KOMRAD_COMMAND""#;
+const START: &str = r#"rm -f -- "$0"; cd "$KOMRAD_WORKTREE" && exec /bin/sh -c "$KOMRAD_COMMAND" /bin/sh ${KOMRAD_PROMPT+"$KOMRAD_PROMPT"}"#;
 
 /// All that tmux itself is given of the caller's environment.
 const FOR_TMUX: [&str; 8] = ["HOME", "LANG", "LC_ALL", "LC_CTYPE", "PATH", "SHELL", "TMUX_TMPDIR", "USER"];
@@ -30,12 +30,10 @@ const NO_SERVER: [&str; 3] = ["no server running", "No such file or directory", 
 
 pub enum Screen {
     /// With the escape sequences for styles.
-    Running(String),
+    Running { pid: Option<i32>, text: String },
     /// The status is empty after a signal, and where tmux has missed it.
-    Exited {
-        status: String,
-        text: String,
-    },
+    Exited { status: String, text: String },
+    /// tmux does not show it. It may yet run, behind a socket that is lost.
     Gone,
 }
 
@@ -45,6 +43,12 @@ fn session(agent_id: &str) -> String {
 
 pub fn attach_command(agent_id: &str, pane: &Pane) -> String {
     format!("tmux -S {} attach -t {}", shell_word(&pane.socket), session(agent_id))
+}
+
+/// The same, as a program and its arguments.
+pub fn attach_words(agent_id: &str, pane: &Pane) -> Vec<OsString> {
+    let socket = pane.socket.path().into();
+    vec!["tmux".into(), "-S".into(), socket, "attach".into(), "-t".into(), session(agent_id).into()]
 }
 
 /// From `/`, so that a server which this starts holds no worktree open.
@@ -71,18 +75,28 @@ fn failure(output: &Output) -> Error {
 /// The caller's environment, less what ties it to one repository or one terminal.
 pub fn agent_environment(agent_id: &str, dir: &Path) -> Vec<(OsString, OsString)> {
     let dropped = |name: &OsString| {
-        INHERITED.iter().chain(&["PWD", "TERM", "TMUX", "TMUX_PANE"]).any(|known| name == known)
+        INHERITED
+            .iter()
+            .chain(&["KOMRAD_PROMPT", "PWD", "TERM", "TMUX", "TMUX_PANE"])
+            .any(|known| name == known)
     };
     let own = [("KOMRAD_AGENT".into(), agent_id.into()), ("KOMRAD_WORKTREE".into(), dir.into())];
     std::env::vars_os().filter(|(name, _)| !dropped(name)).chain(own).collect()
 }
 
-fn start_script(agent_id: &str, dir: &Path, command: &str) -> Vec<u8> {
+/// What a new pane runs.
+pub struct Start<'a> {
+    pub dir: &'a Path,
+    pub command: &'a str,
+    pub prompt: Option<&'a str>,
+}
+
+fn start_script(agent_id: &str, start: &Start) -> Vec<u8> {
+    let prompt = start.prompt.map(|prompt| ("KOMRAD_PROMPT".into(), prompt.into()));
+    let own = [("KOMRAD_COMMAND".into(), start.command.into())].into_iter().chain(prompt);
     let is_name = |name: &[u8]| name.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'_');
     let mut script = Vec::new();
-    for (name, value) in
-        agent_environment(agent_id, dir).into_iter().chain([("KOMRAD_COMMAND".into(), command.into())])
-    {
+    for (name, value) in agent_environment(agent_id, start.dir).into_iter().chain(own) {
         let (name, quoted) = (name.as_encoded_bytes(), value.as_encoded_bytes().replace("'", r"'\''"));
         if is_name(name) {
             // `command` keeps a name that this shell holds read-only from ending the script.
@@ -92,27 +106,31 @@ fn start_script(agent_id: &str, dir: &Path, command: &str) -> Vec<u8> {
     [&script, START.as_bytes()].concat()
 }
 
-/// `script` is a free path in a private folder. The pane deletes the file as it starts.
-pub fn open(agent_id: &str, dir: &Path, command: &str, script: &Path, deadline: &Deadline) -> Result<Pane> {
-    files::write_atomically(script, &start_script(agent_id, dir, command))?;
-    new_session(&session(agent_id), dir, script, deadline).inspect_err(|_| drop(std::fs::remove_file(script)))
+/// Gives the pane and the pid of its command. `script` is a free path in a private folder. The pane
+/// deletes the file as it starts.
+pub fn open(agent_id: &str, start: &Start, script: &Path, deadline: &Deadline) -> Result<(Pane, i32)> {
+    files::write_atomically(script, &start_script(agent_id, start))?;
+    new_session(&session(agent_id), start.dir, script, deadline)
+        .inspect_err(|_| drop(std::fs::remove_file(script)))
 }
 
-fn new_session(session: &str, dir: &Path, script: &Path, deadline: &Deadline) -> Result<Pane> {
+fn new_session(session: &str, dir: &Path, script: &Path, deadline: &Deadline) -> Result<(Pane, i32)> {
     // Only where windows that a person opens will start; the script does the pane's own cd.
     let start_dir = if OsText::new(dir).bytes().contains(&b'#') { "/".into() } else { dir.join(".") };
     // The user's tmux.conf could restore old sessions or destroy unattached ones.
-    let fixed = "-L komrad -f /dev/null set -g remain-on-exit on ; new-session -d -x 160 -y 50 -P -F #{pane_id}:#{socket_path} -s";
+    let fixed = "-L komrad -f /dev/null set -g remain-on-exit on ; new-session -d -x 160 -y 50 -P -F #{pane_id}:#{pane_pid}:#{socket_path} -s";
     let own =
         [session.as_ref(), "-c".as_ref(), start_dir.as_os_str(), "/bin/sh".as_ref(), script.as_os_str()];
     let arguments: Vec<&OsStr> = fixed.split(' ').map(OsStr::new).chain(own).collect();
     let mut attempts = 0;
     loop {
         let output = run(&arguments, String::new(), deadline)?;
-        if let Some((id, socket)) =
-            output.stdout.trim_ascii_end().split_once_str(":").filter(|_| output.status.success())
+        let fields: Vec<&[u8]> = output.stdout.trim_ascii_end().splitn_str(3, ":").collect();
+        if let [id, pid, socket] = fields[..]
+            && let Ok(pid) = pid.to_str_lossy().parse()
+            && output.status.success()
         {
-            return Ok(Pane { socket: OsText::from_bytes(socket), id: id.to_str_lossy().into() });
+            return Ok((Pane { socket: OsText::from_bytes(socket), id: id.to_str_lossy().into() }, pid));
         }
         // A server whose last session has just closed accepts a client, and then exits.
         attempts += 1;
@@ -143,12 +161,20 @@ pub fn close(agent_id: &str, pane: Option<&Pane>, deadline: &Deadline) -> Result
     Ok(output.stdout.lines().filter_map(|pid| pid.to_str().ok()?.parse().ok()).collect())
 }
 
+/// Interrupts the program in the pane, and gives it a moment to act on that.
+pub fn press_escape(agent_id: &str, pane: &Pane, deadline: &Deadline) -> Result<()> {
+    run_script(&pane.socket, format!("send-keys -t '={}:' Escape\n", session(agent_id)), deadline)?;
+    std::thread::sleep(Duration::from_secs(1));
+    Ok(())
+}
+
 /// What each of these panes shows, in one call. They are (agent's id, pane's id), all on `socket`.
 pub fn capture(socket: &OsText, panes: &[(&str, &str)], deadline: &Deadline) -> Result<Vec<Screen>> {
     // No pane can show this by chance or by design.
     let divider = files::random_hex(12)?;
     let mut script =
-        "list-panes -a -F '#{pane_id} #{session_name} #{pane_dead} #{pane_dead_status}'\n".to_owned();
+        "list-panes -a -F '#{pane_id} #{session_name} #{pane_dead} #{pane_pid} #{pane_dead_status}'\n"
+            .to_owned();
     // One line of history too: it scrolls off as a pane dies, and may be all that the command said.
     for (_, pane) in panes {
         script += &format!("display-message -p {divider}\ncapture-pane -p -e -J -S -1 -t '{pane}'\n");
@@ -168,8 +194,10 @@ pub fn capture(socket: &OsText, panes: &[(&str, &str)], deadline: &Deadline) -> 
         .collect();
     // A new server numbers its panes from zero again, so the session's name must match too.
     let screen = |((agent, pane), text): (&(&str, &str), &&str)| match listed.get(pane).map(Vec::as_slice) {
-        Some([name, "0", ..]) if *name == session(agent) => Screen::Running((*text).to_owned()),
-        Some([name, _, status]) if *name == session(agent) => {
+        Some([name, "0", pid, ..]) if *name == session(agent) => {
+            Screen::Running { pid: pid.parse().ok(), text: (*text).to_owned() }
+        }
+        Some([name, _, _, status]) if *name == session(agent) => {
             Screen::Exited { status: (*status).to_owned(), text: (*text).to_owned() }
         }
         _ => Screen::Gone,

@@ -1,9 +1,9 @@
 //! Takes an agent from its row to a running pane: cut the worktree, run the setup, start the command.
 //! The row comes first, so that whatever happens next, something accounts for the directory.
 
-use super::Claim;
 use super::cut::cut;
 use super::setup::run_setup;
+use super::{Claim, leader, prompt};
 use crate::context::Context;
 use crate::error::{Code, Result};
 use crate::model::{AgentState, Oid};
@@ -52,6 +52,7 @@ pub fn launch(
         && !launched.is_live()
     {
         tmux::close(&row.id, Some(pane), &context.deadline)?;
+        leader::forget(context, &row.id);
     }
     Ok(launched)
 }
@@ -82,6 +83,12 @@ fn start_command(context: &Context, row: &AgentRow, old_pane: Option<&Pane>) -> 
     // Clients that find no server race to start one.
     let _alone = Lock::acquire(&context.home.lock("tmux"), &context.deadline)?;
     tmux::close(&row.id, old_pane, &context.deadline)?;
-    tmux::open(&row.id, row.dir.path(), command, &context.home.start_script(&row.id), &context.deadline)
-        .map(Some)
+    let prompt = prompt::kept(context, &row.id)?;
+    let command = if prompt.is_some() { prompt::with_prompt(command)? } else { command.to_owned() };
+    let start = tmux::Start { dir: row.dir.path(), command: &command, prompt: prompt.as_deref() };
+    let (pane, pid) = tmux::open(&row.id, &start, &context.home.start_script(&row.id), &context.deadline)?;
+    prompt::forget(context, &row.id);
+    // Without it the pane is still known, for as long as its socket is.
+    let _ = leader::record(context, &row.id, pid);
+    Ok(Some(pane))
 }

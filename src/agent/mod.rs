@@ -4,9 +4,12 @@ mod claim;
 mod cut;
 pub mod delete;
 pub mod launch;
+mod leader;
 mod marks;
 mod moves;
 mod observe;
+pub mod prompt;
+mod recorded;
 mod screen;
 mod setup;
 pub mod stop;
@@ -45,6 +48,20 @@ pub fn find(context: &Context, ids: &[String]) -> Result<Vec<AgentRow>> {
         }
     }
     Ok(found)
+}
+
+/// Starting its command again would make a second one, if the first only has lost its tmux socket.
+pub fn refuse_if_out_of_reach(context: &Context, row: &AgentRow) -> Result<()> {
+    let Some(pane) = &row.pane else { return Ok(()) };
+    let screens = tmux::capture(&pane.socket, &[(&row.id, &pane.id)], &context.deadline)?;
+    match leader::out_of_reach(&leader::of(context, row), row)
+        .filter(|_| matches!(screens[..], [tmux::Screen::Gone]))
+    {
+        Some(cause) => {
+            Err(Code::FailedPrecondition.with(format!("the agent {} is out of reach: {cause}", row.id)))
+        }
+        None => Ok(()),
+    }
 }
 
 pub fn find_one(context: &Context, id: &str) -> Result<AgentRow> {

@@ -4,11 +4,14 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use super::claim::launch_lock;
+use super::leader::{self, Leader};
+use super::recorded::{self, Sighting};
 use super::{marks, moves, screen};
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::{AgentState, OsText};
 use crate::os::lock::Lock;
+use crate::presence::sessions::Catalog;
 use crate::store::{AgentRow, warn_not_recording};
 use crate::tmux::{self, Screen};
 
@@ -72,27 +75,47 @@ fn read_panes(context: &Context, rows: &[AgentRow]) -> Result<HashMap<String, Re
     for (row, pane) in rows.iter().filter_map(|row| Some((row, row.pane.as_ref()?))) {
         by_socket.entry(&pane.socket).or_default().push((row, &pane.id));
     }
-    let mut readings = HashMap::new();
+    if by_socket.is_empty() {
+        return Ok(HashMap::new());
+    }
+    let mut sightings = Vec::new();
     for (socket, agents) in by_socket {
         let panes: Vec<(&str, &str)> = agents.iter().map(|(row, pane)| (row.id.as_str(), *pane)).collect();
         let screens = tmux::capture(socket, &panes, &context.deadline);
         context.deadline.check()?;
         for (index, (row, _)) in agents.iter().enumerate() {
-            let reading = match &screens {
-                Ok(screens) => read(context, row, &screens[index]),
-                Err(error) => (AgentState::Uncertain, format!("its pane cannot be read: {}", error.message)),
-            };
-            readings.insert(row.id.clone(), reading);
+            sightings.push(match &screens {
+                Ok(screens) => sight(context, row, &screens[index]),
+                Err(error) => out_of_sight(
+                    row,
+                    &leader::of(context, row),
+                    format!("its pane cannot be read: {}", error.message),
+                ),
+            });
         }
     }
-    Ok(readings)
+    let (catalog, all) = (Catalog::running(context), context.store.agents()?);
+    let reading = |sighting: Sighting| {
+        (sighting.row.id.clone(), (recorded::state_of(context, &catalog, &sighting, &all), sighting.error))
+    };
+    Ok(sightings.into_iter().map(reading).collect())
 }
 
-fn read(context: &Context, row: &AgentRow, screen: &Screen) -> Reading {
+fn out_of_sight<'a>(row: &'a AgentRow, leader: &Leader, error: String) -> Sighting<'a> {
+    let pid = if let Leader::Running(pid) = leader { Some(*pid) } else { None };
+    Sighting { row, pid, state: AgentState::Uncertain, error }
+}
+
+fn sight<'a>(context: &Context, row: &'a AgentRow, screen: &Screen) -> Sighting<'a> {
     let cause = match screen {
-        Screen::Running(capture) => {
+        Screen::Running { pid, text } => {
             let workflow = context.config.workflow(&row.workflow).unwrap_or_default();
-            return (marks::state_of(capture, &workflow.marks), String::new());
+            return Sighting {
+                row,
+                pid: *pid,
+                state: marks::state_of(text, &workflow.marks),
+                error: String::new(),
+            };
         }
         Screen::Exited { status, text } => {
             let last = screen::lines(text).into_iter().rfind(|line| !line.text.starts_with("Pane is dead"));
@@ -102,7 +125,17 @@ fn read(context: &Context, row: &AgentRow, screen: &Screen) -> Reading {
                 last.map(|line| format!(" ({})", line.text)).unwrap_or_default()
             )
         }
-        Screen::Gone => "its pane is gone".to_owned(),
+        Screen::Gone => {
+            let leader = leader::of(context, row);
+            if let Some(cause) = leader::out_of_reach(&leader, row) {
+                return out_of_sight(row, &leader, cause);
+            }
+            "its pane is gone".to_owned()
+        }
     };
-    (AgentState::Uncertain, format!("{cause}; start it again with `komrad rpc retry-agent --id {}`", row.id))
+    out_of_sight(
+        row,
+        &Leader::Ended,
+        format!("{cause}; start it again with `komrad rpc retry-agent --id {}`", row.id),
+    )
 }

@@ -13,7 +13,7 @@ pub struct WorktreeAgent {
     pub id: String,
     /// The name that listings show.
     pub name: String,
-    /// What it was doing when its pane was last read.
+    /// What it was doing when it was last looked at.
     pub state: AgentState,
     /// When it was archived. Left out while it is live.
     pub archived_at: Option<Timestamp>,
@@ -43,7 +43,7 @@ pub struct Agent {
     pub attach: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub enum AgentState {
     #[serde(rename = "AGENT_STATE_IDLE")]
     Idle,

@@ -3,7 +3,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Agents;
-use crate::agent::{self, stop};
+use crate::agent::{self, prompt, stop};
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::{AgentState, Timestamp};
@@ -11,8 +11,8 @@ use crate::ops::{Effect, Operation, Service};
 
 /// Put agents away: close their panes, and keep their worktrees and branches.
 ///
-/// Call this when an agent's work is done. It ends the agent's running command. Only an archived
-/// agent can be deleted.
+/// Call this when an agent's work is done. It ends the agent's running command, and a turn that
+/// Codex's daemon runs for it. Only an archived agent can be deleted.
 #[derive(Args, Deserialize, JsonSchema)]
 pub struct ArchiveAgents {
     /// The agents' ids. If one is unknown, none is archived.
@@ -34,6 +34,7 @@ impl Operation for ArchiveAgents {
             if row.pane.is_some() || row.state == AgentState::FailedToCreate {
                 stop::close_pane(&context.renewed(), &row)?;
             }
+            prompt::forget(context, &row.id);
             let mut late_pane = None;
             archived.extend(context.store.update_agents(&[&row.id], |now| {
                 if now.pane.is_some() {

@@ -3,7 +3,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::OneAgent;
-use crate::agent::{self, launch};
+use crate::agent::{self, launch, prompt};
 use crate::config::DEFAULT_WORKFLOW;
 use crate::context::Context;
 use crate::error::{Code, Result};
@@ -21,7 +21,7 @@ use crate::worktree::{self, OpenedWorktree, Repository};
 /// command are run. With dir, the agent takes that worktree over, or joins the agent that has it.
 /// If the setup or the launch fails, the answer is an agent in AGENT_STATE_FAILED_TO_CREATE.
 #[derive(Default, Args, Deserialize, JsonSchema)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub struct CreateAgent {
     /// Any directory of the repository to cut a worktree from. Give this or dir.
     #[arg(long, value_hint = ValueHint::DirPath)]
@@ -41,6 +41,12 @@ pub struct CreateAgent {
     /// With repo, an existing branch to check out, in place of a new one.
     #[arg(long)]
     pub branch: Option<OsText>,
+    /// Make that branch if there is none: from a remote's branch of its name, or else from the base.
+    #[arg(long)]
+    pub create_branch: bool,
+    /// The first prompt for the workflow's command, of up to 100,000 bytes.
+    #[arg(long, allow_hyphen_values = true)]
+    pub prompt: Option<String>,
 }
 
 impl Operation for CreateAgent {
@@ -57,6 +63,10 @@ impl Operation for CreateAgent {
         // The default workflow's base ranks below a repository's `komrad.base`, as it does in a read.
         let workflows_base =
             context.config.workflow(&workflow)?.base().filter(|_| workflow != DEFAULT_WORKFLOW);
+        let first_prompt = written(self.prompt);
+        if let Some(text) = &first_prompt {
+            prompt::check(text, context.config.workflow(&workflow)?.command())?;
+        }
         let id = files::random_hex(4)?;
         let mut row = AgentRow {
             name: written(self.name).unwrap_or_else(|| id.clone()),
@@ -77,7 +87,9 @@ impl Operation for CreateAgent {
             identity: None,
         };
         let (start, no_removal) = match (given(self.repo), given(self.dir), given(self.branch)) {
-            (Some(repo), None, branch) => (plan_worktree(context, &mut row, &repo, branch)?, None),
+            (Some(repo), None, branch) => {
+                (plan_worktree(context, &mut row, &repo, branch, self.create_branch)?, None)
+            }
             (None, Some(dir), None) => {
                 let no_removal = Trash::hold_off(context)?;
                 move_in(&context.renewed(), &mut row, &dir)?;
@@ -94,6 +106,7 @@ impl Operation for CreateAgent {
             }
         };
         let claim = agent::claim(&context.renewed(), &row.id)?;
+        first_prompt.map(|text| prompt::keep(context, &row.id, &text)).transpose()?;
         context.store.add_agent(&row)?;
         drop(no_removal);
         launch::launch(context, &row, claim, launch::Steps::All, start)?;
@@ -127,29 +140,65 @@ fn plan_worktree(
     row: &mut AgentRow,
     repo: &OsText,
     branch: Option<OsText>,
+    create_branch: bool,
 ) -> Result<Option<Oid>> {
     let repository = Repository::around(context, repo.path())?;
-    let base = settle_base(context, &repository, row, branch.is_none())?;
-    if let Some(branch) = &branch {
-        if repository.refs()?.branch(branch).is_none() {
-            return Err(Code::NotFound.with(format!("the repository has no local branch '{branch}'")));
-        }
-        if let Some(holder) =
-            repository.worktrees()?.iter().find(|listed| listed.head.branch.as_ref() == Some(branch))
-        {
-            let holder = holder.path.display();
-            return Err(Code::FailedPrecondition
-                .with(format!("the branch '{branch}' is checked out in {holder}; give that as dir")));
-        }
-    }
+    let adopted =
+        branch.as_ref().map_or(Ok(false), |branch| is_adopted(&repository, branch, create_branch))?;
+    let base = settle_base(context, &repository, row, !adopted)?;
     let is_plain = |character: &char| character.is_ascii_alphanumeric() || "-_".contains(*character);
     let stem = repository.dir()?.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let project: String = stem.chars().filter(is_plain).take(40).collect();
     let folder = format!("{project}-{}", row.id);
     row.dir = OsText::new(files::resolve(&context.home.worktrees()).join(folder.trim_start_matches('-')));
-    (row.uncut, row.adopted) = (true, branch.is_some());
+    (row.uncut, row.adopted) = (true, adopted);
     row.branch = branch.unwrap_or_else(|| OsText::new(format!("agent/{}", row.id)));
     Ok(base.map(|base| base.commit))
+}
+
+/// Whether the branch is there to be checked out. Otherwise it is one that can be made.
+fn is_adopted(repository: &Repository, branch: &OsText, create: bool) -> Result<bool> {
+    let refs = repository.refs()?;
+    let refused = |cause: String| Err(Code::FailedPrecondition.with(cause));
+    if refs.branch(branch).is_some() {
+        return match repository.worktrees()?.iter().find(|listed| listed.head.branch.as_ref() == Some(branch))
+        {
+            Some(holder) => refused(format!(
+                "the branch '{branch}' is checked out in {}; give that as dir",
+                holder.path.display()
+            )),
+            None => Ok(true),
+        };
+    }
+    if !create {
+        return Err(Code::NotFound.with(format!("the repository has no local branch '{branch}'")));
+    }
+    let is_reserved = branch.bytes().starts_with(b"-") || [&b"HEAD"[..], b"@"].contains(&branch.bytes());
+    if is_reserved || !repository.git.is_valid_branch_name(branch)? {
+        return Err(Code::InvalidArgument.with(format!("'{branch}' cannot be the name of a branch")));
+    }
+    let clashes = |other: &OsText| other.path().starts_with(branch) || branch.path().starts_with(other);
+    if let Some(other) = refs.under(&OsText::new("refs/heads/")).map(|(name, _)| name).find(clashes) {
+        return refused(format!("git cannot have both the branches '{other}' and '{branch}'"));
+    }
+    let tracking = OsText::new("refs/remotes/");
+    if refs.get(&branch.with_prefix("refs/remotes/")).is_some()
+        || refs.get(&branch.with_prefix("refs/tags/")).is_some()
+    {
+        return refused(format!(
+            "'{branch}' names a tag or a remote's branch; give it as the base of a branch with another name"
+        ));
+    }
+    let is_namesake =
+        |name: &OsText| name.bytes().splitn(2, |byte| *byte == b'/').nth(1) == Some(branch.bytes());
+    match &refs.under(&tracking).map(|(name, _)| name).filter(is_namesake).collect::<Vec<_>>()[..] {
+        [] => Ok(false),
+        // `git worktree add` makes a local branch that tracks it.
+        [_] => Ok(true),
+        [one, other, ..] => refused(format!(
+            "'{branch}' could be {one} or {other}; make the local branch with `git branch` first"
+        )),
+    }
 }
 
 fn move_in(context: &Context, row: &mut AgentRow, dir: &OsText) -> Result<()> {

@@ -8,7 +8,7 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::ops::{Effect, Operation, Service};
 
-/// Read one agent, with its state as its pane shows it now.
+/// Read one agent, with its state as its session's records or its pane show it now.
 ///
 /// Call this to learn whether an agent is working, idle, or waiting for a person.
 #[derive(Args, Deserialize, JsonSchema)]

@@ -8,7 +8,7 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::ops::{Effect, Operation, Service};
 
-/// List the live agents, oldest first, each with its state as its pane shows it now.
+/// List the live agents, oldest first, each with its state as it is now.
 ///
 /// Call this to find an agent's id, or the agents that are idle or waiting for a person.
 #[derive(Default, Args, Deserialize, JsonSchema)]

@@ -1,4 +1,5 @@
 mod archive_agents;
+pub mod by_name;
 mod create_agent;
 mod delete_agents;
 mod get_agent;

@@ -40,6 +40,7 @@ impl Operation for RetryAgent {
             return Err(Code::FailedPrecondition
                 .with(format!("the agent {id} has not failed, so there is nothing to retry")));
         }
+        agent::refuse_if_out_of_reach(context, &row)?;
         launch::launch(context, &row, claim, launch::Steps::All, None)?;
         Ok(agent::find_one(&context.renewed(), &id)?.into())
     }

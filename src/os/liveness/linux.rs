@@ -44,6 +44,12 @@ pub fn started_at(pid: i32) -> Option<Timestamp> {
     Some(Timestamp(booted_at()?.0 + stat(pid)?.start * MILLIS_IN_A_TICK))
 }
 
+/// The same for as long as one process has the pid, whatever happens to the clock.
+pub fn start_mark(pid: i32) -> Option<String> {
+    let boot = fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default();
+    Some(format!("{}/{}", boot.trim(), stat(pid)?.start))
+}
+
 /// Pids mean the same only to processes that agree on this.
 pub fn pid_namespace() -> Option<String> {
     fs::read_link("/proc/self/ns/pid").ok()?.into_os_string().into_string().ok()

@@ -29,6 +29,10 @@ pub fn started_at(pid: i32) -> Option<Timestamp> {
     ask(pid, |process| Some(Timestamp::from_seconds(process.start_time().cast_signed())))
 }
 
+pub fn start_mark(pid: i32) -> Option<String> {
+    started_at(pid).map(|start| start.to_string())
+}
+
 pub fn pid_namespace() -> Option<String> {
     None
 }

@@ -113,7 +113,8 @@ fn from_files(context: &Context, id: &SessionId, pid: Option<i32>) -> (Running, 
         Some(Ok(Some(mut log))) => state_in(&mut log),
         Some(Err(_)) => AgentState::Uncertain,
     };
-    (Running::new(id.clone(), place, Activity::inferred(state, pid)), is_subagent(source.as_ref()))
+    let activity = Activity { waiting_is_a_guess: true, ..Activity::inferred(state, pid) };
+    (Running::new(id.clone(), place, activity), is_subagent(source.as_ref()))
 }
 
 fn is_subagent(source: Option<&OsText>) -> bool {

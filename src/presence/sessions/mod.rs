@@ -13,12 +13,11 @@ mod session;
 mod unchanged;
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::OnceLock;
 
 pub use self::codex::CODEX;
-use self::places::Places;
-pub use self::places::holds;
+use self::places::{Places, holds};
 pub use self::provider::{Activity, Provider};
 use self::provider::{Place, Recorded, Running};
 pub use self::session::Session;
@@ -51,34 +50,47 @@ impl Sessions {
         Sessions { context: context.clone(), read: OnceLock::new() }
     }
 
-    pub fn in_worktree(&self, located: &LocatedWorktree) -> InWorktree {
-        let (catalog, places) = self.read.get_or_init(|| {
+    fn placed(&self) -> &(Catalog, Places) {
+        self.read.get_or_init(|| {
             let catalog = Catalog::read(&self.context);
             let places = Places::of(&catalog.sessions);
             (catalog, places)
-        });
-        let mut here: Vec<&Session> = places.within(located).map(|index| &catalog.sessions[index]).collect();
-        let anywhere = places.unplaced().iter().map(|index| &catalog.sessions[*index]);
-        let (owners, others): (Vec<_>, Vec<_>) = anywhere.partition(|session| session.owns(located));
-        here.extend(owners);
-        here.sort_by_key(|session| (Reverse(session.used_at()), &session.id));
-        let mut seen = HashSet::new();
-        here.retain(|session| seen.insert(&session.id));
+        })
+    }
 
+    /// The running sessions whose records name no directory.
+    fn unplaced(&self) -> impl Iterator<Item = &Session> {
+        let (catalog, places) = self.placed();
+        places.unplaced().iter().map(|index| &catalog.sessions[*index])
+    }
+
+    /// All the sessions of the worktree.
+    pub fn newest_first(&self, located: &LocatedWorktree) -> Vec<&Session> {
+        let (catalog, places) = self.placed();
+        let mut here: Vec<&Session> = places.within(located).map(|index| &catalog.sessions[index]).collect();
+        here.extend(self.unplaced().filter(|session| session.owns(located)));
+        here.sort_by_key(|session| (Reverse(session.used_at()), &session.id));
+        here.dedup_by_key(|session| &session.id);
+        here
+    }
+
+    pub fn in_worktree(&self, located: &LocatedWorktree) -> InWorktree {
+        let here = self.newest_first(located);
         let (running, ended): (Vec<&Session>, Vec<_>) =
             here.iter().partition(|session| session.as_running().is_some());
         let resumable = ended.into_iter().find(|session| session.resume().is_some());
+
+        let doubtful = running.iter().filter_map(|session| session.doubt());
+        let anywhere =
+            self.unplaced().filter(|session| !session.owns(located)).filter_map(Session::unreadable_place);
         let nameless =
-            catalog.nameless.iter().filter(|doubt| doubt.dir().is_none_or(|dir| holds(located, dir)));
-        let mut doubts = running
-            .iter()
-            .filter_map(|session| session.doubt())
-            .chain(others.iter().filter_map(|session| session.unreadable_place()));
+            self.placed().0.nameless.iter().filter(|doubt| doubt.dir().is_none_or(|dir| holds(located, dir)));
         InWorktree {
-            unknown: doubts
-                .next()
-                .or_else(|| nameless.filter_map(|doubt| doubt.activity.clone().err()).next()),
-            used_at: here.iter().filter_map(|session| session.used_at()).max(),
+            unknown: doubtful
+                .chain(anywhere)
+                .chain(nameless.filter_map(|doubt| doubt.activity.clone().err()))
+                .next(),
+            used_at: here.first().and_then(|session| session.used_at()),
             shown: running.iter().copied().chain(resumable).map(Session::summary).collect(),
         }
     }
@@ -127,7 +139,7 @@ impl Catalog {
     }
 
     /// The sessions that are known to be running in the worktree.
-    pub fn live_in<'a>(&'a self, located: &'a LocatedWorktree) -> impl Iterator<Item = &'a Session> {
+    pub fn live_in(&self, located: &LocatedWorktree) -> impl Iterator<Item = &Session> {
         let is_in = |session: &Session| {
             session.owns(located) || session.running_in().is_some_and(|dir| holds(located, dir))
         };

@@ -73,6 +73,8 @@ pub struct Activity {
     pub state: AgentState,
     /// Whether the program itself said so. Otherwise its screen may know better.
     pub is_exact: bool,
+    /// Whether a state of waiting comes from signs that a turn at work shows too.
+    pub waiting_is_a_guess: bool,
     /// The process that runs it. `None` if a daemon does, or if that cannot be told.
     pub pid: Option<i32>,
     /// Whether it may be what `/clear` left a moment ago, which its daemon is about to drop.
@@ -81,7 +83,7 @@ pub struct Activity {
 
 impl Activity {
     pub fn inferred(state: AgentState, pid: Option<i32>) -> Activity {
-        Activity { state, is_exact: false, pid, may_be_cleared: false }
+        Activity { state, is_exact: false, waiting_is_a_guess: false, pid, may_be_cleared: false }
     }
 }
 

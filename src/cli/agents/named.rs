@@ -1,0 +1,83 @@
+//! The commands that take one worktree or agent by its name.
+
+use std::io::{self, IsTerminal, Write};
+
+use clap::{Args, ValueHint};
+
+use crate::cli::draw::{BOLD, DIM, Page, format, plain, styled};
+use crate::cli::example;
+use crate::cli::output::{self, Exit};
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::git::INHERITED;
+use crate::model::OsText;
+use crate::model::text::printable;
+use crate::ops::agent::Agents;
+use crate::ops::agent::by_name::{Named, WayIn};
+use crate::os::{liveness, process};
+
+/// Go to a worktree's pane, or resume its last session
+#[derive(Args)]
+#[command(after_help = example("komrad attach fix-login"))]
+pub struct Attach {
+    /// A directory, a branch, or an agent's name or id
+    #[arg(value_hint = ValueHint::DirPath)]
+    name: OsText,
+}
+
+impl Attach {
+    pub fn run(self, context: Context) -> Result<Exit> {
+        let WayIn { words, dir } = Named::find(&context, &self.name)?.way_in(&context)?;
+        drop(context);
+        let program = process::find_program(&words[0].to_string_lossy())?;
+        // The panes have a server of their own, so attaching from inside another tmux is fine.
+        let unset = [&INHERITED[..], if words[0] == "tmux" { &["TMUX"] } else { &[] }].concat();
+        Err(Error::io("run", &program, &liveness::hand_over(&program, &words[1..], &dir, &unset)))
+    }
+}
+
+/// End an agent's command and archive it; the worktree stays
+#[derive(Args)]
+#[command(after_help = example("komrad stop fix-login"))]
+pub struct Stop {
+    /// A directory, a branch, or an agent's name or id
+    #[arg(value_hint = ValueHint::DirPath)]
+    name: OsText,
+    /// Print the response of archive-agents
+    #[arg(long)]
+    json: bool,
+}
+
+impl Stop {
+    pub fn run(self, context: &Context) -> Result<Exit> {
+        let agents = Named::find(context, &self.name)?.stop(context)?;
+        if self.json {
+            return output::json(&Agents { agents }).map(|()| Exit::Success);
+        }
+        let mut page = Page::new();
+        for agent in agents {
+            let stays = format!("; its worktree stays in {}", format::path(&agent.dir));
+            page.line(&[plain("Stopped "), styled(BOLD, &agent.summary.name), styled(DIM, stays)]);
+        }
+        page.print().map(|()| Exit::Success)
+    }
+}
+
+/// Print a worktree's directory, for cd
+#[derive(Args)]
+#[command(after_help = example("cd \"$(komrad path fix-login)\""))]
+pub struct PathOf {
+    /// A directory, a branch, or an agent's name or id
+    #[arg(value_hint = ValueHint::DirPath)]
+    name: OsText,
+}
+
+impl PathOf {
+    pub fn run(self, context: &Context) -> Result<Exit> {
+        let dir = OsText::new(crate::worktree::canonical(&Named::find(context, &self.name)?.dir)?);
+        // A shell needs the very bytes, and a terminal must not act on them.
+        let bytes =
+            if io::stdout().is_terminal() { printable(&dir).into_bytes() } else { dir.bytes().to_vec() };
+        output::written(io::stdout().write_all(&[&bytes[..], b"\n"].concat())).map(|()| Exit::Success)
+    }
+}

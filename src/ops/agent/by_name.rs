@@ -1,0 +1,155 @@
+//! What `komrad start`, `attach` and `stop` do. People name a worktree, where programs give an id.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use super::{ArchiveAgents, CreateAgent, RestoreAgents};
+use crate::agent::{self, prompt};
+use crate::context::Context;
+use crate::error::{Code, Result};
+use crate::model::{Agent, OsText};
+use crate::ops::Operation;
+use crate::presence::sessions::{Session, Sessions};
+use crate::store::AgentRow;
+use crate::tmux;
+use crate::worktree::{LocatedWorktree, Repository, names};
+
+/// A worktree, and the agents there that a name means.
+pub struct Named {
+    pub dir: PathBuf,
+    agents: Vec<AgentRow>,
+}
+
+impl Named {
+    /// A worktree's name means all its agents, and an agent's id or name only that one.
+    pub fn find(context: &Context, name: &OsText) -> Result<Named> {
+        let is_named = |row: &AgentRow| [&row.id, &row.name].iter().any(|own| own.as_bytes() == name.bytes());
+        let dir = match names::resolve_all(context, std::slice::from_ref(name)) {
+            Ok(mut dirs) => dirs.remove(0),
+            // An agent's worktree may be gone, or in another repository.
+            Err(error) => match &agent::observe(context, is_named)?[..] {
+                [only] if error.code == Code::NotFound => only.dir.path().to_owned(),
+                _ => return Err(error),
+            },
+        };
+        let mut agents = agent::in_dir(context, &dir)?;
+        let names_the_branch = agents.iter().any(|row| row.branch == *name);
+        if !names_the_branch && agents.iter().any(is_named) {
+            agents.retain(is_named);
+        }
+        Ok(Named { dir, agents })
+    }
+
+    /// Archives its agents. Doing so again changes nothing.
+    pub fn stop(self, context: &Context) -> Result<Vec<Agent>> {
+        if self.agents.is_empty() {
+            return Err(Code::FailedPrecondition.with(format!(
+                "{} has no agent of komrad's; a session that was started elsewhere is ended in its own terminal",
+                self.dir.display()
+            )));
+        }
+        let ids = self.agents.into_iter().map(|row| row.id).collect();
+        Ok(ArchiveAgents { ids }.call(context)?.agents)
+    }
+
+    /// The pane of its agent, or else the session that last worked there.
+    pub fn way_in(self, context: &Context) -> Result<WayIn> {
+        for row in &self.agents {
+            if let Some(pane) = row.pane.as_ref().filter(|_| row.error.is_empty()) {
+                return Ok(WayIn { words: tmux::attach_words(&row.id, pane), dir: "/".into() });
+            }
+            agent::refuse_if_out_of_reach(context, row)?;
+        }
+        let (sessions, located) = (Sessions::read(context), LocatedWorktree::read(&self.dir)?);
+        let sessions = sessions.newest_first(&located);
+        // A daemon takes a second terminal, but two processes must not write one session.
+        let is_taken = |session: &&&Session| {
+            session.live() != Some(false)
+                && !session.activity().is_some_and(|activity| activity.is_exact && activity.pid.is_none())
+        };
+        if let Some(taken) = sessions.iter().find(is_taken) {
+            let pid = taken.activity().and_then(|activity| activity.pid).map(|pid| format!(" (pid {pid})"));
+            return Err(Code::FailedPrecondition.with(taken.doubt().unwrap_or_else(|| {
+                let (provider, id) = (taken.provider.name, &taken.id);
+                format!("the {provider} session {id} is open in another terminal{}", pid.unwrap_or_default())
+            })));
+        }
+        let Some((session, words)) = sessions.iter().find_map(|session| Some((session, session.resume()?)))
+        else {
+            let cause =
+                self.agents.iter().find(|row| !row.error.is_empty()).map(|row| format!(": {}", row.error));
+            let (dir, cause) = (self.dir.display(), cause.unwrap_or_default());
+            return Err(Code::NotFound.with(format!("{dir} has no pane, and no session to resume{cause}")));
+        };
+        // Resumed from another directory than its own, a session would move, or ask whether to.
+        let mut on_record = session.dirs().unwrap_or_default().iter().map(OsText::path);
+        let own_dir = on_record.find(|dir| dir.starts_with(&self.dir) && dir.is_dir()).map(Path::to_owned);
+        Ok(WayIn { words: words.into_iter().map(Into::into).collect(), dir: own_dir.unwrap_or(self.dir) })
+    }
+}
+
+/// A program and its arguments, to be run in `dir` on the person's terminal.
+pub struct WayIn {
+    pub words: Vec<OsString>,
+    pub dir: PathBuf,
+}
+
+/// Starts an agent on `request.branch`, whether that is new, exists, or has a worktree already.
+pub fn start(context: &Context, request: CreateAgent) -> Result<Agent> {
+    let Some((repo, branch)) = request.repo.as_ref().zip(request.branch.as_ref()) else {
+        return Ok(request.call(context)?.agent);
+    };
+    let repository = Repository::around(context, repo.path())?;
+    let holder =
+        repository.worktrees()?.iter().position(|listed| listed.head.branch.as_ref() == Some(branch));
+    let name = request.name.clone().or_else(|| Some(branch.to_string()));
+    let dir = match holder {
+        None => return Ok(CreateAgent { name, create_branch: true, ..request }.call(context)?.agent),
+        Some(0) => {
+            return Err(Code::FailedPrecondition.with(format!(
+                "'{branch}' is checked out in the primary checkout; name a new branch, or none"
+            )));
+        }
+        Some(index) => crate::worktree::canonical(&repository.worktrees()?[index].path)?,
+    };
+    match agent::in_dir(context, &dir)?.into_iter().find(|row| !row.occupant) {
+        None => {
+            let dir = Some(OsText::new(dir));
+            Ok(CreateAgent { name, dir, repo: None, branch: None, ..request }.call(context)?.agent)
+        }
+        Some(owner) => start_again(context, owner, request),
+    }
+}
+
+fn start_again(context: &Context, owner: AgentRow, request: CreateAgent) -> Result<Agent> {
+    let refused = |cause: String| Err(Code::FailedPrecondition.with(cause));
+    if owner.is_live() && owner.error.is_empty() {
+        return refused(format!(
+            "the agent '{}' works there already; `komrad attach {}` goes to it",
+            owner.name, owner.id
+        ));
+    }
+    let keeps = |asked: Option<String>, own: &str| asked.is_none_or(|asked| asked == own);
+    if !keeps(request.workflow, &owner.workflow)
+        || !keeps(request.name, &owner.name)
+        || request.base.is_some()
+    {
+        return refused(format!(
+            "the agent '{}' has that worktree, and keeps its own workflow, name and base",
+            owner.name
+        ));
+    }
+    agent::refuse_if_out_of_reach(context, &owner)?;
+    if let Some(text) = request.prompt {
+        prompt::check(&text, context.config.workflow(&owner.workflow)?.command())?;
+        prompt::keep(context, &owner.id, &text)?;
+    }
+    if !owner.is_live() {
+        let restored = RestoreAgents { ids: vec![owner.id.clone()] }.call(context)?.agents.remove(0);
+        // One whose setup never ended is restored without its command.
+        if owner.error.is_empty() || restored.attach.is_some() {
+            return Ok(restored);
+        }
+    }
+    Ok(super::RetryAgent { id: owner.id }.call(context)?.agent)
+}

@@ -1,0 +1,70 @@
+//! Claude Code's own worktrees. It leaves the removal of one to a hook only if a hook has made it.
+
+use std::path::{Path, PathBuf};
+
+use crate::context::Context;
+use crate::error::{Code, Result};
+use crate::git::Git;
+use crate::model::{AcceptedRisks, Oid, OsText, RiskKind, SessionId};
+use crate::ops::Operation;
+use crate::ops::worktree::RemoveUnownedWorktrees;
+use crate::os::{Deadline, liveness};
+use crate::presence::sessions::Catalog;
+use crate::presence::{Census, Occasion};
+use crate::worktree::{self, Repository, base};
+
+/// Makes it where Claude Code would, or finds the one that is there. It needs no config and no store,
+/// so that a fault in those does not keep Claude Code from starting.
+pub fn create(deadline: &Deadline, cwd: &Path, name: &str) -> Result<PathBuf> {
+    let git = Git::around(cwd, deadline);
+    let listed = git.worktrees()?;
+    let folder = name.replace('/', "+");
+    let branch = OsText::new(format!("worktree-{folder}"));
+    if folder.is_empty() || folder.starts_with('.') || !git.is_valid_branch_name(&branch)? {
+        return Err(Code::InvalidArgument.with(format!("'{name}' cannot be the name of a worktree")));
+    }
+    let primary = listed.first().ok_or_else(|| Code::NotFound.with("git lists no worktree"))?;
+    let dir = primary.path.join(".claude/worktrees").join(folder);
+    if listed.iter().any(|listed| listed.path == dir) && dir.join(".git").exists() {
+        return Ok(dir);
+    }
+    if !git.has_branch(&branch)? {
+        let start = base_around(deadline, cwd).or(git.commit_named(&OsText::new("HEAD"))?);
+        let unborn = || Code::FailedPrecondition.with("the repository has no commit to start from");
+        git.create_ref(&branch.with_prefix("refs/heads/"), start.ok_or_else(unborn)?)?;
+    }
+    Git::around(cwd, &Deadline::default()).add_worktree(&dir, &branch).map(|()| dir)
+}
+
+fn base_around(deadline: &Deadline, cwd: &Path) -> Option<Oid> {
+    let context = Context::open(deadline.clone()).ok()?;
+    let repository = Repository::around(&context, cwd).ok()?;
+    Some(base::resolve(&context, &repository, None, base::Wish::default()).ok()?.ok()?.commit)
+}
+
+/// Moves it to the trash, whatever it holds: Claude Code has asked the person where there was work to
+/// lose. The session that calls is still live there, and it alone does not stand in the way.
+pub fn remove(context: &Context, dir: &Path, caller: Option<&SessionId>) -> Result<()> {
+    let located = worktree::locate(context, dir)?;
+    let catalog = Catalog::running(context);
+    let own = catalog.sessions.iter().find(|session| Some(&session.id) == caller);
+    // At an exit its record can be gone already.
+    let from_environment = || std::env::var("CLAUDE_PID").ok()?.parse().ok();
+    let claude: Option<i32> = own.and_then(|own| own.activity()?.pid).or_else(from_environment);
+    let above_hook: Vec<i32> = liveness::lineage(std::process::id().cast_signed()).collect();
+    let is_callers =
+        |pid: i32| above_hook.contains(&pid) || liveness::lineage(pid).any(|above| Some(above) == claude);
+
+    let presence = Census::take(context, Occasion::Removing).of(&located, Vec::new());
+    let is_alone = presence.processes?.iter().all(|visitor| is_callers(visitor.pid))
+        && catalog.live_in(&located).all(|session| Some(&session.id) == caller);
+    let accepted =
+        AcceptedRisks { force: true, allow: is_alone.then_some(RiskKind::InUse).into_iter().collect() };
+    let request = RemoveUnownedWorktrees { dirs: vec![OsText::new(&located.dir)], accepted, dry_run: false };
+    match request.call(context)?.refused.pop() {
+        Some(refused) => {
+            Err(Code::FailedPrecondition.with(format!("{} stays: {}", refused.dir, refused.reason)))
+        }
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,85 @@
+//! What a hook tells a session's model. Titles are left out: they are another session's prompts, and a
+//! model might take them for orders.
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use crate::context::Context;
+use crate::error::Result;
+use crate::model::text::printable;
+use crate::model::{AgentState, SessionId};
+use crate::os::liveness;
+use crate::presence::sessions::{Catalog, Session};
+use crate::worktree::{self, LocatedWorktree};
+
+const MOST_NAMED: usize = 5;
+
+/// How a session came to start.
+#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Start {
+    Resume,
+    Clear,
+    #[default]
+    #[serde(other)]
+    Fresh,
+}
+
+/// `None` if no other session is live in its worktree.
+pub fn about_neighbours(
+    context: &Context,
+    cwd: &Path,
+    own: Option<&SessionId>,
+    start: Start,
+) -> Result<Option<String>> {
+    let resumed_into = own.filter(|_| start == Start::Resume).and_then(|own| returns_to(context, own, cwd));
+    let Some(located) = around(resumed_into.as_deref().unwrap_or(cwd)) else { return Ok(None) };
+    let is_itself = |session: &Session| {
+        // Its process may still be on record with the session that it has just left.
+        let is_left = session.activity().is_some_and(|activity| match activity.pid {
+            Some(pid) => {
+                start != Start::Fresh
+                    && liveness::lineage(std::process::id().cast_signed()).any(|above| above == pid)
+            }
+            None => start == Start::Clear && activity.may_be_cleared,
+        });
+        Some(&session.id) == own || is_left
+    };
+    let catalog = Catalog::running(context);
+    let others: Vec<&Session> = catalog.live_in(&located).filter(|session| !is_itself(session)).collect();
+    let who = match others.len() {
+        0 => return Ok(None),
+        1 => "another session is".to_owned(),
+        count => format!("{count} other sessions are"),
+    };
+    let named: Vec<String> = others.into_iter().take(MOST_NAMED).map(describe).collect();
+    Ok(Some(format!(
+        "komrad: {who} live in this worktree ({}): {}. You share its files, index and branch, so your edits can \
+         overwrite each other's. Tell the user before you change anything, and leave alone the changes that you did \
+         not make. `komrad start BRANCH` makes a separate worktree.",
+        printable(located.dir.display()),
+        named.join(", ")
+    )))
+}
+
+fn describe(session: &Session) -> String {
+    let doing = match session.activity().map(|activity| activity.state) {
+        Some(AgentState::Thinking) => " (working)",
+        Some(AgentState::Waiting) => " (waiting for the user)",
+        Some(AgentState::Idle) => " (idle)",
+        _ => "",
+    };
+    format!("{} {}{doing}", session.provider.name, session.id)
+}
+
+fn around(dir: &Path) -> Option<LocatedWorktree> {
+    LocatedWorktree::read(worktree::worktree_around(&dir.canonicalize().ok()?)?).ok()
+}
+
+/// Claude Code fires the hook of a resume before it goes back into the session's worktree.
+fn returns_to(context: &Context, id: &SessionId, cwd: &Path) -> Option<PathBuf> {
+    let session = Catalog::find(context, id).ok().filter(|session| session.provider.name == "claude")?;
+    let own = around(session.dirs().ok()?.first().map(|dir| dir.path()).filter(|dir| dir.exists())?)?;
+    (own.is_linked() && own.common_dir() == around(cwd)?.common_dir()).then_some(own.dir)
+}
