@@ -9,6 +9,7 @@ use super::finished::{Facts, judge};
 use super::work::{self, LongLived};
 use crate::context::Context;
 use crate::error::{Result, contain};
+use crate::git::Settings;
 use crate::model::{Branch, Oid, OsText, Risk, RiskKind};
 use crate::os::{files, parallel};
 use crate::store::AgentRow;
@@ -45,7 +46,8 @@ pub fn branches(
     tips.retain(|(name, _)| only.is_none_or(|only| only == name));
     let mut measured = Vec::new();
     for ((name, tip), moved_at) in tips.iter().zip(repository.branches_moved_at(&tips)?) {
-        let own_base = own_base(context, repository, holds_on(name), agents.get(name).copied(), against)?;
+        let own_base =
+            own_base(context, repository, &settings, holds_on(name), agents.get(name).copied(), against)?;
         measured.push((name, *tip, moved_at, own_base.unwrap_or_else(|| common_base.clone())));
     }
     let pairs: Vec<(Oid, Oid)> =
@@ -83,6 +85,7 @@ pub fn branches(
 fn own_base(
     context: &Context,
     repository: &Arc<Repository>,
+    settings: &Settings,
     holds: &[Hold],
     agent: Option<&AgentRow>,
     against: Against,
@@ -93,9 +96,7 @@ fn own_base(
     let wish = Wish { requested: against.base, agents: agent.map(|agent| &agent.base), fetch: against.fetch };
     let base = match opened.filter(|opened| opened.registration.common_dir == repository.common_dir) {
         Some(opened) => detail::base_of(context, &opened, agent, against.base, against.fetch),
-        None if agent.is_some() => {
-            base::resolve(context, repository, Some(&repository.common_settings()?), wish)
-        }
+        None if agent.is_some() => base::resolve(context, repository, Some(settings), wish),
         None => return Ok(None),
     };
     Ok(Some(contain(base)?.unwrap_or_else(|error| Err(error.message))))

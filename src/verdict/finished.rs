@@ -44,7 +44,11 @@ impl Progress {
 pub fn judge(facts: &Facts) -> Verdict {
     let mut reasons: Vec<Reason> = facts.risks.iter().filter_map(from_risk).collect();
     if let Some(agent) = facts.agent {
-        reasons.push(ReasonKind::Agent.with(format!("it belongs to the agent '{agent}', and goes with it")));
+        reasons.push(
+            ReasonKind::Agent.with(format!(
+                "it belongs to the agent '{agent}', and goes when `komrad remove` deletes that"
+            )),
+        );
     }
     if let Some(work) = facts.work {
         if let Some(branch) = &work.long_lived {

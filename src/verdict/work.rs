@@ -84,8 +84,9 @@ fn progress(repository: &Repository, position: &Position) -> Result<Progress, St
 fn explained(repository: &Repository, cause: String) -> String {
     let remotes = repository.settings().into_iter().flat_map(|settings| &settings.remotes);
     let promisor = remotes.filter(|(_, remote)| remote.promisor).map(|(name, _)| name).next();
-    let lacks_objects =
-        ["does not hold", "promisor", "lazy fetch", "missing", "unable to read"].iter().any(|words| cause.contains(words));
+    let lacks_objects = ["does not hold", "promisor", "lazy fetch", "missing", "unable to read"]
+        .iter()
+        .any(|words| cause.contains(words));
     match promisor {
         Some(remote) if lacks_objects => format!(
             "cannot tell what has landed: this partial clone lacks old versions of files; \

@@ -57,6 +57,28 @@ fn list_shows_each_worktrees_standing_and_what_the_finished_would_give_back() {
 }
 
 #[test]
+fn list_and_show_say_who_is_in_a_worktree_and_who_is_waiting() {
+    let w = World::new();
+    if lacks("/proc", std::path::Path::new("/proc/self/stat").exists()) {
+        return;
+    }
+    let pid = std::process::id();
+    let record = json!({
+        "pid": pid, "procStart": w.sh(&format!("cut -d ' ' -f 22 /proc/{pid}/stat")), "cwd": w.path("tree"),
+        "sessionId": "3f2b8c1e-5a47-4d09-9b6e-0c7d1e2f3a4b", "status": "waiting", "kind": "interactive",
+    });
+    w.write(format!("home/.claude/sessions/{pid}.json"), record.to_string());
+    let listed = w.run_in("repo", "list").stdout;
+    assert!(row(&listed, "feature").starts_with("feature waiting: claude 0 "), "{listed}");
+    mentions(row(&listed, "feature"), " in-use");
+    mentions(&listed, "Waiting for you: claude in feature");
+    mentions(row(&w.run("show tree").stdout, "Session: claude"), "waiting");
+    let plain = w.rpc("list-worktrees --repo repo");
+    has(&plain["worktrees"][0], json!({ "sessions": [] }));
+    has(&plain["worktrees"][1]["sessions"][0], json!({ "provider": "claude", "live": true }));
+}
+
+#[test]
 fn touching_finds_the_worktrees_whose_work_changes_a_path() {
     let w = World::new();
     w.sh("cd tree; git mv src/lib.py moved.py; commit; git worktree add -q -b editing ../editing main; put ../editing/src2/new 1");

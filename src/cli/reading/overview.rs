@@ -127,13 +127,20 @@ pub fn attendees(worktree: &Worktree) -> Vec<Attendee<'_>> {
             .filter(|state| agent.archived_at.is_none() || *state == AgentState::FailedToCleanup),
         word: format::state(agent),
     });
-    let live = worktree.sessions.iter().flatten().filter(|session| session.live == Some(true));
-    let sessions = live.map(|session| Attendee {
-        name: &session.provider,
-        state: session.state,
-        word: format::session_state(session),
-    });
-    let mut all: Vec<Attendee> = agents.chain(sessions).collect();
+    let mut all: Vec<Attendee> = agents.collect();
+    // An agent's program keeps a session too, so one in the same state is taken to be that.
+    let mut unmatched: Vec<AgentState> = all.iter().filter_map(|agent| agent.state).collect();
+    for session in worktree.sessions.iter().flatten().filter(|session| session.live == Some(true)) {
+        if let Some(agent) = unmatched.iter().position(|state| session.state == Some(*state)) {
+            unmatched.remove(agent);
+            continue;
+        }
+        all.push(Attendee {
+            name: &session.provider,
+            state: session.state,
+            word: format::session_state(session),
+        });
+    }
     all.sort_by_key(|attendee| (attendee.state != Some(AgentState::Waiting), attendee.state.is_none()));
     all
 }
