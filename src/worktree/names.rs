@@ -48,22 +48,22 @@ fn resolve(
         let first = nearby.map_or_else(everywhere, Ok)?;
         let mut meanings = first.named(word);
         meanings.extend(dir.as_ref().ok().cloned());
-        // A name in this repository whose directory is gone does not pass to another repository.
-        if meanings.is_empty() {
+        // Neither a folder here nor a worktree that is gone passes its name on to another worktree.
+        if meanings.is_empty() && !path.is_dir() {
             first.refuse_if_deleted(word, &path)?;
-            meanings = first.in_folder(word);
-        }
-        if meanings.is_empty() {
-            meanings = everywhere()?.named(word);
-        }
-        if meanings.is_empty() {
-            everywhere()?.refuse_if_deleted(word, &path)?;
-            meanings = everywhere()?.in_folder(word);
+            meanings = first.in_folder(&path);
+            if meanings.is_empty() {
+                meanings = everywhere()?.named(word);
+            }
+            if meanings.is_empty() {
+                everywhere()?.refuse_if_deleted(word, &path)?;
+                meanings = everywhere()?.in_folder(&path);
+            }
         }
         match (meanings.pop_first(), dir) {
             (Some(only), _) if meanings.is_empty() => Ok(only),
             (Some(one), _) => Err(ambiguous(word, [one].into_iter().chain(meanings))),
-            (None, Err(error)) if !is_plainly_a_path => Err(error.code.with(format!(
+            (None, Err(error)) if !is_plainly_a_path && !path.is_dir() => Err(error.code.with(format!(
                 "{}, and no worktree has a branch, a folder or an agent of that name",
                 error.message
             ))),
@@ -118,7 +118,8 @@ impl Known {
     }
 
     /// By the end of the directory, or the whole of it as a narrow table cuts it.
-    fn in_folder(&self, word: &OsText) -> BTreeSet<PathBuf> {
+    fn in_folder(&self, path: &Path) -> BTreeSet<PathBuf> {
+        let word = &OsText::new(path);
         self.dirs(|found| ends_in(&found.located.dir, word) || spells(word, &OsText::new(&found.located.dir)))
     }
 

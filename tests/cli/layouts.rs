@@ -158,18 +158,8 @@ fn a_partial_clone_is_never_fetched_into_and_says_what_it_cannot_tell() {
     mentions(&answer["landedError"], "cannot tell");
     assert_eq!(w.files("partial/.git"), before);
     assert_eq!(w.run("check partial --landed").code, Some(3));
-    w.sh("git -C partial log -p --all > /dev/null");
-    has(&w.get("partial"), json!({ "landedCommits": 1 }));
-}
-
-#[test]
-fn the_remedy_for_a_partial_clone_works() {
-    let w = World::new();
-    w.sh(r#"cd tree; edit a.txt 2 mine; commit; git push -q origin feature
-        cd ../repo; edit a.txt 20 one; advance; squash; edit a.txt 20 two; advance
-        cd ..; git -C origin.git config uploadpack.allowFilter true; git clone -q --filter=blob:none -b feature "file://$ROOT/origin.git" partial"#);
-    let cause = w.get("partial")["landedError"].to_string();
-    w.sh(&format!("cd partial; {}", cause.split('`').nth(1).unwrap_or_else(|| panic!("{cause}"))));
+    let remedy = answer["landedError"].as_str().unwrap().split('`').nth(1).unwrap();
+    w.sh(&format!("cd partial; {remedy}"));
     has(&w.get("partial"), json!({ "landedCommits": 1 }));
 }
 

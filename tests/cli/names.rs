@@ -47,6 +47,7 @@ fn the_current_repository_comes_first_and_two_meanings_are_an_error() {
     assert_eq!(meaning(&w, "repo", "feature"), "tree");
     assert_eq!(meaning(&w, "repo", "far"), "far");
     assert_eq!(meaning(&w, "repo", "src"), "repo");
+    mentions(w.run_in("repo", "remove src").stderr, "is not the top of a worktree");
     mentions(meaning(&w, "home", "feature"), "could mean tree or twin");
     mentions(meaning(&w, "second", "src"), "could mean far or second");
     assert_eq!(meaning(&w, "second", "./src"), "second");
