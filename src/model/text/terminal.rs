@@ -31,7 +31,8 @@ pub fn printable(text: impl fmt::Display) -> String {
 /// only inside strings, so this takes any piece of a document that ends between two characters.
 pub fn printable_json(json: &[u8]) -> Cow<'_, [u8]> {
     const DELETE: u8 = 0x7f;
-    if json.is_ascii() && json.find_byte(DELETE).is_none() {
+    // The first bytes of the others in UTF-8. Two vectorised searches clear nearly every piece.
+    if json.find_byteset([0xc2, 0xd8, 0xe2]).is_none() && json.find_byte(DELETE).is_none() {
         return json.into();
     }
     let text = json.to_str_lossy();
@@ -89,6 +90,13 @@ mod tests {
             let escaped = String::from_utf8(printable_json(&json).into_owned()).unwrap();
             prop_assert_eq!(&printable(&escaped), &escaped);
             prop_assert_eq!(serde_json::from_str::<String>(&escaped).unwrap(), text);
+        }
+    }
+
+    #[test]
+    fn each_such_character_is_escaped_when_it_stands_alone() {
+        for character in ('\u{7f}'..=char::MAX).filter(|character| acts_on_a_terminal(*character)) {
+            assert!(printable_json(character.to_string().as_bytes()).starts_with(br"\u"), "{character:?}");
         }
     }
 
