@@ -1,5 +1,3 @@
-use std::path::Path;
-
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
@@ -116,17 +114,6 @@ pub struct Detail {
     pub unpushed: Option<i32>,
     /// The paths that those commits change since the fork, sorted, with both sides of a rename.
     pub changed: Option<Vec<OsText>>,
-}
-
-impl Detail {
-    /// Whether its commits or its uncommitted work change this file or folder, given from the top.
-    pub fn touches(&self, path: &Path) -> Option<bool> {
-        let uncommitted =
-            self.uncommitted.iter().flat_map(|paths| paths.modified.iter().chain(&paths.untracked));
-        let touched =
-            self.changed.iter().flatten().chain(uncommitted).any(|own| own.path().starts_with(path));
-        (touched || (self.changed.is_some() && self.uncommitted.is_some())).then_some(touched)
-    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]

@@ -5,13 +5,14 @@ use serde_with::skip_serializing_none;
 
 use super::NO_RECORD;
 use crate::model::text::counted;
-use crate::model::{Detail, Entry, Risk, RiskKind, Standing, Worktree};
+use crate::model::{Detail, Entry, OsText, Risk, RiskKind, Standing, Worktree};
 
 #[derive(Clone, Copy)]
 pub enum Condition {
     Clean,
     Landed,
     Finished,
+    Mergeable,
     MaxBehind(u32),
     /// In bytes.
     MaxSize(i64),
@@ -28,10 +29,10 @@ pub struct Finding {
 }
 
 /// Whether a condition holds and why, or why that is unknown.
-pub type Outcome = Result<(bool, String), String>;
+type Outcome = Result<(bool, String), String>;
 
 impl Finding {
-    pub fn new(condition: &'static str, outcome: Outcome) -> Finding {
+    fn new(condition: &'static str, outcome: Outcome) -> Finding {
         let (holds, reason) =
             outcome.map_or_else(|cause| (None, cause), |(holds, reason)| (Some(holds), reason));
         Finding { condition, holds, reason }
@@ -50,6 +51,8 @@ pub struct Evidence<'a> {
     pub entries: &'a [Entry],
     pub detail: &'a Detail,
     pub risks: &'a [Risk],
+    /// The paths at which it conflicts with its base, or why that is unknown. `None` if that was not asked.
+    pub conflicts: Option<Result<Vec<OsText>, String>>,
     /// Puts a number of bytes into words.
     pub size: fn(i64) -> String,
 }
@@ -60,6 +63,7 @@ impl Evidence<'_> {
             Condition::Clean => Finding::new("clean", self.clean()),
             Condition::Landed => Finding::new("landed", self.landed()),
             Condition::Finished => Finding::new("finished", self.finished()),
+            Condition::Mergeable => Finding::new("mergeable", self.mergeable()),
             Condition::MaxBehind(most) => Finding::new("max-behind", self.behind(most)),
             Condition::MaxSize(most) => Finding::new("max-size", self.within(most)),
             Condition::Removable => Finding::new("removable", self.removable()),
@@ -134,6 +138,18 @@ impl Evidence<'_> {
             Some(false) => Ok((false, reasons.join("; "))),
             None => Err(reasons.join("; ")),
         }
+    }
+
+    fn mergeable(&self) -> Outcome {
+        let paths = self.conflicts.clone().unwrap_or_else(|| Err(self.why_unmeasured()))?;
+        let (base, first) = (&self.detail.base_ref, paths.iter().take(3).map(OsText::to_string));
+        Ok(match paths.len() {
+            0 => (true, format!("it merges into {base} with no conflict")),
+            count => {
+                let first = first.collect::<Vec<_>>().join(", ");
+                (false, format!("it conflicts with {base} in {} ({first})", counted(count, "path")))
+            }
+        })
     }
 
     fn behind(&self, most: u32) -> Outcome {

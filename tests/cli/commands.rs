@@ -89,6 +89,8 @@ fn touching_finds_the_worktrees_whose_work_changes_a_path() {
     assert_eq!(branches("repo/src", "lib.py"), json!(["feature"]));
     assert_eq!(branches("repo/src", "../src2"), json!(["editing"]));
     assert_eq!(branches("repo", "a.txt"), json!([]));
+    w.sh("cd repo; squash");
+    assert_eq!(branches("repo", "src"), json!([]));
 }
 
 #[test]
@@ -153,6 +155,8 @@ fn check_exits_with_0_1_or_3_and_gives_a_line_for_each_condition() {
         ("done --finished", 0, "ok finished"),
         ("tree --finished", 1, "FAILED finished: uncommitted"),
         ("done --finished --base absent", 3, "unknown finished"),
+        ("tree --mergeable", 0, "ok mergeable: it merges into origin/main"),
+        ("tree --mergeable --base absent", 3, "unknown mergeable: this clone does not hold"),
         ("tree --landed", 1, "FAILED landed: 1 of 2"),
         ("tree --max-behind 2", 0, "ok max-behind: 2 commits behind origin/main; the limit is 2"),
         ("tree --max-behind 1", 1, "FAILED max-behind"),
@@ -174,6 +178,12 @@ fn check_exits_with_0_1_or_3_and_gives_a_line_for_each_condition() {
     assert_eq!(w.run("check done --clean --landed --max-size 1G").stdout.lines().count(), 3);
     has(&w.run("check done --json").json()["checks"][0], json!({ "condition": "clean", "holds": true }));
     assert_eq!(w.run("check home").code, Some(3));
+    w.sh("cd repo; put e theirs; advance");
+    let run = w.run("check tree --mergeable");
+    assert!(
+        run.code == Some(1) && run.stdout.contains("conflicts with origin/main in 1 path (e)"),
+        "{run:?}"
+    );
     w.sh("cd done; git merge -q --no-ff --no-commit -s ours feature");
     assert_eq!(w.run("check done --base absent").code, Some(1));
     w.sh("mkdir done/node_modules/loop; ln -s .git done/node_modules/loop/.git");

@@ -7,8 +7,11 @@ use crate::cli::example;
 use crate::cli::output::{self, Exit};
 use crate::context::Context;
 use crate::error::Result;
+use crate::forecast::{self, Question};
+use crate::model::OsText;
 use crate::ops::worktree::WorktreeAnswer;
 use crate::verdict::conditions::{Condition, Evidence, Finding};
+use crate::worktree::{LocatedWorktree, OpenedWorktree};
 
 /// Test conditions on one worktree, for CI and scripts
 ///
@@ -26,6 +29,9 @@ pub struct Check {
     /// It is finished: its work has landed, and nothing else holds it
     #[arg(long)]
     finished: bool,
+    /// Its work, committed or not, would merge into the base with no conflict
+    #[arg(long)]
+    mergeable: bool,
     /// It lacks at most N of the base's commits
     #[arg(long, value_name = "N")]
     max_behind: Option<u32>,
@@ -55,6 +61,7 @@ impl Check {
             self.clean.then_some(Condition::Clean),
             self.landed.then_some(Condition::Landed),
             self.finished.then_some(Condition::Finished),
+            self.mergeable.then_some(Condition::Mergeable),
             self.max_behind.map(Condition::MaxBehind),
             self.max_size.map(Condition::MaxSize),
             self.removable.then_some(Condition::Removable),
@@ -67,7 +74,8 @@ impl Check {
         let conditions = self.conditions();
         let answer = self.worktree.read(context)?;
         let WorktreeAnswer { worktree, entries, detail, risks, .. } = &answer;
-        let evidence = Evidence { worktree, entries, detail, risks, size: format::size };
+        let conflicts = if self.mergeable { conflicts(context, &answer)? } else { None };
+        let evidence = Evidence { worktree, entries, detail, risks, conflicts, size: format::size };
         let checks: Vec<Finding> = conditions.into_iter().map(|condition| evidence.test(condition)).collect();
         let exit = Finding::all_hold(&checks).map_or(Exit::CannotTell, Exit::success_if);
 
@@ -82,4 +90,13 @@ impl Check {
         }
         page.print().map(|()| exit)
     }
+}
+
+/// With the base that the answer names, which has been fetched by now. `None` if it names none.
+fn conflicts(context: &Context, answer: &WorktreeAnswer) -> Result<Option<Result<Vec<OsText>, String>>> {
+    let (dir, detail) = (answer.worktree.dir.path(), &answer.detail);
+    let opened =
+        OpenedWorktree::open(context, &LocatedWorktree::read(dir)?)?.filter(|_| detail.standing.is_some());
+    let question = Question { base: Some(&detail.base_ref), fetch: false, details: [(dir, detail)].into() };
+    opened.map(|opened| forecast::conflicts_with_base(context, &opened, &question)).transpose()
 }

@@ -5,15 +5,15 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueEnum, ValueHint};
 
 use super::overview::Overview;
+use super::touching;
 use crate::cli::arguments::{Against, current_repository};
 use crate::cli::draw::{Page, Progress, WARN, format, plain, styled};
 use crate::cli::example;
 use crate::cli::output::{self, Exit};
 use crate::context::Context;
-use crate::error::{Code, Result};
+use crate::error::Result;
 use crate::ops::Operation;
 use crate::ops::worktree::{ListWorktrees, ListingRow};
-use crate::os::files;
 use crate::worktree::{self, LocatedWorktree, row, sizes};
 
 /// List worktrees: what each holds, whether it has landed, and what it costs
@@ -33,7 +33,7 @@ pub struct List {
     /// The order of the rows; size and age put the biggest and the oldest first
     #[arg(long, value_enum, default_value_t)]
     sort: Order,
-    /// Only the worktrees whose commits or uncommitted work change this file or folder
+    /// Only the worktrees whose unlanded or uncommitted work changes this file or folder
     #[arg(long, value_name = "PATH", value_hint = ValueHint::AnyPath)]
     touching: Option<PathBuf>,
     /// Measure every size again
@@ -63,11 +63,7 @@ impl List {
             ListWorktrees { repo, detail: true, base: self.against.base.clone(), fetch: self.against.fetch }
                 .call(context)?;
         if let Some(path) = &self.touching {
-            let path = from_top(path)?;
-            // A worktree whose work is unknown may touch it.
-            listing
-                .worktrees
-                .retain(|row| row.detail.as_ref().and_then(|detail| detail.touches(&path)) != Some(false));
+            touching::retain(context, &mut listing.worktrees, covers_all, self.against.base.as_ref(), path)?;
         }
         measure(context, &mut listing.worktrees, self.measure, progress);
         match self.sort {
@@ -96,23 +92,6 @@ impl List {
         }
         Ok(Exit::Success)
     }
-}
-
-/// As git does, this takes a path from the current folder. Outside a worktree it is from the top.
-fn from_top(path: &Path) -> Result<PathBuf> {
-    if path.as_os_str().len() > worktree::MAX_PATH_BYTES {
-        return Err(Code::InvalidArgument.with("the path after --touching is too long"));
-    }
-    let current = worktree::canonical(Path::new("."))?;
-    // A tracked symlink is changed under its own name.
-    let whole = match (path.is_symlink(), path.parent(), path.file_name()) {
-        (true, Some(parent), Some(name)) => files::resolve(&current.join(parent)).join(name),
-        _ => files::resolve(path),
-    };
-    let inside = whole.strip_prefix(worktree::worktree_around(&whole).unwrap_or(&current));
-    inside
-        .map(Path::to_owned)
-        .map_err(|_| Code::InvalidArgument.with(format!("{} is not in a worktree", path.display())))
 }
 
 /// In a worktree that has lost its repository, the listing is of other repositories, and must say why.

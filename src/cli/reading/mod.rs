@@ -8,6 +8,7 @@ mod list;
 mod notes;
 mod overview;
 mod show;
+mod touching;
 
 use clap::Subcommand;
 
