@@ -2,11 +2,13 @@
 //!
 //! A worktree's `work` is the commits of its `lineage` that have not landed, and a `snapshot` of its files.
 //! A `rehearsal` merges each into the base, and then, in `pairs`, one into the result of another: only where
-//! their `reach` overlaps, and knowing the `stacks`. Every result is kept by hash.
+//! their `reach` overlaps, and knowing the `stacks`. Every result is kept by hash, and `findings` gathers them.
 //!
-//! `touching` and `neighbours` answer the cheaper question of who changes a file, and merge nothing.
+//! `alone` answers for one worktree. `neighbours` says who else is changing a file, and merges nothing.
 
+mod alone;
 mod answer;
+mod findings;
 mod lineage;
 mod neighbours;
 mod order;
@@ -16,12 +18,10 @@ mod rehearsal;
 mod snapshot;
 mod stacks;
 mod submodules;
-mod touching;
-mod whole;
 mod work;
 
+pub use alone::{conflicts_with_base, touches};
 pub use answer::*;
-pub use neighbours::{Neighbour, untold_neighbours};
-pub use touching::touches;
-pub use whole::{conflicts_with_base, of_worktrees};
+pub use findings::of_repository;
+pub use neighbours::{Neighbour, neighbours};
 pub use work::Question;

@@ -10,6 +10,8 @@ use crate::model::Oid;
 use crate::os::parallel;
 
 const PAIR: &str = "forecast-pair/1";
+/// Results are kept after so many merges, so that a call which runs out of time still helps the next.
+const ROUND: usize = 1000;
 
 /// Two works, in the order in which they land.
 #[derive(Clone, Copy)]
@@ -60,10 +62,12 @@ pub fn conflicts(
             Err(error) => outcomes[number] = Err(error),
         }
     }
-    for (attributes, batch) in batches {
+    let rounds =
+        batches.iter().flat_map(|(attributes, all)| all.chunks(ROUND).map(move |it| (*attributes, it)));
+    for (attributes, batch) in rounds {
         let (bench, _) = rehearsal.bench()?;
         let mut drafts = Vec::new();
-        for (number, first, _) in &batch {
+        for (number, first, _) in batch {
             let it = &successions[*number];
             let mut parents = vec![rehearsal.base, first.snapshot.commit];
             parents.extend(rehearsal.works[it.second].lineage.landed_tips.iter().chain(&it.rewritten));
@@ -71,12 +75,12 @@ pub fn conflicts(
         }
         let theirs = batch.iter().map(|(_, _, second)| second.commit);
         let sides: Vec<(Oid, Oid)> = bench.commit(&drafts)?.into_iter().zip(theirs).collect();
-        for ((number, first, second), merged) in batch.into_iter().zip(bench.merge(attributes, &sides)?) {
-            outcomes[number] = merged.map(|merged| merged.conflicts);
-            if let Ok(conflicts) = &outcomes[number] {
+        for ((number, first, second), merged) in batch.iter().zip(bench.merge(attributes, &sides)?) {
+            outcomes[*number] = merged.map(|merged| merged.conflicts);
+            if let Ok(conflicts) = &outcomes[*number] {
                 rehearsal.context.cache.put(
                     PAIR,
-                    &key(&successions[number], &first.snapshot, &second),
+                    &key(&successions[*number], &first.snapshot, second),
                     conflicts,
                 );
             }

@@ -10,7 +10,7 @@ use super::reach::{Files, Reach};
 use super::snapshot::{self, Snapshot};
 use super::work::Work;
 use crate::context::Context;
-use crate::error::{Result, contain};
+use crate::error::{Code, Error, Result, contain};
 use crate::git::FileChange;
 use crate::git::tree_merge::{Conflict, Draft, Merged, Rules, Workbench};
 use crate::model::{Oid, OsText};
@@ -171,9 +171,9 @@ impl<'a> Rehearsal<'a> {
             .ok_or_else(|| self.failure_to_land(work))
     }
 
-    fn failure_to_land(&self, work: usize) -> crate::error::Error {
+    fn failure_to_land(&self, work: usize) -> Error {
         let failure = self.landings[work].get().and_then(|landing| landing.as_ref().err());
-        failure.cloned().unwrap_or_else(|| crate::error::Code::Internal.with("it was never merged"))
+        failure.cloned().unwrap_or_else(|| Code::Internal.with("it was never merged"))
     }
 
     /// A merge goes by the attributes of the side that is checked out: the base, with `changes` made to it.

@@ -1,5 +1,6 @@
 //! A worktree's files as one commit, and a way to tell without git that they have not changed since.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
@@ -7,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
 use super::work::{Work, unknown};
-use crate::error::{IoContext, Result};
+use crate::error::{Error, IoContext, Result};
 use crate::model::{Oid, OsText};
 use crate::os::files;
 
@@ -21,6 +22,17 @@ pub struct Snapshot {
     pub commit: Oid,
     /// Uncommitted files that are in it as they are on disk, where git would run a filter on them.
     pub unfiltered: Vec<OsText>,
+}
+
+impl Snapshot {
+    /// A conflict in an unfiltered file proves nothing. This takes those out of `paths`, and says why.
+    pub fn take_doubtful(&self, paths: &mut BTreeSet<OsText>) -> Option<Error> {
+        let doubtful: Vec<&OsText> = self.unfiltered.iter().filter(|path| paths.remove(path)).collect();
+        let path = doubtful.first()?;
+        Some(unknown(format!(
+            "{path} may conflict, but only its filter can say what git would store; commit it"
+        )))
+    }
 }
 
 /// Changes whenever the snapshot could. It goes by content, since times miss an edit within the same tick.

@@ -205,7 +205,9 @@ fn what_a_sparse_checkout_leaves_out_is_not_deleted() {
         "work a src/lib.py 1; cut sparse; edit src/lib.py 1 a; commit; git sparse-checkout set --sparse-index docs
         git reset -q --soft HEAD~; edit a.txt 2 sparse; test ! -e src; work b a.txt 2; work c src/lib.py 1",
     );
+    let before = w.files("repo/.git");
     w.foresees(&["a+c: src/lib.py", "b+sparse: a.txt", "c+sparse: src/lib.py"]);
+    assert!(w.files("repo/.git") == before);
 }
 
 #[test]
@@ -308,8 +310,8 @@ fn what_cannot_be_judged_spoils_only_itself() {
 fn a_clone_that_lacks_a_blob_or_history_fetches_nothing_and_judges_the_rest() {
     let w = World::new();
     w.scene(
-        r#"work old a.txt 2; git push -q origin old; base; edit a.txt 25 base; advance; cd ..; mv repo full; rm -r old
-        git -C origin.git config uploadpack.allowFilter true; git clone -q --filter=blob:none "file://$ROOT/origin.git" repo
+        r#"put far/.gitattributes '* text'; advance; work old a.txt 2; git push -q origin old; base; edit a.txt 25 base; advance; cd ..; mv repo full; rm -r old
+        git -C origin.git config uploadpack.allowFilter true; git clone -q --filter=blob:none --sparse "file://$ROOT/origin.git" repo
         cut old origin/old; work p b.txt 2; work q b.txt 2"#,
     );
     let before = w.files("repo/.git/objects");
@@ -345,4 +347,61 @@ Conflicts
     w.scene("for n in 1 2 3 4; do cut more$n; put new $n; done");
     w.set("COLUMNS", "40");
     mentions(w.run_in("repo", "conflicts").stdout, "   2  one       two\n");
+}
+
+impl World {
+    /// Who else changes this file: `NAME LINES` for each.
+    fn neighbours(&self, file_and_flags: &str) -> Vec<String> {
+        let answer = self.run(&format!("conflicts --json --file {file_and_flags}")).json();
+        let describe = |row: &Value| {
+            let ranges =
+                row["lines"].as_array().unwrap().iter().map(|it| format!(" {}-{}", it["first"], it["last"]));
+            let deleted = if row["deleted"] == true { " deleted" } else { "" };
+            format!("{}{deleted}{}", folder(&row["dir"]), String::from_iter(ranges))
+        };
+        answer["neighbours"].as_array().unwrap().iter().map(describe).collect()
+    }
+}
+
+#[test]
+fn before_an_edit_a_session_is_told_once_who_else_changes_which_lines() {
+    let w = World::new();
+    w.scene(
+        "work committed a.txt 2; edit a.txt 3 x; edit a.txt 9 x; cut deleter; rm a.txt; cut idle; work other b.txt 2
+        work landed a.txt 20; work partly a.txt 22; base; squash landed; squash partly; edit a.txt 20 base; advance
+        cd ../partly; edit a.txt 28 partly; commit; cut me",
+    );
+    let all = ["committed 2-3 9-9", "deleter deleted", "partly 28-28"];
+    assert_eq!(w.neighbours("me/a.txt --once one"), all);
+    assert!(w.neighbours("me/a.txt --once one").is_empty());
+    let calls = w.git_calls(|| assert_eq!(w.neighbours("me/a.txt --once two"), all));
+    assert!(
+        calls.iter().filter(|call| call.contains(" status ")).all(|call| call.ends_with("a.txt")),
+        "{calls:#?}"
+    );
+
+    w.sh("cd idle; edit a.txt 30 idle");
+    assert_eq!(w.neighbours("me/a.txt --once one"), ["idle 30-30"]);
+    let told = format!("The worktree {} (branch other) also changes line 2 of b.txt.\n", w.path("other"));
+    assert_eq!(w.run_in("me", "conflicts --file b.txt --once one").stdout, told);
+    assert!(w.git_calls(|| assert!(w.neighbours("me/src/lib.py").is_empty())).is_empty());
+    mentions(w.run("conflicts --file me/src").stderr, "is a folder");
+}
+
+#[test]
+fn a_copy_that_differs_without_being_anothers_work_is_not_told() {
+    let w = World::new();
+    w.scene(
+        r#"git config filter.upper.clean 'tr a-z A-Z'; git config filter.upper.smudge 'tr A-Z a-z'
+        printf '*.up filter=upper\nb.txt eol=crlf\n' > .gitattributes; put x.up text; printf 'a\0' > image; advance
+        work lower a.txt 2; put .env lower; put new lower; printf 'b\0' > image
+        cut sparse; git sparse-checkout set docs
+        work me a.txt 2 lower; put .env me; for file in b.txt src/lib.py x.up; do put $file me; done; work higher b.txt 5 me"#,
+    );
+    for file in ["a.txt", ".env", "src/lib.py", "x.up"] {
+        assert_eq!(w.neighbours(&format!("me/{file}")), [""; 0], "{file}");
+    }
+    assert_eq!(w.neighbours("me/b.txt"), ["higher 5-5"]);
+    assert_eq!(w.neighbours("me/new"), ["lower 1-1"]);
+    assert_eq!(w.neighbours("me/image"), ["lower"]);
 }

@@ -6,6 +6,7 @@
 mod versions;
 
 use std::collections::{BTreeMap, HashSet};
+use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
@@ -24,6 +25,7 @@ use crate::worktree::base::Base;
 use crate::worktree::{LocatedWorktree, OpenedWorktree, Repository, discover, worktree_around};
 
 const TOLD: &str = "neighbour-told/1";
+const RANGES_SHOWN: usize = 12;
 
 /// Another worktree whose work changes the same file.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -38,6 +40,26 @@ pub struct Neighbour {
     pub lines: Vec<LineRange>,
 }
 
+impl Display for Neighbour {
+    /// One sentence, for a person or a model. It is not yet `printable`.
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let range = |LineRange { first, last }: &LineRange| {
+            if first == last { first.to_string() } else { format!("{first}-{last}") }
+        };
+        let ranges = Vec::from_iter(self.lines.iter().take(RANGES_SHOWN).map(range)).join(", ");
+        let deed = match &self.lines[..] {
+            _ if self.deleted => "deletes or moves".to_owned(),
+            [] => "also changes".to_owned(),
+            [only] if only.first == only.last => format!("also changes line {ranges} of"),
+            all if all.len() > RANGES_SHOWN => format!("also changes lines {ranges} and more of"),
+            _ => format!("also changes lines {ranges} of"),
+        };
+        let branch =
+            if self.branch.is_empty() { String::new() } else { format!(" (branch {})", self.branch) };
+        write!(formatter, "The worktree {}{branch} {deed} {}.", self.dir, self.path)
+    }
+}
+
 struct Suspect {
     opened: OpenedWorktree,
     head: Oid,
@@ -47,8 +69,8 @@ struct Suspect {
 }
 
 /// The other worktrees whose unlanded or uncommitted work changes `file`, an absolute path that need not
-/// exist. Each is returned once for a session and a file. One that cannot be judged is left out.
-pub fn untold_neighbours(context: &Context, session: &str, file: &Path) -> Result<Vec<Neighbour>> {
+/// exist. With a `session`, each is returned only once for that file. One that cannot be judged is left out.
+pub fn neighbours(context: &Context, session: Option<&str>, file: &Path) -> Result<Vec<Neighbour>> {
     let file = files::resolve(file);
     let Some(dir) = file.parent().and_then(worktree_around) else { return Ok(Vec::new()) };
     let located = LocatedWorktree::read(dir)?;
@@ -60,11 +82,13 @@ pub fn untold_neighbours(context: &Context, session: &str, file: &Path) -> Resul
     let (repository, path) = (Arc::new(Repository::through(context, dir, registration)), OsText::new(path));
     let told = |other: &Path| (session, OsText::new(&file), OsText::new(other));
 
+    let is_news = |other: &Path| session.is_none() || context.cache.get::<()>(TOLD, &told(other)).is_none();
+
     let others = discover::registered_dirs(&repository.common_dir).chain([repository.dir()?]);
     let mut differing: Vec<(PathBuf, OnDisk)> = others
         .filter_map(|other| other.canonicalize().ok().filter(|other| other != dir))
         .filter_map(|other| OnDisk::read(&other.join(&path)).map(|copy| (other, copy)))
-        .filter(|(other, copy)| *copy != own_copy && context.cache.get::<()>(TOLD, &told(other)).is_none())
+        .filter(|(other, copy)| *copy != own_copy && is_news(other))
         .collect();
     differing.sort_by(|one, other| one.0.cmp(&other.0));
     if differing.is_empty() {
@@ -80,7 +104,9 @@ pub fn untold_neighbours(context: &Context, session: &str, file: &Path) -> Resul
     let mut versions = Versions::new(context, &own.repository.git, &path);
     let suspects = suspects(context, &own, differing, &mut versions)?;
     let neighbours = confirm(&own, &suspects, &versions, &path)?;
-    neighbours.iter().for_each(|neighbour| context.cache.put(TOLD, &told(neighbour.dir.path()), &()));
+    for neighbour in neighbours.iter().filter(|_| session.is_some()) {
+        context.cache.put(TOLD, &told(neighbour.dir.path()), &());
+    }
     Ok(neighbours)
 }
 

@@ -40,10 +40,7 @@ impl Workbench {
         attributes: &BTreeMap<OsText, Oid>,
         pairs: &[(Oid, Oid)],
     ) -> Result<Vec<Result<Merged>>> {
-        let checkout = match contain(self.with_every_object(|| self.check_out(attributes)))? {
-            Ok(checkout) => checkout,
-            Err(error) => return Ok(vec![Err(error); pairs.len()]),
-        };
+        let checkout = self.check_out(attributes)?;
         let share = pairs.len().div_ceil(parallel::cores()).max(LEAST_PER_GIT);
         let shares: Vec<_> = pairs.chunks(share).collect();
         let merged = parallel::map(&shares, |share| self.merge_all(&checkout, share));
@@ -51,18 +48,21 @@ impl Workbench {
     }
 
     fn check_out(&self, attributes: &BTreeMap<OsText, Oid>) -> Result<Git> {
-        let (checkout, mut texts) = (self.unused_path(), BTreeMap::new());
+        let (checkout, mut texts) = (self.unused_path(), BTreeMap::<Oid, Vec<u8>>::new());
         fs::create_dir(&checkout).cannot("create", &checkout)?;
         if !attributes.is_empty() {
-            let ids: Vec<Oid> = attributes.values().copied().collect();
-            self.scratch.git.read_texts(&ids, |id, text| drop(texts.insert(id, text.unwrap_or_default())))?;
+            // A partial clone lacks those outside its sparse checkout, and the files that they are about.
+            let names: Vec<String> = attributes.values().map(Oid::to_string).collect();
+            let ids: Vec<Oid> =
+                self.scratch.git.existing_objects(&names)?.into_iter().map(|(_, id)| id).collect();
+            self.scratch.git.read_texts(&ids, |id, text| texts.extend(text.map(|text| (id, text))))?;
         }
-        for (path, id) in attributes {
+        for (path, text) in attributes.iter().filter_map(|(path, id)| Some((path, texts.get(id)?))) {
             // A tree can name `..`, though git would never check that out.
             if path.path().components().all(|part| matches!(part, Component::Normal(_))) {
                 let file = checkout.join(path);
                 fs::create_dir_all(file.parent().unwrap_or(&checkout))
-                    .and_then(|()| fs::write(&file, &texts[id]))
+                    .and_then(|()| fs::write(&file, text))
                     .cannot("write", &file)?;
             }
         }

@@ -49,7 +49,7 @@ impl Workbench {
         Ok(Workbench { scratch, borrowed, rules: rules.clone(), names_given: AtomicUsize::new(0) })
     }
 
-    /// Every file of a commit, sorted by path.
+    /// Every file of a commit or a tree, sorted by path.
     pub fn files(&self, commit: Oid) -> Result<Vec<(OsText, Blob)>> {
         let entry = |record: &[u8]| {
             let (fields, path) = record.split_once_str("\t")?;

@@ -12,7 +12,8 @@ use crate::git::{Blob, Git, records};
 use crate::model::{Oid, OsText, Uncommitted};
 use crate::os::files;
 
-const LIST_INDEX: &str = "ls-files -z -t --stage";
+/// Without `--sparse`, git would expand a sparse index, and write its trees to the repository.
+const LIST_INDEX: &str = "ls-files -z -t --stage --sparse";
 
 struct Staged {
     blob: Blob,
@@ -30,10 +31,7 @@ impl Workbench {
         paths: &Uncommitted,
     ) -> Result<(Oid, Vec<OsText>)> {
         let checkout = self.git_in(dir);
-        let mut index = match paths.modified.is_empty() {
-            true => BTreeMap::new(),
-            false => checkout.call(LIST_INDEX).parse(parse_index)?,
-        };
+        let mut index = self.staged(&checkout, &paths.modified)?;
         let (mut kept, mut to_hash) = (Vec::new(), BTreeSet::from_iter(&paths.untracked));
         for path in &paths.modified {
             let Some(Staged { blob, skipped }) = index.remove(path) else { continue };
@@ -53,6 +51,25 @@ impl Workbench {
             .collect();
         let commit = self.commit(&[Draft { parents: vec![head], tree: None, edits }])?[0];
         Ok((commit, self.filtered(&checkout, &to_hash)?))
+    }
+
+    /// The checkout's index, or as much of it as has the `wanted` paths.
+    fn staged(&self, checkout: &Git, wanted: &[OsText]) -> Result<BTreeMap<OsText, Staged>> {
+        if wanted.is_empty() {
+            return Ok(BTreeMap::new());
+        }
+        let mut index = checkout.call(LIST_INDEX).parse(parse_index)?;
+        // A sparse index has one entry, which ends in a slash, for a whole folder that it leaves out.
+        for path in wanted.iter().map(OsText::bytes) {
+            for folder in path.find_iter("/").map(|slash| &path[..=slash]) {
+                let Some(tree) = index.remove(&OsText::from_bytes(folder)) else { continue };
+                for (inner, blob) in self.files(tree.blob.id)? {
+                    let path = OsText::from_bytes(&[folder, inner.bytes()].concat());
+                    index.insert(path, Staged { blob, skipped: true });
+                }
+            }
+        }
+        Ok(index)
     }
 
     /// The index starts with the `staged` entries, since git takes from them the mode where the file system

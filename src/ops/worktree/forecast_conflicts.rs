@@ -7,7 +7,6 @@ use crate::error::Result;
 use crate::forecast::{self, Forecast, Question};
 use crate::model::OsText;
 use crate::ops::{Effect, Operation, Service};
-use crate::worktree::discover;
 
 /// Find the worktrees that will conflict, with the base or with each other, and an order to land them in.
 ///
@@ -37,11 +36,7 @@ impl Operation for ForecastConflicts {
 
     fn run(self, context: &Context) -> Result<Forecast> {
         let repo = self.repo.as_ref().filter(|repo| !repo.is_empty());
-        let discovery = match repo {
-            Some(repo) => discover::in_repository(context, repo.path())?,
-            None => discover::everywhere(context)?,
-        };
         let question = Question { base: self.base.as_ref(), fetch: self.fetch, ..Question::default() };
-        forecast::of_worktrees(context, &discovery.found, &question)
+        forecast::of_repository(context, repo.map(OsText::path), &question)
     }
 }

@@ -6,26 +6,27 @@ use std::path::Path;
 use super::lineage::Lineage;
 use super::pairs::{self, Succession};
 use super::rehearsal::{Prospect, Rehearsal};
-use super::snapshot::Snapshot;
 use super::stacks::Stacks;
-use super::work::{Measured, Question, Work, unknown};
+use super::work::{Measured, NO_RECORD, Question, Work, unknown};
 use super::{BaseConflict, Forecast, ForecastWorktree, PairConflict, Unjudged, order, reach, submodules};
 use crate::context::Context;
 use crate::error::{Error, Result, contain};
 use crate::model::{Oid, OsText, Uncommitted};
 use crate::os::parallel;
 use crate::worktree::OpenedWorktree;
-use crate::worktree::discover::DiscoveredWorktree;
+use crate::worktree::discover::{self, DiscoveredWorktree};
 
-/// The forecast for the worktrees of a `discover`y. Two are compared if they have the same base.
-pub fn of_worktrees(
-    context: &Context,
-    found: &[DiscoveredWorktree],
-    question: &Question,
-) -> Result<Forecast> {
+/// The forecast for the repository around `repo`, or with none, for all that are known. Two worktrees
+/// are compared if they have the same base.
+pub fn of_repository(context: &Context, repo: Option<&Path>, question: &Question) -> Result<Forecast> {
+    let discovery = match repo {
+        Some(repo) => discover::in_repository(context, repo)?,
+        None => discover::everywhere(context)?,
+    };
+    let found = &discovery.found;
     let agents = context.store.agents()?;
     let surveyed = parallel::map(found, |found| match found.opened.as_ref().map_err(Clone::clone)? {
-        None => Err(unknown("git has no record of this directory")),
+        None => Err(unknown(NO_RECORD)),
         Some(opened) if opened.bare => Ok(None),
         Some(opened) => question.survey(context, opened, &agents),
     });
@@ -50,37 +51,6 @@ pub fn of_worktrees(
         }
     }
     Ok(findings.into_forecast(found))
-}
-
-/// The paths at which one worktree conflicts with its base, or why that is unknown. No other is looked at.
-pub fn conflicts_with_base(
-    context: &Context,
-    opened: &OpenedWorktree,
-    question: &Question,
-) -> Result<Result<Vec<OsText>, String>> {
-    let judge = || {
-        let (measured, uncommitted) = match question.survey(context, opened, &context.store.agents()?)? {
-            // Merging it would be a fast-forward.
-            Some((measured, _)) if measured.holds_base => return Ok(Vec::new()),
-            Some(surveyed) => surveyed,
-            None => return Ok(Vec::new()),
-        };
-        let works = [measured.into_work_alone(context, uncommitted)?];
-        let prospect = Rehearsal::new(context, &works)?.prospects()?.remove(0)?;
-        let mut paths = submodules::unsettled(&prospect.conflicts, &[&works[0]])?;
-        match take_doubtful(&mut paths, &prospect.snapshot) {
-            Some(doubt) if paths.is_empty() => Err(doubt),
-            _ => Ok(paths.into_iter().collect()),
-        }
-    };
-    Ok(contain(judge())?.map_err(|error| error.message))
-}
-
-/// A conflict in a file that a filter would have rewritten proves nothing.
-fn take_doubtful(paths: &mut BTreeSet<OsText>, snapshot: &Snapshot) -> Option<Error> {
-    let doubtful: Vec<&OsText> = snapshot.unfiltered.iter().filter(|path| paths.remove(path)).collect();
-    let path = doubtful.first()?;
-    Some(unknown(format!("{path} may conflict, but only its filter can say what git would store; commit it")))
 }
 
 /// All by directory.
@@ -151,7 +121,7 @@ impl Findings {
                 }
                 Ok(prospect) => {
                     let mut paths = submodules::unsettled(&prospect.conflicts, &[work])?;
-                    if let Some(doubt) = take_doubtful(&mut paths, &prospect.snapshot) {
+                    if let Some(doubt) = prospect.snapshot.take_doubtful(&mut paths) {
                         self.give_up(work.dir(), doubt);
                     }
                     self.with_base.insert(work.dir(), paths);
@@ -194,7 +164,7 @@ impl Findings {
             let found = paths.clone();
             for (number, work) in numbers.iter().zip(sides) {
                 let mut sure = found.clone();
-                if let Some(doubt) = take_doubtful(&mut sure, snapshots[number]) {
+                if let Some(doubt) = prospects[number].snapshot.take_doubtful(&mut sure) {
                     self.give_up(work.dir(), doubt);
                     paths.retain(|path| sure.contains(path));
                 }

@@ -1,19 +1,14 @@
-use std::collections::{BTreeMap, HashMap};
+//! Draws the forecast for one repository.
 
-use clap::Args;
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+
 use unicode_width::UnicodeWidthStr;
 
-use super::arguments::{Against, current_repository};
-use super::draw::{BAD, BOLD, Column, DIM, GOOD, Page, Progress, Table, Text, WARN, format, plain, styled};
-use super::example;
-use super::output::{self, Exit};
-use crate::context::Context;
-use crate::error::Result;
+use crate::cli::draw::{BAD, BOLD, Column, DIM, GOOD, Page, Table, Text, WARN, plain, styled};
 use crate::forecast::{Forecast, ForecastWorktree};
 use crate::model::OsText;
 use crate::model::text::counted;
-use crate::ops::Operation;
-use crate::ops::worktree::ForecastConflicts;
 
 const PATHS_SHOWN: usize = 5;
 /// A matrix is drawn while names keep this much room, or all that they need.
@@ -22,63 +17,14 @@ const CELL_WIDTH: usize = 3;
 /// One character each, so that a column of the matrix stays narrow.
 const LABELS: &str = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
-/// Show which worktrees will conflict, and what to land first
-///
-/// It covers the worktrees with unlanded or uncommitted work, in the current repository or, outside
-/// one, in all that it knows. Their files count as they are now, committed or not. Nothing in the
-/// repository is changed. Work that merges cleanly can still fail to build.
-#[derive(Args)]
-#[command(after_help = example("komrad conflicts --fetch"))]
-pub struct Conflicts {
-    /// Cover every known repository
-    #[arg(long)]
-    all: bool,
-    #[command(flatten)]
-    against: Against,
-    /// Print the response of forecast-conflicts
-    #[arg(long)]
-    json: bool,
-}
-
-impl Conflicts {
-    pub fn run(self, context: &Context) -> Result<Exit> {
-        let repo = current_repository(context).filter(|_| !self.all);
-        let covers_all = repo.is_none();
-        let progress = Progress::start("trying the merges");
-        let forecast =
-            ForecastConflicts { repo, base: self.against.base, fetch: self.against.fetch }.call(context)?;
-        drop(progress);
-        if self.json {
-            return output::json(&forecast).map(|()| Exit::Success);
-        }
-        let mut page = Page::new();
-        let mut repositories: BTreeMap<Option<&OsText>, Vec<&ForecastWorktree>> = BTreeMap::new();
-        let dirs = forecast.order.iter().chain(forecast.unknown.iter().map(|unjudged| &unjudged.dir));
-        for worktree in dirs.filter_map(|dir| forecast.worktree(dir)) {
-            let heading = Some(&worktree.repo_dir).filter(|dir| covers_all && !dir.is_empty());
-            repositories.entry(heading).or_default().push(worktree);
-        }
-        if repositories.is_empty() {
-            page.sentence(plain(""), plain("No worktree has unlanded or uncommitted work."));
-        }
-        for (number, (heading, worktrees)) in repositories.into_iter().enumerate() {
-            if number > 0 {
-                page.line(&[]);
-            }
-            if let Some(repository) = heading {
-                page.line(&[styled(BOLD, format::path(repository))]);
-            }
-            Sheet::new(&forecast, worktrees).draw(&mut page);
-        }
-        page.print().map(|()| Exit::Success)
-    }
-}
-
-/// Its branch, or else its folder.
+/// Its branch, or else the end of its path: some tools give all their worktrees one folder name.
 pub fn name(forecast: &Forecast, dir: &OsText) -> String {
     match forecast.worktree(dir).filter(|worktree| !worktree.branch.is_empty()) {
         Some(worktree) => worktree.branch.to_string(),
-        None => dir.path().file_name().unwrap_or_default().display().to_string(),
+        None => {
+            let above = dir.path().ancestors().nth(2).unwrap_or(Path::new(""));
+            dir.path().strip_prefix(above).unwrap_or(dir.path()).display().to_string()
+        }
     }
 }
 
@@ -91,7 +37,7 @@ pub fn listed(paths: &[OsText]) -> String {
 }
 
 /// The part of a forecast that is about one repository.
-struct Sheet<'a> {
+pub struct Sheet<'a> {
     forecast: &'a Forecast,
     /// In the order of landing, and then the unknown.
     worktrees: Vec<&'a ForecastWorktree>,
@@ -101,7 +47,7 @@ struct Sheet<'a> {
 }
 
 impl<'a> Sheet<'a> {
-    fn new(forecast: &'a Forecast, worktrees: Vec<&'a ForecastWorktree>) -> Sheet<'a> {
+    pub fn new(forecast: &'a Forecast, worktrees: Vec<&'a ForecastWorktree>) -> Sheet<'a> {
         let places: HashMap<_, _> =
             worktrees.iter().enumerate().map(|(place, it)| (&it.dir, place)).collect();
         let mut rivals = vec![BTreeMap::new(); worktrees.len()];
@@ -130,7 +76,7 @@ impl<'a> Sheet<'a> {
         (0..self.worktrees.len()).filter(|place| holds(*place)).collect()
     }
 
-    fn draw(&self, page: &mut Page) {
+    pub fn draw(&self, page: &mut Page) {
         page.sentence(plain(""), plain(self.summary()));
         page.line(&[]);
         let colliding = self.places_where(|place| !self.rivals[place].is_empty());
