@@ -2,6 +2,8 @@
 //! docs/architecture.md shows how a request passes through these modules.
 
 mod agent;
+mod build_output;
+mod cleanup;
 mod cli;
 mod config;
 mod context;
@@ -15,6 +17,7 @@ mod model;
 mod ops;
 mod os;
 mod presence;
+mod removal;
 mod risks;
 mod server;
 mod session;

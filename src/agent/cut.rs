@@ -6,9 +6,9 @@ use crate::error::{Code, IoContext, Result};
 use crate::model::{AcceptedRisks, Oid};
 use crate::os::files;
 use crate::os::lock::Lock;
+use crate::removal::Remover;
 use crate::store::AgentRow;
-use crate::trash::{Judged, Trash};
-use crate::worktree::{LocatedWorktree, Repository, base, discover};
+use crate::worktree::{Repository, base, discover};
 
 pub fn cut(context: &Context, row: &AgentRow, start: Option<Oid>) -> Result<()> {
     let dir = row.dir.path();
@@ -51,16 +51,11 @@ fn clear_earlier_attempt(context: &Context, row: &AgentRow) -> Result<Attempt> {
     } else if !files::exists(dir)? {
         return Ok(Attempt::Cleared);
     }
-    let trash = Trash::lock(context)?;
-    let judged = match files::exists(dir)? {
-        true => Some(Judged::pass(
-            context,
-            LocatedWorktree::read(dir)?,
-            &AcceptedRisks { force: true, allow: Vec::new() },
-        )?),
-        false => delete::left_behind(context, row)?,
-    };
-    judged.map(|judged| trash.put(judged, None)).transpose().map(|_| Attempt::Cleared)
+    let accepted = AcceptedRisks { force: true, allow: Vec::new() };
+    match delete::remove_worktree(&mut Remover::for_housekeeping(context), row, &accepted) {
+        Ok(_) => Ok(Attempt::Cleared),
+        Err(why) => Err(Code::FailedPrecondition.with(why.reason())),
+    }
 }
 
 fn commit_of_base(context: &Context, repository: &Repository, row: &AgentRow) -> Result<Oid> {

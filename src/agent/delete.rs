@@ -1,82 +1,86 @@
 //! Takes down what an agent had: its worktree and, where that loses nothing, its branch.
 
-use std::path::Path;
-
 use super::claim::{claim, launch_lock};
 use crate::context::Context;
 use crate::error::{Code, Result};
-use crate::model::{AcceptedRisks, AgentState};
+use crate::model::{AcceptedRisks, AgentState, ReasonKind, RiskKind};
 use crate::os::files;
+use crate::removal::{NotRemoved, Outcome, Removed, Remover, Terms};
 use crate::store::AgentRow;
-use crate::trash::{Judged, Receipt, Trash};
 use crate::worktree::{LocatedWorktree, Repository, discover, sequence};
 
-/// `Err` is a refusal or a failure; after a failure the row is `FAILED_TO_CLEANUP`.
+/// `None` if it had no worktree of its own. After a failure the row is `FAILED_TO_CLEANUP`.
 pub fn delete(
     context: &Context,
+    remover: &mut Remover,
     id: &str,
     accepted: &AcceptedRisks,
-    dry_run: bool,
-) -> Result<Option<Receipt>> {
-    let _claim = claim(context, id)?;
-    let trash = Trash::lock(context)?;
-    let row = super::find_one(context, id)?;
+) -> Outcome<Option<Removed>> {
+    let _claim = claim(context, id).map_err(|error| ReasonKind::Agent.with(error.message))?;
+    if !remover.is_dry_run() {
+        remover.hold_trash()?;
+    }
+    let row = super::find_one(&context.renewed(), id).map_err(NotRemoved::unless_absent)?;
     if row.is_live() {
-        return Err(Code::FailedPrecondition
-            .with(format!("it is live; archive it with `komrad rpc archive-agents --ids {id}`")));
+        return Err(ReasonKind::Agent
+            .with(format!("it is live; archive it with `komrad rpc archive-agents --ids {id}`"))
+            .into());
     }
-    let located = (!row.occupant && files::exists(row.dir.path())?)
-        .then(|| LocatedWorktree::read(row.dir.path()))
-        .transpose()?;
-    let in_primary = located.as_ref().is_some_and(LocatedWorktree::is_primary);
-    let judged = located
-        .filter(|_| !in_primary)
-        .map(|located| Judged::pass(context, located, accepted))
-        .transpose()?;
-    if dry_run {
-        return Ok(None);
-    }
-
-    let context = &context.uninterruptible();
-    let take_down = || {
-        let owns_worktree = !row.occupant && !in_primary;
-        let judged = if owns_worktree && judged.is_none() { left_behind(context, &row)? } else { judged };
-        let receipt = judged
-            .map(|judged| trash.put(judged, (!row.branch.is_empty()).then_some(&row.branch)))
-            .transpose()?;
-        if let Some(leftover) = receipt.as_ref().and_then(|receipt| receipt.leftover.clone()) {
-            return Err(Code::FailedPrecondition.with(leftover));
-        }
-        if owns_worktree {
-            delete_branch(context, &row)?;
-        }
-        context.store.delete_agent(id).map(|()| receipt)
-    };
-    match take_down() {
-        Ok(receipt) => {
-            let _ = [context.home.setup_log(id), launch_lock(context, id)].map(std::fs::remove_file);
-            Ok(receipt)
-        }
-        Err(error) => {
+    let outcome = take_down(&context.uninterruptible(), remover, &row, accepted);
+    match &outcome {
+        _ if remover.is_dry_run() => {}
+        Ok(_) => drop([context.home.setup_log(id), launch_lock(context, id)].map(std::fs::remove_file)),
+        Err(NotRemoved::Failed(error)) => {
             context
                 .store
                 .update_agents(&[id], |row| row.enter(AgentState::FailedToCleanup, &error.message))?;
-            Err(error)
         }
+        Err(NotRemoved::Refused(_)) => {}
     }
+    outcome
 }
 
-/// The registration of an agent's directory that is gone. One that is locked, or whose disk may be
-/// unmounted, is left alone.
-pub fn left_behind(context: &Context, row: &AgentRow) -> Result<Option<Judged>> {
+fn take_down(
+    context: &Context,
+    remover: &mut Remover,
+    row: &AgentRow,
+    accepted: &AcceptedRisks,
+) -> Outcome<Option<Removed>> {
     let dir = row.dir.path();
-    match discover::registration_of(row.git_dir.path(), dir) {
-        Some(registration)
-            if registration.lock_reason()?.is_none() && dir.parent().is_some_and(Path::exists) =>
-        {
-            Judged::stand_in(context, dir, &registration).map(Some)
-        }
-        _ => Ok(None),
+    let owns_worktree = !row.occupant && !LocatedWorktree::read(dir)?.is_primary();
+    let removed = if owns_worktree { remove_worktree(remover, row, accepted)? } else { None };
+    if remover.is_dry_run() {
+        return Ok(removed);
+    }
+    if let Some(leftover) = removed.as_ref().and_then(|removed| removed.receipt.as_ref()?.leftover.clone()) {
+        return Err(Code::FailedPrecondition.with(leftover).into());
+    }
+    if owns_worktree {
+        delete_branch(context, row)?;
+    }
+    context.store.delete_agent(&row.id)?;
+    Ok(removed)
+}
+
+/// Or, where that is gone, its registration. One that is locked, or whose disk may be unmounted, is left alone.
+pub(super) fn remove_worktree(
+    remover: &mut Remover,
+    row: &AgentRow,
+    accepted: &AcceptedRisks,
+) -> Outcome<Option<Removed>> {
+    let dir = row.dir.path();
+    if files::exists(dir)? {
+        return remover.worktree(dir, &Terms { agent: Some(row), ..Terms::accepting(accepted) }).map(Some);
+    }
+    let Some(registration) = discover::registration_of(row.git_dir.path(), dir) else { return Ok(None) };
+    match remover.registration(&registration, dir, (!row.branch.is_empty()).then_some(&row.branch)) {
+        Err(NotRemoved::Refused(mut reasons)) => match reasons.pop() {
+            Some(moved) if moved.kind == ReasonKind::Risk(RiskKind::Unverifiable) => Err(ReasonKind::Agent
+                .with(format!("its worktree is still in use: {}, and try again", moved.message))
+                .into()),
+            _ => Ok(None),
+        },
+        other => other.map(Some),
     }
 }
 

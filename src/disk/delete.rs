@@ -6,12 +6,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use walkdir::cursor::{Dir, ReadDirBuffer};
-use walkdir::os::unix::{MetadataExt, PermissionsExt};
 
-use super::open_child;
 use crate::error::{Code, Error, IoContext, Result};
+use crate::os::entries::{open_child, set_child_permissions};
 use crate::os::files::{self, optional};
-use crate::os::{parallel, platform};
+use crate::os::{Stat, parallel, platform};
 
 /// An open folder. It is removed when the last job below it lets go of it.
 struct Folder {
@@ -32,51 +31,34 @@ impl Drop for Folder {
 
 type Job = (Arc<Folder>, OsString);
 
+/// A path that is not there is no failure.
 pub fn delete_tree(path: &Path) -> Result<()> {
-    match (path.parent(), path.file_name()) {
-        (Some(parent), Some(name)) if files::exists(path)? => delete_within(parent, &[name.into()]),
-        _ => Ok(()),
-    }
-}
-
-/// Deletes these relative paths below `base`. One that is not there, or lies behind a symlink, is skipped.
-pub fn delete_within(base: &Path, paths: &[PathBuf]) -> Result<()> {
-    let top = Dir::open(base).cannot("open", base)?;
-    let device = top.self_metadata().cannot("look at", base)?.dev();
-    let mounts = platform::mounts_under(base).cannot("list the mounts in", base)?;
-    let mut doomed = Vec::new();
-    // In groups, so that thousands of scattered `__pycache__` do not need a descriptor each at once.
-    for group in paths.chunks(64) {
-        let mut jobs = Vec::new();
-        for path in group {
-            let (Some(above), Some(name)) = (path.parent(), path.file_name()) else { continue };
-            if let Ok(dir) =
-                top.try_clone().and_then(|top| above.iter().try_fold(top, |dir, part| open_child(&dir, part)))
-            {
-                jobs.push((Arc::new(Folder { dir, path: base.join(above), parent: None }), name.to_owned()));
-                doomed.push(base.join(path));
+    let (Some(above), Some(name), true) = (path.parent(), path.file_name(), files::exists(path)?) else {
+        return Ok(());
+    };
+    let dir = Dir::open(above).cannot("open", above)?;
+    let device = Stat::from(&dir.self_metadata().cannot("look at", above)?).device;
+    let mounts = platform::mounts_under(path).cannot("list the mounts in", path)?;
+    let top = (Arc::new(Folder { dir, path: above.to_owned(), parent: None }), name.to_owned());
+    let failures = parallel::drain(
+        vec![top],
+        |(parent, name): Job, (failure, buffer): &mut (Option<Error>, ReadDirBuffer), jobs| {
+            let path = parent.path.join(&name);
+            let deleted = if mounts.contains(&path) {
+                Err(mounted())
+            } else {
+                delete(parent, &name, device, buffer, jobs)
+            };
+            if let Err(error) = optional(deleted) {
+                failure.get_or_insert_with(|| Error::io("delete", &path, &error));
             }
-        }
-        let failures = parallel::drain(
-            jobs,
-            |(parent, name): Job, (failure, buffer): &mut (Option<Error>, ReadDirBuffer), jobs| {
-                let path = parent.path.join(&name);
-                let deleted = if mounts.contains(&path) {
-                    Err(mounted())
-                } else {
-                    delete(parent, &name, device, buffer, jobs)
-                };
-                if let Err(error) = optional(deleted) {
-                    failure.get_or_insert_with(|| Error::io("delete", &path, &error));
-                }
-            },
-        );
-        failures.into_iter().find_map(|(failure, _)| failure).map_or(Ok(()), Err)?;
+        },
+    );
+    failures.into_iter().find_map(|(failure, _)| failure).map_or(Ok(()), Err)?;
+    if files::exists(path)? {
+        return Err(Code::FailedPrecondition.with(format!("cannot delete all of {}", path.display())));
     }
-    match doomed.iter().find(|path| path.symlink_metadata().is_ok()) {
-        Some(path) => Err(Code::FailedPrecondition.with(format!("cannot delete all of {}", path.display()))),
-        None => Ok(()),
-    }
+    Ok(())
 }
 
 fn mounted() -> io::Error {
@@ -90,16 +72,16 @@ fn delete(
     buffer: &mut ReadDirBuffer,
     jobs: &mut Vec<Job>,
 ) -> io::Result<()> {
-    let metadata = parent.dir.symlink_metadata(name)?;
-    if !metadata.is_dir() {
+    let stat = Stat::from(&parent.dir.symlink_metadata(name)?);
+    if !stat.is_folder() {
         return parent.dir.remove_file(name);
     }
-    if metadata.dev() != device {
+    if stat.device != device {
         return Err(mounted());
     }
     // Go's module cache and Bazel's output are read-only.
-    if metadata.mode() & 0o700 != 0o700 {
-        parent.dir.set_permissions(name, walkdir::Permissions::from_mode(0o700))?;
+    if stat.mode & 0o700 != 0o700 {
+        set_child_permissions(&parent.dir, name, 0o700)?;
     }
     let dir = open_child(&parent.dir, name)?;
     let mut listing = dir.try_clone()?.read_dir(buffer)?;

@@ -1,22 +1,21 @@
 //! The parallel walk behind every size. It counts as `du -sxB1` does.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::io;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use walkdir::Metadata;
 use walkdir::cursor::{Dir, ReadDir, ReadDirBuffer};
-use walkdir::os::unix::MetadataExt;
 
-use super::open_child;
+use super::{File, Folder, Inventory, SharedFile};
 use crate::error::{Error, Result};
 use crate::model::{Entry, OsText};
+use crate::os::entries::open_child;
 use crate::os::files::optional;
-use crate::os::{Deadline, parallel};
+use crate::os::{Deadline, Stat, parallel};
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Usage {
@@ -31,6 +30,8 @@ pub struct Walk {
     /// Biggest first, then by name.
     pub entries: Vec<Entry>,
     pub landmarks: Landmarks,
+    /// The files that have a name outside the tree too, by inode.
+    pub shared: Vec<SharedFile>,
 }
 
 /// What the walk noticed on its way that bears on deleting the tree. Paths are relative and sorted.
@@ -40,8 +41,6 @@ pub struct Landmarks {
     pub with_dot_git: Vec<PathBuf>,
     /// Folders laid out as a git directory: `HEAD`, `objects` and `refs`.
     pub git_dirs: Vec<PathBuf>,
-    /// Folders that hold a `CACHEDIR.TAG`.
-    pub caches: Vec<PathBuf>,
     /// Entries on another file system, which were not entered.
     pub mounted: Vec<PathBuf>,
 }
@@ -50,6 +49,7 @@ pub struct Landmarks {
 struct Job {
     parent: Arc<Dir>,
     path: PathBuf,
+    stat: Stat,
     entry: u32,
 }
 
@@ -68,72 +68,89 @@ struct Tally {
     links: Vec<Link>,
     failures: Vec<(u32, String)>,
     landmarks: Landmarks,
+    folders: Vec<Folder>,
 }
 
 struct Walker<'a> {
     root: &'a Path,
     device: u64,
     deadline: &'a Deadline,
+    /// Whether to keep every name, and the folders not to enter when doing so.
+    listing: Option<HashSet<&'a Path>>,
 }
 
 /// Fails only when the deadline passes. What cannot be read is reported in `usage`.
 pub fn walk(root: &Path, deadline: &Deadline) -> Result<Walk> {
+    Ok(run(root, deadline, None)?.0)
+}
+
+/// The same walk, which also keeps every name. It leaves out the folders in `skipped`, which are relative.
+pub fn walk_and_list(root: &Path, skipped: &[&Path], deadline: &Deadline) -> Result<(Walk, Inventory)> {
+    run(root, deadline, Some(skipped.iter().copied().collect()))
+}
+
+fn run(root: &Path, deadline: &Deadline, listing: Option<HashSet<&Path>>) -> Result<(Walk, Inventory)> {
     let (dir, own, names) = match list_top(root) {
         Ok(top) => top,
         Err(error) => {
             let usage = Err(Error::io("read", root, &error).message);
-            return Ok(Walk { usage, entries: Vec::new(), landmarks: Landmarks::default() });
+            let walk =
+                Walk { usage, entries: Vec::new(), landmarks: Landmarks::default(), shared: Vec::new() };
+            return Ok((walk, Inventory::default()));
         }
     };
-    let walker = Walker { root, device: own.dev(), deadline };
+    let walker = Walker { root, device: own.device, deadline, listing };
     let (dir, mut top, mut jobs, mut entries) = (Arc::new(dir), Tally::default(), Vec::new(), Vec::new());
+    let mut folder = Folder { path: PathBuf::new(), stat: own, files: Vec::new() };
     for name in names {
         let entry = entries.len() as u32;
-        let found = walker.count(&dir, Path::new(""), name.as_ref(), entry, &mut top);
-        if found == Found::Folder {
-            jobs.push(Job { parent: dir.clone(), path: name.path().to_owned(), entry });
-        }
-        if found != Found::Nothing {
-            let is_dir = found == Found::Folder || found == Found::MountedFolder;
-            entries.push(Entry { path: name, size_bytes: Some(0), dir: is_dir });
-        }
+        let is_dir = match walker.count(&dir, &mut folder, name.as_ref(), entry, &mut top) {
+            Met::Nothing => continue,
+            Met::Leaf => false,
+            Met::ClosedFolder => true,
+            Met::Folder(stat) => {
+                jobs.push(Job { parent: dir.clone(), path: name.path().to_owned(), stat, entry });
+                true
+            }
+        };
+        entries.push(Entry { path: name, size_bytes: Some(0), dir: is_dir });
     }
     let tallies = parallel::drain(jobs, |job, (tally, buffer): &mut (Tally, ReadDirBuffer), jobs| {
-        let (entry, path) = (job.entry, job.path);
-        if let Err(error) = optional(walker.read(job.parent, &path, entry, tally, buffer, jobs)) {
-            tally.failures.push((entry, Error::io("read", &root.join(path), &error).message));
+        let mut folder = Folder { path: job.path, stat: job.stat, files: Vec::new() };
+        if let Err(error) = optional(walker.read(job.parent, &mut folder, job.entry, tally, buffer, jobs)) {
+            tally.failures.push((job.entry, Error::io("read", &root.join(&folder.path), &error).message));
         }
+        tally.folders.extend(walker.listing.is_some().then_some(folder));
     });
     deadline.check().map_err(|error| error.prefixed(format!("measuring {}", root.display())))?;
-    Ok(sum(bytes_of(&own), entries, tallies.into_iter().map(|(tally, _)| tally).chain([top])))
+    let mut tallies: Vec<Tally> = tallies.into_iter().map(|(tally, _)| tally).chain([top]).collect();
+    let folders = tallies.iter_mut().flat_map(|tally| std::mem::take(&mut tally.folders)).chain([folder]);
+    let inventory = Inventory::of(folders.collect());
+    Ok((sum(&own, entries, tallies), inventory))
 }
 
-fn list_top(root: &Path) -> io::Result<(Dir, Metadata, Vec<OsText>)> {
+fn list_top(root: &Path) -> io::Result<(Dir, Stat, Vec<OsText>)> {
     let dir = Dir::open(root)?;
     let names = std::fs::read_dir(root)?.map(|entry| Ok(OsText::from(entry?.file_name())));
     let mut names = names.collect::<io::Result<Vec<_>>>()?;
     names.sort();
-    let own = dir.self_metadata()?;
+    let own = Stat::from(&dir.self_metadata()?);
     Ok((dir, own, names))
 }
 
-fn bytes_of(metadata: &Metadata) -> i64 {
-    metadata.blocks().cast_signed() * 512
-}
-
-#[derive(PartialEq)]
-enum Found {
+enum Met {
     Nothing,
     Leaf,
-    Folder,
-    MountedFolder,
+    Folder(Stat),
+    /// On another file system, or skipped.
+    ClosedFolder,
 }
 
 impl Walker<'_> {
     fn read(
         &self,
         parent: Arc<Dir>,
-        path: &Path,
+        folder: &mut Folder,
         entry: u32,
         tally: &mut Tally,
         buffer: &mut ReadDirBuffer,
@@ -143,62 +160,65 @@ impl Walker<'_> {
             return Ok(());
         }
         let mut listing: ReadDir<_> =
-            open_child(&parent, path.file_name().unwrap_or_default())?.read_dir(buffer)?;
+            open_child(&parent, folder.path.file_name().unwrap_or_default())?.read_dir(buffer)?;
         drop(parent);
         let (mut handle, mut git_dir_parts) = (None, 0);
         while let Some(child) = listing.next() {
             let child = child?;
             let name = child.file_name();
-            match name.as_bytes() {
-                b".git" => tally.landmarks.with_dot_git.push(path.to_owned()),
-                b"CACHEDIR.TAG" => tally.landmarks.caches.push(path.to_owned()),
+            match name.as_encoded_bytes() {
+                b".git" => tally.landmarks.with_dot_git.push(folder.path.clone()),
                 b"HEAD" | b"objects" | b"refs" => git_dir_parts += 1,
                 _ => {}
             }
-            if self.count(child.parent(), path, name, entry, tally) == Found::Folder {
+            if let Met::Folder(stat) = self.count(child.parent(), folder, name, entry, tally) {
                 let parent = match &handle {
                     Some(handle) => handle,
                     None => handle.insert(Arc::new(child.parent().try_clone()?)),
                 };
-                jobs.push(Job { parent: Arc::clone(parent), path: path.join(name), entry });
+                jobs.push(Job { parent: Arc::clone(parent), path: folder.path.join(name), stat, entry });
             }
         }
         if git_dir_parts == 3 {
-            tally.landmarks.git_dirs.push(path.to_owned());
+            tally.landmarks.git_dirs.push(folder.path.clone());
         }
         Ok(())
     }
 
-    fn count(&self, dir: &Dir, dir_path: &Path, name: &OsStr, entry: u32, tally: &mut Tally) -> Found {
-        let metadata = match optional(dir.symlink_metadata(name)) {
-            Ok(Some(metadata)) => metadata,
-            Ok(None) => return Found::Nothing,
+    fn count(&self, dir: &Dir, folder: &mut Folder, name: &OsStr, entry: u32, tally: &mut Tally) -> Met {
+        let stat = match optional(dir.symlink_metadata(name)) {
+            Ok(Some(metadata)) => Stat::from(&metadata),
+            Ok(None) => return Met::Nothing,
             Err(error) => {
-                tally
-                    .failures
-                    .push((entry, Error::io("read", &self.root.join(dir_path).join(name), &error).message));
-                return Found::Leaf;
+                tally.failures.push((
+                    entry,
+                    Error::io("read", &self.root.join(&folder.path).join(name), &error).message,
+                ));
+                return Met::Leaf;
             }
         };
-        if metadata.dev() != self.device {
-            tally.landmarks.mounted.push(dir_path.join(name));
-            return if metadata.is_dir() { Found::MountedFolder } else { Found::Leaf };
+        match &self.listing {
+            Some(_) if !stat.is_folder() => folder.files.push(File { name: name.to_owned(), stat }),
+            Some(skipped) if skipped.contains(&*folder.path.join(name)) => return Met::ClosedFolder,
+            _ => {}
         }
-        let bytes = bytes_of(&metadata);
-        if metadata.nlink() > 1 && !metadata.is_dir() {
-            let names = metadata.nlink().try_into().unwrap_or(u32::MAX);
-            tally.links.push(Link { inode: metadata.ino(), bytes, entry, names });
-            return Found::Leaf;
+        if stat.device != self.device {
+            tally.landmarks.mounted.push(folder.path.join(name));
+            return if stat.is_folder() { Met::ClosedFolder } else { Met::Leaf };
+        }
+        if stat.links > 1 && !stat.is_folder() {
+            tally.links.push(Link { inode: stat.inode, bytes: stat.bytes, entry, names: stat.links });
+            return Met::Leaf;
         }
         if tally.bytes_by_entry.len() <= entry as usize {
             tally.bytes_by_entry.resize(entry as usize + 1, 0);
         }
-        tally.bytes_by_entry[entry as usize] += bytes;
-        if metadata.is_dir() { Found::Folder } else { Found::Leaf }
+        tally.bytes_by_entry[entry as usize] += stat.bytes;
+        if stat.is_folder() { Met::Folder(stat) } else { Met::Leaf }
     }
 }
 
-fn sum(own_bytes: i64, mut entries: Vec<Entry>, tallies: impl Iterator<Item = Tally>) -> Walk {
+fn sum(own: &Stat, mut entries: Vec<Entry>, tallies: Vec<Tally>) -> Walk {
     let mut sizes = vec![0; entries.len()];
     let (mut links, mut failures, mut landmarks) = (Vec::new(), Vec::new(), Landmarks::default());
     for tally in tallies {
@@ -207,27 +227,30 @@ fn sum(own_bytes: i64, mut entries: Vec<Entry>, tallies: impl Iterator<Item = Ta
         failures.extend(tally.failures);
         landmarks.with_dot_git.extend(tally.landmarks.with_dot_git);
         landmarks.git_dirs.extend(tally.landmarks.git_dirs);
-        landmarks.caches.extend(tally.landmarks.caches);
         landmarks.mounted.extend(tally.landmarks.mounted);
     }
-    for paths in
-        [&mut landmarks.with_dot_git, &mut landmarks.git_dirs, &mut landmarks.caches, &mut landmarks.mounted]
-    {
+    for paths in [&mut landmarks.with_dot_git, &mut landmarks.git_dirs, &mut landmarks.mounted] {
         paths.sort();
     }
 
     // Entries are numbered by name, so the first by name pays, whichever thread got there first.
     links.sort_unstable_by_key(|link| (link.inode, link.entry));
-    let mut linked_outside = 0;
+    let mut shared = Vec::new();
     for sightings in links.chunk_by(|one, other| one.inode == other.inode) {
         let first = &sightings[0];
         sizes[first.entry as usize] += first.bytes;
         if sightings.len() < first.names as usize {
-            linked_outside += first.bytes;
+            shared.push(SharedFile {
+                inode: first.inode,
+                bytes: first.bytes,
+                names: first.names,
+                names_here: sightings.len() as u32,
+            });
         }
     }
 
-    let size_bytes = own_bytes + sizes.iter().sum::<i64>();
+    let linked_outside: i64 = shared.iter().map(|file| file.bytes).sum();
+    let size_bytes = own.bytes + sizes.iter().sum::<i64>();
     entries.iter_mut().zip(sizes).for_each(|(entry, size)| entry.size_bytes = Some(size));
     for (entry, _) in &failures {
         entries[*entry as usize].size_bytes = None;
@@ -237,5 +260,5 @@ fn sum(own_bytes: i64, mut entries: Vec<Entry>, tallies: impl Iterator<Item = Ta
         Some((_, failure)) => Err(failure),
         None => Ok(Usage { size_bytes, reclaimable_bytes: size_bytes - linked_outside }),
     };
-    Walk { usage, entries, landmarks }
+    Walk { usage, entries, landmarks, shared }
 }

@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use bstr::ByteSlice;
+use serde::{Deserialize, Serialize};
 
 use super::diff::parse_blob;
 use super::{Blob, Git, line, oids, records};
 use crate::error::{IoContext, Result};
 use crate::model::{Oid, OsText};
 
-#[derive(Debug, Default, PartialEq)]
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Index {
     /// Sorted.
     pub paths: Vec<OsText>,
@@ -21,7 +22,7 @@ pub struct Index {
     pub conflicts: Vec<(OsText, Oid)>,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Unwatched {
     pub path: OsText,
     pub blob: Blob,
@@ -38,11 +39,27 @@ impl Git {
 
     /// The hashes that these files would get from `git add`.
     pub fn hash_files(&self, paths: &[&OsText]) -> Result<Vec<Oid>> {
-        let octal = |byte: &u8| format!("\\{byte:03o}");
-        let quoted =
-            paths.iter().map(|path| format!("\"{}\"", path.bytes().iter().map(octal).collect::<String>()));
-        let call = self.call("hash-object --stdin-paths").input(super::lines_of(quoted));
-        call.parse(|output| oids(output).filter(|ids| ids.len() == paths.len()))
+        self.hash_paths("hash-object --stdin-paths", paths)
+    }
+
+    /// The hashes of these files' bytes, with no filter and no change of line endings.
+    pub fn hash_files_as_they_are(&self, paths: &[&OsText]) -> Result<Vec<Oid>> {
+        self.hash_paths("hash-object --no-filters --stdin-paths", paths)
+    }
+
+    fn hash_paths(&self, words: &'static str, paths: &[&OsText]) -> Result<Vec<Oid>> {
+        let mut input = Vec::new();
+        for path in paths {
+            input.push(b'"');
+            for &byte in path.bytes() {
+                match byte {
+                    b'"' | b'\\' | ..b' ' => input.extend(format!("\\{byte:03o}").bytes()),
+                    _ => input.push(byte),
+                }
+            }
+            input.extend(b"\"\n");
+        }
+        self.call(words).input(input).parse(|output| oids(output).filter(|ids| ids.len() == paths.len()))
     }
 
     /// Those of `dirs` in which git would ignore a new file of any name.

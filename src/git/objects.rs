@@ -1,14 +1,14 @@
 //! The few objects that keep a removed worktree's alive.
 
 use std::fs::File;
-use std::io::{self};
+use std::io::{self, BufRead, Read};
 use std::path::Path;
 
 use bstr::ByteSlice;
 
-use super::{Git, line, lines_of};
+use super::{Git, line, lines_of, oids, records};
 use crate::error::{IoContext, Result};
-use crate::model::Oid;
+use crate::model::{Oid, OsText};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ObjectKind {
@@ -35,14 +35,65 @@ impl Git {
         Ok(output.split_str("\n").filter_map(object).collect())
     }
 
-    /// Packs what `keeper` reaches and no branch, tag or remote-tracking branch does.
-    pub fn pack_unreferenced(&self, keeper: Oid, pack: &Path) -> Result<()> {
-        let others = self.refs()?.direct.into_values().map(|target| format!("^{target}"));
+    /// Packs what `wanted` reach and `trusted` do not.
+    pub fn pack(&self, wanted: &[Oid], trusted: &[Oid], pack: &Path) -> Result<()> {
         let mut file = File::create(pack).cannot("write", pack)?;
         let call = self.call("pack-objects --revs --stdout --quiet --missing=allow-any");
-        call.input(lines_of([keeper.to_string()].into_iter().chain(others))).stream(|reader| {
+        call.input(range(wanted, trusted)).stream(|reader| {
             io::copy(reader, &mut file)?;
             file.sync_all()
+        })
+    }
+
+    /// The blobs shorter than `limit` that `tip` reaches and `trusted` do not.
+    pub fn small_blobs(&self, tip: Oid, trusted: &[Oid], limit: u64) -> Result<Vec<Oid>> {
+        self.call("rev-list --objects --no-object-names --stdin --missing=allow-any --filter-provided-objects --filter=object:type=blob")
+            .arg(format!("--filter=blob:limit={limit}"))
+            .input(range(&[tip], trusted))
+            .parse(oids)
+    }
+
+    /// Hands `visit` the place of each blob in `ids` and its content, however large.
+    pub fn each_blob(
+        &self,
+        ids: &[Oid],
+        mut visit: impl FnMut(usize, &mut dyn Read) -> io::Result<()>,
+    ) -> Result<()> {
+        self.call("cat-file --batch=%(objectsize) --buffer").input(lines_of(ids)).stream(|reader| {
+            for (index, id) in ids.iter().enumerate() {
+                let mut header = String::new();
+                reader.read_line(&mut header)?;
+                let length = header
+                    .trim_end()
+                    .parse()
+                    .map_err(|_| io::Error::other(format!("the repository lacks the blob {id}")))?;
+                let mut content = Exactly(reader.by_ref().take(length));
+                visit(index, &mut content)?;
+                io::copy(&mut content, &mut io::sink())?;
+                reader.read_exact(&mut [0])?;
+            }
+            Ok(())
+        })
+    }
+
+    /// The regular files of a commit as (path, blob, length), less those that a partial clone lacks.
+    pub fn files_of(&self, commit: Oid) -> Result<Vec<(OsText, Oid, u64)>> {
+        let file = |record: &[u8]| {
+            let (fields, path) = record.split_once_str("\t")?;
+            let [mode, _, id, length] = fields.fields_with(|byte| byte == ' ').collect::<Vec<_>>()[..] else {
+                return None;
+            };
+            mode.starts_with(b"100").then_some((
+                OsText::from_bytes(path),
+                Oid::from_hex(id)?,
+                length.to_str().ok()?.parse().ok()?,
+            ))
+        };
+        let output = self.call("ls-tree -r -z --long --full-tree").arg(commit.to_string()).output()?;
+        Ok(if output.status.success() {
+            records(&output.stdout).filter_map(file).collect()
+        } else {
+            Vec::new()
         })
     }
 
@@ -77,5 +128,21 @@ impl Git {
         self.call("hash-object -t commit -w --stdin")
             .input(commit)
             .parse(|output| Oid::from_hex(line(output)))
+    }
+}
+
+fn range(wanted: &[Oid], trusted: &[Oid]) -> String {
+    lines_of(wanted.iter().map(Oid::to_string).chain(trusted.iter().map(|id| format!("^{id}"))))
+}
+
+/// Fails where git has died part-way, so that half a blob never passes for a whole one.
+struct Exactly<R>(io::Take<R>);
+
+impl<R: Read> Read for Exactly<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        match self.0.read(buffer)? {
+            0 if self.0.limit() > 0 && !buffer.is_empty() => Err(io::ErrorKind::UnexpectedEof.into()),
+            count => Ok(count),
+        }
     }
 }

@@ -1,10 +1,94 @@
-//! The few changes that komrad makes to refs.
+//! The few changes that komrad makes to refs and to branches' settings, and what it must note first.
 
-use super::Git;
+use bstr::ByteSlice;
+
+use super::{Git, line, lines_of, records};
 use crate::error::Result;
 use crate::model::{Oid, OsText};
 
+/// The refs beside HEAD that git keeps for one worktree. In a reftable they are not files.
+pub const SPECIAL_REFS: [&str; 7] = [
+    "ORIG_HEAD",
+    "CHERRY_PICK_HEAD",
+    "REVERT_HEAD",
+    "REBASE_HEAD",
+    "BISECT_HEAD",
+    "AUTO_MERGE",
+    "MERGE_AUTOSTASH",
+];
+
+fn section_of(branch: &OsText) -> Vec<u8> {
+    [b"branch.", branch.bytes()].concat()
+}
+
 impl Git {
+    /// The refs that belong to this worktree alone, less HEAD.
+    pub fn own_refs(&self) -> Result<Vec<(OsText, Oid)>> {
+        let listed = self
+            .call("for-each-ref --format=%(objectname)%20%(refname) refs/worktree refs/bisect refs/rewritten")
+            .stdout()?;
+        let asked = lines_of(SPECIAL_REFS.map(|name| format!("{name} {name}")));
+        let special =
+            self.call("cat-file").arg("--batch-check=%(objectname) %(rest)").input(asked).stdout()?;
+        let found = |line: &[u8]| {
+            line.split_once_str(" ")
+                .and_then(|(id, name)| Some((OsText::from_bytes(name), Oid::from_hex(id)?)))
+        };
+        Ok(listed.lines().chain(special.lines()).filter_map(found).collect())
+    }
+
+    /// For HEAD, this detaches it, and moves no branch, no index and no file.
+    pub fn set_ref(&self, name: &OsText, target: Oid) -> Result<()> {
+        self.call("update-ref --no-deref --")
+            .without_hooks()
+            .arg(name)
+            .arg(target.to_string())
+            .succeed()
+            .map(drop)
+    }
+
+    pub fn attach_head(&self, branch: &OsText) -> Result<()> {
+        self.call("symbolic-ref HEAD")
+            .without_hooks()
+            .arg(branch.with_prefix("refs/heads/"))
+            .succeed()
+            .map(drop)
+    }
+
+    /// With its reflog. Fails if `to` exists.
+    pub fn rename_branch(&self, from: &OsText, to: &OsText) -> Result<()> {
+        self.call("branch --move --").without_hooks().arg(from).arg(to).succeed().map(drop)
+    }
+
+    /// The branch's section of the repository's own config, as (key, value).
+    pub fn branch_settings(&self, branch: &OsText) -> Result<Vec<(OsText, OsText)>> {
+        let output = self.call(r"config --local -z --get-regexp ^branch\.").answer()?.unwrap_or_default();
+        let section = section_of(branch);
+        let setting = |record: &[u8]| {
+            let (name, value) = record.split_once_str("\n").unwrap_or((record, b"true"));
+            let (_, key) = name.rsplit_once_str(".").filter(|(own, _)| *own == section)?;
+            Some((OsText::from_bytes(key), OsText::from_bytes(value)))
+        };
+        Ok(records(&output).filter_map(setting).collect())
+    }
+
+    pub fn add_branch_setting(&self, branch: &OsText, key: &OsText, value: &OsText) -> Result<()> {
+        let name = OsText::from_bytes(&[&section_of(branch), &b"."[..], key.bytes()].concat());
+        self.call("config --local --add --").arg(name).arg(value).succeed().map(drop)
+    }
+
+    pub fn remove_branch_settings(&self, branch: &OsText) -> Result<()> {
+        self.call("config --local --remove-section --")
+            .arg(OsText::from_bytes(&section_of(branch)))
+            .succeed()
+            .map(drop)
+    }
+
+    /// Where Git LFS has been told to keep its content.
+    pub fn lfs_storage(&self) -> Result<Option<OsText>> {
+        Ok(self.call("config --get lfs.storage").answer()?.map(|value| OsText::from_bytes(line(&value))))
+    }
+
     /// Fails if the ref exists.
     pub fn create_ref(&self, name: &OsText, target: Oid) -> Result<()> {
         let call = self.call("update-ref --no-deref --").without_hooks();
@@ -15,10 +99,5 @@ impl Git {
     pub fn delete_ref(&self, name: &OsText, expected: Option<Oid>) -> Result<()> {
         let call = self.call("update-ref --no-deref -d --").without_hooks().arg(name);
         expected.iter().fold(call, |call, target| call.arg(target.to_string())).succeed().map(drop)
-    }
-
-    /// Moves HEAD alone: no branch, no index, no file.
-    pub fn detach_head(&self, commit: Oid) -> Result<()> {
-        self.call("update-ref --no-deref HEAD").without_hooks().arg(commit.to_string()).succeed().map(drop)
     }
 }

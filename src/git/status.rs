@@ -1,11 +1,13 @@
 //! `git status --porcelain=v2`, with every setting that could hide work overruled.
 
+use std::collections::BTreeMap;
+
 use bstr::ByteSlice;
 
 use super::run::{Call, unintelligible};
 use super::{Git, records};
 use crate::error::Result;
-use crate::model::OsText;
+use crate::model::{Oid, OsText};
 
 /// Each list is sorted. A folder's name ends in a slash.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -13,6 +15,9 @@ pub struct Status {
     pub modified: Vec<OsText>,
     pub untracked: Vec<OsText>,
     pub ignored: Vec<OsText>,
+    /// Those of `modified` that are clean submodules at another commit than the one given here, which
+    /// both HEAD and the index record.
+    pub moved_submodules: BTreeMap<OsText, Oid>,
     pub conflicted: bool,
     /// Git exits with 0 after skipping what it could not read. This is its warning.
     pub incomplete: Option<String>,
@@ -68,6 +73,11 @@ fn reports_a_gap(line: &str) -> bool {
 fn parse(output: &[u8]) -> Option<Status> {
     let mut status = Status::default();
     for record in records(output) {
+        if let [b"1", b".M", b"SC..", _, _, _, _, recorded, path] =
+            record.splitn_str(9, " ").collect::<Vec<_>>()[..]
+        {
+            status.moved_submodules.insert(OsText::from_bytes(path), Oid::from_hex(recorded)?);
+        }
         let (list, fields_before_path) = match record.first()? {
             b'1' => (&mut status.modified, 8),
             b'u' => {
@@ -98,18 +108,16 @@ mod tests {
     use crate::testing::fixture;
 
     #[test]
-    fn reads_what_two_versions_of_git_print() {
+    fn reads_every_kind_of_record() {
         let names = |names: &[&str]| names.iter().map(OsText::new).collect();
         let expected = Status {
             modified: names(&["conflict", "intended", "new name", "old name"]),
             untracked: names(&["nested/", "new\nline"]),
             ignored: names(&["out/"]),
             conflicted: true,
-            incomplete: None,
+            ..Status::default()
         };
-        for version in ["2.39", "2.47"] {
-            assert_eq!(parse(&fixture(&format!("git/{version}/status"))).as_ref(), Some(&expected));
-        }
+        assert_eq!(parse(&fixture("git/status")), Some(expected));
     }
 
     #[test]

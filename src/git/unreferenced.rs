@@ -1,13 +1,17 @@
-//! What only one worktree, or only one submodule, holds.
+//! What only one worktree, or only one repository inside it, holds.
 
-use super::{Git, count, oids};
+use bstr::ByteSlice;
+
+use super::{Git, count, lines_of};
 use crate::error::Result;
-use crate::model::Oid;
+use crate::model::{Oid, OsText};
 
 impl Git {
-    /// How many commits HEAD and this worktree's own refs hold that no branch, tag or remote does.
-    pub fn count_unreferenced(&self) -> Result<usize> {
-        self.call("rev-list --count --ignore-missing HEAD --glob=refs/worktree --not --branches --tags --remotes --")
+    /// How many commits HEAD and this worktree's own refs hold that no branch, tag or remote does, and
+    /// `excused` does not.
+    pub fn count_unreferenced(&self, excused: Option<Oid>) -> Result<usize> {
+        self.call("rev-list --count --ignore-missing --stdin HEAD --glob=refs/worktree --not --branches --tags --remotes --")
+            .input(lines_of(excused.map(|commit| format!("^{commit}"))))
             .parse(count)
     }
 
@@ -18,13 +22,32 @@ impl Git {
         call.env("GIT_WORK_TREE", ".").parse(count)
     }
 
-    /// Every commit that HEAD's reflog remembers.
-    pub fn head_reflog(&self) -> Result<Vec<Oid>> {
-        self.call("rev-list --walk-reflogs HEAD --").parse(oids)
+    /// Whether somebody has made commits here that no remote has. A pin to a tag, or one fetched by its
+    /// hash, is on no remote branch and yet is nobody's work: then the reflogs go back to the clone, and show
+    /// nothing but checkouts since.
+    pub fn holds_own_commits(&self) -> Result<bool> {
+        if self.count_unpushed()? == 0 {
+            return Ok(false);
+        }
+        let call = self
+            .call("log --walk-reflogs --no-show-signature --ignore-missing --format=%gs HEAD refs/stash --");
+        let actions = call.env("GIT_WORK_TREE", ".").stdout()?;
+        let is_fetched = |action: &[u8]| action.starts_with(b"clone:") || action.starts_with(b"checkout:");
+        Ok(!actions.lines().next_back().is_some_and(|first| first.starts_with(b"clone:"))
+            || !actions.lines().all(is_fetched))
     }
 
-    /// What the refs that belong to this worktree alone point at.
-    pub fn private_ref_targets(&self) -> Result<Vec<Oid>> {
-        self.call("for-each-ref --format=%(objectname) refs/worktree refs/bisect refs/rewritten").parse(oids)
+    /// Whether `later` is here, and descends from `earlier`.
+    pub fn precedes(&self, earlier: Oid, later: Oid) -> Result<bool> {
+        let mut call = self.call("merge-base --is-ancestor").arg(earlier.to_string()).arg(later.to_string());
+        Ok(call.output()?.status.success())
+    }
+
+    /// Whether some commit of HEAD's history had the submodule at `path` on `commit`.
+    pub fn once_recorded(&self, path: &OsText, commit: Oid) -> Result<bool> {
+        let call = self
+            .call("log -n1 --no-show-signature --no-renames --ignore-submodules=none --format=%H")
+            .env("GIT_LITERAL_PATHSPECS", "1");
+        Ok(!call.arg(format!("--find-object={commit}")).arg("HEAD").arg("--").arg(path).stdout()?.is_empty())
     }
 }

@@ -87,20 +87,18 @@ mod tests {
     use crate::testing::fixture;
 
     #[test]
-    fn reads_what_two_versions_of_git_print() {
-        for version in ["2.39", "2.47"] {
-            let list = parse(&fixture(&format!("git/{version}/worktree-list"))).unwrap();
-            let paths: Vec<_> = list.iter().map(|listed| listed.path.to_str().unwrap()).collect();
-            assert_eq!(
-                paths,
-                ["/example/bare.git", "/example/detached", "/example/new\nline", "/example/unborn"]
-            );
-            assert!(list[0].bare && list[0].head == Head::default());
-            assert!(list[1].detached && list[1].head.commit.is_some());
-            assert_eq!(list[2].locked.as_deref(), Some("on a\nstick"));
-            assert_eq!(list[2].head.branch, Some(OsText::new("fix/é")));
-            assert_eq!(list[3].head, Head { commit: None, branch: Some(OsText::new("unborn")) });
-        }
+    fn reads_every_kind_of_record() {
+        let list = parse(&fixture("git/worktree-list")).unwrap();
+        let paths: Vec<_> = list.iter().map(|listed| listed.path.to_str().unwrap()).collect();
+        assert_eq!(
+            paths,
+            ["/example/bare.git", "/example/detached", "/example/new\nline", "/example/unborn"]
+        );
+        assert!(list[0].bare && list[0].head == Head::default());
+        assert!(list[1].detached && list[1].head.commit.is_some());
+        assert_eq!(list[2].locked.as_deref(), Some("on a\nstick"));
+        assert_eq!(list[2].head.branch, Some(OsText::new("fix/é")));
+        assert_eq!(list[3].head, Head { commit: None, branch: Some(OsText::new("unborn")) });
     }
 
     proptest! {

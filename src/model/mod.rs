@@ -3,22 +3,30 @@
 //! A value that was not measured is `None` and is left out of the JSON. Values that are measured
 //! together share one `Option`, so that half of them cannot be reported.
 
+mod age;
 mod agent;
+mod cleanup;
+mod exact;
 mod landed;
 mod oid;
 mod risk;
 mod session;
 pub mod text;
 mod time;
+mod trash;
 mod verdict;
 mod worktree;
 
+pub use age::short_age;
 pub use agent::*;
+pub use cleanup::*;
+pub use exact::Exact;
 pub use landed::*;
 pub use oid::*;
 pub use risk::*;
 pub use session::*;
 pub use text::OsText;
 pub use time::*;
+pub use trash::*;
 pub use verdict::*;
 pub use worktree::*;

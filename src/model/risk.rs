@@ -5,7 +5,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::OsText;
-use crate::error::{Code, Result};
 
 /// Something that deleting a directory would destroy or disturb.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -90,22 +89,5 @@ pub struct AcceptedRisks {
 impl AcceptedRisks {
     pub fn accepts(&self, kind: RiskKind) -> bool {
         (self.force && kind.yields_to_force()) || (kind.yields_to_allow() && self.allow.contains(&kind))
-    }
-
-    /// Why a removal is refused, or nothing if every risk is accepted.
-    pub fn check(&self, risks: &[Risk]) -> Result<()> {
-        let standing: Vec<&Risk> = risks.iter().filter(|risk| !self.accepts(risk.kind)).collect();
-        if standing.is_empty() {
-            return Ok(());
-        }
-        let describe = |risk: &&Risk| {
-            let remedy = if risk.kind.yields_to_allow() {
-                format!("--allow {} overrides this", risk.kind)
-            } else {
-                "no flag overrides this".to_owned()
-            };
-            format!("{}: {} ({remedy})", risk.kind, risk.message)
-        };
-        Err(Code::FailedPrecondition.with(standing.iter().map(describe).collect::<Vec<_>>().join("\n")))
     }
 }

@@ -2,6 +2,7 @@
 //! route, MCP tool, schemas and man page all follow from that file and its line in `OPERATIONS`.
 
 pub mod agent;
+pub mod cleanup;
 mod declaration;
 pub mod session;
 pub mod worktree;
@@ -13,10 +14,13 @@ pub static OPERATIONS: &[Declaration] = &[
     Declaration::of::<worktree::ListWorktrees>(),
     Declaration::of::<worktree::ListBranches>(),
     Declaration::of::<worktree::ForecastConflicts>(),
-    Declaration::of::<worktree::RemoveUnownedWorktrees>(),
-    Declaration::of::<worktree::ListTrash>(),
-    Declaration::of::<worktree::RestoreWorktrees>(),
-    Declaration::of::<worktree::EmptyTrash>(),
+    Declaration::of::<cleanup::PlanCleanup>(),
+    Declaration::of::<cleanup::ApplyCleanup>(),
+    Declaration::of::<cleanup::UndoRemoval>(),
+    Declaration::of::<cleanup::RemoveUnownedWorktrees>(),
+    Declaration::of::<cleanup::ListTrash>(),
+    Declaration::of::<cleanup::RestoreWorktrees>(),
+    Declaration::of::<cleanup::EmptyTrash>(),
     Declaration::of::<agent::CreateAgent>(),
     Declaration::of::<agent::GetAgent>(),
     Declaration::of::<agent::ListAgents>(),

@@ -2,6 +2,7 @@
 //! What differs between Linux and macOS is in `platform`.
 
 mod deadline;
+pub mod entries;
 pub mod files;
 pub mod liveness;
 pub mod lock;
@@ -9,5 +10,7 @@ pub mod parallel;
 pub mod platform;
 pub mod process;
 pub mod signals;
+mod stat;
 
 pub use deadline::Deadline;
+pub use stat::Stat;

@@ -1,11 +1,13 @@
-//! The processes that work in a directory.
+//! The processes that work in a directory, or have a file there open for writing.
 
 use std::path::Path;
+use std::sync::OnceLock;
 
 use super::Occasion;
 use crate::error::{Code, IoContext, Result};
 use crate::model::OsText;
-use crate::os::platform::{self, Process};
+use crate::os::Stat;
+use crate::os::platform::{self, Hold, Process};
 
 const SHELLS: [&str; 9] = ["sh", "bash", "dash", "zsh", "fish", "ksh", "tcsh", "nu", "pwsh"];
 
@@ -14,6 +16,14 @@ pub struct Visitor {
     pub name: String,
     /// Relative to the worktree.
     pub path: OsText,
+    /// Otherwise `path` is its working directory.
+    pub writes: bool,
+}
+
+/// What the machine's processes held when this was first asked.
+pub struct Processes {
+    occasion: Occasion,
+    holds: OnceLock<Result<Vec<Hold>>>,
 }
 
 /// The process and those above it, nearest first.
@@ -21,33 +31,77 @@ fn lineage(process: Process) -> impl Iterator<Item = Process> {
     std::iter::successors(Some(process), |process| platform::process(process.parent)).take(64)
 }
 
-pub fn in_dir(dir: &Path, occasion: Occasion) -> Result<Vec<Visitor>> {
-    let inside = platform::working_in(dir).cannot("find the processes that work in", dir)?;
-    if inside.is_empty() {
-        return Ok(Vec::new());
+impl Processes {
+    pub fn new(occasion: Occasion) -> Processes {
+        Processes { occasion, holds: OnceLock::new() }
     }
-    let own = platform::process(std::process::id().cast_signed());
-    let own = own.ok_or_else(|| Code::FailedPrecondition.with("the table of processes cannot be read"))?;
-    // Asking about the directory that one stands in is the usual thing, and no risk. Removing it is.
-    let shell = lineage(own.clone())
-        .find(|above| above.group != own.group)
-        .filter(|above| SHELLS.contains(&&*above.name));
-    let is_caller = |process: &Process| {
-        process.group == own.group || shell.as_ref().is_some_and(|shell| shell.group == process.group)
-    };
-    let mut visitors = Vec::new();
-    for (pid, cwd) in inside {
-        let Some(process) = platform::process(pid) else { continue };
-        // Any komrad's gits are passing readers, this one's and a server's alike.
-        let is_ours = lineage(process.clone()).any(|above| above.name == own.name);
-        if !is_ours
-            && (occasion == Occasion::Removing || !is_caller(&process))
-            && platform::process(pid).is_some()
-        {
-            let path =
-                cwd.strip_prefix(dir).ok().filter(|path| *path != Path::new("")).unwrap_or(".".as_ref());
-            visitors.push(Visitor { pid, name: process.name, path: OsText::new(path) });
+
+    fn holds(&self) -> Result<&[Hold]> {
+        let holds = self.holds.get_or_init(|| platform::holds().cannot("list", "the processes"));
+        holds.as_deref().map_err(Clone::clone)
+    }
+
+    pub fn in_dir(&self, dir: &Path) -> Result<Vec<Visitor>> {
+        let place = platform::place_of(dir).cannot("find the processes that work in", dir)?;
+        let inside =
+            self.holds()?.iter().filter_map(|hold| Some((hold, hold.place.strip_prefix(&place).ok()?)));
+        self.visitors(inside.collect())
+    }
+
+    /// Those that write to a file which `is_wanted`, under whichever of its names.
+    pub fn writing_to(&self, dir: &Path, is_wanted: impl Fn(&Stat) -> bool) -> Result<Vec<Visitor>> {
+        let place = platform::place_of(dir).cannot("find the processes that work in", dir)?;
+        // Looking at a file on another file system could hang, if that is a lost network share.
+        let is_beside =
+            |hold: &&Hold| hold.place.iter().next() == place.iter().next() && !hold.place.starts_with(&place);
+        let writes = |hold: &&Hold| {
+            hold.file
+                .as_ref()
+                .and_then(|file| file.metadata().ok())
+                .is_some_and(|file| is_wanted(&Stat::from(&file)))
+        };
+        self.visitors(
+            self.holds()?.iter().filter(is_beside).filter(writes).map(|hold| (hold, Path::new(""))).collect(),
+        )
+    }
+
+    fn visitors(&self, holds: Vec<(&Hold, &Path)>) -> Result<Vec<Visitor>> {
+        if holds.is_empty() {
+            return Ok(Vec::new());
         }
+        let own = platform::process(std::process::id().cast_signed());
+        let own =
+            own.ok_or_else(|| Code::FailedPrecondition.with("the table of processes cannot be read"))?;
+        // Asking about the directory that one stands in is the usual thing, and no risk. Removing it is.
+        let shell = lineage(own.clone())
+            .find(|above| above.group != own.group)
+            .filter(|above| SHELLS.contains(&&*above.name));
+        let is_caller = |process: &Process| {
+            process.group == own.group || shell.as_ref().is_some_and(|shell| shell.group == process.group)
+        };
+        // Any komrad and its gits are passing readers. A setup or an agent that it started is not.
+        let is_reader = |process: &Process| {
+            let line: Vec<Process> = lineage(process.clone()).collect();
+            process.name == own.name
+                || line.windows(2).any(|pair| pair[0].name == "git" && pair[1].name == own.name)
+        };
+
+        let mut visitors = Vec::new();
+        for (hold, path) in holds {
+            let Some(process) = platform::process(hold.pid) else { continue };
+            let counts =
+                !is_reader(&process) && (self.occasion == Occasion::Removing || !is_caller(&process));
+            // One that ended meanwhile may have been a reader whose parents could no longer be seen.
+            if counts && platform::process(hold.pid).is_some() {
+                let path = OsText::new(if path == Path::new("") { Path::new(".") } else { path });
+                visitors.push(Visitor {
+                    pid: hold.pid,
+                    name: process.name,
+                    path,
+                    writes: hold.file.is_some(),
+                });
+            }
+        }
+        Ok(visitors)
     }
-    Ok(visitors)
 }

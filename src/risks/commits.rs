@@ -2,22 +2,33 @@
 
 use std::path::{Path, PathBuf};
 
-use bstr::ByteSlice;
-
+use crate::context::Context;
 use crate::error::Result;
 use crate::git::Git;
 use crate::model::text::counted;
 use crate::model::{OsText, Risk, RiskKind};
 use crate::os::files;
-use crate::worktree::{OpenedWorktree, discover};
+use crate::presence::Presence;
+use crate::worktree::{OpenedWorktree, detail, discover, row};
 
-pub fn check(opened: &OpenedWorktree) -> Result<Vec<Risk>> {
+pub fn check(
+    context: &Context,
+    opened: &OpenedWorktree,
+    presence: &Presence,
+    base: Option<&OsText>,
+) -> Result<Vec<Risk>> {
     let mut risks = Vec::new();
     let git_dir = &opened.registration.git_dir;
     let may_have_own_refs = git_dir.join("refs/worktree").exists() || git_dir.join("reftable").exists();
-    if (opened.head.branch.is_none() || may_have_own_refs)
-        && let count @ 1.. = opened.git.count_unreferenced()?
-    {
+    let mut count = if opened.head.branch.is_none() || may_have_own_refs {
+        opened.git.count_unreferenced(None)?
+    } else {
+        0
+    };
+    if count > 0 && opened.head.branch.is_none() && has_landed(context, opened, presence, base)? {
+        count = opened.git.count_unreferenced(opened.head.commit)?;
+    }
+    if count > 0 {
         let message = format!(
             "no branch or tag holds {} here; keep the work with `git branch NAME`",
             counted(count, "commit")
@@ -26,10 +37,8 @@ pub fn check(opened: &OpenedWorktree) -> Result<Vec<Risk>> {
     }
     for (name, module) in modules_in(&git_dir.join("modules"), Path::new(""))? {
         let (name, git) = (OsText::new(name), Git::in_git_dir(&module, opened.git.deadline()));
-        // A pin to a tag, or one fetched by its hash, is on no remote branch and yet is nobody's work.
-        if let count @ 1.. = git.count_unpushed()?
-            && !was_only_checked_out(&module)?
-        {
+        if git.holds_own_commits()? {
+            let count = git.count_unpushed()?;
             let message =
                 format!("the submodule {name} has {} on no remote; push the work", counted(count, "commit"));
             risks.push(RiskKind::UnreferencedCommits.with(message, vec![name.clone()]));
@@ -44,13 +53,15 @@ pub fn check(opened: &OpenedWorktree) -> Result<Vec<Risk>> {
     Ok(risks)
 }
 
-/// Whether HEAD's reflog goes back to the clone and shows nothing but checkouts since.
-fn was_only_checked_out(git_dir: &Path) -> Result<bool> {
-    let log = files::read_small(&git_dir.join("logs/HEAD")).ok().flatten().unwrap_or_default();
-    let mut actions = log.lines().map(|line| line.split_once_str("\t").map_or(&[][..], |(_, action)| action));
-    Ok(actions.next().is_some_and(|first| first.starts_with(b"clone:"))
-        && actions.all(|action| action.starts_with(b"checkout:"))
-        && !files::exists(&git_dir.join("logs/refs/stash"))?)
+fn has_landed(
+    context: &Context,
+    opened: &OpenedWorktree,
+    presence: &Presence,
+    base: Option<&OsText>,
+) -> Result<bool> {
+    let base = detail::base_of(context, opened, row::owner(&presence.agents), base, false)?;
+    let position = detail::position(context, opened, base)?;
+    Ok(position.is_ok_and(|(_, comparison)| comparison.landed().is_ok_and(|landed| landed.landed)))
 }
 
 /// The submodules' repositories as (name, git directory), whether or not they are checked out.

@@ -1,32 +1,54 @@
 //! Edits to files that `git status` has been told not to look at.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use super::{Scope, about};
+use crate::context::Context;
 use crate::error::{IoContext, Result};
-use crate::git::Unwatched;
+use crate::git::{Index, Unwatched};
 use crate::model::text::counted;
 use crate::model::{OsText, Risk, RiskKind};
-use crate::os::files;
+use crate::os::{Stat, files};
+use crate::worktree::OpenedWorktree;
+
+/// The index less its ordinary entries. Git replaces an index whenever it writes one, so this is kept
+/// for as long as the file is the same.
+pub fn unwatched_entries(context: &Context, opened: &OpenedWorktree) -> Result<Index> {
+    const KIND: &str = "unwatched/1";
+    let path = opened.registration.git_dir.join("index");
+    let Some(stat) = files::optional(Stat::of(&path)).cannot("look at", &path)? else {
+        return Ok(Index::default());
+    };
+    let (key, version) = (OsText::new(&path), (stat.version(), stat.changed));
+    if let Some((_, index)) = context
+        .cache
+        .get::<(((u64, u32, u64, i64), i64), Index)>(KIND, &key)
+        .filter(|known| known.0 == version)
+    {
+        return Ok(index);
+    }
+    let index = Index { paths: Vec::new(), ..opened.git.index()? };
+    context.cache.put(KIND, &key, &(version, &index));
+    Ok(index)
+}
 
 pub fn check(dir: &Path, scopes: &[Scope]) -> Result<Vec<Risk>> {
     let mut edited = Vec::new();
     for scope in scopes {
         let mut present: Vec<&Unwatched> = Vec::new();
-        for entry in &scope.tracked.index.unwatched {
+        for entry in &scope.index.unwatched {
             let path = dir.join(scope.within(&entry.path));
-            let changed = match files::optional(path.symlink_metadata()).cannot("look at", &path)? {
+            let changed = match files::optional(Stat::of(&path)).cannot("look at", &path)? {
                 None => !entry.skip_worktree,
-                Some(metadata) if metadata.is_symlink() => {
+                Some(stat) if stat.is_symlink() => {
                     let target = fs::read_link(&path).cannot("read", &path)?;
                     scope.git.hash_bytes(OsText::new(target).bytes())? != entry.blob.id
                 }
-                Some(metadata) if metadata.is_file() => {
+                Some(stat) if stat.is_file() => {
                     present.push(entry);
                     // A lost executable bit may be the file system's doing; a gained one is the user's.
-                    metadata.permissions().mode() & 0o100 > entry.blob.mode & 0o100
+                    stat.mode & 0o100 > entry.blob.mode & 0o100
                 }
                 Some(_) => true,
             };

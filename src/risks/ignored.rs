@@ -1,172 +1,171 @@
-//! Sorts ignored files into those that a build brings back, those that the primary checkout has too,
-//! and those of which this is the only copy.
+//! Sorts ignored files into build output, those that are elsewhere too, and those that exist only here.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File, Metadata};
-use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
+use super::copies::Copies;
 use super::nested::Nested;
-use super::rebuildable::{Kind, Names};
-use super::{Occasion, Scope, about};
+use super::{Circumstances, Scope, about, leads_out};
+use crate::build_output::{BuildOutput, Evidence, Examiner};
 use crate::context::Context;
-use crate::disk::Landmarks;
 use crate::error::{IoContext, Result};
-use crate::model::{OsText, Risk, RiskKind};
-use crate::os::files;
+use crate::model::{Exact, OsText, Risk, RiskKind};
+use crate::os::{Stat, files};
+use crate::presence::Occasion;
 use crate::worktree::OpenedWorktree;
 
 /// An ignored folder with more files at risk than this is named in their place.
 const MOST_NAMED: usize = 20;
 
+/// Tracked only so that their folder exists in every checkout.
+const PLACEHOLDERS: [&str; 3] = [".keep", ".gitkeep", ".gitignore"];
+
+/// Paths are relative to the worktree.
+#[derive(Default)]
+pub struct Ignored {
+    pub output: BuildOutput,
+    pub only_here: Vec<OsText>,
+    /// The length of all the files that `only_here` stands for.
+    pub length_only_here: u64,
+    /// Whether removing another worktree could add to `only_here`.
+    pub leans_on_a_sibling: bool,
+    /// Logs, and single files with evidence. They are no risk, though they may exist only here.
+    pub excused: Vec<OsText>,
+}
+
+impl Ignored {
+    pub fn risks(&self) -> Vec<Risk> {
+        about(RiskKind::IgnoredFiles, self.only_here.clone(), |_, examples| {
+            format!("ignored files exist only here ({examples}); copy what you need")
+        })
+    }
+}
+
 struct Sorter<'a> {
     context: &'a Context,
     dir: &'a Path,
-    primary: Option<PathBuf>,
-    names: Names,
-    landmarks: &'a Landmarks,
+    examiner: Examiner<'a>,
+    copies: Copies<'a>,
     nested: &'a Nested,
     occasion: Occasion,
-    rebuildable: Vec<PathBuf>,
+    found: Ignored,
 }
 
-/// The risk, if any, and the rebuildable paths.
 pub fn sort(
     context: &Context,
     opened: &OpenedWorktree,
     scopes: &[Scope],
-    landmarks: &Landmarks,
     nested: &Nested,
-    occasion: Occasion,
-) -> Result<(Vec<Risk>, Vec<PathBuf>)> {
-    let primary =
-        Some(opened.repository.dir()?).filter(|dir| *dir != opened.dir && dir.join(".git").exists());
-    let names = Names::new(&context.config)?;
+    circumstances: &Circumstances,
+) -> Result<Ignored> {
     let mut sorter = Sorter {
         context,
         dir: &opened.dir,
-        primary,
-        names,
-        landmarks,
+        examiner: Examiner::new(&opened.dir, &context.config)?,
+        copies: Copies::around(opened, circumstances)?,
         nested,
-        occasion,
-        rebuildable: Vec::new(),
+        occasion: circumstances.occasion,
+        found: Ignored::default(),
     };
-    let mut only_here = Vec::new();
     for scope in scopes {
-        let folders = sorter.folders_ignored_piecemeal(scope)?;
-        for entry in &scope.tracked.status.ignored {
+        let folders = sorter.take_folders_ignored_piecemeal(scope)?;
+        for entry in &scope.status.ignored {
             if entry.path().ancestors().any(|above| folders.contains(above)) {
                 continue;
             }
-            let mut found = Vec::new();
-            sorter.visit(
-                &scope.prefix.join(entry).components().collect::<PathBuf>(),
-                Kind::IgnoredFolder,
-                &mut found,
-            )?;
-            only_here.extend(if found.len() > MOST_NAMED { vec![scope.within(entry)] } else { found });
+            let mut only_here = Vec::new();
+            sorter.visit(&scope.prefix.join(entry).components().collect::<PathBuf>(), &mut only_here)?;
+            sorter.found.only_here.extend(if only_here.len() > MOST_NAMED {
+                vec![scope.within(entry)]
+            } else {
+                only_here
+            });
         }
-        sorter.rebuildable.extend(folders.iter().map(|folder| scope.prefix.join(folder)));
     }
-    let risks = about(RiskKind::IgnoredFiles, only_here, |_, examples| {
-        format!(
-            "ignored files exist only here ({examples}); copy what you need, or list them as `rebuildable` in config.toml"
-        )
-    });
-    Ok((risks, sorter.rebuildable))
+    sorter.found.output.spared.extend(nested.repositories().map(Exact::of));
+    Ok(Ignored { leans_on_a_sibling: sorter.copies.leans_on_a_sibling, ..sorter.found })
+}
+
+/// Those of the sorted `paths` that are below `folder`.
+fn below<'a>(paths: &'a [OsText], folder: &Path) -> &'a [OsText] {
+    let start = OsText::new(folder.join(""));
+    let rest = &paths[paths.partition_point(|path| *path < start)..];
+    &rest[..rest.partition_point(|path| path.bytes().starts_with(start.bytes()))]
 }
 
 impl Sorter<'_> {
-    fn is_rebuildable_folder(&self, path: &Path, kind: Kind) -> bool {
-        let tagged = self.landmarks.caches.binary_search_by(|cache| cache.as_path().cmp(path)).is_ok();
-        (tagged || self.names.cover(path, kind)) && !self.nested.is_above_one(path)
-    }
-
     /// Git reports the contents of a folder, and not the folder, where the rule is `target/*` or the
     /// folder's own `.gitignore` says `*`, as a virtualenv's does.
-    fn folders_ignored_piecemeal<'s>(&self, scope: &Scope<'s>) -> Result<BTreeSet<&'s Path>> {
-        let (status, index) = (&scope.tracked.status, &scope.tracked.index);
-        let holds_work = |folder: &Path| {
-            let start = OsText::new(folder.join(""));
-            let has_one_below = |paths: &&Vec<OsText>| {
-                paths
-                    .get(paths.partition_point(|path| *path < start))
-                    .is_some_and(|path| path.bytes().starts_with(start.bytes()))
-            };
-            [&index.paths, &status.untracked, &status.modified].iter().any(has_one_below)
-        };
-        let above: BTreeSet<&Path> =
-            status.ignored.iter().flat_map(|entry| entry.path().ancestors().skip(1)).collect();
+    fn take_folders_ignored_piecemeal<'s>(&mut self, scope: &Scope<'s>) -> Result<BTreeSet<&'s Path>> {
+        let is_placeholder = |path: &OsText| PLACEHOLDERS.iter().any(|name| path.path().ends_with(name));
         let qualifies = |folder: &&Path| {
             *folder != Path::new("")
-                && self.is_rebuildable_folder(&scope.prefix.join(folder), Kind::IgnoredFolder)
-                && !holds_work(folder)
+                && below(&scope.index.paths, folder).iter().all(is_placeholder)
+                && below(&scope.status.untracked, folder).is_empty()
+                && below(&scope.status.modified, folder).is_empty()
+                && self.examiner.is_tools_folder(&scope.prefix.join(folder))
         };
+        let above: BTreeSet<&Path> =
+            scope.status.ignored.iter().flat_map(|entry| entry.path().ancestors().skip(1)).collect();
         let candidates: Vec<&Path> = above.into_iter().filter(qualifies).collect();
-        Ok(if candidates.is_empty() {
-            BTreeSet::new()
-        } else {
-            scope.git.ignoring_everything(&candidates)?.into_iter().collect()
-        })
+        let mut taken = BTreeSet::new();
+        if candidates.is_empty() {
+            return Ok(taken);
+        }
+        for folder in scope.git.ignoring_everything(&candidates)? {
+            if !folder.ancestors().any(|above| taken.contains(above)) {
+                let output = &mut self.found.output;
+                output.folders.push(Exact::of(scope.prefix.join(folder)));
+                output
+                    .spared
+                    .extend(below(&scope.index.paths, folder).iter().map(|path| Exact(scope.within(path))));
+                taken.insert(folder);
+            }
+        }
+        Ok(taken)
     }
 
-    fn visit(&mut self, path: &Path, if_folder: Kind, only_here: &mut Vec<OsText>) -> Result<()> {
-        self.context.deadline.check()?;
-        // A read has its answer by now. A removal goes on, to find all that is rebuildable.
-        let settled = only_here.len() > MOST_NAMED;
-        if (settled && self.occasion == Occasion::Reading) || self.nested.is_within_one(path) {
-            return Ok(());
-        }
-        let full = self.dir.join(path);
-        let Some(metadata) = files::optional(full.symlink_metadata()).cannot("look at", &full)? else {
-            return Ok(());
-        };
-        if metadata.is_dir() && self.is_rebuildable_folder(path, if_folder)
-            || metadata.is_file() && self.names.cover(path, Kind::File)
+    fn visit(&mut self, top: &Path, only_here: &mut Vec<OsText>) -> Result<()> {
+        let mut waiting = vec![top.to_owned()];
+        // A read has its answer once the folder is named. A removal goes on, to find all the build output.
+        while let Some(path) =
+            waiting.pop().filter(|_| only_here.len() <= MOST_NAMED || self.occasion == Occasion::Removing)
         {
-            self.rebuildable.push(path.to_owned());
-        } else if metadata.is_dir() {
-            for child in files::children(&full)? {
-                self.visit(&path.join(child.file_name().unwrap_or_default()), Kind::FolderWithin, only_here)?;
+            self.context.deadline.check()?;
+            let full = self.dir.join(&path);
+            let stat = files::optional(Stat::of(&full)).cannot("look at", &full)?;
+            match stat.filter(|_| !self.nested.is_within_one(&path)) {
+                None => {}
+                Some(stat) if !stat.is_folder() => {
+                    if self.is_only_here(&path, &stat)? {
+                        self.found.length_only_here += stat.length;
+                        only_here.push(OsText::new(path));
+                    }
+                }
+                Some(_) if self.examiner.is_tools_folder(&path) => {
+                    self.found.output.folders.push(Exact::of(path))
+                }
+                Some(_) => waiting.extend(
+                    files::children(&full)?.iter().filter_map(|child| Some(path.join(child.file_name()?))),
+                ),
             }
-        } else if !settled && !self.is_dispensable(path, &metadata).cannot("read", &full)? {
-            only_here.push(OsText::new(path));
         }
         Ok(())
     }
 
-    fn is_dispensable(&self, path: &Path, metadata: &Metadata) -> io::Result<bool> {
-        let ours = self.dir.join(path);
-        // Sockets and FIFOs have no content, and a link that stands in for `node_modules` has none of its own.
-        if !metadata.is_file() && (!metadata.is_symlink() || self.names.cover(path, Kind::IgnoredFolder)) {
-            return Ok(true);
+    fn is_only_here(&mut self, path: &Path, stat: &Stat) -> Result<bool> {
+        // Sockets and FIFOs have no content, and a link that stands in for a tool's folder has none of its own.
+        if !stat.is_file()
+            && (!stat.is_symlink() || leads_out(self.dir, path) || self.examiner.is_tools_folder(path))
+        {
+            return Ok(false);
         }
-        let Some(theirs) = self.primary.as_ref().map(|primary| primary.join(path)) else { return Ok(false) };
-        // A link from there to here is no second copy.
-        let real = theirs.canonicalize().ok().filter(|real| !real.starts_with(self.dir));
-        if metadata.is_symlink() {
-            return Ok(fs::read_link(&theirs).ok() == Some(fs::read_link(&ours)?)
-                || (real.is_some() && real == ours.canonicalize().ok()));
+        match self.examiner.of_file(path) {
+            Some(Evidence::Listed) => self.found.output.listed.push(Exact::of(path)),
+            Some(_) => self.found.output.named.push(Exact::of(path)),
+            None if Examiner::is_small_log(path, stat.length) => self.found.excused.push(OsText::new(path)),
+            None => return Ok(!self.copies.exist_of(path, stat).cannot("read", self.dir.join(path))?),
         }
-        let alike = real.filter(|real| {
-            real.metadata().is_ok_and(|other| other.is_file() && other.len() == metadata.len())
-        });
-        alike
-            .and_then(|real| File::open(real).ok())
-            .map_or(Ok(false), |theirs| same_content(File::open(ours)?, theirs))
-    }
-}
-
-/// For two files of one length.
-fn same_content(one: File, mut other: File) -> io::Result<bool> {
-    let (mut one, mut theirs) = (BufReader::with_capacity(1 << 16, one), Vec::new());
-    loop {
-        let ours = one.fill_buf()?;
-        theirs.resize(ours.len(), 0);
-        if ours.is_empty() || other.read_exact(&mut theirs).is_err() || ours != theirs {
-            return Ok(ours.is_empty());
-        }
-        one.consume(theirs.len());
+        Ok(false)
     }
 }

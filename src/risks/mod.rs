@@ -2,33 +2,47 @@
 //! one that cannot be made becomes an `unchecked` risk, never silence.
 
 mod commits;
+mod copies;
 mod hidden_edits;
 mod ignored;
 mod in_use;
 mod live_sessions;
 mod nested;
-mod rebuildable;
 mod registration;
 mod uncommitted;
 mod unreadable;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use self::ignored::Ignored;
 use self::nested::Nested;
 pub use self::nested::Submodule;
+pub use self::registration::standing_lock;
 use crate::context::Context;
 use crate::error::{Result, contain};
-use crate::git::{Git, Status};
+use crate::git::{Git, Index, Status};
 use crate::model::{OsText, Risk, RiskKind};
 use crate::presence::{Occasion, Presence};
-use crate::worktree::{LocatedWorktree, OpenedWorktree, Survey, Tracked};
+use crate::worktree::{LocatedWorktree, OpenedWorktree, Survey};
+
+/// What the risks depend on, beside the worktree itself.
+pub struct Circumstances<'a> {
+    pub occasion: Occasion,
+    /// The base that the caller asked for.
+    pub base: Option<&'a OsText>,
+    /// Worktrees that a dry run has taken already, and that count as gone.
+    pub gone: &'a BTreeSet<PathBuf>,
+}
 
 #[derive(Default)]
 pub struct Assessment {
     /// In the order of `RiskKind`.
     pub risks: Vec<Risk>,
-    /// What a build brings back, relative to the directory. Whole only when removing.
-    pub rebuildable: Vec<PathBuf>,
+    /// Whether one of them is there because git or the disk failed.
+    pub failed: bool,
+    /// Whole only when removing.
+    pub ignored: Ignored,
     pub submodules: Vec<Submodule>,
 }
 
@@ -38,74 +52,24 @@ struct Scope<'a> {
     prefix: &'a Path,
     git: &'a Git,
     git_dir: PathBuf,
-    tracked: &'a Tracked,
+    status: &'a Status,
+    index: &'a Index,
 }
 
-impl Scope<'_> {
+impl<'a> Scope<'a> {
+    fn of(opened: &'a OpenedWorktree, status: &'a Status, index: &'a Index) -> Scope<'a> {
+        Scope {
+            prefix: Path::new(""),
+            git: &opened.git,
+            git_dir: opened.registration.git_dir.clone(),
+            status,
+            index,
+        }
+    }
+
     fn within(&self, path: &OsText) -> OsText {
         OsText::new(self.prefix.join(path))
     }
-}
-
-pub fn assess(
-    context: &Context,
-    located: &LocatedWorktree,
-
-    survey: &Survey,
-    presence: &Presence,
-    _base: Option<&OsText>,
-    occasion: Occasion,
-) -> Result<Assessment> {
-    let mut assessment = Assessment::default();
-    let dir = &located.dir;
-    let mut checks = vec![
-        registration::check(context, located),
-        Ok(in_use::agents(&presence.agents)),
-        Ok(live_sessions::check(&presence.sessions)),
-        in_use::processes(presence),
-        unreadable::check(dir, survey),
-    ];
-    match contain(Nested::find(context, located, survey))? {
-        Err(error) => checks.push(Err(error)),
-        Ok(nested) => {
-            checks.push(Ok(nested.risks()));
-            if let (Some(opened), Some(tracked)) = (&survey.opened, &survey.tracked) {
-                let git_dir = &opened.registration.git_dir;
-                let mut scopes = vec![Scope {
-                    prefix: Path::new(""),
-                    git: &opened.git,
-                    git_dir: git_dir.clone(),
-                    tracked,
-                }];
-                scopes.extend(nested.submodules.iter().map(|(at, git, tracked)| Scope {
-                    prefix: &at.path,
-                    git,
-                    git_dir: git_dir.join(&at.git_dir),
-                    tracked,
-                }));
-                checks.extend([
-                    uncommitted::paths(dir, &scopes),
-                    hidden_edits::check(dir, &scopes),
-                    commits::check(opened),
-                    uncommitted::sequences(&scopes),
-                ]);
-                let sorted =
-                    ignored::sort(context, opened, &scopes, &survey.walk.landmarks, &nested, occasion);
-                checks.push(sorted.map(|(risks, rebuildable)| {
-                    assessment.rebuildable = rebuildable;
-                    risks
-                }));
-            }
-            assessment.submodules = nested.submodules.into_iter().map(|(submodule, ..)| submodule).collect();
-        }
-    }
-    for check in checks {
-        let risks =
-            contain(check)?.unwrap_or_else(|error| vec![RiskKind::Unchecked.with(error.message, Vec::new())]);
-        assessment.risks.extend(risks);
-    }
-    assessment.risks.sort_by_key(|risk| risk.kind);
-    Ok(assessment)
 }
 
 /// The risks that are known with no walk of the disk. They alone decide whether a worktree is finished.
@@ -116,24 +80,99 @@ pub fn without_walk(
     status: Option<&Status>,
     presence: &Presence,
 ) -> Result<Vec<Risk>> {
-    let mut risks = [
-        registration::check(context, located)?,
-        in_use::agents(&presence.agents),
-        in_use::processes(presence)?,
-        live_sessions::check(&presence.sessions),
-    ]
-    .concat();
+    let mut checks = of_presence(presence, &BTreeSet::new());
+    checks.push(registration::check(context, located));
     if let Some((opened, status)) = opened.zip(status) {
-        let tracked = Tracked { status: status.clone(), index: Default::default() };
-        let git_dir = opened.registration.git_dir.clone();
-        let scopes = [Scope { prefix: Path::new(""), git: &opened.git, git_dir, tracked: &tracked }];
-        risks.extend([uncommitted::paths(&located.dir, &scopes)?, uncommitted::sequences(&scopes)?].concat());
+        match hidden_edits::unwatched_entries(context, opened) {
+            Ok(index) => checks.extend(of_work_under_way(&located.dir, &[Scope::of(opened, status, &index)])),
+            Err(error) => checks.push(Err(error)),
+        }
     }
-    risks.sort_by_key(|risk| risk.kind);
-    Ok(risks)
+    Ok(gather(checks)?.risks)
 }
 
-/// No risk if there are no paths. `describe` is given the first few, as words.
+pub fn assess(
+    context: &Context,
+    located: &LocatedWorktree,
+    survey: &Survey,
+    presence: &Presence,
+    base: Option<&OsText>,
+    occasion: Occasion,
+) -> Result<Assessment> {
+    assess_in(context, located, survey, presence, &Circumstances { occasion, base, gone: &BTreeSet::new() })
+}
+
+pub fn assess_in(
+    context: &Context,
+    located: &LocatedWorktree,
+    survey: &Survey,
+    presence: &Presence,
+    circumstances: &Circumstances,
+) -> Result<Assessment> {
+    let dir = &located.dir;
+    let mut checks = of_presence(presence, circumstances.gone);
+    checks.extend([
+        registration::check(context, located),
+        Ok(in_use::writers_by_another_name(presence, &survey.walk.shared)),
+        unreadable::check(dir, survey),
+    ]);
+    let mut nested = match Nested::find(context, located, survey) {
+        Ok(nested) => nested,
+        Err(error) => return gather(checks.into_iter().chain([Err(error)]).collect()),
+    };
+    let mut ignored = Ignored::default();
+    if let (Some(opened), Some(tracked)) = (&survey.opened, &survey.tracked) {
+        let mut scopes = vec![Scope::of(opened, &tracked.status, &tracked.index)];
+        scopes.extend(nested.submodules.iter().map(|(at, git, tracked)| Scope {
+            prefix: &at.path,
+            git,
+            git_dir: opened.registration.git_dir.join(&at.git_dir),
+            status: &tracked.status,
+            index: &tracked.index,
+        }));
+        checks.extend(of_work_under_way(dir, &scopes));
+        checks.push(commits::check(context, opened, presence, circumstances.base));
+        match ignored::sort(context, opened, &scopes, &nested, circumstances) {
+            Ok(sorted) => ignored = sorted,
+            Err(error) => checks.push(Err(error)),
+        }
+        checks.push(Ok(ignored.risks()));
+        checks.push(nested.excuse_dependencies(context, dir, &ignored.output).map(|()| Vec::new()));
+    }
+    checks.push(Ok(nested.risks(dir, circumstances.gone)));
+    let submodules = nested.submodules.into_iter().map(|(submodule, ..)| submodule).collect();
+    Ok(Assessment { ignored, submodules, ..gather(checks)? })
+}
+
+fn of_presence(presence: &Presence, gone: &BTreeSet<PathBuf>) -> Vec<Result<Vec<Risk>>> {
+    vec![
+        Ok(in_use::agents(&presence.agents)),
+        Ok(live_sessions::check(&presence.sessions)),
+        in_use::processes(presence),
+        Ok(in_use::links(presence, gone)),
+    ]
+}
+
+fn of_work_under_way(dir: &Path, scopes: &[Scope]) -> [Result<Vec<Risk>>; 3] {
+    [uncommitted::paths(dir, scopes), hidden_edits::check(dir, scopes), uncommitted::sequences(scopes)]
+}
+
+fn gather(checks: Vec<Result<Vec<Risk>>>) -> Result<Assessment> {
+    let mut assessment = Assessment::default();
+    for check in checks {
+        match contain(check)? {
+            Ok(risks) => assessment.risks.extend(risks),
+            Err(error) => {
+                assessment.failed = true;
+                assessment.risks.push(RiskKind::Unchecked.with(error.message, Vec::new()));
+            }
+        }
+    }
+    assessment.risks.sort_by_key(|risk| risk.kind);
+    Ok(assessment)
+}
+
+/// No risk if there are no paths. `describe` is given their number, and the first few as words.
 fn about(
     kind: RiskKind,
     mut paths: Vec<OsText>,
@@ -145,4 +184,9 @@ fn about(
     examples.extend((paths.len() > 3).then(|| "…".to_owned()));
     let message = describe(paths.len(), examples.join(", "));
     if paths.is_empty() { Vec::new() } else { vec![kind.with(message, paths)] }
+}
+
+/// Whether `path` is a symlink to something outside `dir`. It holds nothing that is not elsewhere.
+fn leads_out(dir: &Path, path: &Path) -> bool {
+    crate::presence::target_of(&dir.join(path)).is_some_and(|target| !target.starts_with(dir))
 }

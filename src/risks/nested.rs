@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::about;
+use crate::build_output::{BuildOutput, Examiner};
 use crate::context::Context;
-use crate::error::Result;
+use crate::error::{Result, contain};
 use crate::git::Git;
-use crate::model::{Oid, OsText, Risk, RiskKind};
+use crate::model::{Exact, Oid, OsText, Risk, RiskKind};
 use crate::os::files;
 use crate::worktree::{Link, LocatedWorktree, Survey, Tracked};
 
@@ -78,7 +79,7 @@ impl Nested {
         Ok(nested)
     }
 
-    fn repositories(&self) -> impl Iterator<Item = &PathBuf> {
+    pub fn repositories(&self) -> impl Iterator<Item = &PathBuf> {
         self.clones.iter().chain(&self.worktrees)
     }
 
@@ -87,20 +88,55 @@ impl Nested {
         self.repositories().any(|repository| path.starts_with(repository))
     }
 
-    pub fn is_above_one(&self, path: &Path) -> bool {
-        self.repositories().any(|repository| repository.starts_with(path))
+    /// A dependency that an installer cloned is no risk while nobody has worked in it. The trash keeps it.
+    pub fn excuse_dependencies(&mut self, context: &Context, dir: &Path, output: &BuildOutput) -> Result<()> {
+        let examiner = Examiner::new(dir, &context.config)?;
+        for clone in std::mem::take(&mut self.clones) {
+            let is_installed = |folder: &Exact| {
+                clone.parent().is_some_and(|above| above.starts_with(folder.path()))
+                    && examiner.is_filled_with_clones(folder.path())
+            };
+            if !output.folders.iter().any(is_installed)
+                || !matches!(contain(is_untouched(context, &dir.join(&clone)))?, Ok(true))
+            {
+                self.clones.push(clone);
+            }
+        }
+        Ok(())
     }
 
-    pub fn risks(&self) -> Vec<Risk> {
-        let names = |paths: &[PathBuf]| paths.iter().map(OsText::new).collect();
-        let clones = about(RiskKind::NestedRepository, names(&self.clones), |_, examples| {
-            format!("another repository is inside it ({examples}); push its work, or move it out")
-        });
-        let worktrees = about(RiskKind::NestedWorktree, names(&self.worktrees), |_, examples| {
-            format!("another worktree is inside it ({examples}); remove or move that first")
-        });
+    pub fn risks(&self, dir: &Path, gone: &BTreeSet<PathBuf>) -> Vec<Risk> {
+        let clones = about(
+            RiskKind::NestedRepository,
+            self.clones.iter().map(OsText::new).collect(),
+            |_, examples| {
+                format!("another repository is inside it ({examples}); push its work, or move it out")
+            },
+        );
+        let remaining = self.worktrees.iter().filter(|path| !gone.contains(&dir.join(path)));
+        let worktrees =
+            about(RiskKind::NestedWorktree, remaining.map(OsText::new).collect(), |_, examples| {
+                format!("another worktree is inside it ({examples}); remove or move that first")
+            });
         [clones, worktrees].concat()
     }
+}
+
+/// A bare clone is an installer's cache of what it has downloaded.
+fn is_untouched(context: &Context, clone: &Path) -> Result<bool> {
+    if !files::exists(&clone.join(".git"))? {
+        return Ok(true);
+    }
+    let git = Git::in_checkout(clone, &context.deadline);
+    let status = git.status()?;
+    Ok(status.modified.is_empty()
+        && status.untracked.iter().all(is_installers_note)
+        && !git.holds_own_commits()?)
+}
+
+/// Mix leaves `.fetch` in each clone, and Bundler the gemspec that it has evaluated.
+fn is_installers_note(path: &OsText) -> bool {
+    path.bytes() == b".fetch" || path.bytes().ends_with(b".gemspec")
 }
 
 fn is_head(path: &Path) -> bool {

@@ -4,7 +4,8 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::model::text::shell_word;
 use crate::model::{Risk, RiskKind};
-use crate::worktree::{Link, LocatedWorktree, discover};
+use crate::os::liveness;
+use crate::worktree::{Link, LocatedWorktree, Registration, discover};
 
 pub fn check(context: &Context, located: &LocatedWorktree) -> Result<Vec<Risk>> {
     let unverifiable = |cause: String| {
@@ -32,10 +33,46 @@ pub fn check(context: &Context, located: &LocatedWorktree) -> Result<Vec<Risk>> 
             discover::lock_on(context, &located.dir)?,
         ),
     };
-    risks.extend(lock.map(|reason| {
+    risks.extend(lock.filter(|reason| !is_dead(reason)).map(|reason| {
         let reason = if reason.is_empty() { reason } else { format!(" ({reason})") };
         let message = format!("it is locked{reason}; run `git worktree unlock {}`", shell_word(&located.dir));
         RiskKind::Locked.with(message, Vec::new())
     }));
     Ok(risks)
+}
+
+/// The reason of a lock that still counts.
+pub fn standing_lock(registration: &Registration) -> Result<Option<String>> {
+    Ok(registration.lock_reason()?.filter(|reason| !is_dead(reason)))
+}
+
+/// Whether the reason names a process that has ended.
+fn is_dead(reason: &str) -> bool {
+    holder(reason).is_some_and(|(pid, start)| liveness::has_ended(pid, start) == Some(true))
+}
+
+/// The pid and the start time in Claude Code's `claude session NAME (pid P start T)`.
+fn holder(reason: &str) -> Option<(i32, Option<&str>)> {
+    let (_, process) = reason.strip_prefix("claude ")?.strip_suffix(')')?.rsplit_once(" (pid ")?;
+    let (pid, start) =
+        process.split_once(" start ").map_or((process, None), |(pid, start)| (pid, Some(start)));
+    Some((pid.parse().ok().filter(|pid| *pid > 0)?, start))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn no_name_can_pass_for_the_holder(name in "[ -~]{0,9}( \\(pid 7\\))?", pid in 1..i32::MAX) {
+            let reason = format!("claude session {name} (pid {pid} start 42)");
+            prop_assert_eq!(holder(&reason), Some((pid, Some("42"))));
+            prop_assert_eq!(holder(&reason[1..]), None);
+        }
+    }
 }

@@ -1,20 +1,28 @@
 //! Work under way, in the worktree and in its submodules.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::{Scope, about};
+use super::{Scope, about, leads_out};
 use crate::error::Result;
+use crate::git::Git;
 use crate::model::text::counted;
 use crate::model::{OsText, Risk, RiskKind};
 use crate::os::files;
-use crate::worktree::Tracked;
+use crate::worktree::LocatedWorktree;
 use crate::worktree::sequence::Sequence;
 
 pub fn paths(dir: &Path, scopes: &[Scope]) -> Result<Vec<Risk>> {
     let (mut paths, mut risks) = (Vec::new(), Vec::new());
     for scope in scopes {
-        let Tracked { status, index } = scope.tracked;
-        paths.extend(status.modified.iter().chain(&status.untracked).map(|path| scope.within(path)));
+        let Scope { status, index, .. } = scope;
+        for path in &status.modified {
+            if !only_lags(dir, scope, path)? {
+                paths.push(scope.within(path));
+            }
+        }
+        paths.extend(
+            status.untracked.iter().map(|path| scope.within(path)).filter(|path| !is_no_work(dir, path)),
+        );
         // Git does not look into the folder of a submodule that is not checked out.
         for submodule in index.submodules.iter().map(|path| scope.within(path)) {
             let folder = dir.join(&submodule);
@@ -30,11 +38,29 @@ pub fn paths(dir: &Path, scopes: &[Scope]) -> Result<Vec<Risk>> {
     Ok(risks)
 }
 
+/// Of an untracked path. Another worktree inside this one is a risk of its own kind.
+fn is_no_work(dir: &Path, path: &OsText) -> bool {
+    if path.bytes().ends_with(b"/") {
+        return LocatedWorktree::read(&dir.join(path).components().collect::<PathBuf>())
+            .is_ok_and(|inner| inner.is_linked());
+    }
+    leads_out(dir, path.path())
+}
+
+/// Whether `path` is a submodule that nobody has touched, and that a merge or a checkout left behind.
+fn only_lags(dir: &Path, scope: &Scope, path: &OsText) -> Result<bool> {
+    let Some(recorded) = scope.status.moved_submodules.get(path) else { return Ok(false) };
+    let inner = Git::in_checkout(&dir.join(scope.within(path)), scope.git.deadline());
+    let Some(current) = inner.head()?.commit else { return Ok(false) };
+    // It may not have fetched the recorded commit yet, so the history of the record is asked too.
+    Ok(inner.precedes(current, *recorded)? || scope.git.once_recorded(path, current)?)
+}
+
 pub fn sequences(scopes: &[Scope]) -> Result<Vec<Risk>> {
     let mut risks = Vec::new();
-    for Scope { prefix, git, git_dir, tracked } in scopes {
+    for Scope { prefix, git, git_dir, status, .. } in scopes {
         let submodule = Some(OsText::new(prefix)).filter(|path| !path.is_empty());
-        if let Some(sequence) = Sequence::in_progress(git, git_dir, tracked.status.conflicted)? {
+        if let Some(sequence) = Sequence::in_progress(git, git_dir, status.conflicted)? {
             let place = submodule.as_ref().map(|path| format!("in {path}, ")).unwrap_or_default();
             risks.push(RiskKind::Sequence.with(place + sequence.advice(), submodule.into_iter().collect()));
         }

@@ -3,37 +3,93 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::manifest::{GitState, Manifest};
+use super::manifest::{self, GitState, Manifest};
 use crate::context::Context;
 use crate::disk;
 use crate::error::{Code, IoContext, Result};
 use crate::git::Git;
-use crate::model::OsText;
-use crate::os::files;
+use crate::model::{ItemKind, OsText};
+use crate::os::{Deadline, files};
 use crate::worktree::{IN_TRANSIT, Registration};
 
 pub(super) const DISCARDED: &str = "discarded";
 /// A file in a registration, holding an item's id: this is that item's, and not a later namesake.
 pub(super) const MARKER: &str = "komrad-trash-id";
 
+const MANIFEST: &str = "manifest.json";
+/// What an item can hold before it has a manifest.
+const EARLY_PARTS: [&str; 3] = ["unfinished", "index", "index.lock"];
+const LATER_PARTS: [&str; 7] =
+    ["files", "partial", "registration", "objects.pack", "tracked", "lfs", MANIFEST];
+
 pub struct Item {
     pub manifest: Manifest,
     pub(super) folder: PathBuf,
 }
 
+/// The id in the name of a folder that komrad made.
+pub(super) fn id_of(folder: &Path) -> Option<&str> {
+    let is_ours = folder.extension().is_none_or(|extension| extension == DISCARDED)
+        && !folder.is_symlink()
+        && folder.is_dir();
+    folder.file_stem()?.to_str().filter(|id| is_ours && manifest::is_id(id))
+}
+
+/// Deletes these parts and komrad's temporary files, and then the folder unless somebody has added to it.
+fn delete_parts(folder: &Path, parts: &[&str]) -> Result<()> {
+    let is_temporary = |path: &PathBuf| {
+        path.is_file() && path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".tmp"))
+    };
+    let temporary = files::children(folder)?.into_iter().filter(is_temporary);
+    temporary
+        .chain(parts.iter().map(|part| folder.join(part)))
+        .try_for_each(|path| disk::delete_tree(&path))?;
+    match fs::remove_dir(folder) {
+        Err(error) if error.kind() == std::io::ErrorKind::DirectoryNotEmpty => Ok(()),
+        removed => removed.cannot("delete", folder),
+    }
+}
+
 impl Item {
+    /// Makes its folder, which is marked as unfinished.
+    pub(super) fn create(context: &Context, manifest: Manifest) -> Result<Item> {
+        let item = Item { folder: context.home.trash().join(&manifest.id), manifest };
+        files::create_private_dir(&context.home.trash())?;
+        fs::create_dir(&item.folder).cannot("create", &item.folder)?;
+        fs::write(item.unfinished(), "").cannot("write", item.unfinished())?;
+        Ok(item)
+    }
+
     /// `None` for a folder whose removal died before it had a manifest, and so had moved nothing.
     pub(super) fn read(folder: &Path) -> Result<Option<Item>> {
-        match Manifest::read(&folder.join("manifest.json"))? {
-            None if files::exists(&folder.join("files"))? => {
-                Err(Code::FailedPrecondition.with(format!("{} has no manifest.json", folder.display())))
+        let fault = |what| Err(Code::FailedPrecondition.with(format!("{} {what}", folder.display())));
+        match Manifest::read(&folder.join(MANIFEST))? {
+            None if files::exists(&folder.join("files"))? => fault("has no manifest.json"),
+            Some(manifest) if id_of(folder) != Some(&manifest.id) => {
+                fault("has the manifest of another item")
             }
             manifest => Ok(manifest.map(|manifest| Item { manifest, folder: folder.to_owned() })),
         }
     }
 
     pub(super) fn save(&self) -> Result<()> {
-        self.manifest.write(&self.folder.join("manifest.json"))
+        self.manifest.write(&self.folder.join(MANIFEST))
+    }
+
+    /// Records its size, and that nothing is left to tidy.
+    pub(super) fn complete(&mut self) -> Result<()> {
+        let usage = disk::walk(&self.folder, &Deadline::default())?.usage;
+        self.manifest.size_bytes = usage.ok().map(|usage| usage.size_bytes);
+        self.manifest.output = Default::default();
+        self.save()?;
+        fs::remove_file(self.unfinished()).cannot("delete", self.unfinished())
+    }
+
+    /// The disk that deleting its files would free, and that deleting all of it would.
+    pub fn reclaimable_bytes(&self) -> (Option<i64>, Option<i64>) {
+        let measure =
+            |path: &Path| Some(disk::walk(path, &Deadline::default()).ok()?.usage.ok()?.reclaimable_bytes);
+        (measure(&self.files()), measure(&self.folder))
     }
 
     pub fn dir(&self) -> &Path {
@@ -49,8 +105,29 @@ impl Item {
             .unwrap_or_default()
     }
 
+    pub fn common_dir(&self) -> Option<&Path> {
+        self.manifest.git.as_ref().map(|git| git.common_dir.path())
+    }
+
+    /// What a person would call it: a branch's name, or else its directory.
+    pub fn target(&self) -> OsText {
+        if self.manifest.kind == ItemKind::Branch { self.branch() } else { self.manifest.dir.0.clone() }
+    }
+
+    /// Build output that left nothing behind is on record only so that an undo does not pass over it.
+    pub fn holds_something(&self) -> bool {
+        self.manifest.kind != ItemKind::BuildOutput
+            || self.manifest.only_here.iter().flatten().next().is_some()
+    }
+
+    /// Its making is the moment of removal. A branch's is empty.
     pub(super) fn files(&self) -> PathBuf {
         self.folder.join("files")
+    }
+
+    /// What becomes `files` once it is whole.
+    pub(super) fn partial(&self) -> PathBuf {
+        self.folder.join("partial")
     }
 
     pub(super) fn registration(&self) -> PathBuf {
@@ -63,7 +140,7 @@ impl Item {
         self.folder.join("objects.pack")
     }
 
-    /// Exists from before the worktree is moved until the tidying after it is done.
+    /// Exists from before anything is moved until the tidying after it is done.
     pub(super) fn unfinished(&self) -> PathBuf {
         self.folder.join("unfinished")
     }
@@ -85,35 +162,39 @@ impl Item {
             .find(|path| !matches!(files::exists(path), Ok(false)))
     }
 
-    /// The worktree never left its place, or is back in it.
+    /// Nothing ever left its place, or it is back there.
     pub(super) fn is_void(&self) -> bool {
-        self.content().is_none() && self.dir().exists()
+        self.content().is_none() && (self.manifest.kind != ItemKind::Worktree || self.dir().exists())
     }
 
     pub(super) fn keeper_ref(&self) -> OsText {
         OsText::new(format!("refs/komrad/trash/{}", self.manifest.id))
     }
 
+    /// The name under which a branch is put together before it gets its own.
+    pub(super) fn branch_in_transit(&self) -> OsText {
+        OsText::new(format!("komrad-restoring-{}", self.manifest.id))
+    }
+
     /// The repository's registration that bears this item's marker.
     pub(super) fn marked_registration(&self, git: &GitState) -> Result<Option<PathBuf>> {
+        if self.manifest.kind == ItemKind::Branch {
+            return Ok(None);
+        }
         let is_marked = |git_dir: &PathBuf| {
             fs::read(git_dir.join(MARKER)).is_ok_and(|id| id == self.manifest.id.as_bytes())
         };
-        Ok(files::children(&git.common_dir.path().join("worktrees"))?.into_iter().find(is_marked))
+        let others = files::children(&git.common_dir.path().join("worktrees"))?;
+        Ok([git.git_dir.path().to_owned()].into_iter().chain(others).find(is_marked))
     }
 
     /// Carries on from where an interrupted removal, restore or emptying stopped.
     pub(super) fn tidy(context: &Context, folder: &Path) -> Result<()> {
-        let discarded = folder.extension().is_some_and(|extension| extension == DISCARDED);
-        match Item::read(folder) {
-            Ok(Some(item)) if discarded || item.is_void() => item.discard(context),
-            Ok(Some(mut item)) if item.unfinished().exists() && item.content().is_some() => {
-                item.finish(context).map(drop)
-            }
-            Ok(Some(_)) => Ok(()),
-            Ok(None) if !folder.join("registration").exists() || discarded => disk::delete_tree(folder),
-            Err(_) if discarded => disk::delete_tree(folder),
-            other => other.map(drop),
+        match Item::read(folder)? {
+            None => delete_parts(folder, &EARLY_PARTS),
+            Some(item) if folder.extension().is_some() || item.is_void() => item.discard(context),
+            Some(mut item) if item.unfinished().exists() && item.content().is_some() => item.resume(context),
+            Some(_) => Ok(()),
         }
     }
 
@@ -139,6 +220,6 @@ impl Item {
             .iter()
             .try_for_each(|path| disk::delete_tree(path))?;
         // The manifest stays for as long as it knows of something that is left.
-        in_repository.and_then(|()| disk::delete_tree(&self.folder))
+        in_repository.and_then(|()| delete_parts(&self.folder, &[&EARLY_PARTS[..], &LATER_PARTS].concat()))
     }
 }

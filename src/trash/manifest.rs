@@ -1,26 +1,38 @@
-//! `manifest.json`: all that is needed to put one removed worktree back. Every later release must
-//! read every format that has been released.
+//! `manifest.json`: all that is needed to put one item back. Every later release must read every format
+//! that has been released. Format 2 only adds to format 1, so each addition has a default.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use crate::build_output::BuildOutput;
 use crate::error::{Code, IoContext, Result};
-use crate::model::{Oid, OsText, Timestamp};
+use crate::git::ReflogEntry;
+use crate::model::{Exact, ItemKind, Oid, Timestamp};
 use crate::os::files;
 
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
+const ID_BYTES: usize = 4;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Manifest {
     format: u32,
     pub id: String,
+    #[serde(default)]
+    pub kind: ItemKind,
+    /// The worktree's. For a branch, the repository's.
     pub dir: Exact,
     pub removed_at: Timestamp,
+    /// The id of the command that removed it, which undo goes by.
+    pub removal: Option<String>,
     /// What the item takes on disk, once the removal has finished.
     pub size_bytes: Option<i64>,
-    pub rebuildable: Vec<Exact>,
+    /// What is still to be deleted, if the removal was interrupted.
+    #[serde(default)]
+    pub output: BuildOutput,
+    /// The files that neither git nor another worktree had. Format 1 did not record them.
+    pub only_here: Option<Vec<Exact>>,
     /// `None` for a directory that had no registration of its own.
     pub git: Option<GitState>,
 }
@@ -31,69 +43,60 @@ pub struct GitState {
     pub common_dir: Exact,
     /// Where the registration was.
     pub git_dir: Exact,
-    /// A commit that reaches every object that the registration needs. Set before the first save.
+    /// A commit that reaches every object that the item needs. Set before the first save.
     pub keeper: Option<Oid>,
     pub head: Option<Oid>,
     pub branch: Option<Exact>,
     /// The branches to make again if they are gone by then.
     pub branches: Vec<(Exact, Oid)>,
+    /// One for each of `branches`.
+    #[serde(default)]
+    pub histories: Vec<BranchHistory>,
     /// Each submodule's path in the worktree, and its git directory's within the registration.
     pub submodules: Vec<(Exact, Exact)>,
+    /// Of the registration, as it was copied.
+    pub fingerprint: Option<u64>,
+    /// The worktree's own refs and HEAD's reflog, for a repository that by then stores refs another way.
+    #[serde(default)]
+    pub own_refs: Vec<(Exact, Oid)>,
+    #[serde(default)]
+    pub head_reflog: Vec<ReflogEntry>,
 }
 
-/// A name that loses no byte in JSON: a string if it is UTF-8, else an array of numbers.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(from = "Spelling", into = "Spelling")]
-pub struct Exact(pub OsText);
-
-#[derive(Serialize, Deserialize)]
-#[serde(untagged)]
-enum Spelling {
-    Text(String),
-    Bytes(Vec<u8>),
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct BranchHistory {
+    /// Its section of the repository's config, as (key, value).
+    pub settings: Vec<(Exact, Exact)>,
+    pub reflog: Vec<ReflogEntry>,
 }
 
-impl From<Exact> for Spelling {
-    fn from(Exact(name): Exact) -> Spelling {
-        String::from_utf8(name.bytes().to_vec())
-            .map_or_else(|error| Spelling::Bytes(error.into_bytes()), Spelling::Text)
-    }
+pub fn new_id() -> Result<String> {
+    files::random_hex(ID_BYTES)
 }
 
-impl From<Spelling> for Exact {
-    fn from(spelling: Spelling) -> Exact {
-        match spelling {
-            Spelling::Text(text) => Exact(OsText::new(text)),
-            Spelling::Bytes(bytes) => Exact(OsText::from_bytes(&bytes)),
-        }
-    }
-}
-
-impl Exact {
-    pub fn of(path: impl AsRef<Path>) -> Exact {
-        Exact(OsText::new(path.as_ref()))
-    }
-
-    pub fn path(&self) -> &Path {
-        self.0.path()
-    }
+pub fn is_id(name: &str) -> bool {
+    name.len() == 2 * ID_BYTES && name.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 impl Manifest {
-    pub fn new(dir: &Path, rebuildable: &[PathBuf], git: Option<GitState>) -> Result<Manifest> {
+    pub fn new(kind: ItemKind, dir: &Path, removal: Option<&str>) -> Result<Manifest> {
         Ok(Manifest {
             format: FORMAT,
-            id: files::random_hex(4)?,
+            id: new_id()?,
+            kind,
             dir: Exact::of(dir),
             removed_at: Timestamp::now(),
+            removal: removal.map(str::to_owned),
             size_bytes: None,
-            rebuildable: rebuildable.iter().map(Exact::of).collect(),
-            git,
+            output: BuildOutput::default(),
+            only_here: Some(Vec::new()),
+            git: None,
         })
     }
 
-    pub fn rebuildable(&self) -> Vec<PathBuf> {
-        self.rebuildable.iter().map(|path| path.path().to_owned()).collect()
+    /// In format 1, each item was a removal of its own.
+    pub fn removal(&self) -> Option<&str> {
+        if self.format == 1 { Some(&self.id) } else { self.removal.as_deref() }
     }
 
     pub fn read(path: &Path) -> Result<Option<Manifest>> {
@@ -101,36 +104,21 @@ impl Manifest {
         struct Versioned {
             format: u32,
         }
-        let Some(bytes) = files::optional(std::fs::read(path)).cannot("read", path)? else { return Ok(None) };
+        let file = files::optional(files::open_without_waiting(path, std::fs::File::options().read(true)));
+        let Some(file) = file.cannot("read", path)? else { return Ok(None) };
+        let text = std::io::read_to_string(file).cannot("read", path)?;
         let damaged =
             |error| Code::FailedPrecondition.with(format!("{} is damaged: {error}", path.display()));
-        let Versioned { format } = serde_json::from_slice(&bytes).map_err(damaged)?;
+        let Versioned { format } = serde_json::from_str(&text).map_err(damaged)?;
         if format > FORMAT {
             let message =
                 format!("{} was written by a newer komrad (format {format}); upgrade komrad", path.display());
             return Err(Code::FailedPrecondition.with(message));
         }
-        serde_json::from_slice(&bytes).map(Some).map_err(damaged)
+        serde_json::from_str(&text).map(Some).map_err(damaged)
     }
 
     pub fn write(&self, path: &Path) -> Result<()> {
         files::write_atomically(path, &serde_json::to_vec_pretty(self).cannot("write", path)?)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-
-    proptest! {
-        #![proptest_config(crate::testing::seeded())]
-
-        #[test]
-        fn any_name_survives_json(bytes in prop::collection::vec(prop_oneof![1..128u8, any::<u8>()], 0..8)) {
-            let json = serde_json::to_string(&Exact(OsText::from_bytes(&bytes))).unwrap();
-            prop_assert_eq!(serde_json::from_str::<Exact>(&json).unwrap().0, OsText::from_bytes(&bytes));
-        }
     }
 }

@@ -1,19 +1,25 @@
-//! Removal and its undoing. docs/removal.md has the layout on disk.
+//! Where removed things wait, and how they come back. docs/trash.md has the layout on disk.
 //!
-//! Each has one step that makes it happen, a rename of the worktree's directory. All before that
-//! step only adds things, and all after it only tidies up. So a process that dies at any point leaves
-//! the worktree whole or in the trash, and the next one to take the lock does the tidying.
+//! Each removal and each restore has one step that makes it happen, a rename. All before that step only
+//! adds things, and all after it only tidies up. So a process that dies at any point leaves the worktree
+//! whole or in the trash, and the next one to take the lock does the tidying.
 
+mod branches;
 mod item;
-mod judged;
 mod keep;
+mod leftovers;
+mod lfs;
 mod manifest;
 mod put;
+mod register;
 mod restore;
+mod tracked;
 
 pub use item::Item;
-pub use judged::Judged;
-pub use put::Receipt;
+pub use keep::fingerprint;
+pub use manifest::new_id;
+pub use put::{Consignment, Put};
+pub use tracked::{candidates, size_of_list};
 
 use crate::context::Context;
 use crate::error::{Code, Result};
@@ -30,7 +36,9 @@ impl Trash {
     /// Waits for as long as another removal takes. Nothing done through it is interrupted.
     pub fn lock(context: &Context) -> Result<Trash> {
         let trash = Trash { _lock: Trash::hold_off(context)?, context: context.uninterruptible() };
-        for path in files::children(&context.home.trash())? {
+        for path in
+            files::children(&context.home.trash())?.into_iter().filter(|path| item::id_of(path).is_some())
+        {
             // One item that cannot be tidied must not block all other removals.
             let _ = Item::tidy(&trash.context, &path);
         }
@@ -58,22 +66,20 @@ pub struct Contents {
 pub fn contents(context: &Context) -> Result<Contents> {
     let (mut items, mut problems) = (Vec::new(), Vec::new());
     for path in files::children(&context.home.trash())? {
-        let id = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let Some(id) = item::id_of(&path).map(str::to_owned) else { continue };
         match (path.extension(), Item::read(&path)) {
             (None, Ok(item)) => items.extend(item.filter(|item| !item.is_void())),
             (None, Err(error)) => problems.push((id, error.message)),
-            (Some(extension), item) if extension == item::DISCARDED => {
+            (Some(_), Ok(None)) => {}
+            (Some(_), item) => {
                 let beside =
                     item.ok().flatten().map(|item| item.beside("removing")).filter(|beside| beside.exists());
+                let place = beside.unwrap_or(path);
                 problems.push((
                     id,
-                    format!(
-                        "{} could not be deleted whole, and still takes disk",
-                        beside.unwrap_or(path).display()
-                    ),
+                    format!("{} could not be deleted whole, and still takes disk", place.display()),
                 ));
             }
-            _ => {}
         }
     }
     items.sort_by_key(|item| std::cmp::Reverse(item.manifest.removed_at));

@@ -1,140 +1,243 @@
-//! Moves a worktree into the trash.
+//! Moves a worktree into the trash, if it is still as it was judged.
 
 use std::fs;
 use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
 
-use schemars::JsonSchema;
-use serde::Serialize;
-use serde_with::skip_serializing_none;
-
-use super::item::MARKER;
-use super::manifest::Manifest;
-use super::{Item, Judged, Trash, keep};
+use super::keep::{self, Trusting};
+use super::manifest::{GitState, Manifest};
+use super::tracked::Committed;
+use super::{Item, Trash};
+use crate::build_output::{BuildOutput, Sorted};
 use crate::context::Context;
-use crate::disk::{self, Usage};
-use crate::error::{IoContext, Result};
+use crate::disk::{self, Inventory, Selection};
+use crate::error::{Code, Error, IoContext, Result};
 use crate::git::Git;
-use crate::model::OsText;
-use crate::os::{files, platform};
+use crate::model::{Exact, ItemKind, OsText};
+use crate::os::entries::rename_new;
+use crate::os::{Deadline, files, platform};
+use crate::presence::{Occasion, Processes};
+use crate::risks::Submodule;
+use crate::worktree::{self, Registration};
 
-/// What one removal did.
-#[skip_serializing_none]
-#[derive(Clone, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Receipt {
-    /// Its id in the trash.
-    pub id: String,
-    /// Where it was.
-    pub dir: OsText,
-    /// The disk that came back at once, in bytes.
-    pub freed_bytes: Option<i64>,
-    /// The disk that it takes in the trash, in bytes.
-    pub size_bytes: Option<i64>,
-    /// What could not be tidied away. The worktree is gone from its place and can be restored.
-    pub leftover: Option<String>,
+/// A worktree as it was when it was judged.
+#[derive(Default)]
+pub struct Consignment {
+    pub dir: PathBuf,
+    pub inventory: Inventory,
+    /// With its fingerprint. `None` for a directory that has no registration of its own.
+    pub registration: Option<(Registration, u64)>,
+    pub submodules: Vec<Submodule>,
+    pub output: BuildOutput,
+    pub only_here: Vec<OsText>,
+    /// Made restorable too.
+    pub agents_branch: Option<OsText>,
+    /// The files to leave to git. Empty keeps them all.
+    pub committed: Vec<Committed>,
+}
+
+impl Consignment {
+    /// All that may exist nowhere else, once its build output has been sorted.
+    pub fn only_here_with(&self, sorted: &Sorted) -> Vec<OsText> {
+        let mut paths = [self.only_here.clone(), sorted.leftovers()].concat();
+        paths.sort();
+        paths.dedup();
+        paths
+    }
+}
+
+pub enum Put {
+    /// `leftover` is what could not be tidied away. The item can be restored all the same.
+    Done { item: Box<Item>, leftover: Option<Error> },
+    /// Work arrived after it was judged. It is in its place, with that work.
+    Changed,
 }
 
 impl Trash {
-    /// After an error the worktree is in its place, untouched. `agents_branch` is made restorable too.
-    pub fn put(&self, judged: Judged, agents_branch: Option<&OsText>) -> Result<Receipt> {
-        let (context, Judged { dir, opened, assessment, usage }) = (&self.context, judged);
-        let git = Git::in_checkout(&dir, &context.deadline);
-        let state = opened
-            .map(|opened| keep::git_state(&git, &opened, &assessment.submodules, agents_branch))
-            .transpose()?;
-        let manifest = Manifest::new(&dir, &assessment.rebuildable, state)?;
-        let mut item = Item { folder: context.home.trash().join(&manifest.id), manifest };
-        files::create_private_dir(&context.home.trash())?;
-        fs::create_dir(&item.folder).cannot("create", &item.folder)?;
-
-        if let Err(error) = item.prepare(&git).and_then(|()| item.take_files()) {
-            if !item.is_void() {
-                return Err(
-                    error.prefixed(format!("it is in the trash as {}, not yet whole", item.manifest.id))
-                );
-            }
-            let _ = item.discard(context);
-            return Err(error.prefixed("nothing was removed"));
+    /// After an error the worktree is in its place, untouched.
+    pub fn put(&self, worktree: &Consignment, sorted: &Sorted, removal: Option<&str>) -> Result<Put> {
+        let made = &sorted.made;
+        let mut manifest = Manifest::new(ItemKind::Worktree, &worktree.dir, removal)?;
+        manifest.output = worktree.output.clone();
+        manifest.only_here = Some(worktree.only_here_with(sorted).into_iter().map(Exact).collect());
+        manifest.git = worktree.registration.as_ref().map(|(registration, fingerprint)| GitState {
+            fingerprint: Some(*fingerprint),
+            submodules: worktree
+                .submodules
+                .iter()
+                .map(|module| (Exact::of(&module.path), Exact::of(&module.git_dir)))
+                .collect(),
+            ..GitState::new(&registration.common_dir, &registration.git_dir)
+        });
+        let mut item = Item::create(&self.context, manifest)?;
+        let taken = item.take(worktree, made);
+        if !matches!(taken, Ok(true)) && item.put_back() {
+            let _ = item.discard(&self.context);
+            return taken.map(|_| Put::Changed).map_err(|error| error.prefixed("nothing was removed"));
         }
-        let kept = item.finish(context);
-        let freed = usage
-            .zip(kept.as_ref().ok().copied().flatten())
-            .map(|(before, kept)| before.reclaimable_bytes - kept.reclaimable_bytes);
-        Ok(Receipt {
-            id: item.manifest.id,
-            dir: OsText::new(dir),
-            freed_bytes: freed.map(|bytes| bytes.max(0)),
-            size_bytes: item.manifest.size_bytes,
-            leftover: kept.err().map(|error| error.message),
-        })
+        let tidied = match taken {
+            Ok(true) => item.finish(made, &worktree.committed),
+            // Something else has taken its place, so it stays in the trash, with whatever came late.
+            _ => item.resume(&self.context),
+        };
+        Ok(Put::Done { item: item.into(), leftover: tidied.err() })
+    }
+
+    /// For a registration whose directory is gone. A folder with only a `.git` stands in for that.
+    pub fn put_registration(
+        &self,
+        registration: &Registration,
+        dir: &Path,
+        branch: Option<&OsText>,
+        removal: Option<&str>,
+    ) -> Result<Put> {
+        let mut manifest = Manifest::new(ItemKind::Registration, dir, removal)?;
+        let fingerprint = Some(keep::fingerprint(&registration.git_dir)?);
+        manifest.git =
+            Some(GitState { fingerprint, ..GitState::new(&registration.common_dir, &registration.git_dir) });
+        let mut item = Item::create(&self.context, manifest)?;
+        let taken = item.keep_registration(branch, Trusting::OtherRefs).and_then(|()| {
+            fs::create_dir(item.partial()).cannot("create", item.partial())?;
+            worktree::write_link(&item.partial().join(".git"), &registration.git_dir)?;
+            let is_unchanged =
+                !files::exists(dir)? && fingerprint == Some(keep::fingerprint(&registration.git_dir)?);
+            is_unchanged
+                .then(|| fs::rename(item.partial(), item.files()).cannot("write", item.files()))
+                .transpose()
+        });
+        if !matches!(taken, Ok(Some(()))) {
+            let _ = item.discard(&self.context);
+            return taken.map(|_| Put::Changed).map_err(|error| error.prefixed("nothing was removed"));
+        }
+        let leftover = item.resume(&self.context).err();
+        Ok(Put::Done { item: item.into(), leftover })
     }
 }
 
+/// Whether the tree at `place` is the one of `inventory`, apart from the `skipped` folders.
+fn is_unchanged(place: &Path, inventory: &Inventory, skipped: &[&Path]) -> Result<bool> {
+    let (_, now) = disk::walk_and_list(place, skipped, &Deadline::default())?;
+    Ok(now.fingerprint(skipped, |_| true) == inventory.fingerprint(skipped, |_| true))
+}
+
 impl Item {
-    /// Saves all that a restore will need, and takes nothing away.
-    fn prepare(&mut self, git: &Git) -> Result<()> {
-        fs::write(self.unfinished(), "").cannot("write", self.unfinished())?;
-        if let Some(state) = &mut self.manifest.git {
-            state.keeper = Some(keep::write_keeper(git, state, &self.folder.join("index"))?);
-        }
-        self.save()?;
-        if let Some((state, keeper)) =
-            self.manifest.git.as_ref().and_then(|state| Some((state, state.keeper?)))
+    /// Takes the files and the registration from their places, and deletes nothing. False if either changed.
+    fn take(&mut self, worktree: &Consignment, made: &Selection) -> Result<bool> {
+        let trusting = if worktree.committed.is_empty() { Trusting::EveryRef } else { Trusting::OtherRefs };
+        self.keep_registration(worktree.agents_branch.as_ref(), trusting)?;
+        if let Some((registration, judged)) = &worktree.registration
+            && keep::fingerprint(&registration.git_dir)? != *judged
         {
-            git.create_ref(&self.keeper_ref(), keeper)?;
-            git.pack_unreferenced(keeper, &self.pack())?;
-            let marker = state.git_dir.path().join(MARKER);
-            fs::write(&marker, &self.manifest.id).cannot("write", &marker)?;
-            disk::copy_tree(state.git_dir.path(), &self.registration(), &[])?;
-            disk::sync_tree(&self.registration())?;
+            return Ok(false);
         }
-        Ok(())
+        // Across file systems it is renamed aside, so that nobody writes into it by its old name while it is copied.
+        let place = match fs::rename(self.dir(), self.files()) {
+            Err(error) if error.kind() == ErrorKind::CrossesDevices => {
+                fs::rename(self.dir(), self.beside("removing")).map(|()| self.beside("removing"))
+            }
+            renamed => renamed.map(|()| self.files()),
+        };
+        let place = place.cannot("move", self.dir())?;
+        // Build output needs no second look: what has changed there is passed over when it is deleted.
+        let output: Vec<&Path> = worktree.output.folders.iter().map(Exact::path).collect();
+        Ok(is_unchanged(&place, &worktree.inventory, &output)?
+            && (place == self.files() || self.is_held() || self.copy_in(&worktree.inventory, made)?)
+            && self.retire_registration()?)
     }
 
-    /// Across file systems the directory is first renamed aside, so that nobody writes into it by its
-    /// old name while it is copied.
-    fn take_files(&self) -> Result<()> {
-        match fs::rename(self.dir(), self.files()) {
-            Err(error) if error.kind() == ErrorKind::CrossesDevices => {}
-            renamed => return renamed.cannot("move", self.dir()),
+    /// Whether the worktree is in its place now.
+    fn put_back(&self) -> bool {
+        self.content().is_none_or(|content| rename_new(&content, self.dir()).is_ok())
+    }
+
+    /// A process that has a file open would go on writing to the original, and not to a copy.
+    fn is_held(&self) -> bool {
+        !Processes::new(Occasion::Removing)
+            .in_dir(&self.beside("removing"))
+            .is_ok_and(|visitors| visitors.is_empty())
+    }
+
+    /// False if the original changed meanwhile.
+    fn copy_in(&self, inventory: &Inventory, made: &Selection) -> Result<bool> {
+        let (aside, partial) = (self.beside("removing"), self.partial());
+        disk::delete_tree(&partial)?;
+        disk::copy_tree(&aside, &partial, &made.paths())?;
+        platform::sync_file_system(&partial).cannot("write", &partial)?;
+        is_unchanged(&aside, inventory, &[])
+    }
+
+    /// Takes the registration out of git's sight, in one step, since git dies on one that is half deleted.
+    /// False if it is no longer the one that was kept, and then it stays.
+    fn retire_registration(&self) -> Result<bool> {
+        let Some(state) = &self.manifest.git else { return Ok(true) };
+        let Some(git_dir) = self.marked_registration(state)? else { return Ok(true) };
+        // The move of the files must be on the disk first.
+        fs::File::open(&self.folder).and_then(|folder| folder.sync_all()).cannot("write", &self.folder)?;
+        let is_as_kept = |place: &Path| {
+            state.fingerprint.is_none_or(|kept| keep::fingerprint(place).is_ok_and(|now| now == kept))
+        };
+        let aside = self.in_repository(state);
+        if !is_as_kept(&git_dir) {
+            return Ok(false);
+        }
+        fs::rename(&git_dir, &aside).cannot("move", &git_dir)?;
+        if is_as_kept(&aside) {
+            return Ok(true);
+        }
+        fs::rename(&aside, &git_dir).cannot("put back", &git_dir).map(|()| false)
+    }
+
+    /// All that a removal deletes is deleted here.
+    fn finish(&mut self, made: &Selection, committed: &[Committed]) -> Result<()> {
+        if let Some(state) = &self.manifest.git {
+            disk::delete_tree(&self.in_repository(state))?;
         }
         let aside = self.beside("removing");
-        fs::rename(self.dir(), &aside).cannot("move", self.dir())?;
-        self.copy_in().inspect_err(|_| drop(disk::rename_new(&aside, self.dir())))
-    }
-
-    fn copy_in(&self) -> Result<()> {
-        let partial = self.folder.join("partial");
-        disk::delete_tree(&partial)?;
-        disk::copy_tree(&self.beside("removing"), &partial, &self.manifest.rebuildable())?;
-        platform::sync_file_system(&partial).cannot("write", &partial)?;
-        fs::rename(&partial, self.files()).cannot("write", self.files())
-    }
-
-    /// Tidies up after the move, and returns what the files take now. It can be run again.
-    pub(super) fn finish(&mut self, context: &Context) -> Result<Option<Usage>> {
-        if !files::exists(&self.files())? {
-            self.copy_in()?;
+        if files::exists(&self.files())? {
+            made.delete(&self.files())?;
+        } else if files::exists(&self.partial())? && !self.is_held() {
+            fs::rename(self.partial(), self.files()).cannot("write", self.files())?;
+            fs::File::open(&self.folder)
+                .and_then(|folder| folder.sync_all())
+                .cannot("write", &self.folder)?;
+        } else {
+            return Err(Code::FailedPrecondition.with(format!(
+                "a process still uses it, and the trash is on another file system, so it waits at {} until a later removal",
+                aside.display()
+            )));
         }
-        // The move must be on the disk before anything is deleted.
-        fs::File::open(&self.folder).and_then(|folder| folder.sync_all()).cannot("write", &self.folder)?;
-        if let Some(state) = &self.manifest.git {
-            // Only this registration, and in one step: git dies on one that is half deleted.
-            let aside = self.in_repository(state);
-            if let Some(git_dir) = self.marked_registration(state)? {
-                fs::rename(&git_dir, &aside).cannot("move", &git_dir)?;
+        disk::delete_tree(&aside)?;
+        if let Some(state) = self.manifest.git.as_ref().filter(|_| !committed.is_empty()) {
+            self.leave_out_tracked(
+                &Git::in_git_dir(state.common_dir.path(), &Deadline::default()),
+                committed,
+            )?;
+        }
+        self.complete()
+    }
+
+    /// Finishes a removal whose plan is no longer at hand, with whatever has arrived since.
+    pub(super) fn resume(&mut self, context: &Context) -> Result<()> {
+        if !self.retire_registration()?
+            && let Some(git_dir) = self.manifest.git.as_ref().map(|state| state.git_dir.path().to_owned())
+        {
+            let fingerprint = keep::fingerprint(&git_dir)?;
+            self.keep_registration(None, Trusting::OtherRefs)?;
+            self.manifest.git.iter_mut().for_each(|state| state.fingerprint = Some(fingerprint));
+            self.save()?;
+            if !self.retire_registration()? {
+                return Err(
+                    Code::FailedPrecondition.with(format!("git is still writing to {}", git_dir.display()))
+                );
             }
-            disk::delete_tree(&aside)?;
         }
-        disk::delete_tree(&self.beside("removing"))?;
-        disk::delete_within(&self.files(), &self.manifest.rebuildable())?;
-
-        let kept = disk::walk(&self.files(), &context.deadline)?.usage.ok();
-        let registration =
-            disk::walk(&self.registration(), &context.deadline)?.usage.map_or(0, |usage| usage.size_bytes);
-        self.manifest.size_bytes = kept.map(|usage| usage.size_bytes + registration);
-        self.save()?;
-        fs::remove_file(self.unfinished()).cannot("delete", self.unfinished())?;
-        Ok(kept)
+        let content = self.content().unwrap_or_else(|| self.files());
+        let (_, inventory) = disk::walk_and_list(&content, &[], &context.deadline)?;
+        let output = self.manifest.output.clone();
+        let made = output.sort(&inventory).made;
+        if content != self.files() && (self.is_held() || !self.copy_in(&inventory, &made)?) {
+            disk::delete_tree(&self.partial())?;
+        }
+        self.finish(&made, &[])
     }
 }

@@ -1,98 +1,139 @@
-//! Puts a removed worktree back. It overwrites no path and moves no branch.
+//! Puts an item back. It overwrites no path and moves no branch.
 
 use std::fs;
 use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::time::SystemTime;
 
-use super::manifest::{Exact, GitState};
-use super::{Item, Trash};
+use super::manifest::GitState;
+use super::{Item, Trash, lfs};
 use crate::disk;
 use crate::error::{Code, IoContext, Result};
 use crate::git::Git;
 use crate::model::text::shell_word;
-use crate::model::{Oid, OsText};
+use crate::model::{Exact, ItemKind, OsText};
+use crate::os::entries::rename_new;
 use crate::os::{files, platform};
-use crate::worktree::{self, Registration, discover};
+use crate::worktree::{self, Registration, discover, sizes};
 
-/// Where the registration goes, inside the worktree, when there is no repository to give it to.
+/// Where a copy of the registration goes, inside the worktree, when there is no repository to give it to.
 const STRANDED: &str = ".komrad-registration";
 
 impl Trash {
-    /// Returns a note for each thing that is not as it was.
-    pub fn restore(&self, item: Item) -> Result<Vec<String>> {
+    /// What stands in the way of restoring it, if anything does.
+    pub fn obstacle(&self, item: &Item) -> Result<Option<String>> {
         let dir = item.dir();
-        if files::exists(dir)? {
-            return Err(
-                Code::FailedPrecondition.with(format!("{} exists; move it aside first", dir.display()))
-            );
+        let state = item.manifest.git.as_ref();
+        let obstacle = match (item.manifest.kind, state) {
+            (ItemKind::BuildOutput, _) if item.holds_something() && !dir.is_dir() => {
+                format!("{} is gone; restore that first", dir.display())
+            }
+            (ItemKind::BuildOutput, _) => return Ok(None),
+            (ItemKind::Branch, Some(state)) if Registration::at(state.common_dir.path())?.is_some() => {
+                let tip = Git::in_git_dir(state.common_dir.path(), &self.context.deadline)
+                    .refs()?
+                    .branch(&item.branch());
+                return Ok(tip
+                    .filter(|tip| Some(*tip) != state.head)
+                    .map(|_| "a branch of that name is at another commit; rename it first".into()));
+            }
+            (ItemKind::Branch, _) => format!("its repository {} is gone", dir.display()),
+            _ if files::exists(dir)? => format!("{} exists; move it aside first", dir.display()),
+            (_, Some(state))
+                if item.marked_registration(state)?.is_none()
+                    && discover::registration_of(state.common_dir.path(), dir).is_some() =>
+            {
+                format!(
+                    "git still has a later worktree on record at that path; drop it with `git worktree remove {}`",
+                    shell_word(dir)
+                )
+            }
+            _ => return Ok(None),
+        };
+        Ok(Some(obstacle))
+    }
+
+    /// For an item with no `obstacle`. Returns a note for each thing that is not as it was.
+    pub fn restore(&self, item: Item) -> Result<Vec<String>> {
+        match item.manifest.kind {
+            ItemKind::Worktree | ItemKind::Registration => self.restore_worktree(item),
+            ItemKind::Branch => self.restore_branch(item),
+            ItemKind::BuildOutput => self.restore_leftovers(item),
         }
+    }
+
+    fn restore_worktree(&self, item: Item) -> Result<Vec<String>> {
+        let dir = item.dir().to_owned();
         let content = item
             .content()
             .ok_or_else(|| Code::NotFound.with(format!("{} is gone", item.files().display())))?;
-        // From here on, tidying must not take the registration away again.
-        files::optional(fs::remove_file(item.unfinished())).cannot("delete", item.unfinished())?;
-
         let mut notes = Vec::new();
-        match &item.manifest.git {
-            Some(state) if self.regain_objects(&item, state)? => {
-                notes = self.recreate_branches(state)?;
-                let git_dir = item.register(state)?;
-                notes.extend(self.detach_if_needed(state, &git_dir, dir)?);
-                relink(&content, dir, state, &git_dir)?;
-            }
-            Some(state) => {
-                let stranded = content.join(STRANDED);
-                disk::delete_tree(&stranded)?;
-                disk::copy_tree(&item.registration(), &stranded, &[])?;
-                files::optional(fs::copy(item.pack(), stranded.join("objects.pack")))
-                    .cannot("write in", &stranded)?;
-                let repository = &state.common_dir.0;
-                notes.push(format!(
-                    "{repository} is gone or lacks its commits, so its index and HEAD are in {STRANDED}"
-                ));
-            }
-            None => {}
+        if let Some(state) = &item.manifest.git {
+            let Some(git) = self.regain_objects(&item, state)? else { return item.copy_out(&content, state) };
+            // From here on, tidying must not take the registration away again.
+            files::optional(fs::remove_file(item.unfinished())).cannot("delete", item.unfinished())?;
+            item.write_tracked(&git)?;
+            notes = item.recreate_branches(&git, state, &git.refs()?);
+            let git_dir = item.register(state)?;
+            notes.extend(self.detach_if_needed(state, &git_dir, &dir)?);
+            relink(&content, &dir, state, &git_dir)?;
         }
-        item.return_files(&content)?;
+        match fs::create_dir_all(dir.parent().unwrap_or(&dir)).and_then(|()| rename_new(&content, &dir)) {
+            Err(error) if error.kind() == ErrorKind::CrossesDevices => {
+                item.copy_to_its_place(&content, |_| Ok(()))?
+            }
+            renamed => renamed.cannot("create", &dir)?,
+        }
+        if item.manifest.kind == ItemKind::Registration {
+            notes.push("its files had been deleted, so only its index and HEAD are back; `git restore .` writes them".into());
+        }
         if let Err(error) = item.discard(&self.context) {
             notes.push(format!("it is back, but the trash could not be tidied: {}", error.message));
         }
+        // It has the identity that it had, and is smaller.
+        let _ = sizes::measure(&self.context, &dir, &self.context.deadline, sizes::Priority::Normal);
         Ok(notes)
     }
 
-    /// Whether the repository is there and has, or has been given back, all that the registration needs.
-    /// Registering without that would break its `git gc`.
-    fn regain_objects(&self, item: &Item, state: &GitState) -> Result<bool> {
-        let (Some(_), Some(keeper)) = (Registration::at(state.common_dir.path())?, state.keeper) else {
-            return Ok(false);
+    fn restore_branch(&self, item: Item) -> Result<Vec<String>> {
+        let refusal = |why: String| Err(Code::FailedPrecondition.with(why));
+        let Some(state) = &item.manifest.git else { return refusal("its manifest names no branch".into()) };
+        let Some(git) = self.regain_objects(&item, state)? else {
+            return refusal(format!(
+                "{} is gone or lacks its commits; it stays in the trash",
+                state.common_dir.0
+            ));
         };
-        let git = Git::in_git_dir(state.common_dir.path(), &self.context.deadline);
-        if git.holds_all_of(keeper)? {
-            return Ok(true);
+        match item.recreate_branches(&git, state, &git.refs()?).pop() {
+            Some(failure) => refusal(failure),
+            None => item.discard(&self.context).map(|()| Vec::new()),
         }
-        git.unpack(&item.pack())?;
-        git.holds_all_of(keeper)
     }
 
-    fn recreate_branches(&self, state: &GitState) -> Result<Vec<String>> {
-        let git = Git::in_git_dir(state.common_dir.path(), &self.context.deadline);
-        let refs = git.refs()?;
-        let missing = state.branches.iter().filter(|(name, _)| refs.branch(&name.0).is_none());
-        let failure = |(name, tip): &(Exact, Oid)| {
-            let error = git.create_ref(&name.0.with_prefix("refs/heads/"), *tip).err()?;
-            Some(format!("the branch {} could not be made again at {tip}: {}", name.0, error.message))
-        };
-        Ok(missing.filter_map(failure).collect())
+    /// The repository, if it is there and has, or has been given back, all that the item needs.
+    /// Registering without that would break its `git gc`.
+    fn regain_objects(&self, item: &Item, state: &GitState) -> Result<Option<Git>> {
+        let common_dir = state.common_dir.path();
+        let (Some(_), Some(keeper)) = (Registration::at(common_dir)?, state.keeper) else { return Ok(None) };
+        let git = Git::in_git_dir(common_dir, &self.context.deadline);
+        if item.pack().exists() && (!state.own_refs.is_empty() || !git.holds_all_of(keeper)?) {
+            git.unpack(&item.pack())?;
+        }
+        if !git.holds_all_of(keeper)? {
+            return Ok(None);
+        }
+        lfs::give_back(&git, common_dir, &item.folder).map(|()| Some(git))
     }
 
     /// On a branch that has moved, the files would look like an edit that undoes the new commits.
     fn detach_if_needed(&self, state: &GitState, git_dir: &Path, dir: &Path) -> Result<Option<String>> {
         let Some(Exact(branch)) = &state.branch else { return Ok(None) };
         let git = Git::in_git_dir(git_dir, &self.context.deadline);
+        let is_elsewhere = |path: &Path| worktree::listed_path(state.common_dir.path(), path) != dir;
         let holder = git
             .worktrees()?
             .into_iter()
-            .find(|other| other.head.branch.as_ref() == Some(branch) && other.path != dir);
+            .find(|other| other.head.branch.as_ref() == Some(branch) && is_elsewhere(&other.path));
         let cause = match holder {
             _ if git.refs()?.branch(branch) != state.head => "has moved since".to_owned(),
             Some(holder) => format!("is now checked out in {}", holder.path.display()),
@@ -101,52 +142,38 @@ impl Trash {
         let Some(head) = state.head else {
             return Ok(Some(format!("the branch {branch} had no commits then, and {cause}")));
         };
-        git.detach_head(head)?;
+        git.set_ref(&OsText::new("HEAD"), head)?;
         Ok(Some(format!("the branch {branch} {cause}, so HEAD is detached at {}", head.short())))
     }
 }
 
 impl Item {
-    /// Gives the repository its registration back, under another name if the old one has been taken.
-    fn register(&self, state: &GitState) -> Result<PathBuf> {
-        if let Some(git_dir) = self.marked_registration(state)? {
-            return Ok(git_dir);
-        }
-        if discover::registration_of(state.common_dir.path(), self.dir()).is_some() {
-            let remedy = format!("drop it with `git worktree remove {}`", shell_word(self.dir()));
-            return Err(Code::FailedPrecondition
-                .with(format!("git still has a later worktree on record at that path; {remedy}")));
-        }
-        let mut git_dir = state.git_dir.path().to_owned();
-        if files::exists(&git_dir)? {
-            git_dir.as_mut_os_string().push(format!("-{}", self.manifest.id));
-        }
-        let staged = self.in_repository(state);
-        disk::delete_tree(&staged)?;
-        disk::copy_tree(&self.registration(), &staged, &[])?;
-        let back_link = staged.join("gitdir");
-        fs::write(&back_link, [OsText::new(self.dir().join(".git")).bytes(), b"\n"].concat())
-            .cannot("write", &back_link)?;
-        disk::sync_tree(&staged)?;
-        fs::create_dir_all(git_dir.parent().unwrap_or(&git_dir)).cannot("create", &git_dir)?;
-        disk::rename_new(&staged, &git_dir).cannot("create", &git_dir)?;
-        Ok(git_dir)
+    /// With no repository to go back to, the files come back as a copy, and the item waits for it.
+    fn copy_out(&self, content: &Path, state: &GitState) -> Result<Vec<String>> {
+        self.copy_to_its_place(content, |copy| {
+            let stranded = copy.join(STRANDED);
+            disk::delete_tree(&stranded)?;
+            disk::copy_tree(&self.registration(), &stranded, &[])?;
+            files::optional(fs::copy(self.pack(), stranded.join("objects.pack")))
+                .map(drop)
+                .cannot("write in", &stranded)
+        })?;
+        let without = if self.lacks_tracked_files() { " without the tracked files" } else { "" };
+        Ok(vec![format!(
+            "{} is gone or lacks its commits, so this is a copy{without}, with its index and HEAD in {STRANDED}; \
+             the trash still has it, so once the repository is back, move the copy aside and restore again",
+            state.common_dir.0
+        )])
     }
 
-    fn return_files(&self, content: &Path) -> Result<()> {
-        let dir = self.dir();
+    fn copy_to_its_place(&self, content: &Path, add: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+        let (dir, staged) = (self.dir(), self.beside("restoring"));
         fs::create_dir_all(dir.parent().unwrap_or(dir)).cannot("create the folder above", dir)?;
-        match disk::rename_new(content, dir) {
-            Err(error) if error.kind() == ErrorKind::CrossesDevices => {}
-            renamed => return renamed.cannot("create", dir),
-        }
-        let staged = self.beside("restoring");
         disk::delete_tree(&staged)?;
         let copy = || {
             disk::copy_tree(content, &staged, &[])?;
-            platform::sync_file_system(&staged)
-                .and_then(|()| disk::rename_new(&staged, dir))
-                .cannot("create", dir)
+            add(&staged)?;
+            platform::sync_file_system(&staged).and_then(|()| rename_new(&staged, dir)).cannot("create", dir)
         };
         copy().inspect_err(|_| drop(disk::delete_tree(&staged)))
     }
@@ -162,5 +189,7 @@ fn relink(content: &Path, dir: &Path, state: &GitState, git_dir: &Path) -> Resul
             worktree::write_link(&file, &target)?;
         }
     }
-    Ok(())
+    // A restore counts as use, and `usedAt` reads it off this file.
+    let link = content.join(".git");
+    fs::File::open(&link).and_then(|file| file.set_modified(SystemTime::now())).cannot("write", &link)
 }

@@ -1,19 +1,33 @@
 //! The commands that clear things away, and those that bring them back.
 
+mod clean;
+mod clean_page;
 mod prune;
 mod receipts;
 mod remove;
 mod restore;
 mod trash;
+mod undo;
+
+use std::collections::HashMap;
+use std::ops::ControlFlow;
 
 use clap::Subcommand;
 
+use super::arguments::current_repository;
+use super::draw::{Progress, format};
 use super::output::Exit;
 use crate::context::Context;
-use crate::error::Result;
+use crate::error::{Code, Result};
+use crate::model::{OsText, Worktree};
+use crate::os::signals::{self, DeferredInterrupts};
+use crate::worktree;
 
 #[derive(Subcommand)]
 pub enum Command {
+    Clean(clean::Clean),
+    Undo(undo::Undo),
+    #[command(visible_alias = "rm")]
     Remove(remove::Remove),
     Prune(prune::Prune),
     Restore(restore::Restore),
@@ -23,10 +37,50 @@ pub enum Command {
 impl Command {
     pub fn run(self, context: &Context) -> Result<Exit> {
         match self {
+            Command::Clean(clean) => clean.run(context),
+            Command::Undo(undo) => undo.run(context),
             Command::Remove(remove) => remove.run(context),
             Command::Prune(prune) => prune.run(context),
             Command::Restore(restore) => restore.run(context),
             Command::Trash(trash) => trash.run(context),
         }
+    }
+}
+
+/// The current repository, or with `all` none, which is every known one.
+fn scope(context: &Context, all: bool) -> Result<Option<OsText>> {
+    let no_repository =
+        || Code::NotFound.with("this is not in a git repository; --all covers every known one");
+    (!all).then(|| current_repository(context).ok_or_else(no_repository)).transpose()
+}
+
+/// What `list` calls each of these directories.
+fn names_of(worktrees: &[Worktree]) -> HashMap<OsText, String> {
+    worktrees
+        .iter()
+        .map(|worktree| worktree.dir.clone())
+        .zip(worktree::labels(&Vec::from_iter(worktrees)))
+        .collect()
+}
+
+/// Shows the step that is being taken, and lets Ctrl-C stop the work before the next.
+struct Steps {
+    progress: Progress,
+    interrupts: Option<DeferredInterrupts>,
+}
+
+impl Steps {
+    fn start(acting: bool) -> Steps {
+        Steps { progress: Progress::start("asking git"), interrupts: acting.then(signals::defer_interrupts) }
+    }
+
+    fn interrupted(&self) -> bool {
+        self.interrupts.as_ref().is_some_and(DeferredInterrupts::interrupted)
+    }
+
+    fn before(&self, doing: &str, target: impl AsRef<std::path::Path>) -> ControlFlow<()> {
+        let doing = if self.interrupts.is_some() { doing } else { "looking at" };
+        self.progress.say(&format!("{doing} {}", format::path(target)));
+        if self.interrupted() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 }

@@ -1,27 +1,25 @@
-use std::time::Duration;
+use std::collections::HashMap;
 
 use clap::Args;
-use serde::Serialize;
 
-use super::receipts;
-use crate::cli::arguments::{Against, current_repository};
-use crate::cli::draw::{BOLD, Column, DIM, Page, Progress, Table, format, plain, styled};
+use super::{Steps, names_of, receipts, scope};
+use crate::cleanup;
+use crate::cli::arguments::Against;
+use crate::cli::draw::{BOLD, Column, DIM, Page, Table, WARN, format, plain, styled};
 use crate::cli::example;
 use crate::cli::output::{self, Exit};
 use crate::context::Context;
-use crate::error::{Code, Result};
+use crate::error::Result;
 use crate::model::text::counted;
 use crate::model::{AcceptedRisks, OsText, RiskKind, Span};
-use crate::ops::Operation;
-use crate::ops::worktree::{ListWorktrees, ListingRow, Refused, Removal, RemoveUnownedWorktrees};
+use crate::ops::cleanup::Removal;
+use crate::removal::{Finished, Remover, Terms};
 use crate::verdict;
-use crate::worktree;
 
-/// Remove all the finished worktrees; without --yes, only show which
+/// Move the finished worktrees to the trash, and nothing else; without --yes, only show which
 ///
-/// A worktree goes if it has no agent, all its commits have landed, it has no risks, and git has not
-/// written to it for a while. The base branch's own worktree never goes. Branches stay, and
-/// `komrad restore` undoes each removal.
+/// A worktree goes if it is finished, has no risks, and has not been used for a while. Branches stay, and
+/// `komrad undo` brings the worktrees back. It exits with 1 if git or the disk failed.
 #[derive(Args)]
 #[command(after_help = example("komrad prune --fetch --idle 3d --yes"))]
 pub struct Prune {
@@ -31,7 +29,7 @@ pub struct Prune {
     /// Cover every known repository
     #[arg(long)]
     all: bool,
-    /// Keep a worktree whose HEAD, index or reflog was written more recently than this
+    /// Keep a worktree that was used more recently than this
     #[arg(long, value_name = "TIME", default_value = "1d")]
     idle: Span,
     /// Accept this kind of risk
@@ -44,106 +42,68 @@ pub struct Prune {
     json: bool,
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Report<'a> {
-    dry_run: bool,
-    #[serde(flatten)]
-    removal: &'a Removal,
-}
-
 impl Prune {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        let no_repository =
-            || Code::NotFound.with("this is not in a git repository; --all prunes every known one");
-        let repo = if self.all { None } else { Some(current_repository(context).ok_or_else(no_repository)?) };
-        let progress = Progress::start("asking git");
-        let rows = ListWorktrees { repo, detail: true, base: self.against.base, fetch: self.against.fetch }
-            .call(context)?
-            .worktrees;
+        let (repo, base) = (scope(context, self.all)?, self.against.base.as_ref());
+        let accepted = AcceptedRisks { allow: self.allow, force: false };
+        let terms =
+            Terms { finished: Some(Finished { idle: self.idle.0, base }), ..Terms::accepting(&accepted) };
+        let (mut remover, steps) = (Remover::new(context, !self.yes)?, Steps::start(self.yes));
+        let (repo, against) =
+            (repo.as_ref().map(OsText::path), verdict::Against::new(base, self.against.fetch));
+        let (worktrees, outcomes) = cleanup::prune(context, &mut remover, repo, against, &terms, &|dir| {
+            steps.before("removing", dir)
+        })?;
+        let interrupted = steps.interrupted();
+        drop(steps);
 
-        let (mut dirs, mut staying) = (Vec::new(), Vec::new());
-        for row in &rows {
-            let dir = row.worktree.dir.clone();
-            match verdict::unfinished(&row.worktree, row.detail.as_ref())
-                .or_else(|| in_recent_use(&dir, self.idle.0))
-            {
-                Some(reason) => staying.push(Refused { dir, reason }),
-                None => dirs.push(dir),
-            }
-        }
-        let mut removal = Removal::default();
-        if !dirs.is_empty() {
-            let accepted = AcceptedRisks { allow: self.allow, force: false };
-            let request = RemoveUnownedWorktrees { dirs, accepted, dry_run: !self.yes };
-            progress.say(if self.yes { "removing" } else { "looking for risks" });
-            removal = request.call(context)?;
-        }
-        removal.refused.extend(staying);
-        drop(progress);
-
+        let frees: Vec<i64> =
+            outcomes.iter().filter_map(|(_, outcome)| Some(outcome.as_ref().ok()?.frees_bytes)).collect();
+        let removal = Removal::new(&remover, outcomes);
+        let exit = Exit::success_if(!interrupted && !removal.refused.iter().any(|row| row.failed));
         if self.json {
-            return output::json(&Report { dry_run: !self.yes, removal: &removal }).map(|()| Exit::Success);
+            return output::json(&removal).map(|()| exit);
         }
-        if !self.yes {
-            // So that `komrad list` agrees with the preview.
-            for (dir, usage) in &removal.walked {
-                context.cache.record_walk(dir.path(), Ok(*usage));
-            }
+        let mut page = draw(&removal, &frees, &names_of(&worktrees));
+        if interrupted {
+            page.line(&[styled(WARN, "Stopped before the end.")]);
         }
-        draw(&rows, &removal, self.yes).print().map(|()| Exit::Success)
+        page.print().map(|()| exit)
     }
 }
 
-fn in_recent_use(dir: &OsText, idle: Duration) -> Option<String> {
-    match worktree::last_written(dir.path()).map(|at| at.age()) {
-        Some(age) if age >= idle => None,
-        Some(age) => {
-            Some(format!("finished, but used {} ago; --idle is {}", format::age(age), format::age(idle)))
-        }
-        None => Some("when it was last used is unknown".into()),
-    }
-}
-
-fn draw(rows: &[ListingRow], removal: &Removal, acted: bool) -> Page {
+/// `frees` has what each of the removed frees at once.
+fn draw(removal: &Removal, frees: &[i64], names: &HashMap<OsText, String>) -> Page {
     let mut page = Page::new();
-    let row_of = |dir: &OsText| rows.iter().map(|row| &row.worktree).find(|worktree| worktree.dir == *dir);
-    let name_of = |dir: &OsText| row_of(dir).map_or_else(|| format::path(dir), format::worktree);
+    let name_of = |dir: &OsText| names.get(dir).cloned().unwrap_or_else(|| format::path(dir));
     if !removal.refused.is_empty() {
         page.line(&[styled(BOLD, "Staying")]);
-        let width = page.width() / 3;
-        page.definitions(
-            removal
-                .refused
-                .iter()
-                .map(|kept| (plain(name_of(&kept.dir)), kept.reason.lines().map(plain).collect())),
-            width,
-        );
+        let entries = removal
+            .refused
+            .iter()
+            .map(|kept| (plain(name_of(&kept.dir)), kept.reason.lines().map(plain).collect()));
+        page.definitions(entries, page.width() / 3);
         page.line(&[]);
     }
     if removal.removed.is_empty() {
         page.line(&[plain("Nothing to remove.")]);
-    } else if acted {
-        receipts::removed(&mut page, &removal.trashed);
-    } else {
-        let sizes: Vec<Option<i64>> =
-            removal.removed.iter().map(|dir| Some(removal.walked.get(dir)?.reclaimable_bytes)).collect();
+    } else if removal.dry_run {
         let mut table = Table::new(&[Column::Name(""), Column::Number(""), Column::Name("")]);
-        for (dir, size) in removal.removed.iter().zip(&sizes) {
+        for (dir, bytes) in removal.removed.iter().zip(frees) {
             table.row([
                 plain(format!("  {}", name_of(dir))),
-                plain(format::known_size(*size)),
+                plain(format::size(*bytes)),
                 styled(DIM, format::path(dir)),
             ]);
         }
         page.line(&[styled(BOLD, "Would remove")]);
         page.table(&table);
+        receipts::for_good(&mut page, removal.deleted_for_good.iter());
         page.line(&[]);
-        let (count, total) = (counted(sizes.len(), "worktree"), format::total_size(sizes));
-        page.sentence(
-            plain(""),
-            plain(format!("{count}, {total}. Nothing was removed; add --yes to go ahead.")),
-        );
+        let (count, total) = (counted(frees.len(), "worktree"), format::size(removal.frees_bytes));
+        page.sentence(plain(""), plain(format!("{count}; {total} comes back at once, and the trash keeps the rest. Nothing was removed; add --yes to go ahead.")));
+    } else {
+        receipts::removed(&mut page, &removal.trashed);
     }
     page
 }

@@ -1,12 +1,22 @@
 //! Tells what a removal did: what went, how much disk came back, and how to undo it.
 
-use crate::cli::draw::{BAD, GOOD, Page, WARN, format, plain, styled};
-use crate::model::text::shell_word;
-use crate::ops::worktree::Refused;
-use crate::trash::Receipt;
+use std::collections::BTreeMap;
 
-/// Past this many, the ids are better read off `komrad trash`.
-const IDS_SHOWN: usize = 5;
+use crate::cli::draw::{BAD, BOLD, GOOD, Page, WARN, format, plain, styled};
+use crate::model::text::shell_word;
+use crate::model::{OsText, Receipt};
+use crate::ops::cleanup::Refused;
+
+pub const BUILD_AGAIN: &str = "Build output was not kept, so install and build again.";
+
+/// Past this many, the names are better read from the JSON.
+const NAMES_SHOWN: usize = 40;
+
+pub fn run_on(mut names: Vec<String>) -> String {
+    let more = names.len().saturating_sub(NAMES_SHOWN);
+    names.truncate(NAMES_SHOWN);
+    names.join(", ") + &if more > 0 { format!(" and {more} more") } else { String::new() }
+}
 
 pub fn removed(page: &mut Page, receipts: &[Receipt]) {
     for receipt in receipts {
@@ -17,27 +27,45 @@ pub fn removed(page: &mut Page, receipts: &[Receipt]) {
     }
     let undo = match receipts {
         [] => return,
-        [only] => format!("`komrad restore {}`", shell_word(&only.dir)),
-        _ if receipts.len() > IDS_SHOWN => "`komrad restore DIR`; `komrad trash` lists them".to_owned(),
-        _ => format!(
-            "`komrad restore {}`",
-            receipts.iter().map(|receipt| receipt.id.as_str()).collect::<Vec<_>>().join(" ")
-        ),
+        [only] => format!("`komrad undo`, or later with `komrad restore {}`", shell_word(&only.dir)),
+        _ => "`komrad undo`, or one of them with `komrad restore NAME`".to_owned(),
     };
+    for_good(page, receipts.iter().flat_map(|receipt| &receipt.deleted_for_good));
     let freed = format::total_size(receipts.iter().map(|receipt| receipt.freed_bytes));
     let kept = format::total_size(receipts.iter().map(|receipt| receipt.size_bytes));
     page.sentence(
         plain(""),
         plain(format!("Freed {freed}. The trash keeps {kept} until `komrad trash --empty`.")),
     );
-    page.line(&[plain(format!("Undo with {undo}"))]);
+    page.sentence(plain(""), plain(format!("Undo with {undo}")));
 }
 
-/// On standard error.
-pub fn refusals(verb: &str, refused: &[Refused]) {
+/// By last name, so that a monorepo's hundred `node_modules` take one word.
+pub fn for_good<'a>(page: &mut Page, paths: impl Iterator<Item = &'a OsText>) {
+    let mut counts: BTreeMap<String, usize> = BTreeMap::new();
+    paths
+        .filter_map(|path| path.path().file_name())
+        .for_each(|name| *counts.entry(name.display().to_string()).or_default() += 1);
+    let mut counts = Vec::from_iter(counts);
+    counts.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+    let word = |(name, count)| if count > 1 { format!("{name}\u{a0}×{count}") } else { name };
+    if !counts.is_empty() {
+        page.sentence(styled(BOLD, "Gone for good: "), plain(run_on(counts.into_iter().map(word).collect())));
+    }
+}
+
+pub fn rows(refused: &[Refused]) -> impl Iterator<Item = (&OsText, &String, bool)> {
+    refused.iter().map(|row| (&row.dir, &row.reason, row.failed))
+}
+
+/// On standard error. Each is (target, reason, whether git or the disk failed).
+pub fn refusals<'a>(verb: &str, refused: impl Iterator<Item = (&'a OsText, &'a String, bool)>) {
     let mut page = Page::new();
-    for Refused { dir, reason } in refused {
-        page.line(&[styled(BAD, format!("Did not {verb} ")), plain(format::path(dir))]);
+    for (target, reason, failed) in refused {
+        page.line(&[
+            styled(BAD, format!("{} {verb} ", if failed { "Failed to" } else { "Did not" })),
+            plain(format::path(target)),
+        ]);
         reason.lines().for_each(|cause| page.sentence(plain("  - "), plain(cause)));
     }
     page.print_as_error();

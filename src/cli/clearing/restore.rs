@@ -5,13 +5,13 @@ use crate::cli::draw::{GOOD, Page, WARN, format, plain, styled};
 use crate::cli::example;
 use crate::cli::output::{self, Exit};
 use crate::context::Context;
-use crate::error::{Code, Result};
+use crate::error::Result;
 use crate::model::OsText;
 use crate::ops::Operation;
-use crate::ops::worktree::{ListTrash, RestoreWorktrees, TrashItem};
-use crate::os::files;
+use crate::ops::cleanup::RestoreWorktrees;
+use crate::{cleanup, trash};
 
-/// Undo removals
+/// Bring single worktrees or branches back from the trash
 ///
 /// Files, index, HEAD, a paused rebase and a deleted branch come back; build output does not. No path
 /// is overwritten and no branch is moved. It exits with 1 if anything is refused.
@@ -28,8 +28,7 @@ pub struct Restore {
 
 impl Restore {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        let items = ListTrash {}.call(context)?.items;
-        let ids = self.targets.iter().map(|target| id_of(target, &items)).collect::<Result<_>>()?;
+        let ids = cleanup::items_meant(context, &trash::contents(context)?, &self.targets)?;
         let restoration = RestoreWorktrees { ids, dirs: Vec::new() }.call(context)?;
         if self.json {
             output::json(&restoration)?;
@@ -41,25 +40,12 @@ impl Restore {
                     page.sentence(styled(WARN, "  but "), plain(&note.message));
                 }
             }
-            if !restoration.restored.is_empty() {
-                page.line(&[plain("Build output was not kept, so build again. Undo with `komrad remove`.")]);
+            if restoration.restored.iter().any(|target| target.path().is_absolute()) {
+                page.line(&[plain(receipts::BUILD_AGAIN)]);
             }
             page.print()?;
-            receipts::refusals("restore", &restoration.refused);
+            receipts::refusals("restore", receipts::rows(&restoration.refused));
         }
         Ok(Exit::success_if(restoration.refused.is_empty()))
     }
-}
-
-/// `items` are newest first, so of several removals the last is meant.
-fn id_of(target: &OsText, items: &[TrashItem]) -> Result<String> {
-    let dir = files::resolve(target.path());
-    let found = items.iter().find(|item| item.id.as_bytes() == target.bytes() || item.dir.path() == dir);
-    let found = found.or_else(|| items.iter().find(|item| !target.is_empty() && item.branch == *target));
-    let missing = || {
-        Code::NotFound.with(format!(
-            "the trash has no directory, branch or id '{target}'; `komrad trash` lists what it has"
-        ))
-    };
-    found.map(|item| item.id.clone()).ok_or_else(missing)
 }

@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 use crate::agent::{self, delete};
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::AcceptedRisks;
+use crate::model::{AcceptedRisks, OsText, Receipt};
 use crate::ops::{Effect, Operation, Service};
-use crate::trash::Receipt;
+use crate::removal::Remover;
 
 /// Delete archived agents, and move their worktrees to the trash.
 ///
@@ -30,12 +30,17 @@ pub struct DeleteAgents {
 }
 
 #[derive(Default, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Deletion {
+    /// Whether nothing was done.
+    pub dry_run: bool,
     /// The ids of the agents that were deleted, or in a dry run would be.
     pub deleted: Vec<String>,
     pub refused: Vec<RefusedAgent>,
     /// One for each worktree that went to the trash.
     pub trashed: Vec<Receipt>,
+    /// The build output that no restore brings back.
+    pub deleted_for_good: Vec<OsText>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -43,6 +48,8 @@ pub struct RefusedAgent {
     pub id: String,
     /// One line for each cause.
     pub reason: String,
+    /// Whether git or the disk failed.
+    pub failed: bool,
 }
 
 impl Operation for DeleteAgents {
@@ -53,14 +60,22 @@ impl Operation for DeleteAgents {
     type Response = Deletion;
 
     fn run(self, context: &Context) -> Result<Deletion> {
-        let mut deletion = Deletion::default();
+        let mut deletion = Deletion { dry_run: self.dry_run, ..Deletion::default() };
+        let mut remover = Remover::new(context, self.dry_run)?;
         for row in agent::find(context, &self.ids)? {
-            match delete::delete(&context.renewed(), &row.id, &self.accepted, self.dry_run) {
-                Ok(receipt) => {
+            match delete::delete(&context.renewed(), &mut remover, &row.id, &self.accepted) {
+                Ok(removed) => {
                     deletion.deleted.push(row.id);
-                    deletion.trashed.extend(receipt);
+                    deletion
+                        .deleted_for_good
+                        .extend(removed.iter().flat_map(|removed| removed.paths_deleted_for_good()));
+                    deletion.trashed.extend(removed.and_then(|removed| removed.receipt));
                 }
-                Err(error) => deletion.refused.push(RefusedAgent { id: row.id, reason: error.message }),
+                Err(why) => deletion.refused.push(RefusedAgent {
+                    id: row.id,
+                    reason: why.reason(),
+                    failed: why.failed(),
+                }),
             }
         }
         Ok(deletion)

@@ -1,5 +1,6 @@
 //! Linux, where `/proc` has the answers.
 
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io;
 use std::os::fd::AsFd;
@@ -8,7 +9,7 @@ use std::time::Duration;
 
 use bstr::ByteSlice;
 
-use super::Process;
+use super::{Hold, Process};
 use crate::model::text::path_from_bytes;
 
 /// The user's local data folder, below the home folder.
@@ -38,15 +39,100 @@ pub fn process(pid: i32) -> Option<Process> {
     Some(Process { parent: numbers.next()??, group: numbers.next()??, name: name.to_str_lossy().into() })
 }
 
+/// What every process holds. Other users' are visible to root alone.
+pub fn holds() -> io::Result<Vec<Hold>> {
+    let own = Mounts::of(Path::new("/proc/self"))?;
+    let own_namespace = fs::read_link("/proc/self/ns/mnt").ok();
+    let (mut others, mut holds) = (HashMap::new(), Vec::new());
+    for entry in fs::read_dir("/proc")? {
+        let process = entry?.path();
+        let Some(pid) = process.file_name().and_then(|name| name.to_str()?.parse().ok()) else { continue };
+        // A kernel thread has no program, and another user's cannot be looked into.
+        if fs::read_link(process.join("exe")).is_err() {
+            continue;
+        }
+        let namespace =
+            fs::read_link(process.join("ns/mnt")).ok().filter(|found| Some(found) != own_namespace.as_ref());
+        let theirs = namespace.and_then(|namespace| {
+            others.entry(namespace).or_insert_with(|| Mounts::of(&process).ok()).as_ref()
+        });
+        let mounts = theirs.unwrap_or(&own);
+        let cwd = fs::read_link(process.join("cwd")).map(|cwd| Hold {
+            pid,
+            place: mounts.place_of(&cwd),
+            file: None,
+        });
+        holds.extend(cwd);
+        for descriptor in fs::read_dir(process.join("fd")).into_iter().flatten().flatten() {
+            // The link's own permissions tell how the file was opened.
+            if descriptor.metadata().is_ok_and(|link| !link.permissions().readonly())
+                && let Ok(path) = fs::read_link(descriptor.path())
+                && path.is_absolute()
+                && !path.as_os_str().as_encoded_bytes().ends_with(b" (deleted)")
+            {
+                holds.push(Hold { pid, place: mounts.place_of(&path), file: Some(descriptor.path()) });
+            }
+        }
+    }
+    Ok(holds)
+}
+
+/// The file system, then the path within it. That is the same through every bind mount and in every container.
+pub fn place_of(path: &Path) -> io::Result<PathBuf> {
+    Ok(Mounts::of(Path::new("/proc/self"))?.place_of(path))
+}
+
 /// Mount points at or below `dir`. A bind mount can share its parent's device number, so only
 /// this table shows it.
 pub fn mounts_under(dir: &Path) -> io::Result<Vec<PathBuf>> {
-    let escapes = [(r"\040", " "), (r"\011", "\t"), (r"\012", "\n"), (r"\134", r"\")];
-    let unescape =
-        |field: &[u8]| escapes.iter().fold(field.to_vec(), |text, (from, to)| text.replace(from, to));
-    let table = fs::read("/proc/self/mountinfo")?;
-    let points = table.lines().filter_map(|line| line.split_str(" ").nth(4));
-    Ok(points.map(|point| path_from_bytes(&unescape(point))).filter(|point| point.starts_with(dir)).collect())
+    let mounts = Mounts::of(Path::new("/proc/self"))?.0;
+    Ok(mounts.into_iter().map(|mount| mount.point).filter(|point| point.starts_with(dir)).collect())
+}
+
+/// Whether copies on the file system of `path` may share their blocks, which no `stat` shows.
+pub fn may_share_blocks(path: &Path) -> bool {
+    let shares = |mount: &Mount| ["btrfs", "xfs", "zfs", "bcachefs", "ocfs2"].contains(&&*mount.kind);
+    Mounts::of(Path::new("/proc/self")).map_or(true, |mounts| mounts.around(path).is_none_or(shares))
+}
+
+struct Mount {
+    point: PathBuf,
+    place: PathBuf,
+    kind: String,
+}
+
+struct Mounts(Vec<Mount>);
+
+impl Mounts {
+    fn of(process: &Path) -> io::Result<Mounts> {
+        let escapes = [(r"\040", " "), (r"\011", "\t"), (r"\012", "\n"), (r"\134", r"\")];
+        let path = |field: &[u8]| {
+            path_from_bytes(&escapes.iter().fold(field.to_vec(), |text, (from, to)| text.replace(from, to)))
+        };
+        let mount = |line: &[u8]| {
+            let (fields, rest) = line.split_once_str(" - ")?;
+            let [_, _, device, root, point, ..] = fields.split_str(" ").collect::<Vec<_>>()[..] else {
+                return None;
+            };
+            let kind = rest.split_str(" ").next()?.to_str_lossy().into();
+            Some(Mount { point: path(point), place: path(&[device, root].concat()), kind })
+        };
+        Ok(Mounts(fs::read(process.join("mountinfo"))?.lines().filter_map(mount).collect()))
+    }
+
+    /// Of two mounts at one point, the later hides the earlier.
+    fn around(&self, path: &Path) -> Option<&Mount> {
+        self.0
+            .iter()
+            .filter(|mount| path.starts_with(&mount.point))
+            .max_by_key(|mount| mount.point.as_os_str().len())
+    }
+
+    fn place_of(&self, path: &Path) -> PathBuf {
+        let within =
+            self.around(path).and_then(|mount| Some(mount.place.join(path.strip_prefix(&mount.point).ok()?)));
+        within.unwrap_or_else(|| path.to_owned())
+    }
 }
 
 /// Waits until all that was written to the file system of `path` is on the disk.

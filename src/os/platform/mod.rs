@@ -6,6 +6,8 @@ mod linux;
 #[cfg_attr(target_os = "linux", expect(dead_code, reason = "built here only to be tested"))]
 mod portable;
 
+use std::path::PathBuf;
+
 #[cfg(target_os = "linux")]
 pub use linux::*;
 #[cfg(not(target_os = "linux"))]
@@ -18,6 +20,15 @@ pub struct Process {
     pub name: String,
 }
 
+/// A process's working directory, or a file that it has open for writing.
+pub struct Hold {
+    pub pid: i32,
+    /// To be compared with `place_of`.
+    pub place: PathBuf,
+    /// For a file, a path by which it can be looked at.
+    pub file: Option<PathBuf>,
+}
+
 #[cfg(test)]
 mod tests {
     use std::io::Read;
@@ -27,11 +38,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn both_ways_find_a_process_by_its_working_directory() {
+    fn both_ways_find_a_process_by_its_working_directory_and_its_open_files() {
         let folder = tempfile::tempdir().unwrap();
         let dir = folder.path().canonicalize().unwrap();
         let mut command = Command::new("bash");
-        command.args(["-c", "echo; read"]).current_dir(&dir).process_group(0);
+        command.args(["-c", "exec 3> 'é out' 4< 'é out'; echo; read"]).current_dir(&dir).process_group(0);
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
 
@@ -39,6 +50,16 @@ mod tests {
         let expected = Process { parent: std::process::id().cast_signed(), group: pid, name: "bash".into() };
         for found in [working_in(&dir), portable::working_in(&dir)] {
             assert_eq!(found.unwrap(), [(pid, dir.clone())]);
+        }
+        let of_child = |holds: Vec<Hold>, top: PathBuf| -> Vec<(PathBuf, bool)> {
+            let within =
+                |hold: Hold| Some((hold.place.strip_prefix(&top).ok()?.to_owned(), hold.file.is_some()));
+            holds.into_iter().filter(|hold| hold.pid == pid).filter_map(within).collect()
+        };
+        let held = [(PathBuf::new(), false), (PathBuf::from("é out"), true)];
+        assert_eq!(of_child(holds().unwrap(), place_of(&dir).unwrap()), held);
+        if crate::os::process::find_program("lsof").is_ok() || std::env::var_os("CI").is_some() {
+            assert_eq!(of_child(portable::holds().unwrap(), portable::place_of(&dir).unwrap()), held);
         }
         assert_eq!([process(pid), portable::process(pid)], [Some(expected.clone()), Some(expected)]);
         child.wait().unwrap();

@@ -5,9 +5,13 @@ use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use bstr::{ByteSlice, ByteVec};
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
-use super::Process;
+use super::{Hold, Process};
+use crate::model::text::path_from_bytes;
+use crate::os::Deadline;
+use crate::os::process::{Child, Isolation, command, find_program};
 
 pub const LOCAL_DATA: &str = "Library/Application Support";
 
@@ -43,6 +47,46 @@ pub fn process(pid: i32) -> Option<Process> {
         group: group.as_raw_nonzero().get(),
         name: process.name().to_string_lossy().into(),
     })
+}
+
+/// From lsof, which comes with macOS. It is in /usr/sbin, which cron's PATH lacks.
+pub fn holds() -> io::Result<Vec<Hold>> {
+    let lsof = find_program("lsof").unwrap_or_else(|_| "/usr/sbin/lsof".into());
+    let command = command(&lsof, &["-n", "-P", "-w", "-F", "pfan"]).dir("/");
+    let deadline = Deadline::after(Duration::from_secs(30));
+    let output = Child::start("lsof".into(), &command, Vec::new(), Isolation::Group, &deadline)
+        .and_then(Child::finish)
+        .map_err(|error| io::Error::other(error.message))?;
+
+    let (mut holds, mut pid, mut is_cwd, mut writes) = (Vec::new(), 0, false, false);
+    for (field, value) in output.stdout.lines().filter_map(<[u8]>::split_first) {
+        match field {
+            b'p' => pid = value.to_str_lossy().parse().unwrap_or(0),
+            b'f' => (is_cwd, writes) = (value == b"cwd", false),
+            b'a' => writes = value == b"w" || value == b"u",
+            b'n' if (is_cwd || writes) && value.starts_with(b"/") => {
+                let path = path_from_bytes(&Vec::unescape_bytes(value.to_str_lossy()));
+                holds.push(Hold { pid, place: place_of(&path)?, file: writes.then_some(path) });
+            }
+            _ => {}
+        }
+    }
+    // Every process has a working directory, so no answer is never "nobody".
+    if holds.is_empty() {
+        Err(io::Error::other(format!("lsof listed nothing: {}", output.stderr)))
+    } else {
+        Ok(holds)
+    }
+}
+
+/// A firmlink gives each folder of the data volume a second path, which resolving symlinks does not undo.
+pub fn place_of(path: &Path) -> io::Result<PathBuf> {
+    Ok(Path::new("/").join(path.strip_prefix("/System/Volumes/Data").unwrap_or(path)))
+}
+
+/// APFS clones a file when it is copied.
+pub fn may_share_blocks(_path: &Path) -> bool {
+    true
 }
 
 /// Every mount here has a device number of its own, which the walk notices.

@@ -5,11 +5,11 @@ use serde_with::skip_serializing_none;
 
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::{OsText, Timestamp};
+use crate::model::{ItemKind, OsText, Timestamp};
 use crate::ops::{Effect, Operation, Service};
 use crate::trash::{self, Item};
 
-/// List the removed worktrees that can still be restored, newest first.
+/// List the removed worktrees and branches that can still be restored, newest first.
 ///
 /// Call this to find the id or the directory to give to restore_worktrees.
 #[derive(Args, Deserialize, JsonSchema)]
@@ -27,13 +27,18 @@ pub struct TrashListing {
 #[serde(rename_all = "camelCase")]
 pub struct TrashItem {
     pub id: String,
-    /// Where it was, and where it will be restored to.
+    pub kind: ItemKind,
+    /// The id that undo-removal takes for all that went with it.
+    pub removal: Option<String>,
+    /// Where it was, and where it will be restored to. For a branch, its repository.
     pub dir: OsText,
     /// The branch that it was on, or empty.
     pub branch: OsText,
     pub removed_at: Timestamp,
     /// The disk that it takes in the trash, in bytes. Left out if its removal was interrupted.
     pub size_bytes: Option<i64>,
+    /// The paths in it that may exist nowhere else. Left out if an earlier release removed it.
+    pub only_here: Option<Vec<OsText>>,
 }
 
 impl From<&Item> for TrashItem {
@@ -43,6 +48,12 @@ impl From<&Item> for TrashItem {
         TrashItem {
             id,
             dir,
+            kind: manifest.kind,
+            removal: manifest.removal().map(str::to_owned),
+            only_here: manifest
+                .only_here
+                .as_ref()
+                .map(|paths| paths.iter().map(|path| path.0.clone()).collect()),
             branch: item.branch(),
             removed_at: manifest.removed_at,
             size_bytes: manifest.size_bytes,
@@ -60,6 +71,9 @@ impl Operation for ListTrash {
     fn run(self, context: &Context) -> Result<TrashListing> {
         let contents = trash::contents(context)?;
         let problems = contents.problems.into_iter().map(|(_, why)| why).collect();
-        Ok(TrashListing { items: contents.items.iter().map(TrashItem::from).collect(), problems })
+        Ok(TrashListing {
+            items: contents.items.iter().filter(|item| item.holds_something()).map(TrashItem::from).collect(),
+            problems,
+        })
     }
 }

@@ -21,11 +21,17 @@ pub struct EmptyTrash {
     /// All that was removed at least this long ago, such as 30d. 0s takes everything.
     #[arg(long, value_name = "AGE")]
     pub older_than: Option<Span>,
+    /// Answer with the items, and delete nothing.
+    #[arg(long)]
+    pub dry_run: bool,
 }
 
 #[derive(Default, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Emptying {
-    /// The ids of the items that are gone.
+    /// Whether nothing was done.
+    pub dry_run: bool,
+    /// The ids of the items that are gone, or in a dry run would be.
     pub emptied: Vec<String>,
     /// The same items, as list-trash showed them.
     pub items: Vec<TrashItem>,
@@ -43,7 +49,7 @@ impl Operation for EmptyTrash {
             return Err(Code::InvalidArgument
                 .with("give either ids or olderThan; an olderThan of 0s takes everything"));
         }
-        let trash = Trash::lock(context)?;
+        let trash = (!self.dry_run).then(|| Trash::lock(context)).transpose()?;
         let mut contents = trash::contents(context)?;
         let doomed = match self.older_than {
             Some(Span(age)) => {
@@ -51,12 +57,13 @@ impl Operation for EmptyTrash {
             }
             None => contents.take(&self.ids)?,
         };
-        let (mut emptying, mut failure) = (Emptying::default(), None);
+        let (mut emptying, mut failure) = (Emptying { dry_run: self.dry_run, ..Emptying::default() }, None);
         for item in doomed {
-            let shown = TrashItem::from(&item);
-            failure = failure.or(trash.discard(item).err());
-            emptying.emptied.push(shown.id.clone());
-            emptying.items.push(shown);
+            if item.holds_something() {
+                emptying.emptied.push(item.manifest.id.clone());
+                emptying.items.push(TrashItem::from(&item));
+            }
+            failure = failure.or(trash.as_ref().and_then(|trash| trash.discard(item).err()));
         }
         failure.map_or(Ok(emptying), Err)
     }

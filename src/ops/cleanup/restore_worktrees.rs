@@ -3,9 +3,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Refused;
+use crate::cleanup::{self, Restored};
 use crate::context::Context;
 use crate::error::{Code, Result};
-use crate::model::OsText;
+use crate::model::{ItemKind, OsText};
 use crate::ops::{Effect, Operation, Service};
 use crate::os::files;
 use crate::trash::{self, Trash};
@@ -27,7 +28,7 @@ pub struct RestoreWorktrees {
 
 #[derive(Default, Serialize, JsonSchema)]
 pub struct Restoration {
-    /// The directories that are back.
+    /// The directories that are back, and the names of branches that were items of their own.
     pub restored: Vec<OsText>,
     pub refused: Vec<Refused>,
     /// What is not as it was, such as a HEAD that is detached because its branch has moved.
@@ -56,29 +57,35 @@ impl Operation for RestoreWorktrees {
         let mut restoration = Restoration::default();
         let mut ids = self.ids;
         for dir in self.dirs.iter().map(|dir| OsText::new(files::resolve(dir.path()))) {
+            // A worktree comes before what is left of its build output.
+            let mut there: Vec<_> = contents
+                .items
+                .iter()
+                .filter(|item| item.manifest.kind != ItemKind::Branch && item.holds_something())
+                .collect();
             // As JSON spells them, since that is where a caller got them from.
-            let spelled_alike = |item: &&trash::Item| item.dir().to_string_lossy() == dir.to_string();
-            let exact = contents.items.iter().find(|item| item.dir() == dir.path());
-            match exact.or_else(|| contents.items.iter().find(spelled_alike)) {
+            there.retain(|item| item.dir().to_string_lossy() == dir.to_string());
+            match there
+                .iter()
+                .min_by_key(|item| (item.dir() != dir.path(), item.manifest.kind == ItemKind::BuildOutput))
+            {
                 Some(item) => ids.push(item.manifest.id.clone()),
-                None => restoration
-                    .refused
-                    .push(Refused { dir, reason: "the trash holds nothing from there".into() }),
+                None => restoration.refused.push(Refused {
+                    dir,
+                    reason: "the trash holds nothing from there".into(),
+                    failed: false,
+                }),
             }
         }
-        let mut chosen = contents.take(&ids)?;
-        // An outer worktree goes back before one that was inside it.
-        chosen.sort_by_key(|item| item.dir().components().count());
-        for item in chosen {
-            let dir = OsText::new(item.dir());
-            match trash.restore(item) {
+        for Restored { target: dir, outcome, .. } in cleanup::restore(&trash, contents.take(&ids)?) {
+            match outcome {
                 Ok(notes) => {
                     restoration
                         .notes
                         .extend(notes.into_iter().map(|message| Note { dir: dir.clone(), message }));
                     restoration.restored.push(dir);
                 }
-                Err(error) => restoration.refused.push(Refused { dir, reason: error.message }),
+                Err(why) => restoration.refused.push(Refused::new(dir, &why)),
             }
         }
         Ok(restoration)

@@ -1,0 +1,70 @@
+use clap::Args;
+
+use super::{Steps, clean_page, scope};
+use crate::cleanup;
+use crate::cli::arguments::Against;
+use crate::cli::example;
+use crate::cli::output::{self, Exit};
+use crate::context::Context;
+use crate::error::Result;
+use crate::model::text::parse_size;
+use crate::model::{Action, OsText, Span};
+use crate::ops::cleanup::{CleanupPlan, CleanupResult, PlanCleanup};
+use crate::removal::Remover;
+
+/// Clear finished worktrees, landed branches and unused build output; without --yes, only show the plan
+///
+/// Build output is deleted for good, and `komrad undo` brings back all else. Ctrl-C stops it between
+/// steps. It exits with 1 if git or the disk failed, or if it was stopped.
+#[derive(Args)]
+#[command(after_help = example("komrad clean --fetch --free 20G --yes"))]
+pub struct Clean {
+    /// Carry the plan out
+    #[arg(long, short)]
+    yes: bool,
+    /// Cover every known repository
+    #[arg(long)]
+    all: bool,
+    /// Keep a finished worktree or branch that was used more recently than this [default: 1d]
+    #[arg(long, value_name = "TIME")]
+    idle: Option<Span>,
+    /// Delete the build output of worktrees that stay, once unused for this long [default: 7d]
+    #[arg(long, value_name = "TIME")]
+    stale: Option<Span>,
+    /// Go on to newer build output, least recently used first, until this much is freed, such as 20G
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    free: Option<i64>,
+    #[command(flatten)]
+    against: Against,
+    /// Print the response of plan-cleanup, or with --yes that of apply-cleanup
+    #[arg(long)]
+    json: bool,
+}
+
+impl Clean {
+    pub fn run(self, context: &Context) -> Result<Exit> {
+        let Clean { yes, all, idle, stale, free, against: Against { base, fetch }, json } = self;
+        let request = PlanCleanup { repo: scope(context, all)?, idle, stale, free, base, fetch };
+        let (mut remover, steps) = (Remover::new(context, !yes)?, Steps::start(yes));
+        let before = |action, target: &OsText| {
+            let doing = match action {
+                Action::RemoveWorktree => "removing",
+                Action::DropRegistration => "dropping the record of",
+                Action::DeleteBranch => "deleting the branch",
+                Action::DeleteBuildOutput => "deleting the build output of",
+            };
+            steps.before(doing, target)
+        };
+        let cleaned = cleanup::clean(context, &mut remover, &request.wishes(&[]), &before)?;
+        drop(steps);
+
+        let exit =
+            Exit::success_if(!cleaned.interrupted && !cleaned.staying.iter().any(|staying| staying.failed));
+        match (json, yes) {
+            (true, true) => output::json(&CleanupResult::new(&remover, cleaned)),
+            (true, false) => output::json(&CleanupPlan::from(cleaned)),
+            (false, _) => clean_page::draw(&cleaned, yes, free).print(),
+        }
+        .map(|()| exit)
+    }
+}

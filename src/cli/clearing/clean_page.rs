@@ -1,0 +1,155 @@
+//! Draws a clean-up, planned or done. Names run on in lines, so that thirty worktrees fit a screen.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use super::{names_of, receipts};
+use crate::cleanup::Cleaned;
+use crate::cli::draw::{BAD, BOLD, DIM, Page, WARN, format, plain, styled};
+use crate::model::text::counted;
+use crate::model::{Action, OsText, ReasonKind, RiskKind, Staying, Step};
+
+struct Names {
+    of_dirs: HashMap<OsText, String>,
+    /// Whether a name needs its repository in front.
+    several_repositories: bool,
+}
+
+impl Names {
+    fn of(&self, action: Action, repo: &OsText, target: &OsText) -> String {
+        let name = match self.of_dirs.get(target) {
+            _ if action == Action::DeleteBranch => target.to_string(),
+            Some(name) => name.clone(),
+            None => return format::path(target),
+        };
+        let repository = repo.path().file_name().filter(|_| self.several_repositories);
+        repository.map_or_else(|| name.clone(), |repository| format!("{}:{name}", repository.display()))
+    }
+}
+
+pub fn draw(cleaned: &Cleaned, acted: bool, wanted: Option<i64>) -> Page {
+    let repos = cleaned
+        .steps
+        .iter()
+        .map(|step| &step.repo)
+        .chain(cleaned.staying.iter().map(|staying| &staying.repo));
+    let names = Names {
+        of_dirs: names_of(&cleaned.worktrees),
+        several_repositories: repos.collect::<BTreeSet<_>>().len() > 1,
+    };
+    let mut page = Page::new();
+    staying(&mut page, &cleaned.staying, &names);
+    for steps in cleaned.steps.chunk_by(|one, other| one.action == other.action) {
+        taken(&mut page, steps, &names, acted);
+    }
+    receipts::for_good(&mut page, cleaned.steps.iter().flat_map(|step| &step.deleted_for_good));
+    kept(&mut page, &cleaned.steps, &names);
+
+    let freed =
+        format!("{}{}", if cleaned.up_to { "up to " } else { "" }, format::size(cleaned.frees_bytes()));
+    let short = wanted
+        .filter(|wanted| cleaned.frees_bytes() < *wanted)
+        .map(|wanted| format!(", short of {}", format::size(wanted)));
+    let short = short.unwrap_or_default();
+    let closing = match (cleaned.steps.is_empty(), acted) {
+        (true, _) => "Nothing to clean.".to_owned(),
+        (false, true) => format!("Freed {freed}{short}. `komrad undo` brings back all but the build output."),
+        (false, false) => format!("This frees {freed}{short}. Nothing was changed; add --yes to go ahead."),
+    };
+    if !cleaned.steps.is_empty() {
+        page.line(&[]);
+    }
+    if cleaned.interrupted {
+        page.line(&[styled(WARN, "Stopped before the end.")]);
+    }
+    page.sentence(plain(""), plain(closing));
+    page
+}
+
+fn taken(page: &mut Page, steps: &[Step], names: &Names, acted: bool) {
+    let (count, action) = (steps.len(), steps[0].action);
+    let (to_do, done, what) = match action {
+        Action::RemoveWorktree => ("Remove", "Removed", counted(count, "finished worktree")),
+        Action::DropRegistration => {
+            ("Drop", "Dropped", format!("git's record of {}", counted(count, "deleted worktree")))
+        }
+        Action::DeleteBranch => {
+            ("Delete", "Deleted", format!("{count} landed branch{}", if count == 1 { "" } else { "es" }))
+        }
+        Action::DeleteBuildOutput => {
+            ("Delete", "Deleted", format!("the build output of {}", counted(count, "unused worktree")))
+        }
+    };
+    let bytes: i64 = steps.iter().map(|step| step.frees_bytes).sum();
+    let total = if bytes > 0 { format!(": {}", format::size(bytes)) } else { String::new() };
+    page.line(&[styled(BOLD, format!("{} {what}{total}", if acted { done } else { to_do }))]);
+    let name = |step: &Step| {
+        let size =
+            if bytes > 0 { format!("\u{a0}{}", format::size(step.frees_bytes)) } else { String::new() };
+        names.of(action, &step.repo, &step.target) + &size
+    };
+    page.sentence(plain("  "), plain(receipts::run_on(steps.iter().map(name).collect())));
+}
+
+fn kept(page: &mut Page, steps: &[Step], names: &Names) {
+    let describe = |step: &Step| {
+        let more = match step.kept_in_trash.len() {
+            0..=2 => String::new(),
+            count => format!(" and {} more", count - 2),
+        };
+        let first: Vec<String> = step.kept_in_trash.iter().take(2).map(OsText::to_string).collect();
+        format!("{} ({}{more})", names.of(step.action, &step.repo, &step.target), first.join(", "))
+    };
+    let holders: Vec<String> =
+        steps.iter().filter(|step| !step.kept_in_trash.is_empty()).map(describe).collect();
+    if !holders.is_empty() {
+        page.line(&[styled(BOLD, "The trash keeps the files that may exist nowhere else")]);
+        page.sentence(plain("  "), plain(receipts::run_on(holders)));
+    }
+}
+
+/// Grouped by the first reason of each. A reason that only its message explains is a group of its own.
+fn staying(page: &mut Page, staying: &[Staying], names: &Names) {
+    let mut groups: BTreeMap<(bool, ReasonKind, &str), Vec<String>> = BTreeMap::new();
+    for one in staying {
+        let Some(reason) =
+            one.stays_because.first().filter(|reason| reason.kind != ReasonKind::Risk(RiskKind::Primary))
+        else {
+            continue;
+        };
+        let name = names.of(one.action, &one.repo, &one.target);
+        let name = match one.action {
+            Action::DeleteBranch => format!("branch\u{a0}{name}"),
+            Action::DeleteBuildOutput => format!("build output of {name}"),
+            Action::RemoveWorktree | Action::DropRegistration => name,
+        };
+        let next_step = next_step(reason.kind).filter(|_| !one.failed).unwrap_or(&reason.message);
+        groups.entry((one.failed, reason.kind, next_step)).or_default().push(name);
+    }
+    if groups.is_empty() {
+        return;
+    }
+    page.line(&[styled(BOLD, "Staying")]);
+    let entries = groups.into_iter().map(|((failed, kind, next_step), names)| {
+        let title = if failed { styled(BAD, "failed") } else { plain(kind) };
+        (title, vec![plain(receipts::run_on(names)), styled(DIM, format!("→ {next_step}"))])
+    });
+    page.definitions(entries, 20);
+    page.line(&[]);
+}
+
+fn next_step(kind: ReasonKind) -> Option<&'static str> {
+    Some(match kind {
+        ReasonKind::Unlanded => "land it, or `komrad remove NAME`, which keeps the branch",
+        ReasonKind::Recent => "wait, or lower --idle",
+        ReasonKind::LongLived => "`komrad remove NAME` takes a worktree that you do not need",
+        ReasonKind::Agent | ReasonKind::Risk(RiskKind::Occupied) => {
+            "`komrad stop NAME`, then `komrad remove NAME`"
+        }
+        ReasonKind::Risk(RiskKind::Uncommitted | RiskKind::HiddenEdits) => {
+            "commit or discard what `komrad show NAME` lists"
+        }
+        ReasonKind::Risk(RiskKind::Sequence) => "finish or abort what `komrad show NAME` names",
+        ReasonKind::Risk(RiskKind::InUse) => "end what `komrad show NAME` names, or cd elsewhere",
+        ReasonKind::Risk(_) | ReasonKind::Unknown => return None,
+    })
+}

@@ -1,0 +1,61 @@
+use clap::Args;
+
+use super::receipts;
+use crate::cli::draw::{GOOD, Page, WARN, format, plain, styled};
+use crate::cli::example;
+use crate::cli::output::{self, Exit};
+use crate::context::Context;
+use crate::error::Result;
+use crate::ops::Operation;
+use crate::ops::cleanup::UndoRemoval;
+
+/// Undo the whole of the last clean, prune or remove; run it again for the one before
+///
+/// Worktrees and branches come back, and build output does not. No path is overwritten and no branch is
+/// moved. It exits with 1 if anything is refused.
+#[derive(Args)]
+#[command(after_help = example("komrad undo"))]
+pub struct Undo {
+    /// Another removal than the last, by its id in `komrad trash`
+    #[arg(value_name = "REMOVAL")]
+    id: Option<String>,
+    /// Print the response of undo-removal
+    #[arg(long)]
+    json: bool,
+}
+
+impl Undo {
+    pub fn run(self, context: &Context) -> Result<Exit> {
+        let undoing = UndoRemoval { id: self.id }.call(context)?;
+        let exit = Exit::success_if(undoing.refused.is_empty());
+        if self.json {
+            return output::json(&undoing).map(|()| exit);
+        }
+        let mut page = Page::new();
+        let (dirs, branches): (Vec<_>, Vec<_>) =
+            undoing.restored.iter().partition(|target| target.path().is_absolute());
+        dirs.iter().for_each(|dir| page.line(&[styled(GOOD, "Restored "), plain(format::path(dir))]));
+        if !branches.is_empty() {
+            let label = if branches.len() == 1 { "Restored the branch " } else { "Restored the branches " };
+            page.sentence(
+                styled(GOOD, label),
+                plain(receipts::run_on(branches.iter().map(ToString::to_string).collect())),
+            );
+        }
+        for note in &undoing.notes {
+            page.sentence(
+                styled(WARN, "But "),
+                plain(format!("{}: {}", format::path(&note.target), note.message)),
+            );
+        }
+        if !dirs.is_empty() || undoing.restored.is_empty() && undoing.refused.is_empty() {
+            page.line(&[plain(receipts::BUILD_AGAIN)]);
+        }
+        page.print()?;
+        receipts::refusals(
+            "restore",
+            undoing.refused.iter().map(|row| (&row.target, &row.reason, row.failed)),
+        );
+        Ok(exit)
+    }
+}

@@ -1,0 +1,82 @@
+//! Every name in a tree, as one walk found it.
+
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::hash::{Hash, Hasher};
+use std::path::{Path, PathBuf};
+
+use xxhash_rust::xxh3::Xxh3Default;
+
+use crate::os::Stat;
+
+#[derive(Default)]
+pub struct Inventory {
+    /// Sorted, so that each is followed by those within it. The first is the top.
+    folders: Vec<Folder>,
+}
+
+pub struct Folder {
+    /// Relative to the top.
+    pub path: PathBuf,
+    pub stat: Stat,
+    /// Sorted.
+    pub files: Vec<File>,
+}
+
+/// Anything but a folder.
+pub struct File {
+    pub name: OsString,
+    pub stat: Stat,
+}
+
+impl Folder {
+    pub fn each_file(&self) -> impl Iterator<Item = (&Folder, &File)> {
+        self.files.iter().map(move |file| (self, file))
+    }
+
+    pub fn path_of(&self, file: &File) -> PathBuf {
+        self.path.join(&file.name)
+    }
+}
+
+impl Inventory {
+    pub(super) fn of(mut folders: Vec<Folder>) -> Inventory {
+        folders.sort_unstable_by(|one, other| one.path.cmp(&other.path));
+        folders
+            .iter_mut()
+            .for_each(|folder| folder.files.sort_unstable_by(|one, other| one.name.cmp(&other.name)));
+        Inventory { folders }
+    }
+
+    pub fn folders(&self) -> &[Folder] {
+        &self.folders
+    }
+
+    /// The folder at `top`, and those below it.
+    pub fn within(&self, top: &Path) -> &[Folder] {
+        let rest = &self.folders[self.folders.partition_point(|folder| *folder.path < *top)..];
+        &rest[..rest.partition_point(|folder| folder.path.starts_with(top))]
+    }
+
+    pub fn file(&self, path: &Path) -> Option<(&Folder, &File)> {
+        let (above, name) = (path.parent()?, path.file_name()?);
+        let folder =
+            &self.folders[self.folders.binary_search_by(|folder| folder.path.as_path().cmp(above)).ok()?];
+        Some((folder, &folder.files[folder.files.binary_search_by(|file| (*file.name).cmp(name)).ok()?]))
+    }
+
+    /// Differs once a file outside the `skipped` folders has been added, written or taken away.
+    /// Moving the whole tree does not change it.
+    pub fn fingerprint(&self, skipped: &[&Path], counts: impl Fn(&File) -> bool) -> u64 {
+        let skipped: HashSet<*const Folder> =
+            skipped.iter().flat_map(|top| self.within(top)).map(std::ptr::from_ref).collect();
+        let mut hasher = Xxh3Default::new();
+        for folder in self.folders.iter().filter(|folder| !skipped.contains(&std::ptr::from_ref(*folder))) {
+            folder.path.hash(&mut hasher);
+            for file in folder.files.iter().filter(|file| counts(file)) {
+                (&file.name, file.stat.version()).hash(&mut hasher);
+            }
+        }
+        hasher.finish()
+    }
+}

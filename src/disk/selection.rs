@@ -1,0 +1,140 @@
+//! Chosen files of an inventory, and their deletion. A file that has been written since the inventory was
+//! taken is left where it is, and so is one that the inventory never saw.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use walkdir::cursor::Dir;
+
+use super::{File, Folder, Inventory, Share};
+use crate::error::{IoContext, Result};
+use crate::os::entries::{open_child, set_child_permissions};
+use crate::os::files::optional;
+use crate::os::{Stat, parallel};
+
+#[derive(Default)]
+pub struct Selection<'a> {
+    parts: Vec<Part<'a>>,
+}
+
+/// What goes of one folder.
+struct Part<'a> {
+    folder: &'a Folder,
+    files: Vec<&'a File>,
+    /// Whether nothing is left in or below it, so that it goes too.
+    whole: bool,
+}
+
+impl Inventory {
+    /// These files, and those of `emptiable` that would be empty without them.
+    pub fn select<'a>(
+        &'a self,
+        files: Vec<(&'a Folder, &'a File)>,
+        emptiable: Vec<&'a Folder>,
+    ) -> Selection<'a> {
+        let mut chosen: HashMap<*const Folder, Vec<&File>> = HashMap::new();
+        files.into_iter().for_each(|(folder, file)| chosen.entry(folder).or_default().push(file));
+        let emptiable: HashSet<*const Folder> = emptiable.into_iter().map(std::ptr::from_ref).collect();
+
+        let (mut parts, mut hold_a_folder) = (Vec::new(), HashSet::new());
+        for folder in self.folders().iter().rev() {
+            let (key, path) = (std::ptr::from_ref(folder), folder.path.as_path());
+            let files = chosen.remove(&key).unwrap_or_default();
+            let is_emptied = files.len() == folder.files.len() && !hold_a_folder.contains(path);
+            let whole = is_emptied && emptiable.contains(&key) && path.parent().is_some();
+            if !whole {
+                hold_a_folder.extend(path.parent());
+            }
+            if whole || !files.is_empty() {
+                parts.push(Part { folder, files, whole });
+            }
+        }
+        Selection { parts }
+    }
+}
+
+impl<'a> Selection<'a> {
+    pub fn files(&self) -> impl Iterator<Item = (&'a Folder, &'a File)> {
+        self.parts.iter().flat_map(|part| part.files.iter().map(|file| (part.folder, *file)))
+    }
+
+    pub fn folders(&self) -> impl Iterator<Item = &'a Folder> {
+        self.parts.iter().filter(|part| part.whole).map(|part| part.folder)
+    }
+
+    /// The folders that go whole, and the files that go from the others.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        let files = self.parts.iter().filter(|part| !part.whole);
+        let files = files.flat_map(|part| part.files.iter().map(|file| part.folder.path_of(file)));
+        files.chain(self.folders().map(|folder| folder.path.clone())).collect()
+    }
+
+    pub fn share(&self) -> Share {
+        Share::of(self.files().map(|(_, file)| &file.stat).chain(self.folders().map(|folder| &folder.stat)))
+    }
+
+    /// `root` is where the inventory's tree is now. It needs no free space, and goes on after a failure.
+    pub fn delete(&self, root: &Path) -> Result<()> {
+        let top = Dir::open(root).cannot("open", root)?;
+        let mut by_depth: BTreeMap<usize, Vec<&Part>> = BTreeMap::new();
+        self.parts
+            .iter()
+            .for_each(|part| by_depth.entry(part.folder.path.iter().count()).or_default().push(part));
+        let delete = |part: &&Part| {
+            optional(part.delete(&top)).map(drop).cannot("delete", root.join(&part.folder.path))
+        };
+        let outcomes: Vec<Result<()>> =
+            by_depth.values().rev().flat_map(|level| parallel::map(level, delete)).collect();
+        outcomes.into_iter().collect()
+    }
+}
+
+impl Part<'_> {
+    fn delete(&self, top: &Dir) -> io::Result<()> {
+        let (Some(above), Some(name)) = (self.folder.path.parent(), self.folder.path.file_name()) else {
+            return self.delete_files(top);
+        };
+        // Go's module cache and Bazel's output are read-only.
+        let unlock = |parent: &Dir, name, dir: &Dir| match Stat::from(&dir.self_metadata()?).permissions() {
+            permissions if permissions & 0o200 == 0 => {
+                set_child_permissions(parent, name, permissions | 0o200)
+            }
+            _ => Ok(()),
+        };
+        let (mut grandparent, mut parent) = (None, top.try_clone()?);
+        for step in above {
+            let next = open_child(&parent, step)?;
+            grandparent = Some((std::mem::replace(&mut parent, next), step));
+        }
+        let dir = open_child(&parent, name)?;
+        if !Stat::from(&dir.self_metadata()?).is_same_entry(&self.folder.stat) {
+            return Ok(());
+        }
+        unlock(&parent, name, &dir)?;
+        self.delete_files(&dir)?;
+        if !self.whole {
+            return Ok(());
+        }
+        grandparent.map_or(Ok(()), |(grandparent, step)| unlock(&grandparent, step, &parent))?;
+        match parent.remove_dir(name) {
+            Err(error) if error.kind() == ErrorKind::DirectoryNotEmpty => Ok(()),
+            removed => removed,
+        }
+    }
+
+    fn delete_files(&self, dir: &Dir) -> io::Result<()> {
+        for file in &self.files {
+            let now = optional(dir.symlink_metadata(&file.name))?.map(|metadata| Stat::from(&metadata));
+            // An edit can put the size and the time back. Only deleting another name of it moves `changed` too.
+            let is_as_it_was = |now: Stat| {
+                now.version() == file.stat.version()
+                    && (file.stat.links > 1 || now.changed == file.stat.changed)
+            };
+            if now.is_some_and(is_as_it_was) {
+                optional(dir.remove_file(&file.name))?;
+            }
+        }
+        Ok(())
+    }
+}

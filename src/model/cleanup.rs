@@ -1,0 +1,55 @@
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{OsText, Reason};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Action {
+    RemoveWorktree,
+    DropRegistration,
+    DeleteBranch,
+    DeleteBuildOutput,
+}
+
+/// One thing that a clean-up does.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Step {
+    pub action: Action,
+    /// The primary checkout or bare repository.
+    pub repo: OsText,
+    /// A worktree's directory, or a branch's name.
+    pub target: OsText,
+    /// The disk that comes back. A hard-linked file counts for the step that deletes its last name.
+    pub frees_bytes: i64,
+    /// The build output that no undo brings back, relative to target.
+    pub deleted_for_good: Vec<OsText>,
+    /// The files that may exist nowhere else, relative to target. The trash keeps them.
+    pub kept_in_trash: Vec<OsText>,
+}
+
+/// A worktree or a branch that a clean-up leaves.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Staying {
+    /// What is not done to it.
+    pub action: Action,
+    /// The primary checkout or bare repository.
+    pub repo: OsText,
+    /// A worktree's directory, or a branch's name.
+    pub target: OsText,
+    pub stays_because: Vec<Reason>,
+    /// Whether that is because git or the disk failed.
+    pub failed: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct RefusedTarget {
+    /// A worktree's directory, or a branch's name.
+    pub target: OsText,
+    /// One line for each cause.
+    pub reason: String,
+    /// Whether git or the disk failed.
+    pub failed: bool,
+}

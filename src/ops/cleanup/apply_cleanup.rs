@@ -1,0 +1,73 @@
+use std::ops::ControlFlow;
+
+use clap::Args;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::PlanCleanup;
+use crate::cleanup::{self, Cleaned};
+use crate::context::Context;
+use crate::error::Result;
+use crate::model::{OsText, RefusedTarget, Staying, Step};
+use crate::ops::{Effect, Operation, Service};
+use crate::removal::Remover;
+
+/// Carry out a clean-up: remove finished worktrees, landed branches and unused build output.
+///
+/// Call plan_cleanup first to see what that is. Each step is judged again as it is taken, and no risk is
+/// accepted. undo_removal brings back all but the build output.
+#[derive(Default, Args, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ApplyCleanup {
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub plan: PlanCleanup,
+    /// Take only the steps for these targets: directories, and branches' names.
+    #[arg(long, value_name = "TARGET")]
+    pub only: Vec<OsText>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct CleanupResult {
+    /// What undo-removal takes.
+    pub id: String,
+    pub done: Vec<Step>,
+    /// The steps that failed or that had ceased to be safe, and the targets of `only` that had no step.
+    pub refused: Vec<RefusedTarget>,
+    /// All that is still there, as a plan has it.
+    pub staying: Vec<Staying>,
+    pub freed_bytes: i64,
+    /// Whether the file system may share blocks between copies, so that less may have come back.
+    pub up_to: bool,
+}
+
+impl CleanupResult {
+    pub fn new(remover: &Remover, cleaned: Cleaned) -> CleanupResult {
+        CleanupResult {
+            id: remover.id().unwrap_or_default().to_owned(),
+            freed_bytes: cleaned.frees_bytes(),
+            done: cleaned.steps,
+            refused: cleaned.refused,
+            staying: cleaned.staying,
+            up_to: cleaned.up_to,
+        }
+    }
+}
+
+impl Operation for ApplyCleanup {
+    const VERB: &str = "apply-cleanup";
+    const SERVICE: Service = Service::Worktree;
+    const EFFECT: Effect = Effect::Removes;
+    const EXAMPLE: &str = "--repo . --only ../fix-login --only fix-login";
+    const NEEDS_RECORDS: bool = false;
+    type Response = CleanupResult;
+
+    fn run(self, context: &Context) -> Result<CleanupResult> {
+        let mut remover = Remover::new(context, false)?;
+        let cleaned = cleanup::clean(context, &mut remover, &self.plan.wishes(&self.only), &|_, _| {
+            ControlFlow::Continue(())
+        })?;
+        Ok(CleanupResult::new(&remover, cleaned))
+    }
+}

@@ -1,0 +1,96 @@
+use std::ops::ControlFlow;
+use std::time::Duration;
+
+use clap::{Args, ValueHint};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::cleanup::{self, Cleaned, Wishes};
+use crate::context::Context;
+use crate::error::Result;
+use crate::model::text::parse_size;
+use crate::model::{OsText, Span, Staying, Step};
+use crate::ops::{Effect, Operation, Service};
+use crate::removal::Remover;
+use crate::verdict::{Against, DEFAULT_IDLE};
+
+const DEFAULT_STALE: Duration = Duration::from_secs(7 * 86_400);
+
+/// Plan a clean-up of finished worktrees, landed branches and unused build output.
+///
+/// Call this to learn what can go, what that frees, and why all else stays. It changes nothing;
+/// apply_cleanup takes the same request.
+#[derive(Default, Args, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct PlanCleanup {
+    /// Any directory of one repository. Left out: every known repository.
+    #[arg(long, value_hint = ValueHint::DirPath)]
+    pub repo: Option<OsText>,
+    /// How long a finished worktree or branch must have been left alone. Left out: 1d.
+    #[arg(long, value_name = "TIME")]
+    pub idle: Option<Span>,
+    /// How long a worktree that stays must have been unused for its build output to go. Left out: 7d.
+    #[arg(long, value_name = "TIME")]
+    pub stale: Option<Span>,
+    /// Go on to newer build output, least recently used first, until this many bytes are freed.
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    pub free: Option<i64>,
+    /// Measure against this branch or revision, in place of the usual base.
+    #[arg(long)]
+    pub base: Option<OsText>,
+    /// Fetch each base from its remote first.
+    #[arg(long)]
+    pub fetch: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct CleanupPlan {
+    pub steps: Vec<Step>,
+    pub staying: Vec<Staying>,
+    /// What all the steps free together.
+    pub frees_bytes: i64,
+    /// Whether the file system may share blocks between copies, so that less may come back.
+    pub up_to: bool,
+}
+
+impl From<Cleaned> for CleanupPlan {
+    fn from(cleaned: Cleaned) -> CleanupPlan {
+        CleanupPlan {
+            frees_bytes: cleaned.frees_bytes(),
+            steps: cleaned.steps,
+            staying: cleaned.staying,
+            up_to: cleaned.up_to,
+        }
+    }
+}
+
+impl PlanCleanup {
+    pub fn wishes<'a>(&'a self, only: &'a [OsText]) -> Wishes<'a> {
+        Wishes {
+            repo: self.repo.as_ref().filter(|repo| !repo.is_empty()).map(OsText::path),
+            idle: self.idle.map_or(DEFAULT_IDLE, |span| span.0),
+            stale: self.stale.map_or(DEFAULT_STALE, |span| span.0),
+            free: self.free,
+            against: Against::new(self.base.as_ref(), self.fetch),
+            only,
+        }
+    }
+}
+
+impl Operation for PlanCleanup {
+    const VERB: &str = "plan-cleanup";
+    const SERVICE: Service = Service::Worktree;
+    const EFFECT: Effect = Effect::Reads;
+    const EXAMPLE: &str = "--repo . | jq .freesBytes";
+    type Response = CleanupPlan;
+
+    fn run(self, context: &Context) -> Result<CleanupPlan> {
+        let in_time = |_, _: &OsText| {
+            if context.deadline.check().is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        };
+        let cleaned =
+            cleanup::clean(context, &mut Remover::new(context, true)?, &self.wishes(&[]), &in_time)?;
+        context.deadline.check().map(|()| cleaned.into())
+    }
+}

@@ -1,0 +1,82 @@
+//! Every way to remove something: it is planned, and then either shown or applied.
+//!
+//! A `Remover` stands for one command. A dry run and the real thing make the same calls, and only the
+//! `Remover` knows which it is.
+
+mod branch;
+mod examine;
+mod outcome;
+mod output;
+mod plan;
+mod registration;
+mod terms;
+mod worktrees;
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::time::Duration;
+
+pub use self::outcome::{NotRemoved, Outcome, Removed};
+pub use self::terms::{Finished, Terms};
+use crate::context::Context;
+use crate::disk::Ledger;
+use crate::error::Result;
+use crate::presence::{Census, Occasion};
+use crate::trash::{self, Trash};
+
+/// A time limit is meant for reads. Here it only keeps a hung git from stalling the checks before a change.
+const LEAST_FOR_CHECKS: Duration = Duration::from_secs(10);
+
+pub struct Remover {
+    context: Context,
+    /// What `undo` knows this command by. `None` for komrad's own housekeeping, which no undo goes back to.
+    id: Option<String>,
+    /// In a dry run, the one look at the machine. A real removal takes its own.
+    dry_run: Option<Census>,
+    /// Taken when first needed, and held to the end.
+    trash: Option<Trash>,
+    /// The directories that have gone, or would have.
+    gone: BTreeSet<PathBuf>,
+    /// What a dry run would have deleted so far.
+    ledger: Ledger,
+}
+
+impl Remover {
+    pub fn new(context: &Context, dry_run: bool) -> Result<Remover> {
+        let dry_run = dry_run.then(|| Census::take(context, Occasion::Removing));
+        Ok(Remover { id: Some(trash::new_id()?), dry_run, ..Remover::for_housekeeping(context) })
+    }
+
+    pub fn for_housekeeping(context: &Context) -> Remover {
+        let context = Context { deadline: context.deadline.at_least(LEAST_FOR_CHECKS), ..context.clone() };
+        Remover {
+            context,
+            id: None,
+            dry_run: None,
+            trash: None,
+            gone: BTreeSet::new(),
+            ledger: Ledger::default(),
+        }
+    }
+
+    pub fn id(&self) -> Option<&str> {
+        self.id.as_deref()
+    }
+
+    pub fn is_dry_run(&self) -> bool {
+        self.dry_run.is_some()
+    }
+
+    pub fn gone(&self) -> &BTreeSet<PathBuf> {
+        &self.gone
+    }
+
+    /// Keeps other removals, restores and new agents off from here on. Returns the id too.
+    pub fn hold_trash(&mut self) -> Result<(&Trash, Option<&str>)> {
+        let trash = match self.trash.take() {
+            Some(trash) => trash,
+            None => Trash::lock(&self.context)?,
+        };
+        Ok((self.trash.insert(trash), self.id.as_deref()))
+    }
+}

@@ -1,0 +1,96 @@
+//! Drops the registration of a worktree whose directory was deleted by hand.
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+
+use super::{NotRemoved, Outcome, Removed, Remover};
+use crate::model::text::shell_word;
+use crate::model::{OsText, ReasonKind, Receipt, RiskKind};
+use crate::os::files;
+use crate::risks;
+use crate::trash::Put;
+use crate::worktree::{LocatedWorktree, Registration};
+
+/// How far below its old neighbours and the repository's, and among how many folders, a moved worktree is looked for.
+const SEARCH: (usize, usize) = (4, 10_000);
+
+/// Where the worktree is, if `mv` took it from `dir`. Git keeps no record of that, so this looks nearby.
+fn moved_to(registration: &Registration, dir: &Path) -> Option<PathBuf> {
+    let repository = registration
+        .common_dir
+        .parent()
+        .filter(|_| registration.common_dir.ends_with(".git"))
+        .unwrap_or(&registration.common_dir);
+    let starts = [dir.parent(), repository.parent()].into_iter().flatten();
+    let mut waiting: VecDeque<(PathBuf, usize)> = starts.map(|start| (start.to_owned(), 0)).collect();
+    for _ in 0..SEARCH.1 {
+        let (folder, depth) = waiting.pop_front()?;
+        if depth > 0 && folder != repository && folder.join(".git").exists() {
+            let is_it = |found: LocatedWorktree| {
+                found.registration().is_some_and(|own| own.git_dir == registration.git_dir)
+            };
+            if LocatedWorktree::read(&folder).is_ok_and(is_it) {
+                return Some(folder);
+            }
+        } else if depth < SEARCH.0 {
+            let entries = std::fs::read_dir(&folder).into_iter().flatten().flatten();
+            let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+            let passed_over = [".git", "node_modules", "Library", ".cache", "trash"];
+            let wanted = folders.filter(|entry| !passed_over.iter().any(|name| entry.file_name() == *name));
+            waiting.extend(wanted.map(|entry| (entry.path(), depth + 1)));
+        }
+    }
+    None
+}
+
+impl Remover {
+    /// Its index and HEAD go to the trash. `branch` is made restorable too.
+    pub fn registration(
+        &mut self,
+        registration: &Registration,
+        dir: &Path,
+        branch: Option<&OsText>,
+    ) -> Outcome {
+        if !self.is_dry_run() {
+            self.hold_trash()?;
+        }
+        judge(registration, dir)?;
+        let mut removed = Removed { dir: dir.to_owned(), ..Removed::default() };
+        if !self.is_dry_run() {
+            let (trash, id) = self.hold_trash()?;
+            let Put::Done { item, leftover } = trash.put_registration(registration, dir, branch, id)? else {
+                return Err(NotRemoved::changing());
+            };
+            removed.receipt = Some(Receipt {
+                id: item.manifest.id,
+                dir: OsText::new(dir),
+                freed_bytes: None,
+                size_bytes: item.manifest.size_bytes,
+                deleted_for_good: Vec::new(),
+                leftover: leftover.map(|error| error.message),
+            });
+        }
+        self.gone.insert(dir.to_owned());
+        Ok(removed)
+    }
+}
+
+fn judge(registration: &Registration, dir: &Path) -> Outcome<()> {
+    let reason = if files::exists(dir)? {
+        return Err(NotRemoved::changing());
+    } else if risks::standing_lock(registration)?.is_some() {
+        ReasonKind::Risk(RiskKind::Locked)
+            .with(format!("it is gone but locked; run `git worktree unlock {}`", shell_word(dir)))
+    } else if !dir.parent().is_some_and(Path::exists) {
+        let remedy = format!("if it is gone for good, run `git worktree remove {}`", shell_word(dir));
+        ReasonKind::Unknown
+            .with(format!("the folder above it is gone too, as on a disk that is not mounted; {remedy}"))
+    } else if let Some(place) = moved_to(registration, dir) {
+        let remedy = format!("run `git worktree repair {}`", shell_word(&place));
+        ReasonKind::Risk(RiskKind::Unverifiable)
+            .with(format!("it has moved to {}; {remedy}", place.display()))
+    } else {
+        return Ok(());
+    };
+    Err(reason.into())
+}

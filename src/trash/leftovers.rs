@@ -1,0 +1,81 @@
+//! What a person may have written among build output that is deleted from a worktree that stays. It
+//! does not stay there, because an installer would take half a package for a whole one, or write over it.
+
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use super::manifest::Manifest;
+use super::{Item, Trash};
+use crate::disk::{self, Folder};
+use crate::error::{IoContext, Result};
+use crate::model::text::counted;
+use crate::model::{Exact, ItemKind};
+use crate::os::entries::{copy_leaf, rename_new};
+use crate::os::{Deadline, files};
+
+impl Trash {
+    /// `paths` are relative to `dir`. After an error each is in its place or in the trash.
+    pub fn put_leftovers(&self, dir: &Path, paths: &[PathBuf], removal: Option<&str>) -> Result<()> {
+        let mut manifest = Manifest::new(ItemKind::BuildOutput, dir, removal)?;
+        manifest.only_here = Some(paths.iter().map(Exact::of).collect());
+        let mut item = Item::create(&self.context, manifest)?;
+        item.save()?;
+        fs::create_dir(item.files()).cannot("create", item.files())?;
+        for path in paths {
+            files::optional(move_file(&dir.join(path), &item.files().join(path)))
+                .cannot("move", dir.join(path))?;
+        }
+        item.complete()
+    }
+
+    /// A file whose place has been taken, as by a new install, stays in the trash. The note says where.
+    pub(super) fn restore_leftovers(&self, mut item: Item) -> Result<Vec<String>> {
+        let (_, inventory) = disk::walk_and_list(&item.files(), &[], &Deadline::default())?;
+        let mut blocked = Vec::new();
+        for (folder, file) in inventory.folders().iter().flat_map(Folder::each_file) {
+            let path = folder.path_of(file);
+            let (kept, place) = (item.files().join(&path), item.dir().join(&path));
+            let is_alike = || {
+                place.is_file()
+                    && fs::read(&place).is_ok_and(|there| fs::read(&kept).is_ok_and(|here| here == there))
+            };
+            if !files::exists(&place)? {
+                move_file(&kept, &place).cannot("create", &place)?;
+            } else if !is_alike()
+                && !fs::read_link(&place)
+                    .is_ok_and(|there| fs::read_link(&kept).is_ok_and(|here| here == there))
+            {
+                blocked.push(Exact::of(path));
+            }
+        }
+        let Some(Exact(first)) = blocked.first().cloned() else {
+            return item.discard(&self.context).map(|()| Vec::new());
+        };
+        let note = format!(
+            "{} such as {first} would replace newer ones, and stayed in {}",
+            counted(blocked.len(), "file"),
+            item.files().display()
+        );
+        // The next undo goes on to the removal before this one.
+        (item.manifest.removal, item.manifest.only_here) = (None, Some(blocked));
+        item.save().map(|()| vec![note])
+    }
+}
+
+fn move_file(from: &Path, to: &Path) -> io::Result<()> {
+    let folder = to.parent().unwrap_or(to);
+    fs::create_dir_all(folder)?;
+    match rename_new(from, to) {
+        Err(error) if error.kind() == ErrorKind::CrossesDevices => {}
+        renamed => return renamed,
+    }
+    let staging = tempfile::Builder::new().prefix(crate::worktree::IN_TRANSIT).tempdir_in(folder)?;
+    let (copy, metadata) = (staging.path().join("copy"), from.symlink_metadata()?);
+    copy_leaf(from, &copy, &metadata)?;
+    if metadata.is_file() {
+        fs::File::open(&copy)?.sync_all()?;
+    }
+    files::optional(rename_new(&copy, to))?;
+    fs::remove_file(from)
+}
