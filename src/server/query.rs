@@ -3,6 +3,9 @@
 use std::collections::HashMap;
 
 use axum::http::StatusCode;
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD_INDIFFERENT;
+use percent_encoding::percent_decode_str;
 
 use super::reply::Failure;
 use crate::error::Code;
@@ -27,36 +30,14 @@ pub fn message(query: &str) -> Result<Vec<u8>, Failure> {
     let message =
         parameter("message").ok_or_else(|| invalid("the query must have a `message`, such as {}"))?;
     if parameter("base64") == Some(b"1") {
-        return from_base64(message).ok_or_else(|| invalid("the query's `message` is not URL-safe base64"));
+        let decoded = URL_SAFE_NO_PAD_INDIFFERENT.decode(message);
+        return decoded.map_err(|_| invalid("the query's `message` is not URL-safe base64"));
     }
     Ok(message.to_vec())
 }
 
 fn unescape(text: &str) -> Vec<u8> {
-    let text = text.replace('+', " ");
-    let mut pieces = text.split('%');
-    let mut bytes = Vec::from(pieces.next().unwrap_or_default());
-    for piece in pieces {
-        match piece.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
-            Some(byte) => bytes.extend([byte].into_iter().chain(piece[2..].bytes())),
-            None => bytes.extend([b'%'].into_iter().chain(piece.bytes())),
-        }
-    }
-    bytes
-}
-
-fn from_base64(text: &[u8]) -> Option<Vec<u8>> {
-    const DIGITS: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
-    let text = text.strip_suffix(b"==").or(text.strip_suffix(b"=")).unwrap_or(text);
-    let mut bytes = Vec::new();
-    for group in text.chunks(4) {
-        let mut bits = 0;
-        for (place, digit) in group.iter().enumerate() {
-            bits |= (DIGITS.iter().position(|known| known == digit)? as u32) << (18 - 6 * place);
-        }
-        bytes.extend(&bits.to_be_bytes()[1..group.len()]);
-    }
-    (text.len() % 4 != 1).then_some(bytes)
+    percent_decode_str(&text.replace('+', " ")).collect()
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use crate::error::{Code, Result};
 use crate::git::Git;
 use crate::model::{AcceptedRisks, Oid, OsText, RiskKind, SessionId};
 use crate::ops::Operation;
-use crate::ops::worktree::RemoveUnownedWorktrees;
+use crate::ops::cleanup::RemoveUnownedWorktrees;
 use crate::os::{Deadline, liveness};
 use crate::presence::sessions::Catalog;
 use crate::presence::{Census, Occasion};
