@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::model::text::printable;
 use crate::model::{AgentState, SessionId};
 use crate::os::liveness;
-use crate::presence::sessions::{Catalog, Session};
+use crate::presence::sessions::{Activity, Catalog, Session};
 use crate::worktree::{self, LocatedWorktree};
 
 const MOST_NAMED: usize = 5;
@@ -35,18 +35,18 @@ pub fn about_neighbours(
 ) -> Result<Option<String>> {
     let resumed_into = own.filter(|_| start == Start::Resume).and_then(|own| returns_to(context, own, cwd));
     let Some(located) = around(resumed_into.as_deref().unwrap_or(cwd)) else { return Ok(None) };
-    let is_itself = |session: &Session| {
-        // Its process may still be on record with the session that it has just left.
-        let is_left = session.activity().is_some_and(|activity| match activity.pid {
-            Some(pid) => {
-                start != Start::Fresh
-                    && liveness::lineage(std::process::id().cast_signed()).any(|above| above == pid)
-            }
-            None => start == Start::Clear && activity.may_be_cleared,
-        });
-        Some(&session.id) == own || is_left
-    };
     let catalog = Catalog::running(context);
+    let own_pid =
+        catalog.sessions.iter().find(|session| Some(&session.id) == own).and_then(|own| own.activity()?.pid);
+    let above_hook: Vec<i32> = liveness::lineage(std::process::id().cast_signed()).collect();
+    // Its process may still be on record with the session that it has just left.
+    let is_left = |activity: &Activity| match (activity.pid, own_pid) {
+        _ if start == Start::Fresh => false,
+        (Some(pid), Some(own_pid)) => pid == own_pid,
+        (Some(pid), None) => activity.is_exact && above_hook.contains(&pid),
+        (None, _) => start == Start::Clear && activity.may_be_cleared,
+    };
+    let is_itself = |session: &Session| Some(&session.id) == own || session.activity().is_some_and(is_left);
     let others: Vec<&Session> = catalog.live_in(&located).filter(|session| !is_itself(session)).collect();
     let who = match others.len() {
         0 => return Ok(None),
