@@ -7,7 +7,7 @@ use super::lineage::Lineage;
 use super::pairs::{self, Succession};
 use super::rehearsal::{Prospect, Rehearsal};
 use super::stacks::Stacks;
-use super::work::{Measured, NO_RECORD, Question, Work, unknown};
+use super::work::{Measured, Question, Work, unknown};
 use super::{BaseConflict, Forecast, ForecastWorktree, PairConflict, Unjudged, order, reach, submodules};
 use crate::context::Context;
 use crate::error::{Error, Result, contain};
@@ -26,7 +26,7 @@ pub fn of_repository(context: &Context, repo: Option<&Path>, question: &Question
     let found = &discovery.found;
     let agents = context.store.agents()?;
     let surveyed = parallel::map(found, |found| match found.opened.as_ref().map_err(Clone::clone)? {
-        None => Err(unknown(NO_RECORD)),
+        None => Err(unknown("git has no record of this directory")),
         Some(opened) if opened.bare => Ok(None),
         Some(opened) => question.survey(context, opened, &agents),
     });

@@ -4,7 +4,7 @@
 //! A `rehearsal` merges each into the base, and then, in `pairs`, one into the result of another: only where
 //! their `reach` overlaps, and knowing the `stacks`. Every result is kept by hash, and `findings` gathers them.
 //!
-//! `alone` answers for one worktree. `neighbours` says who else is changing a file, and merges nothing.
+//! `alone` answers for one worktree. `touching` and `neighbours` say who changes a file, and merge nothing.
 
 mod alone;
 mod answer;
@@ -18,10 +18,12 @@ mod rehearsal;
 mod snapshot;
 mod stacks;
 mod submodules;
+mod touching;
 mod work;
 
-pub use alone::{conflicts_with_base, touches};
+pub use alone::conflicts_with_base;
 pub use answer::*;
 pub use findings::of_repository;
 pub use neighbours::{Neighbour, neighbours};
+pub use touching::touches;
 pub use work::Question;

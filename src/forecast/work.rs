@@ -13,8 +13,6 @@ use crate::worktree::base::Base;
 use crate::worktree::sequence::Sequence;
 use crate::worktree::{OpenedWorktree, detail, row};
 
-pub const NO_RECORD: &str = "git has no record of this directory";
-
 /// What a caller wants of the base, and what it knows already.
 #[derive(Default)]
 pub struct Question<'a> {
@@ -58,7 +56,7 @@ impl Question<'_> {
     }
 
     /// Another repository or worktree that lies inside this one is no part of its work.
-    fn uncommitted(&self, opened: &OpenedWorktree) -> Result<(Uncommitted, Option<Sequence>)> {
+    pub(super) fn uncommitted(&self, opened: &OpenedWorktree) -> Result<(Uncommitted, Option<Sequence>)> {
         let settled = |detail: &&&Detail| detail.standing.as_ref().is_some_and(|it| !it.sequence_in_progress);
         let known = self.details.get(opened.dir.as_path()).filter(settled);
         let (mut paths, conflicted) = match known.and_then(|detail| detail.uncommitted.clone()) {
