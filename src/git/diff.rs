@@ -3,6 +3,7 @@
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
+use super::run::unintelligible;
 use super::{Git, lines_of, records};
 use crate::error::Result;
 use crate::model::{Oid, OsText};
@@ -27,6 +28,18 @@ pub struct FileChange {
     pub new: Option<Blob>,
 }
 
+/// A file that keeps its content or its name is paired off at once. Git compares each of the others
+/// with each, and gives up if that takes more comparisons than this number squared.
+pub const MOST_RENAMES_GUESSED: usize = 1000;
+
+#[derive(Serialize, Deserialize)]
+pub struct Renames {
+    /// (old path, new path)
+    pub found: Vec<(OsText, OsText)>,
+    /// False where git gave up.
+    pub complete: bool,
+}
+
 impl Git {
     /// For each pair of commits (old, new), the files that differ. A rename is a deletion and an addition.
     pub fn tree_changes(&self, pairs: &[(Oid, Oid)]) -> Result<Vec<Vec<FileChange>>> {
@@ -35,16 +48,15 @@ impl Git {
             .parse(|output| parse_changes(output).filter(|changes| changes.len() == pairs.len()))
     }
 
-    /// The files that were renamed between two commits, as (old path, new path).
-    pub fn renames(&self, old: Oid, new: Oid) -> Result<Vec<(OsText, OsText)>> {
-        let call = self.call("diff-tree -r -z --name-status --find-renames -l7000 --diff-filter=R");
-        call.arg(old.to_string()).arg(new.to_string()).arg("--").parse(|output| {
-            let fields: Vec<&[u8]> = records(output).collect();
-            let (renames, rest) = fields.as_chunks();
-            let names =
-                renames.iter().map(|[_, from, to]| (OsText::from_bytes(from), OsText::from_bytes(to)));
-            rest.is_empty().then(|| names.collect())
-        })
+    /// The files that were renamed between two commits.
+    pub fn renames(&self, old: Oid, new: Oid) -> Result<Renames> {
+        let call = self.call("diff-tree -r -z --name-status --find-renames --diff-filter=R");
+        let call = call.arg(format!("-l{MOST_RENAMES_GUESSED}")).arg(old.to_string()).arg(new.to_string());
+        let output = call.arg("--").succeed()?;
+        let fields: Vec<&[u8]> = records(&output.stdout).collect();
+        let (renames, []) = fields.as_chunks() else { return Err(unintelligible("git diff-tree")) };
+        let names = renames.iter().map(|[_, from, to]| (OsText::from_bytes(from), OsText::from_bytes(to)));
+        Ok(Renames { found: names.collect(), complete: !output.stderr.contains("detection was skipped") })
     }
 }
 

@@ -1,11 +1,23 @@
-//! Questions about the commit graph: `rev-list`, `merge-base` and `cherry`.
+//! Questions about the commit graph: `rev-list`, `merge-base`, `cherry` and a branch's reflog.
 //! They take hashes, so no tag or file can be mistaken for a branch.
+
+use std::io::{self, BufRead, Read};
 
 use bstr::ByteSlice;
 
 use super::{Git, line, oids};
 use crate::error::Result;
-use crate::model::{Oid, Timestamp};
+use crate::model::{Oid, OsText, Timestamp};
+
+/// Of a longer message, only this much is kept.
+const MAX_MESSAGE: u64 = 64 << 10;
+
+/// One entry of a branch's reflog.
+pub struct Move {
+    pub to: Oid,
+    /// In git's words, such as `commit: Add a thing`.
+    pub cause: String,
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Logged {
@@ -42,7 +54,25 @@ impl Git {
         )
         .arg(format!("{known}..{tip}"))
         .arg("--")
-        .parse(parse_log)
+        .stream(read_log)
+    }
+
+    /// The commit that lies `depth` first parents below `tip`, or the root if that is nearer.
+    pub fn first_parent_ancestor(&self, tip: Oid, depth: usize) -> Result<Oid> {
+        let call = self.call("rev-list --first-parent").arg(format!("--max-count={}", depth + 1));
+        call.arg(tip.to_string()).arg("--").parse(|output| oids(output)?.pop())
+    }
+
+    /// Where a local branch has been, newest first. Empty if it keeps no reflog.
+    pub fn branch_moves(&self, branch: &OsText) -> Result<Vec<Move>> {
+        let call = self.call("log --walk-reflogs --no-show-signature --encoding=UTF-8 --format=%H%x20%gs");
+        call.arg(branch.with_prefix("refs/heads/")).arg("--").parse(|output| {
+            let parse_one = |entry: &[u8]| {
+                let (id, cause) = entry.split_once_str(" ")?;
+                Some(Move { to: Oid::from_hex(id)?, cause: cause.to_str_lossy().into() })
+            };
+            ByteSlice::lines(output).map(parse_one).collect()
+        })
     }
 
     pub fn merge_bases(&self, one: Oid, other: Oid) -> Result<Vec<Oid>> {
@@ -53,27 +83,39 @@ impl Git {
     /// The commits of `head` that have a twin in `upstream`: the same patch, white space aside.
     pub fn cherry(&self, upstream: Oid, head: Oid) -> Result<Vec<Oid>> {
         self.call("cherry").arg(upstream.to_string()).arg(head.to_string()).parse(|output| {
-            output.lines().filter_map(|line| line.strip_prefix(b"- ")).map(Oid::from_hex).collect()
+            ByteSlice::lines(output).filter_map(|line| line.strip_prefix(b"- ")).map(Oid::from_hex).collect()
         })
     }
 }
 
-fn parse_log(output: &[u8]) -> Option<Vec<Logged>> {
-    let parse_one = |record: &[u8]| {
-        let (header, message) = record.split_once_str("\n")?;
-        let mut fields = header.split_str(" ");
-        let id = Oid::from_hex(fields.next()?)?;
-        // Git prints nothing for a date that it cannot read.
-        let seconds = fields.next()?.to_str().ok()?.parse().unwrap_or(0);
-        let parents = fields.filter(|field| !field.is_empty()).map(Oid::from_hex).collect::<Option<_>>()?;
-        Some(Logged {
-            id,
-            parents,
-            committed_at: Timestamp::from_seconds(seconds),
-            message: message.to_str_lossy().into(),
-        })
-    };
-    output.split_str("\0\n").filter(|record| !record.is_empty()).map(parse_one).collect()
+fn read_log(output: &mut impl BufRead) -> io::Result<Vec<Logged>> {
+    let mut log = Vec::new();
+    loop {
+        let (mut header, mut message) = (Vec::new(), Vec::new());
+        if output.read_until(b'\n', &mut header)? == 0 {
+            return Ok(log);
+        }
+        output.by_ref().take(MAX_MESSAGE).read_until(0, &mut message)?;
+        if message.pop_if(|byte| *byte == 0).is_none() {
+            output.skip_until(0)?;
+        }
+        output.skip_until(b'\n')?;
+        log.push(parse_commit(line(&header), &message).ok_or(io::ErrorKind::InvalidData)?);
+    }
+}
+
+fn parse_commit(header: &[u8], message: &[u8]) -> Option<Logged> {
+    let mut fields = header.split_str(" ");
+    let id = Oid::from_hex(fields.next()?)?;
+    // Git prints nothing for a date that it cannot read.
+    let seconds = fields.next()?.to_str().ok()?.parse().unwrap_or(0);
+    let parents = fields.filter(|field| !field.is_empty()).map(Oid::from_hex).collect::<Option<_>>()?;
+    Some(Logged {
+        id,
+        parents,
+        committed_at: Timestamp::from_seconds(seconds),
+        message: message.to_str_lossy().into(),
+    })
 }
 
 #[cfg(test)]
@@ -90,7 +132,7 @@ mod tests {
             let hash = "ab".repeat(20);
             let header = format!("{hash} 7 {}", vec![hash.as_str(); parents].join(" "));
             let output: String = messages.iter().map(|message| format!("{header}\n{message}\0\n")).collect();
-            let log = parse_log(output.as_bytes()).unwrap();
+            let log = read_log(&mut output.as_bytes()).unwrap();
             prop_assert!(log.iter().all(|commit| commit.parents.len() == parents));
             prop_assert_eq!(log.into_iter().map(|commit| commit.message).collect::<Vec<_>>(), messages);
         }

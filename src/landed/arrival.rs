@@ -37,33 +37,36 @@ impl<'a> Track<'a> {
         self.arrival = None;
     }
 
+    /// Whether every step has been ruled out.
+    pub fn is_hopeless(&self) -> bool {
+        self.arrival.is_none() && self.next == self.steps.len()
+    }
+
     pub fn step_at(&self, at: usize) -> Option<&Step> {
         self.steps.binary_search_by_key(&at, |step| step.at).ok().map(|index| &self.steps[index])
     }
 
-    fn is_the_change(&self, step: &Step) -> bool {
+    pub fn is_the_change(&self, step: &Step) -> bool {
         (step.old, step.new) == (self.change.old, self.change.new)
     }
 
     /// The steps before `end` that share enough lines with the change to be worth a merge.
     fn candidates(&self, facts: &mut Facts, end: usize, wanted: Match) -> Result<Vec<usize>> {
         let whole = facts.delta(self.change.old, self.change.new)?;
-        let telling = whole.telling();
-        let key_lines = telling.additions();
+        let distinctive = whole.distinctive();
         let deltas = self.steps[..end]
             .iter()
             .map(|step| facts.delta(step.old, step.new))
             .collect::<Result<Vec<_>>>()?;
+        let mostly_there = distinctive.additions().mostly_made_by(&deltas).unwrap_or(end);
         let promising = |&index: &usize| match wanted {
+            _ if deltas[index].is_sample() => true,
             // A change that only reorders lines leaves no trace in their counts.
             Match::Patch if whole.is_empty() => deltas[index].is_empty(),
             Match::Patch if self.change.new.is_none() => self.steps[index].new.is_none(),
-            Match::Patch => telling.is_within(&deltas[index]),
+            Match::Patch => distinctive.is_within(&deltas[index]),
             Match::Outcome if whole.is_empty() || self.steps[index].new == self.change.new => true,
-            Match::Outcome => {
-                whole.overlaps(&deltas[index])
-                    && key_lines.is_mostly_within(deltas[..=index].iter().map(|delta| &**delta))
-            }
+            Match::Outcome => index >= mostly_there && whole.overlaps(&deltas[index]),
         };
         Ok((self.next..end).filter(promising).collect())
     }
@@ -107,12 +110,18 @@ pub fn find(facts: &mut Facts, tracks: &mut [Track], wanted: Match) -> Result<bo
             let steps = track.steps[..*end].iter().map(|step| (step.old, step.new));
             [(track.change.old, track.change.new)].into_iter().chain(steps)
         }))?;
-        let mut candidates = Vec::new();
-        for (end, track) in &open {
-            candidates.push(track.candidates(facts, *end, wanted)?);
-            if *end == track.steps.len() && candidates.last().is_some_and(Vec::is_empty) {
-                return Ok(false);
+        let (mut candidates, mut hopeless) = (Vec::new(), false);
+        for (end, track) in &mut open {
+            facts.check_deadline()?;
+            let steps = track.candidates(facts, *end, wanted)?;
+            if steps.is_empty() {
+                track.next = *end;
+                hopeless |= track.is_hopeless();
             }
+            candidates.push(steps);
+        }
+        if hopeless {
+            return Ok(false);
         }
         let tried = open.iter().zip(&candidates);
         facts.prepare_merges(tried.flat_map(|((_, track), steps)| {

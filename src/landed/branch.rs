@@ -1,9 +1,10 @@
 //! The commits that the branch alone holds, and the changes that they add up to.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::facts::Facts;
-use super::timeline::{Fork, Timeline};
+use super::mainline::Fork;
+use super::timeline::Timeline;
 use crate::error::Result;
 use crate::git::{FileChange, Logged};
 use crate::model::{Oid, OsText};
@@ -12,6 +13,7 @@ use crate::model::{Oid, OsText};
 pub struct Branch<'a> {
     pub commits: &'a [Logged],
     index: HashMap<Oid, usize>,
+    linear: bool,
     /// What each changed from its first parent.
     pub own: Vec<Vec<FileChange>>,
 }
@@ -22,30 +24,20 @@ impl<'a> Branch<'a> {
         let pairs: Vec<_> =
             commits.iter().map(|commit| (*commit.parents.first().unwrap_or(&commit.id), commit.id)).collect();
         let index = commits.iter().enumerate().map(|(index, commit)| (commit.id, index)).collect();
-        Ok(Branch { commits, index, own: facts.tree_changes(&pairs)? })
+        let linear = commits.iter().all(|commit| commit.parents.len() == 1);
+        Ok(Branch { commits, index, linear, own: facts.tree_changes(&pairs)? })
     }
 
-    /// The base's commits that the branch's are built on, oldest use first.
-    pub fn boundary(&self) -> impl Iterator<Item = Oid> {
-        let parents = self.commits.iter().rev().flat_map(|commit| &commit.parents);
-        parents.filter(|parent| !self.index.contains_key(parent)).copied()
+    /// What the commits change in all, if none is a merge or a root.
+    pub fn linear_change(&self) -> Option<NetChange> {
+        self.linear.then(|| self.sum(0..self.commits.len()))
     }
 
-    /// Where there are several merge bases, a path counts if it differs from each of them.
-    pub fn changed_paths(&self, facts: &Facts, base: Oid) -> Result<Vec<OsText>> {
-        if self.commits.iter().all(|commit| commit.parents.len() == 1) {
-            let mut net = Net::default();
-            self.own.iter().rev().for_each(|changes| net.add(changes));
-            return Ok(net.0.into_keys().collect());
-        }
-        let head = self.commits[0].id;
-        let pairs: Vec<_> = facts.git.merge_bases(head, base)?.into_iter().map(|fork| (fork, head)).collect();
-        let mut counts: BTreeMap<OsText, usize> = BTreeMap::new();
-        for change in facts.tree_changes(&pairs)?.into_iter().flatten() {
-            *counts.entry(change.path).or_default() += 1;
-        }
-        counts.retain(|_, count| *count == pairs.len());
-        Ok(counts.into_keys().collect())
+    /// What a line of plain commits, newest first, adds up to.
+    pub fn sum(&self, commits: impl DoubleEndedIterator<Item = usize>) -> NetChange {
+        let mut net = NetChange::default();
+        commits.rev().for_each(|commit| net.add(&self.own[commit]));
+        net
     }
 
     pub fn is_merge(&self, commit: usize) -> bool {
@@ -108,12 +100,19 @@ impl<'a> Branch<'a> {
     }
 }
 
+/// The base's commits that `commits` (children first) are built on, oldest use first.
+pub fn built_on(commits: &[Logged]) -> Vec<Oid> {
+    let mut seen: HashSet<Oid> = commits.iter().map(|commit| commit.id).collect();
+    let parents = commits.iter().rev().flat_map(|commit| &commit.parents);
+    parents.copied().filter(|parent| seen.insert(*parent)).collect()
+}
+
 /// The sum of consecutive changes. Taking commits back off it, newest first, gives each shorter sum
 /// without asking git.
 #[derive(Default)]
-pub struct Net(BTreeMap<OsText, FileChange>);
+pub struct NetChange(BTreeMap<OsText, FileChange>);
 
-impl Net {
+impl NetChange {
     pub fn add(&mut self, changes: &[FileChange]) {
         for change in changes {
             let sum = self.0.entry(change.path.clone()).or_insert_with(|| change.clone());
@@ -128,6 +127,10 @@ impl Net {
         let inverse =
             |change: &FileChange| FileChange { path: change.path.clone(), old: change.new, new: change.old };
         self.add(&changes.iter().map(inverse).collect::<Vec<_>>());
+    }
+
+    pub fn includes(&self, change: &FileChange) -> bool {
+        self.0.get(&change.path) == Some(change)
     }
 
     pub fn files(&self) -> impl Iterator<Item = &FileChange> + Clone {

@@ -45,7 +45,15 @@ pub fn claims_in(message: &str) -> Vec<Claim> {
 
 impl Claim {
     pub fn names(&self, commit: Oid) -> bool {
-        matches!(self, Claim::Commit(hash) if commit.to_string().starts_with(hash))
+        let Claim::Commit(hash) = self else { return false };
+        // The first byte settles nearly every case, without spelling the whole hash out.
+        u8::from_str_radix(&hash[..2], 16) == Ok(commit.raw()[0]) && commit.to_string().starts_with(hash)
+    }
+
+    /// The commit, where its hash is given in full.
+    pub fn commit(&self) -> Option<Oid> {
+        let Claim::Commit(hash) = self else { return None };
+        Oid::from_hex(hash.as_bytes())
     }
 
     /// Whether this leaves no doubt that it means the commit with this hash and subject.

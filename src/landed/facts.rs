@@ -8,10 +8,12 @@ use std::rc::Rc;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::contents::{self, Content};
 use super::lines::Delta;
 use crate::error::Result;
+use crate::git::diff::Renames;
 use crate::git::{Blob, FileChange, Git, Triple};
-use crate::model::{Oid, OsText};
+use crate::model::Oid;
 use crate::os::parallel;
 use crate::store::Cache;
 
@@ -45,16 +47,32 @@ impl<'a> Facts<'a> {
         recall(self.cache, "changes/1", pairs, 128..=4096, |pairs| git.tree_changes(pairs))
     }
 
-    pub fn renames(&self, old: Oid, new: Oid) -> Result<Vec<(OsText, OsText)>> {
+    pub fn renames(&self, old: Oid, new: Oid) -> Result<Renames> {
         let git = self.git;
-        Ok(recall(self.cache, "renames/1", &[(old, new)], 1..=1, |_| Ok(vec![git.renames(old, new)?]))?
-            .concat())
+        Ok(recall(self.cache, "renames/2", &[(old, new)], 1..=1, |_| Ok(vec![git.renames(old, new)?]))?
+            .remove(0))
+    }
+
+    /// The answers to questions about the contents of files. `kind` names them in the cache.
+    pub fn answers<Q: Serialize + Clone + Sync, A: Serialize + DeserializeOwned + Send>(
+        &self,
+        kind: &str,
+        questions: &[Q],
+        answer: fn(&Git, &[Q]) -> Result<Vec<A>>,
+    ) -> Result<Vec<A>> {
+        let git = self.git;
+        recall(self.cache, kind, questions, 8..=256, |questions| answer(git, questions))
+    }
+
+    /// For loops that can run long on what is already known, and so never wait for a git.
+    pub fn check_deadline(&self) -> Result<()> {
+        self.git.deadline().check()
     }
 
     /// Asks at once for what `delta` would ask for one by one.
     pub fn prepare_deltas(&mut self, pairs: impl IntoIterator<Item = (Version, Version)>) -> Result<()> {
         let (pairs, git) = (unknown(pairs, &self.deltas), self.git);
-        let deltas = recall(self.cache, "delta/1", &pairs, 16..=1024, |pairs| measure_deltas(git, pairs))?;
+        let deltas = recall(self.cache, "delta/2", &pairs, 16..=1024, |pairs| measure_deltas(git, pairs))?;
         self.deltas.extend(pairs.into_iter().zip(deltas.into_iter().map(Rc::new)));
         Ok(())
     }
@@ -86,6 +104,14 @@ impl<'a> Facts<'a> {
         Ok(merged.map_or(Merged::Conflict, |(id, mode)| Merged::Clean(Some(Blob { mode, id }))))
     }
 
+    /// Asks at once for what `holds` would ask for one by one: (version, old, new).
+    pub fn prepare_holds(
+        &mut self,
+        questions: impl IntoIterator<Item = (Version, Version, Version)>,
+    ) -> Result<()> {
+        self.prepare_merges(questions.into_iter().map(|(version, old, new)| [old, version, new]))
+    }
+
     /// Whether making the change from `old` to `new` in `version` would leave it as it is.
     pub fn holds(&mut self, version: Version, old: Version, new: Version) -> Result<bool> {
         Ok(self.merge([old, version, new])? == Merged::Clean(version))
@@ -113,16 +139,19 @@ fn unknown<K: Copy + Eq + Hash, V>(keys: impl IntoIterator<Item = K>, known: &Ha
 
 /// Takes what the cache has, and measures the rest on all cores, in batches of a size within `batch`.
 /// Each batch is kept as it ends, so a call that runs out of time still shortens the next.
-fn recall<K: Serialize + Copy + Sync, V: Serialize + DeserializeOwned + Send>(
+fn recall<K: Serialize + Clone + Sync, V: Serialize + DeserializeOwned + Send>(
     cache: &Cache,
     kind: &str,
     keys: &[K],
     batch: std::ops::RangeInclusive<usize>,
     measure: impl Fn(&[K]) -> Result<Vec<V>> + Sync,
 ) -> Result<Vec<V>> {
+    if keys.is_empty() {
+        return Ok(Vec::new());
+    }
     let cached: Vec<Option<V>> = cache.get_all(kind, keys);
     let missing: Vec<K> =
-        keys.iter().zip(&cached).filter(|(_, value)| value.is_none()).map(|(key, _)| *key).collect();
+        keys.iter().zip(&cached).filter(|(_, value)| value.is_none()).map(|(key, _)| key.clone()).collect();
     let size = missing.len().div_ceil(parallel::cores()).clamp(*batch.start(), *batch.end());
     let batches = parallel::map(&missing.chunks(size).collect::<Vec<_>>(), |keys| {
         let values = measure(keys)?;
@@ -133,46 +162,24 @@ fn recall<K: Serialize + Copy + Sync, V: Serialize + DeserializeOwned + Send>(
     Ok(cached.into_iter().filter_map(|value| value.or_else(|| measured.next())).collect())
 }
 
-/// Consecutive changes to one file share a blob, so blobs are read in that order and held only
-/// until their last use.
+/// Consecutive changes to one file share a version, which is read once. No more than two are held.
 fn measure_deltas(git: &Git, pairs: &[(Version, Version)]) -> Result<Vec<Delta>> {
-    let text_id = |version: &Version| version.filter(Blob::is_file).map(|blob| blob.id);
-    let ids_of = |(old, new): &(Version, Version)| [text_id(old), text_id(new)].into_iter().flatten();
-    let last_use: HashMap<Oid, usize> =
-        pairs.iter().enumerate().flat_map(|(index, pair)| ids_of(pair).map(move |id| (id, index))).collect();
-    let mut texts = HashMap::new();
-    let ids = unknown(pairs.iter().flat_map(ids_of), &texts);
-    let mut deltas = Vec::new();
-    let mut catch_up = |texts: &mut HashMap<Oid, Option<Vec<u8>>>| {
-        while let Some(pair) =
-            pairs.get(deltas.len()).filter(|pair| ids_of(pair).all(|id| texts.contains_key(&id)))
-        {
-            let text = |version: &Version| text_id(version).and_then(|id| texts[&id].as_deref());
-            let (old, new) = (text(&pair.0), text(&pair.1));
-            let stand_ins =
-                Delta::between(stand_in(pair.0, old).as_bytes(), stand_in(pair.1, new).as_bytes());
-            let delta = Delta::between(old.unwrap_or_default(), new.unwrap_or_default()).plus(&stand_ins);
-            for id in ids_of(pair).filter(|id| last_use[id] == deltas.len()) {
-                texts.remove(&id);
+    let follows_on = |index: usize| index > 0 && pairs[index - 1].1 == pairs[index].0;
+    let mut versions = Vec::new();
+    for (index, (old, new)) in pairs.iter().enumerate() {
+        versions.extend((!follows_on(index)).then_some(*old));
+        versions.push(*new);
+    }
+    contents::read(git, versions, |contents| {
+        let (mut deltas, mut old) = (Vec::new(), Content::default());
+        for index in 0..pairs.len() {
+            if !follows_on(index) {
+                old = contents.read()?;
             }
-            deltas.push(delta);
+            let new = contents.read()?;
+            deltas.push(Delta::between(&old.text, &new.text).plus(&Delta::between(&old.traits, &new.traits)));
+            old = new;
         }
-    };
-    catch_up(&mut texts);
-    if !ids.is_empty() {
-        git.read_texts(&ids, |id, text| {
-            texts.insert(id, text);
-            catch_up(&mut texts);
-        })?;
-    }
-    Ok(deltas)
-}
-
-/// Lines that stand for what has none: a file's existence and mode, and content that is not text.
-fn stand_in(version: Version, text: Option<&[u8]>) -> String {
-    match (version, text) {
-        (None, _) => String::new(),
-        (Some(blob), Some(_)) => format!("\0{}\n", blob.mode),
-        (Some(blob), None) => format!("\0{}\n\0{}\n", blob.mode, blob.id),
-    }
+        Ok(deltas)
+    })
 }

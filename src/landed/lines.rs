@@ -1,7 +1,8 @@
 //! The lines that a change adds and removes, as hashes. They prove nothing: they rule out the merges
 //! that could not succeed.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
+use std::rc::Rc;
 
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
@@ -11,13 +12,16 @@ use xxhash_rust::xxh3::xxh3_64;
 /// turn up in every change, and tell nothing of where one came from.
 type Line = u64;
 
+/// A bigger change is known by a sample: this many of its lines, those with the lowest hashes.
+const MOST_LINES: usize = 4096;
+
 /// For each line, how many more times the new text has it than the old. Sorted, with no zeros.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Delta(Vec<(Line, i32)>);
 
 fn hash(line: &[u8]) -> Line {
-    let telling = line.iter().any(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii());
-    xxh3_64(line) & !1 | Line::from(telling)
+    let distinctive = line.iter().any(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii());
+    xxh3_64(line) & !1 | Line::from(distinctive)
 }
 
 impl Delta {
@@ -33,7 +37,12 @@ impl Delta {
         let sums = counts
             .chunk_by(|one, other| one.0 == other.0)
             .map(|run| (run[0].0, run.iter().map(|(_, n)| n).sum()));
-        Delta(sums.filter(|(_, count)| *count != 0).collect())
+        Delta(sums.filter(|(_, count)| *count != 0).take(MOST_LINES).collect())
+    }
+
+    /// Whether it may add or remove lines that it does not list, and so rules nothing out.
+    pub fn is_sample(&self) -> bool {
+        self.len() == MOST_LINES
     }
 
     pub fn plus(&self, other: &Delta) -> Delta {
@@ -63,17 +72,23 @@ impl Delta {
         Delta(self.0.iter().filter(|entry| other.agrees(entry)).copied().collect())
     }
 
+    /// What `other` does to the lines that this changes.
+    pub fn share_of(&self, other: &Delta) -> Delta {
+        let is_ours = |(line, _): &(Line, i32)| self.0.binary_search_by_key(line, |(line, _)| *line).is_ok();
+        Delta(other.0.iter().copied().filter(is_ours).collect())
+    }
+
     pub fn overlaps(&self, other: &Delta) -> bool {
         let (short, long) = if self.len() < other.len() { (self, other) } else { (other, self) };
         short.0.iter().any(|entry| long.agrees(entry))
     }
 
     /// The lines that identify this change: those with letters or digits, where it has any.
-    pub fn telling(&self) -> Delta {
+    pub fn distinctive(&self) -> Delta {
         self.preferring(|(line, _)| line & 1 == 1)
     }
 
-    pub fn has_telling_lines(&self) -> bool {
+    pub fn has_distinctive_lines(&self) -> bool {
         self.0.iter().any(|(line, _)| line & 1 == 1)
     }
 
@@ -95,17 +110,29 @@ impl Delta {
         self.0.iter().all(|entry| other.agrees(entry))
     }
 
-    /// Whether the `others` between them make three quarters of this change. Not all of it is asked
-    /// for, since an unrelated edit in the same commit can cancel a line out.
-    pub fn is_mostly_within<'a>(&self, others: impl IntoIterator<Item = &'a Delta>) -> bool {
-        let mut missing: HashMap<Line, i32> =
-            self.0.iter().map(|(line, count)| (*line, count.signum())).collect();
-        for (line, count) in others.into_iter().flat_map(|other| &other.0) {
-            if missing.get(line) == Some(&count.signum()) {
-                missing.remove(line);
-            }
-        }
-        missing.len() * 4 <= self.len()
+    /// Whether `other` makes three quarters of this change. Not all of it is asked for, since an
+    /// unrelated edit in the same commit can cancel a line out.
+    pub fn is_mostly_within(&self, other: &Delta) -> bool {
+        other.len() * 4 >= self.len() * 3 && self.common(other).len() * 4 >= self.len() * 3
+    }
+
+    /// The first of the `others` by which they have, between them, made three quarters of this change.
+    pub fn mostly_made_by(&self, others: &[Rc<Delta>]) -> Option<usize> {
+        self.made_by(others, self.len() / 4)
+    }
+
+    /// The first of the `others` by which they have, between them, made all of this change.
+    pub fn wholly_made_by(&self, others: &[Rc<Delta>]) -> Option<usize> {
+        self.made_by(others, 0)
+    }
+
+    fn made_by(&self, others: &[Rc<Delta>], spared: usize) -> Option<usize> {
+        let mut made = HashSet::new();
+        others.iter().position(|other| {
+            let (short, long) = if self.len() < other.len() { (self, &**other) } else { (&**other, self) };
+            made.extend(short.0.iter().filter(|entry| long.agrees(entry)).map(|(line, _)| *line));
+            other.is_sample() || made.len() + spared >= self.len()
+        })
     }
 }
 

@@ -1,16 +1,38 @@
-//! Proves that one change is on the base: it arrived, it was not reverted, and no draft of it lingers.
+//! Proves that one change is on the base: it arrived, it was not reverted, and the base has kept nothing
+//! that the branch withdrew.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use super::arrival::{Match, Track};
-use super::branch::Branch;
+use super::branch::{Branch, NetChange};
 use super::facts::Facts;
 use super::reverts::Finding;
-use super::timeline::{Step, Timeline};
-use super::{drafts, reverts};
+use super::timeline::Timeline;
+use super::{reverts, withdrawn};
 use crate::error::Result;
 use crate::git::FileChange;
-use crate::model::{Oid, OsText};
+use crate::model::OsText;
+
+/// Some of the branch's commits. Most changes are dismissed before anyone needs the list.
+pub enum Commits {
+    /// This one and its ancestors.
+    UpTo(usize),
+    /// A line of plain commits.
+    Run { first: usize, last: usize },
+}
+
+impl Commits {
+    /// Newest first.
+    pub fn list(&self, branch: &Branch) -> Vec<usize> {
+        match *self {
+            Commits::UpTo(last) => branch.ancestry(last),
+            Commits::Run { first, last } => {
+                let below = |commit: &usize| branch.sole_parent(*commit).filter(|_| *commit != first);
+                std::iter::successors(Some(last), below).collect()
+            }
+        }
+    }
+}
 
 pub struct Prover<'a> {
     pub facts: Facts<'a>,
@@ -18,93 +40,102 @@ pub struct Prover<'a> {
     pub branch: &'a Branch<'a>,
     /// Every path that an answer rested on. A landing that touches none of them changes no answer.
     pub watched: BTreeSet<OsText>,
+    /// Changes to single files that the base lacks from a position on. The changes that are tried in a
+    /// row differ by one commit, so what defeated one usually defeats the next.
+    obstacles: Vec<(FileChange, usize)>,
 }
 
-impl Prover<'_> {
-    /// Whether the base has touched every file of the change. One that it has not dismisses most
-    /// branches, before a single blob is read.
-    pub fn is_possible<'c>(&mut self, change: impl Iterator<Item = &'c FileChange>, start: usize) -> bool {
-        let mut change = change.peekable();
-        let adds_up_to_something = change.peek().is_some();
-        match change.find(|file| self.timeline.touching(&file.path, start).next().is_none()) {
-            Some(untouched) => {
-                self.watched.insert(untouched.path.clone());
-                false
-            }
-            None => adds_up_to_something,
-        }
+impl<'a> Prover<'a> {
+    pub fn new(facts: Facts<'a>, timeline: &'a Timeline, branch: &'a Branch<'a>) -> Prover<'a> {
+        Prover { facts, timeline, branch, watched: BTreeSet::new(), obstacles: Vec::new() }
     }
 
-    /// `commits` (newest first) add up to `change`.
-    pub fn prove<'c>(
+    /// Whether the change is worth a proof. A file that the base has not touched dismisses most
+    /// branches, before a single blob is read.
+    pub fn is_possible(&mut self, change: &NetChange, start: usize) -> bool {
+        while let Some((file, from)) = self.obstacles.last() {
+            if *from == start && change.includes(file) {
+                return false;
+            }
+            self.obstacles.pop();
+        }
+        let untouched =
+            change.files().filter(|file| self.timeline.touching(&file.path, start).next().is_none());
+        self.obstacles.extend(untouched.map(|file| (file.clone(), start)));
+        self.watched.extend(self.obstacles.iter().map(|(file, _)| file.path.clone()));
+        self.obstacles.is_empty() && change.files().next().is_some()
+    }
+
+    /// `commits` add up to `change`.
+    pub fn prove(
         &mut self,
-        change: impl Iterator<Item = &'c FileChange> + Clone,
-        commits: &[usize],
+        change: &NetChange,
+        commits: &Commits,
         start: usize,
         wanted: Match,
     ) -> Result<Finding> {
-        // A rename that the change itself makes, or its undoing, is two tracks and not one that moves.
-        let paths =
-            |wanted: fn(&&FileChange) -> bool| change.clone().filter(wanted).map(|file| &file.path).collect();
-        let (added, deleted): (BTreeSet<&OsText>, BTreeSet<&OsText>) =
-            (paths(|file| file.old.is_none()), paths(|file| file.new.is_none()));
-        let mut tracks = Vec::new();
-        for file in change {
-            let is_other_half = |target: &OsText| {
-                (file.new.is_none() && added.contains(target))
-                    || (file.old.is_none() && deleted.contains(target))
-            };
-            tracks.push(Track::new(file, self.lineage(&file.path, start, |target| !is_other_half(target))?));
+        self.facts.check_deadline()?;
+        let mut tracks = tracks(&self.facts, self.timeline, change, start, &mut self.watched)?;
+        let branch = self.branch;
+        let ids = || commits.list(branch).into_iter().map(|commit| branch.commits[commit].id).collect();
+        let finding = reverts::follow(&mut self.facts, self.timeline, &mut tracks, ids, wanted)?;
+        if let Finding::Landed(landings) = &finding
+            && self.keeps_something_withdrawn(&tracks, &commits.list(branch), start, landings)?
+        {
+            return Ok(Finding::Absent);
         }
-        let ids: Vec<Oid> = commits.iter().map(|commit| self.branch.commits[*commit].id).collect();
-        match reverts::follow(&mut self.facts, self.timeline, &mut tracks, &ids, wanted)? {
-            Finding::Landed(landings) if self.a_draft_lingers(&tracks, commits, start, &landings)? => {
-                Ok(Finding::Absent)
-            }
-            finding => Ok(finding),
+        // Half of a rename can fare differently in a change that lacks the other half.
+        let deletes = tracks.iter().any(|track| track.change.new.is_none());
+        let stands_alone =
+            |track: &&Track| !deletes || (track.change.old.is_some() && track.change.new.is_some());
+        if wanted == Match::Outcome {
+            let hopeless = tracks.iter().filter(|track| track.is_hopeless()).filter(stands_alone);
+            self.obstacles.extend(hopeless.map(|track| (track.change.clone(), start)));
         }
+        Ok(finding)
     }
 
-    fn lineage(
-        &mut self,
-        path: &OsText,
-        start: usize,
-        follow: impl Fn(&OsText) -> bool,
-    ) -> Result<Vec<Step>> {
-        let steps = self.timeline.lineage(&self.facts, path, start, follow)?;
-        self.watched.insert(path.clone());
-        self.watched.extend(steps.iter().filter_map(|step| step.renamed_to.clone()));
-        Ok(steps)
-    }
-
-    /// Looks at all that landed before the last of the commits was made, and as many landings past
-    /// the change's own as a rebase of the commits would take. What comes later is other work, even if
-    /// it revives an idea of this branch's.
-    fn a_draft_lingers(
+    fn keeps_something_withdrawn(
         &mut self,
         tracks: &[Track],
         commits: &[usize],
         start: usize,
         landings: &[usize],
     ) -> Result<bool> {
-        let end = landings.last().unwrap_or(&start) + commits.len();
-        let made_at = self.branch.commits[commits[0]].committed_at;
+        let by_path: HashMap<_, _> = tracks.iter().map(|track| (&track.change.path, track)).collect();
+        let is_elsewhere = |target: &OsText| !by_path.contains_key(target);
         let mut files = Vec::new();
-        for (path, drafts) in drafts::collect(self.branch, commits, tracks) {
-            let mut steps = match tracks.iter().find(|track| track.change.path == *path) {
-                Some(track) => track.steps[track.arrival.unwrap_or_default()..].to_vec(),
-                None => self.lineage(path, start, |_| true)?,
+        for (path, detour) in withdrawn::detours(self.branch, commits, tracks, self.timeline, start) {
+            let steps = match by_path.get(path) {
+                Some(track) => track.steps.clone(),
+                None => self.timeline.lineage(&self.facts, path, start, is_elsewhere, &mut self.watched)?,
             };
-            let Some(tip) = steps.last().map(|step| step.new) else { continue };
-            steps.retain(|step| step.at < end || self.timeline.landings[step.at].committed_at <= made_at);
-            files.push((drafts, steps, tip));
+            files.push((detour, steps));
         }
-        self.facts.prepare_deltas(files.iter().flat_map(|(drafts, steps, _)| drafts.deltas_needed(steps)))?;
-        for (drafts, steps, tip) in files {
-            if drafts.linger(&mut self.facts, &steps, tip)? {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+        withdrawn::is_any_kept(&mut self.facts, files, landings)
     }
+}
+
+/// Each file of the change, with what the base has done to it from `start` on.
+pub fn tracks<'c>(
+    facts: &Facts,
+    timeline: &Timeline,
+    change: &'c NetChange,
+    start: usize,
+    watched: &mut BTreeSet<OsText>,
+) -> Result<Vec<Track<'c>>> {
+    // A rename that the change itself makes, or its undoing, is two tracks and not one that moves.
+    let paths =
+        |wanted: fn(&&FileChange) -> bool| change.files().filter(wanted).map(|file| &file.path).collect();
+    let (added, deleted): (BTreeSet<&OsText>, BTreeSet<&OsText>) =
+        (paths(|file| file.old.is_none()), paths(|file| file.new.is_none()));
+    let mut tracks = Vec::new();
+    for file in change.files() {
+        let is_other_half = |target: &OsText| {
+            (file.new.is_none() && added.contains(target)) || (file.old.is_none() && deleted.contains(target))
+        };
+        let steps = timeline.lineage(facts, &file.path, start, |target| !is_other_half(target), watched)?;
+        tracks.push(Track::new(file, steps));
+    }
+    Ok(tracks)
 }

@@ -1,12 +1,12 @@
 //! Chooses which changes to try to prove, and keeps count of the commits that they cover.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::arrival::Match;
-use super::branch::{Branch, Net};
-use super::proof::Prover;
-use super::reverts::Finding;
-use super::timeline::Fork;
+use super::branch::{Branch, NetChange};
+use super::mainline::Fork;
+use super::proof::{Commits, Prover};
+use super::reverts::{Finding, Undoing};
 use crate::error::Result;
 use crate::git::FileChange;
 use crate::model::Oid;
@@ -18,17 +18,21 @@ pub struct Search<'a> {
     /// By the branch's commit.
     pub landed: Vec<bool>,
     pub landings: BTreeSet<usize>,
+    /// Changes that landed and were taken back, with the commits that make them.
+    reverted: Vec<(Commits, Vec<Undoing>)>,
 }
 
 impl<'a> Search<'a> {
     pub fn run(prover: Prover<'a>, base: Oid) -> Result<Search<'a>> {
         let branch = prover.branch;
         let forks = branch.forks(&prover.facts, prover.timeline, base)?;
+        let landed = vec![false; forks.len()];
         let mut search =
-            Search { prover, branch, landed: vec![false; forks.len()], forks, landings: BTreeSet::new() };
+            Search { prover, branch, landed, forks, landings: BTreeSet::new(), reverted: Vec::new() };
         search.squashes()?;
-        let twins = search.twins()?;
+        let same_patch = search.with_same_patch_on_base()?;
         for commit in (0..branch.commits.len()).rev() {
+            search.prover.facts.check_deadline()?;
             let Some(fork) = search.forks[commit] else { continue };
             if !search.landed[commit]
                 && branch.sole_parent(commit).is_some_and(|parent| search.landed[parent])
@@ -38,35 +42,51 @@ impl<'a> Search<'a> {
             if !search.landed[commit] && branch.is_merge(commit) {
                 search.landed[commit] = search.only_catches_up(commit, fork)?;
             } else if !search.landed[commit] {
-                search.pick(commit, fork, twins.contains(&branch.commits[commit].id))?;
+                search.pick(commit, fork, same_patch.contains(&branch.commits[commit].id))?;
             }
         }
         Ok(search)
     }
 
-    fn record(&mut self, commits: &[usize], finding: Finding) {
-        if let Finding::Landed(landings) = finding {
-            commits.iter().for_each(|commit| self.landed[*commit] = true);
-            self.landings.extend(landings);
+    /// What took back work that has not landed again since.
+    pub fn undoings(&self) -> Vec<Undoing> {
+        let mut undoings = BTreeSet::new();
+        for (commits, found) in &self.reverted {
+            let is_news = found.iter().any(|undoing| !undoings.contains(undoing));
+            if is_news && commits.list(self.branch).iter().any(|commit| !self.landed[*commit]) {
+                undoings.extend(found);
+            }
+        }
+        undoings.into_iter().collect()
+    }
+
+    fn record(&mut self, commits: Commits, finding: Finding) {
+        match finding {
+            Finding::Landed(landings) => {
+                commits.list(self.branch).into_iter().for_each(|commit| self.landed[commit] = true);
+                self.landings.extend(landings);
+            }
+            Finding::Reverted(undoings) => self.reverted.push((commits, undoings)),
+            Finding::Absent => {}
         }
     }
 
-    fn change_since(&self, fork: Fork, commit: usize) -> Result<Net> {
-        let mut net = Net::default();
+    fn change_since(&self, fork: Fork, commit: usize) -> Result<NetChange> {
+        let mut net = NetChange::default();
         net.add(&self.prover.facts.tree_changes(&[(fork.commit, self.branch.commits[commit].id)])?.concat());
         Ok(net)
     }
 
     /// All that a commit changed since its fork. `previous` is the last such answer, from which its
     /// parent's follows.
-    fn net(&self, commit: usize, fork: Fork, previous: Option<(usize, Net)>) -> Result<Net> {
+    fn net(&self, commit: usize, fork: Fork, previous: Option<(usize, NetChange)>) -> Result<NetChange> {
         match previous {
             Some((child, mut net)) if self.branch.sole_parent(child) == Some(commit) => {
                 net.take_back(&self.branch.own[child]);
                 Ok(net)
             }
             _ if self.branch.commits[commit..].iter().all(|commit| commit.parents.len() == 1) => {
-                Ok(self.sum(&self.branch.ancestry(commit)))
+                Ok(self.branch.sum(self.branch.ancestry(commit).into_iter()))
             }
             _ => self.change_since(fork, commit),
         }
@@ -78,25 +98,26 @@ impl<'a> Search<'a> {
         for commit in 0..self.branch.commits.len() {
             let Some(fork) = self.forks[commit].filter(|_| !self.landed[commit]) else { continue };
             let net = self.net(commit, fork, previous.take())?;
-            if self.prover.is_possible(net.files(), fork.start) {
-                let commits = self.branch.ancestry(commit);
-                let finding = self.prover.prove(net.files(), &commits, fork.start, Match::Outcome)?;
+            if self.prover.is_possible(&net, fork.start) {
+                let mut finding =
+                    self.prover.prove(&net, &Commits::UpTo(commit), fork.start, Match::Outcome)?;
                 if matches!(finding, Finding::Landed(_))
-                    && !self.earlier_landing_was_reverted(&commits, fork)?
+                    && let Some(undoings) = self.earlier_landing_reverted(commit, fork)?
                 {
-                    self.record(&commits, finding);
+                    finding = Finding::Reverted(undoings);
                 }
+                self.record(Commits::UpTo(commit), finding);
             }
             previous = Some((commit, net));
         }
         Ok(())
     }
 
-    /// Merging the base in moves the fork past any of `commits` that had landed by then. They are then
-    /// no part of the change since that fork, and proving it says nothing of a revert of theirs.
-    fn earlier_landing_was_reverted(&mut self, commits: &[usize], moved: Fork) -> Result<bool> {
+    /// Merging the base in moves the fork past any commits up to `last` that had landed by then. They
+    /// are then no part of the change since that fork, and proving it says nothing of a revert of theirs.
+    fn earlier_landing_reverted(&mut self, last: usize, moved: Fork) -> Result<Option<Vec<Undoing>>> {
         let (timeline, mut previous) = (self.prover.timeline, None);
-        for &commit in commits {
+        for commit in self.branch.ancestry(last) {
             let Some(fork) = self.forks[commit].filter(|fork| fork.start < moved.start) else { continue };
             let net = self.net(commit, fork, previous.take())?;
             let touched_by_then = |file: &FileChange| {
@@ -104,66 +125,51 @@ impl<'a> Search<'a> {
             };
             if net.files().next().is_some()
                 && net.files().all(touched_by_then)
-                && self.prover.prove(
-                    net.files(),
-                    &self.branch.ancestry(commit),
-                    fork.start,
-                    Match::Outcome,
-                )? == Finding::Reverted
+                && let Finding::Reverted(undoings) =
+                    self.prover.prove(&net, &Commits::UpTo(commit), fork.start, Match::Outcome)?
             {
-                return Ok(true);
+                return Ok(Some(undoings));
             }
             previous = Some((commit, net));
         }
-        Ok(false)
-    }
-
-    /// What a line of plain commits, newest first, adds up to.
-    fn sum(&self, commits: &[usize]) -> Net {
-        let mut net = Net::default();
-        commits.iter().rev().for_each(|commit| net.add(&self.branch.own[*commit]));
-        net
+        Ok(None)
     }
 
     /// The upper branch of a stack lands after the lower one, whose lines the base may have edited in
     /// between. Then the two are never on the base together, and each is proved by itself.
     fn later_squash(&mut self, first: usize, fork: Fork) -> Result<()> {
         let run = self.branch.run_from(first);
-        let mut net = self.sum(&run);
-        for skipped in 0..run.len() {
-            if self.prover.is_possible(net.files(), fork.start)
-                && let found @ Finding::Landed(_) =
-                    self.prover.prove(net.files(), &run[skipped..], fork.start, Match::Outcome)?
-            {
-                self.record(&run[skipped..], found);
+        let mut net = self.branch.sum(run.iter().copied());
+        for last in run {
+            if self.prover.is_possible(&net, fork.start) {
+                let commits = Commits::Run { first, last };
+                let finding = self.prover.prove(&net, &commits, fork.start, Match::Outcome)?;
+                self.record(commits, finding);
+            }
+            if self.landed[first] {
                 break;
             }
-            net.take_back(&self.branch.own[run[skipped]]);
+            net.take_back(&self.branch.own[last]);
         }
         Ok(())
     }
 
     /// The commits that `git cherry` marks. It reads every commit up to the one it is given, so it is
     /// asked only as far as the last landing that changed the very files that one of ours did.
-    fn twins(&self) -> Result<Vec<Oid>> {
+    fn with_same_patch_on_base(&self) -> Result<HashSet<Oid>> {
         let timeline = self.prover.timeline;
-        let last_twin = |commit: usize| {
+        let last_alike = |commit: usize| {
             let (own, fork) = (&self.branch.own[commit], self.forks[commit]?);
             let same_files = |at: &usize| {
-                timeline.landings[*at]
-                    .changes
-                    .iter()
-                    .map(|file| &file.path)
-                    .eq(own.iter().map(|file| &file.path))
+                timeline.changes(*at).iter().map(|file| &file.path).eq(own.iter().map(|file| &file.path))
             };
-            timeline.touching(&own.first()?.path, fork.start).map(|(at, _)| at).filter(same_files).last()
+            timeline.touching(&own.first()?.path, fork.start).map(|(at, _)| at).rfind(same_files)
         };
         let open =
             (0..self.landed.len()).filter(|commit| !self.landed[*commit] && !self.was_tried_alone(*commit));
-        match open.filter_map(last_twin).max() {
-            Some(at) => self.prover.facts.git.cherry(timeline.landings[at].commit, self.branch.commits[0].id),
-            None => Ok(Vec::new()),
-        }
+        let Some(at) = open.filter_map(last_alike).max() else { return Ok(HashSet::new()) };
+        let marked = self.prover.facts.git.cherry(timeline.landing(at).commit, self.branch.commits[0].id)?;
+        Ok(marked.into_iter().collect())
     }
 
     /// Whether its own change has been, or will be, looked for as a squash.
@@ -173,12 +179,13 @@ impl<'a> Search<'a> {
 
     /// A pick must repeat the commit's patch. `git cherry` vouches for that where the context is the
     /// same; elsewhere the lines do. Either way a merge has the last word, on white space too.
-    fn pick(&mut self, commit: usize, fork: Fork, has_twin: bool) -> Result<()> {
-        let own = &self.branch.own[commit];
-        if !self.was_tried_alone(commit) && self.prover.is_possible(own.iter(), fork.start) {
-            let wanted = if has_twin { Match::Outcome } else { Match::Patch };
-            let finding = self.prover.prove(own.iter(), &[commit], fork.start, wanted)?;
-            self.record(&[commit], finding);
+    fn pick(&mut self, commit: usize, fork: Fork, same_patch: bool) -> Result<()> {
+        let own = self.branch.sum([commit].into_iter());
+        if !self.was_tried_alone(commit) && self.prover.is_possible(&own, fork.start) {
+            let wanted = if same_patch { Match::Outcome } else { Match::Patch };
+            let commits = Commits::Run { first: commit, last: commit };
+            let finding = self.prover.prove(&own, &commits, fork.start, wanted)?;
+            self.record(commits, finding);
         }
         Ok(())
     }

@@ -1,24 +1,15 @@
-//! The base as a line of landings: its first-parent commits, each with the files that it changed.
+//! What the base's landings did to each file.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Arc, Mutex};
 
-use super::claims::{Claim, claims_in};
 use super::facts::{Facts, Version};
-use crate::error::Result;
-use crate::git::{FileChange, Logged};
-use crate::model::{Oid, OsText, Timestamp};
-
-pub struct Landing {
-    pub commit: Oid,
-    parent: Oid,
-    pub subject: String,
-    pub committed_at: Timestamp,
-    /// For a merge, the commits that came with it, and their subjects.
-    pub members: Vec<(Oid, String)>,
-    /// What it, or one of its members, says that it reverts.
-    pub claims: Vec<Claim>,
-    pub changes: Vec<FileChange>,
-}
+use super::mainline::{Fork, Landing, Mainline};
+use crate::error::{Code, Result};
+use crate::git::FileChange;
+use crate::git::diff::MOST_RENAMES_GUESSED;
+use crate::model::{Oid, OsText};
+use crate::os::parallel::lock;
 
 /// What one landing did to one file.
 #[derive(Clone, Debug)]
@@ -30,96 +21,59 @@ pub struct Step {
     pub renamed_to: Option<OsText>,
 }
 
-#[derive(Clone, Copy)]
-pub struct Fork {
-    pub commit: Oid,
-    /// The position of the first landing that could have brought work built on this commit.
-    pub start: usize,
-    pub first_parent: bool,
-}
-
 #[derive(Default)]
 pub struct Timeline {
-    /// Oldest first.
-    pub landings: Vec<Landing>,
-    forks: HashMap<Oid, Fork>,
+    pub mainline: Arc<Mainline>,
+    /// The position of the first landing whose files are known, and the files of each from there on.
+    first: usize,
+    changes: Vec<Vec<FileChange>>,
     /// For each path, (position, index among that landing's changes).
     touches: HashMap<OsText, Vec<(usize, usize)>>,
+    /// By position, for the landings that have been asked about.
+    additions: Mutex<HashMap<usize, Additions>>,
+}
+
+/// The files that one landing added, as indexes among its changes.
+struct Additions {
+    by_content: HashMap<Version, Vec<usize>>,
+    /// By the path that git takes them to have come from, and whether it looked at them all.
+    by_source: Option<(HashMap<OsText, usize>, bool)>,
 }
 
 impl Timeline {
-    /// The landings that lead to `tip`, from the first that holds `floor` or follows it.
-    /// With a floor that `tip` does not hold, there are none.
-    pub fn load(facts: &Facts, tip: Oid, floor: Oid) -> Result<Timeline> {
-        let log = if tip == floor { Vec::new() } else { facts.git.log(tip, floor)? };
-        let mut timeline = Timeline::arrange(&log, tip, floor);
-        let pairs: Vec<_> =
-            timeline.landings.iter().map(|landing| (landing.parent, landing.commit)).collect();
-        for (at, changes) in facts.tree_changes(&pairs)?.into_iter().enumerate() {
+    /// Reads the files of the landings from position `first` on.
+    pub fn load(facts: &Facts, mainline: Arc<Mainline>, first: usize) -> Result<Timeline> {
+        let landings = &mainline.landings[first..];
+        let pairs: Vec<_> = landings.iter().map(|landing| (landing.parents[0], landing.commit)).collect();
+        let changes = facts.tree_changes(&pairs)?;
+        let mut touches: HashMap<OsText, Vec<_>> = HashMap::new();
+        for (at, changes) in (first..).zip(&changes) {
             for (index, change) in changes.iter().enumerate() {
-                match timeline.touches.get_mut(&change.path) {
+                match touches.get_mut(&change.path) {
                     Some(touches) => touches.push((at, index)),
-                    None => drop(timeline.touches.insert(change.path.clone(), vec![(at, index)])),
+                    None => drop(touches.insert(change.path.clone(), vec![(at, index)])),
                 }
             }
-            timeline.landings[at].changes = changes;
         }
-        Ok(timeline)
+        Ok(Timeline { mainline, first, changes, touches, additions: Mutex::default() })
     }
 
-    fn arrange(log: &[Logged], tip: Oid, floor: Oid) -> Timeline {
-        let mut unplaced: HashMap<Oid, &Logged> = log.iter().map(|commit| (commit.id, commit)).collect();
-        let (mut line, mut next) = (Vec::new(), Some(tip));
-        while let Some(commit) = next.and_then(|id| unplaced.remove(&id)) {
-            line.push(commit);
-            next = commit.parents.first().copied();
-        }
-        let mut timeline = Timeline::default();
-        if next == Some(floor) {
-            timeline.place(floor, 0, true);
-        }
-        for commit in line.into_iter().rev() {
-            let at = timeline.landings.len();
-            let mut members: Vec<&Logged> = Vec::new();
-            let mut pending: Vec<Oid> = commit.parents.iter().skip(1).copied().collect();
-            while let Some(id) = pending.pop() {
-                if id == floor && timeline.forks.is_empty() {
-                    timeline.place(floor, at, false);
-                }
-                if let Some(member) = unplaced.remove(&id) {
-                    pending.extend(&member.parents);
-                    members.push(member);
-                }
-            }
-            let Some(&parent) = commit.parents.first().filter(|_| !timeline.forks.is_empty()) else {
-                continue;
-            };
-            timeline.place(commit.id, at + 1, true);
-            members.iter().for_each(|member| timeline.place(member.id, at, false));
-            timeline.landings.push(Landing {
-                commit: commit.id,
-                parent,
-                subject: commit.subject().to_owned(),
-                claims: members
-                    .iter()
-                    .chain([&commit])
-                    .flat_map(|commit| claims_in(&commit.message))
-                    .collect(),
-                committed_at: commit.committed_at,
-                members: members.iter().map(|member| (member.id, member.subject().to_owned())).collect(),
-                changes: Vec::new(),
-            });
-        }
-        timeline
-    }
-
-    fn place(&mut self, commit: Oid, start: usize, first_parent: bool) {
-        self.forks.insert(commit, Fork { commit, start, first_parent });
+    /// How many landings it knows the files of.
+    pub fn len(&self) -> usize {
+        self.changes.len()
     }
 
     /// `None` for a commit that this timeline does not reach back to.
     pub fn fork(&self, commit: Oid) -> Option<Fork> {
-        self.forks.get(&commit).copied()
+        self.mainline.fork(commit).filter(|fork| fork.start >= self.first)
+    }
+
+    pub fn landing(&self, at: usize) -> &Landing {
+        &self.mainline.landings[at]
+    }
+
+    pub fn changes(&self, at: usize) -> &[FileChange] {
+        &self.changes[at - self.first]
     }
 
     /// The landings from `start` on that changed `path`, with the change.
@@ -127,53 +81,72 @@ impl Timeline {
         &self,
         path: &OsText,
         start: usize,
-    ) -> impl Iterator<Item = (usize, &FileChange)> + use<'_> {
+    ) -> impl DoubleEndedIterator<Item = (usize, &FileChange)> + use<'_> {
         let touches = self.touches.get(path).map_or(&[][..], Vec::as_slice);
         let later = &touches[touches.partition_point(|(at, _)| *at < start)..];
-        later.iter().map(|(at, index)| (*at, &self.landings[*at].changes[*index]))
+        later.iter().map(|(at, index)| (*at, &self.changes(*at)[*index]))
     }
 
     /// The history of the file that was at `path`, followed through the renames that `follow` accepts.
+    /// Every path that it rests on is added to `watched`.
     pub fn lineage(
         &self,
         facts: &Facts,
         path: &OsText,
         start: usize,
         follow: impl Fn(&OsText) -> bool,
+        watched: &mut BTreeSet<OsText>,
     ) -> Result<Vec<Step>> {
         let mut steps = Vec::new();
         let mut touches = self.touching(path, start);
+        watched.insert(path.clone());
         while let Some((at, change)) = touches.next() {
-            let renamed = if change.new.is_none() { self.landings[at].renamed(facts, change)? } else { None };
+            let renamed = if change.new.is_none() { self.renamed(facts, at, change)? } else { None };
             let mut new = change.new;
             if let Some(target) = renamed.filter(|target| follow(&target.path)) {
                 new = target.new;
                 touches = self.touching(&target.path, at + 1);
             }
-            steps.push(Step {
-                at,
-                old: change.old,
-                new,
-                renamed_to: renamed.map(|target| target.path.clone()),
-            });
+            let renamed_to = renamed.map(|target| target.path.clone());
+            watched.extend(renamed_to.clone());
+            steps.push(Step { at, old: change.old, new, renamed_to });
         }
         Ok(steps)
     }
-}
 
-impl Landing {
     /// The addition that is the other half of `deletion`, if it was a rename.
-    fn renamed(&self, facts: &Facts, deletion: &FileChange) -> Result<Option<&FileChange>> {
-        let additions = || self.changes.iter().filter(|change| change.old.is_none());
-        let mut identical = additions().filter(|addition| addition.new == deletion.old);
-        if let (Some(only), None) = (identical.next(), identical.next()) {
-            return Ok(Some(only));
+    fn renamed(&self, facts: &Facts, at: usize, deletion: &FileChange) -> Result<Option<&FileChange>> {
+        let (landing, changes) = (self.landing(at), self.changes(at));
+        let added = || changes.iter().enumerate().filter(|(_, change)| change.old.is_none());
+        let mut known = lock(&self.additions);
+        let additions = known.entry(at).or_insert_with(|| {
+            let mut by_content: HashMap<Version, Vec<usize>> = HashMap::new();
+            added().for_each(|(index, change)| by_content.entry(change.new).or_default().push(index));
+            Additions { by_content, by_source: None }
+        });
+        if let Some(&[only]) = additions.by_content.get(&deletion.old).map(Vec::as_slice) {
+            return Ok(Some(&changes[only]));
         }
-        if additions().next().is_none() {
+        if additions.by_content.is_empty() {
             return Ok(None);
         }
-        let renames = facts.renames(self.parent, self.commit)?;
-        let target = renames.iter().find(|(from, _)| *from == deletion.path);
-        Ok(target.and_then(|(_, to)| additions().find(|addition| addition.path == *to)))
+        let (by_source, complete) = match &mut additions.by_source {
+            Some(asked) => asked,
+            unasked => {
+                let renames = facts.renames(landing.parents[0], landing.commit)?;
+                let by_path: HashMap<_, _> = added().map(|(index, change)| (&change.path, index)).collect();
+                let found =
+                    renames.found.into_iter().filter_map(|(from, to)| Some((from, *by_path.get(&to)?)));
+                unasked.insert((found.collect(), renames.complete))
+            }
+        };
+        match by_source.get(&deletion.path) {
+            None if !*complete => Err(Code::ResourceExhausted.with(format!(
+                "{} is among over {MOST_RENAMES_GUESSED} files that {} deletes or adds, too many to tell renames",
+                deletion.path,
+                landing.commit.short(),
+            ))),
+            found => Ok(found.map(|index| &changes[*index])),
+        }
     }
 }

@@ -14,4 +14,6 @@ pub struct Landed {
     pub landed_in: Vec<Oid>,
     /// The base's commits that took back work which had landed, newest first.
     pub undone_by: Vec<Oid>,
+    /// The base's commits that had brought the work which undoneBy took back, newest first.
+    pub had_landed_in: Vec<Oid>,
 }

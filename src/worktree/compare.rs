@@ -7,18 +7,18 @@ use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
 use super::Repository;
-use super::base::Unmeasurable;
+use super::base::{Base, Unmeasurable};
 use crate::context::Context;
 use crate::error::{IoContext, Result, contain};
-use crate::landed::Landings;
+use crate::landed::{Divergence, Landings};
 use crate::model::{Commit, Landed, Oid, OsText, Timestamp};
-use crate::os::{files, parallel};
+use crate::os::files;
 
 const COMMITS_SHOWN: usize = 50;
 
 /// Raise these numbers with any change to what counts as landed.
-const COMPARISON: &str = "comparison/2";
-const LAST_BASE: &str = "last-base/2";
+const COMPARISON: &str = "comparison/3";
+const LAST_BASE: &str = "last-base/3";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Comparison {
@@ -55,9 +55,31 @@ impl Comparison {
             landed_commits: verdict.landed.len() as i32,
             landed: verdict.landed.len() == self.ids.len(),
             landed_in: verdict.landed_in.clone(),
-            undone_by: Vec::new(),
+            undone_by: verdict.undone.by(),
+            had_landed_in: verdict.undone.landed_in(),
         })
     }
+}
+
+/// As `compare`, for a tip that is a local branch's. Its reflog tells which of the commits that the base
+/// holds are its own work: hashes cannot tell a fast-forward from a branch that was only just cut.
+pub fn compare_branch(
+    context: &Context,
+    repository: &Repository,
+    branch: Option<&OsText>,
+    head: Oid,
+    base: &Base,
+) -> Result<Result<Comparison, Unmeasurable>> {
+    let mut compared = compare(context, repository, head, base.commit)?;
+    if let (Ok(Comparison { verdict: Ok(landings), .. }), Some(branch)) = (&mut compared, branch) {
+        if base.branch.as_ref() == Some(branch) {
+            landings.undone.disown(|_| true);
+        } else {
+            // Without a reflog, the answer from the hashes stands.
+            contain(repository.landings.consult_reflog(landings, branch, head, base.commit))?.ok();
+        }
+    }
+    Ok(compared)
 }
 
 pub fn compare(
@@ -95,7 +117,9 @@ pub fn compare(
         // The old base may have been pruned since, or be another repository's.
         Ok(None) | Err(_) => measure(repository, head, base)?,
     };
-    if let Ok(whole @ Comparison { verdict: Ok(_), changed: Some(_), .. }) = &comparison {
+    if let Ok(whole @ Comparison { verdict: Ok(landings), changed: Some(_), .. }) = &comparison
+        && !landings.provisional
+    {
         cache.put(COMPARISON, &(head, base), whole);
         cache.put(LAST_BASE, &head, &base);
     }
@@ -124,33 +148,23 @@ fn carry_forward(
 }
 
 fn measure(repository: &Repository, head: Oid, base: Oid) -> Result<Result<Comparison, Unmeasurable>> {
-    let git = &repository.git;
-    let judged = || -> Result<_> {
-        let log = git.log(head, base)?;
-        let ids: HashSet<Oid> = log.iter().map(|commit| commit.id).collect();
-        if !log.is_empty() && log.iter().flat_map(|commit| &commit.parents).all(|parent| ids.contains(parent))
-        {
-            return Ok(None);
-        }
-        let verdict = contain(repository.landings.find(&log, base))?;
-        let changed = contain(repository.landings.changed_paths(&log, base))?.ok();
-        Ok(Some((log, verdict, changed)))
-    };
-    let (judged, counts) = parallel::both(judged, || git.ahead_behind(head, base));
-    let Some((log, verdict, changed)) = judged? else {
+    let finder = &repository.landings;
+    let commits = finder.commits_ahead(head, base)?;
+    let ids: HashSet<Oid> = commits.iter().map(|commit| commit.id).collect();
+    if !commits.is_empty()
+        && commits.iter().flat_map(|commit| &commit.parents).all(|parent| ids.contains(parent))
+    {
         return Ok(Err("HEAD and the base have no history in common".into()));
-    };
-    let (ahead, behind) = counts?;
+    }
+    let branch = Divergence { head, base, commits: &commits };
+    let shown = commits.iter().take(COMMITS_SHOWN);
     Ok(Ok(Comparison {
-        ahead,
-        behind,
-        ids: log.iter().map(|commit| commit.id).collect(),
-        shown: log
-            .iter()
-            .take(COMMITS_SHOWN)
-            .map(|commit| (commit.subject().to_owned(), commit.committed_at))
-            .collect(),
-        changed,
-        verdict: verdict.map_err(|error| format!("cannot tell what has landed: {}", error.message)),
+        ahead: commits.len() as i32,
+        behind: finder.behind(branch)?,
+        ids: commits.iter().map(|commit| commit.id).collect(),
+        shown: shown.map(|commit| (commit.subject().to_owned(), commit.committed_at)).collect(),
+        changed: contain(finder.changed_paths(branch))?.ok(),
+        verdict: contain(finder.examine(branch))?
+            .map_err(|error| format!("cannot tell what has landed: {}", error.message)),
     }))
 }

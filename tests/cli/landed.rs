@@ -2,14 +2,15 @@
 
 use crate::support::*;
 
-const MOVES: &str = r#"base() { cd "$ROOT/repo"; }; branch() { cd "$ROOT/tree"; }
-    swap() { edit a.txt $1 "a line $2"; edit a.txt $2 "a line $1"; }; branch"#;
+pub const MOVES: &str = r#"base() { cd "$ROOT/repo"; }; branch() { cd "$ROOT/tree"; }
+    swap() { edit a.txt $1 "a line $2"; edit a.txt $2 "a line $1"; }
+    reformat() { awk '{ gsub(/,/, ",\n\t\t"); gsub(/\047/, "\""); print "\t" $0 "\r" }' $1 > $1.new; mv $1.new $1; }; branch"#;
 const TWO_COMMITS: &str = "edit a.txt 2 draft; put new.txt new; commit one; edit a.txt 2 final; commit two; base; edit a.txt 25 theirs; advance";
 
 /// Plays each step, and checks (landed, ahead) after it, both with all that the store has learnt so
 /// far and with a fresh one.
 #[track_caller]
-fn story(steps: &[(&str, i32, i32)]) -> World {
+pub fn story(steps: &[(&str, i32, i32)]) -> World {
     let w = World::new();
     for (index, (script, landed, ahead)) in steps.iter().enumerate() {
         w.sh(&format!("{MOVES}; {}", script.replace("TWO_COMMITS", TWO_COMMITS)));
@@ -25,14 +26,14 @@ fn story(steps: &[(&str, i32, i32)]) -> World {
             (&json!(landed), &json!(ahead), &json!(landed == ahead)),
             "{script}"
         );
-        for key in ["behind", "landedIn", "commits"] {
+        for key in ["behind", "landedIn", "commits", "undoneBy", "hadLandedIn", "changed"] {
             assert_eq!(warm[key], cold.json()[key], "{key} after {script}");
         }
     }
     w
 }
 
-fn commits(w: &World, revisions: &str) -> Value {
+pub fn commits(w: &World, revisions: &str) -> Value {
     w.sh(&format!("git -C repo rev-parse {revisions}")).lines().collect()
 }
 
@@ -231,7 +232,7 @@ fn an_inverse_patch_counts_beside_an_edit_in_steps_and_across_a_rename() {
 }
 
 #[test]
-fn a_draft_counts_against_a_branch_wherever_it_landed_but_a_later_revival_does_not() {
+fn what_a_branch_withdrew_counts_against_it_wherever_it_landed() {
     let long_lived =
         "edit a.txt 2 x; commit; base; squash; for n in 1 2 3 4; do put c $n; advance; done; branch";
     story(&[(
@@ -259,11 +260,6 @@ fn a_draft_counts_against_a_branch_wherever_it_landed_but_a_later_revival_does_n
     story(&[(
         "edit a.txt 2 x; edit a.txt 10 bad; commit; base; git merge -q --squash feature; edit a.txt 11 next; advance; branch; edit a.txt 10 'a line 10'; commit",
         0,
-        2,
-    )]);
-    story(&[(
-        "put idea 1; edit a.txt 2 x; commit; git rm -q idea; commit; base; squash; for n in 1 2 3; do put c $n; advance; done; put idea 1; advance",
-        2,
         2,
     )]);
 }
@@ -405,8 +401,10 @@ fn a_repeated_question_is_free_and_a_moved_base_costs_only_its_new_commits() {
     assert_eq!(about_history(&w), [""; 0]);
     let range = w.sh("cd repo; put other 1; advance; echo $(git rev-parse main~)..$(git rev-parse main)");
     let calls = about_history(&w);
-    // The new commits, their files, and `keepsBranch`, which any ref that moves can change.
-    assert!(calls.len() == 3 && calls.iter().any(|call| call.contains(&range)), "{calls:?}");
+    // Which refs hold which commits, asked with `rev-list --stdin`, can change with any ref that moves.
+    let calls: Vec<_> =
+        calls.iter().filter(|call| !(call.contains("rev-list") && call.contains("--stdin"))).collect();
+    assert!(calls.len() == 2 && calls[0].contains(&range) && calls[1].contains("diff-tree"), "{calls:?}");
     w.sh("cd repo; git merge -q --no-edit feature~ -s ours; git push -q origin main");
     has(&w.get("tree"), json!({ "ahead": 1, "behind": 4 }));
 }

@@ -7,9 +7,38 @@ use proptest::prelude::*;
 
 use crate::support::*;
 
-/// Three files of ten slots. A slot is a line with fixed lines around it, and holds a word or, as 0, its original text.
+/// Three files of ten slots. A slot is two lines with others around them. It holds a word or, as 0, its
+/// original text.
 const SLOTS: usize = 30;
 type Slots = [u32; SLOTS];
+
+/// In place of a word: the original lines, in the other order.
+const SWAPPED: u32 = u32::MAX;
+
+/// How the base has arranged the slots. None of it brings or takes any of the branch's work.
+#[derive(Clone, Copy, Default)]
+struct Layout {
+    names: [u32; 3],
+    deleted: [bool; 3],
+    style: usize,
+    /// A word in the line below each slot.
+    neighbours: Slots,
+}
+
+impl Layout {
+    fn slot(&self, slot: usize, word: u32) -> String {
+        let call = |name: &str, word: u32| match self.style % 3 {
+            0 => format!("  {name}({slot},'{word}')\n"),
+            1 => format!("\t{name}({slot}, '{word}')\r\n"),
+            _ => format!("{name}(\n    {slot},\n    \"{word}\",\n);\n"),
+        };
+        let lines = match word {
+            SWAPPED => call("then", 0) + &call("slot", 0),
+            _ => call("slot", word) + &call("then", 0),
+        };
+        format!("}}\n{}{lines}{}\n", call("above", 0), call("below", self.neighbours[slot]))
+    }
+}
 
 /// Slots and their new words. The word 0 takes a slot back to how it began.
 type Edit = BTreeMap<usize, u32>;
@@ -23,9 +52,30 @@ enum Event {
     /// The same, with one slot left out or reworded.
     Botched(usize, bool),
     Pick(usize),
-    /// An earlier landing is reverted, with or without saying so.
-    Revert(usize, bool),
+    /// An earlier landing is reverted, counted from the last.
+    Revert(usize, Manner),
     Rename(usize),
+    /// Commits that change nothing.
+    Idle,
+    Reformat,
+    /// The line below each slot is edited, so that no merge of a slot is clean.
+    EditNeighbours,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Manner {
+    Announced,
+    Silent,
+    /// Its files are deleted, and come back without it.
+    DeletedAndAdded,
+}
+
+fn manner() -> impl Strategy<Value = Manner> {
+    prop::sample::select(&[Manner::Announced, Manner::Silent, Manner::DeletedAndAdded][..])
+}
+
+fn disturbance() -> impl Strategy<Value = Event> {
+    prop_oneof![Just(Event::Idle), Just(Event::Reformat), Just(Event::EditNeighbours)]
 }
 
 fn event() -> impl Strategy<Value = Event> {
@@ -34,17 +84,50 @@ fn event() -> impl Strategy<Value = Event> {
         2 => (0..5usize, prop::option::of(0..SLOTS)).prop_map(|(count, other)| Event::Squash(count, other)),
         2 => (0..5usize, any::<bool>()).prop_map(|(count, reworded)| Event::Botched(count, reworded)),
         2 => (0..5usize).prop_map(Event::Pick),
-        2 => (0..9usize, any::<bool>()).prop_map(|(which, said)| Event::Revert(which, said)),
+        2 => (0..9usize, manner()).prop_map(|(which, manner)| Event::Revert(which, manner)),
         1 => (0..3usize).prop_map(Event::Rename),
+        2 => disturbance(),
     ]
 }
 
+/// Any events; or, which chance would seldom give, a landing, a disturbance, and then its revert or a pick.
+fn events() -> impl Strategy<Value = Vec<Event>> {
+    let last =
+        prop_oneof![manner().prop_map(|manner| Event::Revert(0, manner)), (0..5usize).prop_map(Event::Pick)];
+    let aimed = ((0..5usize).prop_map(|count| Event::Squash(count, None)), disturbance(), last);
+    prop_oneof![
+        prop::collection::vec(event(), 1..8),
+        aimed.prop_map(|(first, second, third)| vec![first, second, third])
+    ]
+}
+
+/// What one of the branch's commits does.
+#[derive(Clone, Debug)]
+enum Work {
+    Write(Vec<usize>),
+    Swap(usize),
+    /// Sets these slots back to how they began.
+    Clear(Vec<usize>),
+    RevertPrevious,
+}
+
+fn work() -> impl Strategy<Value = Work> {
+    let slots = || prop::collection::vec(prop_oneof![0..4usize, 0..SLOTS], 1..4);
+    prop_oneof![
+        4 => slots().prop_map(Work::Write),
+        2 => (0..4usize).prop_map(Work::Swap),
+        1 => slots().prop_map(Work::Clear),
+        2 => Just(Work::RevertPrevious),
+    ]
+}
+
+#[derive(Default)]
 struct History {
     stream: String,
     /// The branch after each of its commits; the first is the fork.
     branch: Vec<Slots>,
     base: Slots,
-    names: [u32; 3],
+    layout: Layout,
     /// (slot, word) that the base has been given, and not had reverted.
     received: Vec<(usize, u32)>,
     /// (subject, what it set, what was there before)
@@ -55,7 +138,7 @@ struct History {
 }
 
 impl History {
-    fn write(&mut self, branch: &str, subject: &str, slots: Slots, names: [u32; 3]) {
+    fn write(&mut self, branch: &str, subject: &str, slots: Slots, layout: Layout) {
         self.words += 1;
         self.stream += &format!(
             "commit refs/heads/{branch}\ncommitter T <t@example.com> {} +0000\ndata <<.\n{subject}\n.\n",
@@ -65,14 +148,27 @@ impl History {
             self.stream += "from refs/heads/main\n";
         }
         self.stream += "deleteall\n";
-        for (file, name) in names.iter().enumerate() {
-            let slot =
-                |slot: usize| format!("}}\nabove {slot}\nslot {slot} is {}\nbelow {slot}\n\n", slots[slot]);
-            self.stream += &format!(
-                "M 100644 inline {file}-{name}\ndata <<.\n{}.\n",
-                (file * 10..file * 10 + 10).map(slot).collect::<String>()
-            );
+        for file in (0..3).filter(|file| !layout.deleted[*file]) {
+            let text: String =
+                (file * 10..file * 10 + 10).map(|slot| layout.slot(slot, slots[slot])).collect();
+            self.stream += &format!("M 100644 inline {file}-{}\ndata <<.\n{text}.\n", layout.names[file]);
         }
+    }
+
+    fn commit(&mut self, work: Work) {
+        let mut slots = self.branch[self.branch.len() - 1];
+        match work {
+            Work::Write(written) => written.into_iter().for_each(|slot| slots[slot] = self.words),
+            Work::Swap(slot) => slots[slot] = SWAPPED,
+            Work::Clear(cleared) => cleared.into_iter().for_each(|slot| slots[slot] = 0),
+            Work::RevertPrevious => slots = self.branch[self.branch.len().saturating_sub(2)],
+        }
+        self.write("feature", "work", slots, Layout::default());
+        self.branch.push(slots);
+    }
+
+    fn rearrange(&mut self) {
+        self.write("main", "rearrange", self.base, self.layout);
     }
 
     fn change(&self, from: usize, to: usize) -> Edit {
@@ -87,7 +183,7 @@ impl History {
         let before = edit.keys().map(|slot| (*slot, self.base[*slot])).collect();
         edit.iter().for_each(|(slot, word)| self.base[*slot] = *word);
         self.received.extend(edit.clone());
-        self.write("main", &subject, self.base, self.names);
+        self.write("main", &subject, self.base, self.layout);
         self.landings.push((subject, edit, before));
     }
 
@@ -99,7 +195,9 @@ impl History {
             Event::Squash(count, other) => {
                 let change = self.change(0, count % commits + 1);
                 let untouched =
-                    self.received.iter().all(|(slot, _)| self.branch.iter().all(|slots| slots[*slot] == 0));
+                    self.received.iter().all(|(slot, _)| self.branch.iter().all(|slots| slots[*slot] == 0))
+                        && self.layout.style == 0
+                        && self.layout.neighbours == [0; SLOTS];
                 self.surely_landed = if untouched && !change.is_empty() { count % commits + 1 } else { 0 };
                 self.land(subject, other.map(|slot| (slot, fresh)).into_iter().chain(change).collect());
             }
@@ -114,9 +212,15 @@ impl History {
                 self.surely_landed = 0;
                 self.land(subject, self.change(commit % commits, commit % commits + 1));
             }
-            Event::Revert(which, said) if !self.landings.is_empty() => {
-                let (reverted, edit, before) = self.landings[which % self.landings.len()].clone();
+            Event::Revert(which, manner) if !self.landings.is_empty() => {
+                let (reverted, edit, before) =
+                    self.landings[self.landings.len() - 1 - which % self.landings.len()].clone();
                 if edit.iter().all(|(slot, word)| self.base[*slot] == *word) {
+                    if manner == Manner::DeletedAndAdded {
+                        edit.keys().for_each(|slot| self.layout.deleted[slot / 10] = true);
+                        self.rearrange();
+                        self.layout.deleted = [false; 3];
+                    }
                     // One landing's worth: an earlier one that was only edited away still counts.
                     for part in edit {
                         if let Some(index) = self.received.iter().rposition(|other| *other == part) {
@@ -124,13 +228,25 @@ impl History {
                         }
                     }
                     self.surely_landed = 0;
-                    self.land(if said { format!("Revert \"{reverted}\"") } else { subject }, before);
+                    self.land(
+                        if manner == Manner::Announced { format!("Revert \"{reverted}\"") } else { subject },
+                        before,
+                    );
                 }
             }
             Event::Revert(..) => {}
             Event::Rename(file) => {
-                self.names[file] += 1;
-                self.land(subject, Edit::new());
+                self.layout.names[file] += 1;
+                self.rearrange();
+            }
+            Event::Idle => (0..8).for_each(|_| self.rearrange()),
+            Event::Reformat => {
+                self.layout.style += 1 + self.words as usize % 2;
+                self.rearrange();
+            }
+            Event::EditNeighbours => {
+                self.layout.neighbours = [fresh; SLOTS];
+                self.rearrange();
             }
         }
     }
@@ -140,9 +256,19 @@ impl History {
         !change.is_empty() && change.into_iter().all(|part| self.received.contains(&part))
     }
 
-    /// Whether it lies in a run of commits whose whole change the base has received.
+    /// Whether the base has a word that these commits wrote and then took back.
+    fn keeps_something_withdrawn(&self, from: usize, to: usize) -> bool {
+        (0..SLOTS).any(|slot| {
+            let word = self.base[slot];
+            ![0, self.branch[from][slot], self.branch[to][slot]].contains(&word)
+                && self.branch[from..to].iter().any(|slots| slots[slot] == word)
+        })
+    }
+
+    /// Whether it lies in a run of commits whose whole change the base has received, and no more.
     fn may_have_landed(&self, commit: usize) -> bool {
-        (0..commit).any(|from| (commit..self.branch.len()).any(|to| self.has_arrived(from, to)))
+        let is_landed = |from, to| self.has_arrived(from, to) && !self.keeps_something_withdrawn(from, to);
+        (0..commit).any(|from| (commit..self.branch.len()).any(|to| is_landed(from, to)))
     }
 }
 
@@ -151,20 +277,12 @@ proptest! {
 
     #[test]
     fn no_commit_is_falsely_landed_and_no_faithful_squash_is_missed(
-        commits in prop::collection::vec(prop::collection::vec((prop_oneof![0..4usize, 0..SLOTS], prop::bool::weighted(0.2)), 1..4), 1..6),
-        events in prop::collection::vec(event(), 1..8),
+        commits in prop::collection::vec(work(), 1..6),
+        events in events(),
     ) {
-        let mut history = History {
-            stream: String::new(), branch: vec![[0; SLOTS]], base: [0; SLOTS], names: [0; 3],
-            received: Vec::new(), landings: Vec::new(), surely_landed: 0, words: 0,
-        };
-        history.write("main", "start", history.base, history.names);
-        for edits in commits {
-            let mut slots = *history.branch.last().unwrap();
-            edits.into_iter().for_each(|(slot, takes_back)| slots[slot] = if takes_back { 0 } else { history.words });
-            history.write("feature", "work", slots, [0; 3]);
-            history.branch.push(slots);
-        }
+        let mut history = History { branch: vec![[0; SLOTS]], ..History::default() };
+        history.write("main", "start", history.base, history.layout);
+        commits.into_iter().for_each(|work| history.commit(work));
         let w = World::empty();
         w.sh("git init -q -b feature repo");
         for event in events {

@@ -1,0 +1,131 @@
+//! The base as a line of landings: its first-parent commits, each with the commits that it merged.
+
+use std::collections::HashMap;
+
+use super::claims::{Claim, claims_in};
+use crate::error::Result;
+use crate::git::{Git, Logged};
+use crate::model::Oid;
+
+pub struct Landing {
+    pub commit: Oid,
+    pub parents: Vec<Oid>,
+    pub subject: String,
+    /// For a merge, the commits that came with it, and their subjects.
+    pub members: Vec<(Oid, String)>,
+}
+
+/// One of the base's commits, as a place to build on.
+#[derive(Clone, Copy)]
+pub struct Fork {
+    pub commit: Oid,
+    /// The position of the first landing that could have brought work built on this commit. For a
+    /// member of a merge, that is the merge.
+    pub start: usize,
+    pub first_parent: bool,
+}
+
+#[derive(Default)]
+pub struct Mainline {
+    /// Oldest first. A landing's index here is its position.
+    pub landings: Vec<Landing>,
+    forks: HashMap<Oid, Fork>,
+    /// The positions of the landings that say, or whose members say, that they revert something.
+    claims: Vec<(usize, Vec<Claim>)>,
+}
+
+impl Landing {
+    pub fn commits(&self) -> impl Iterator<Item = Oid> {
+        self.members.iter().map(|(id, _)| *id).chain([self.commit])
+    }
+
+    pub fn may_be_meant(&self, claim: &Claim) -> bool {
+        claim.suggests(self.commit, &self.subject)
+            || self.members.iter().any(|(member, subject)| claim.suggests(*member, subject))
+    }
+}
+
+impl Mainline {
+    /// The landings that lead to `tip`, from the first that merges `floor` or follows it.
+    /// With a floor that `tip` does not hold, there are none.
+    pub fn load(git: &Git, tip: Oid, floor: Oid) -> Result<Mainline> {
+        let log = if tip == floor { Vec::new() } else { git.log(tip, floor)? };
+        let mainline = Mainline::arrange(&log, tip, floor);
+        match (mainline.fork(floor), mainline.landings.first()) {
+            // The log has left out the members of that merge from the floor down.
+            (Some(Fork { first_parent: false, .. }), Some(merge)) => {
+                let floor = merge.parents[0];
+                Ok(Mainline::arrange(&git.log(tip, floor)?, tip, floor))
+            }
+            _ => Ok(mainline),
+        }
+    }
+
+    fn arrange(log: &[Logged], tip: Oid, floor: Oid) -> Mainline {
+        let mut unplaced: HashMap<Oid, &Logged> = log.iter().map(|commit| (commit.id, commit)).collect();
+        let (mut line, mut next) = (Vec::new(), Some(tip));
+        while let Some(commit) = next.and_then(|id| unplaced.remove(&id)) {
+            line.push(commit);
+            next = commit.parents.first().copied();
+        }
+        let mut mainline = Mainline::default();
+        if next == Some(floor) {
+            mainline.place(floor, 0, true);
+        }
+        for commit in line.into_iter().rev() {
+            let at = mainline.landings.len();
+            let mut members: Vec<&Logged> = Vec::new();
+            let mut pending: Vec<Oid> = commit.parents.iter().skip(1).copied().collect();
+            while let Some(id) = pending.pop() {
+                if id == floor && mainline.forks.is_empty() {
+                    mainline.place(floor, at, false);
+                }
+                if let Some(member) = unplaced.remove(&id) {
+                    pending.extend(&member.parents);
+                    members.push(member);
+                }
+            }
+            if commit.parents.is_empty() || mainline.forks.is_empty() {
+                continue;
+            }
+            mainline.place(commit.id, at + 1, true);
+            members.iter().for_each(|member| mainline.place(member.id, at, false));
+            let messages = members.iter().chain([&commit]).map(|commit| &commit.message);
+            let claims: Vec<Claim> = messages.flat_map(|message| claims_in(message)).collect();
+            mainline.claims.extend((!claims.is_empty()).then_some((at, claims)));
+            mainline.landings.push(Landing {
+                commit: commit.id,
+                parents: commit.parents.clone(),
+                subject: commit.subject().to_owned(),
+                members: members.iter().map(|member| (member.id, member.subject().to_owned())).collect(),
+            });
+        }
+        mainline
+    }
+
+    fn place(&mut self, commit: Oid, start: usize, first_parent: bool) {
+        self.forks.insert(commit, Fork { commit, start, first_parent });
+    }
+
+    /// `None` for a commit that this line does not reach back to.
+    pub fn fork(&self, commit: Oid) -> Option<Fork> {
+        self.forks.get(&commit).copied()
+    }
+
+    /// The commits of the landings from `start` on.
+    pub fn commits_from(&self, start: usize) -> impl Iterator<Item = Oid> {
+        self.landings[start..].iter().flat_map(Landing::commits)
+    }
+
+    /// What the landings from `start` on say that they revert, by position.
+    pub fn claims_from(&self, start: usize) -> impl Iterator<Item = (usize, &[Claim])> {
+        let later = &self.claims[self.claims.partition_point(|(at, _)| *at < start)..];
+        later.iter().map(|(at, claims)| (*at, &claims[..]))
+    }
+
+    /// The positions of the landings that name one of `commits` as what they revert.
+    pub fn naming_any(&self, commits: &[Oid]) -> Vec<usize> {
+        let names_one = |claim: &Claim| commits.iter().any(|commit| claim.names(*commit));
+        self.claims_from(0).filter(|(_, claims)| claims.iter().any(names_one)).map(|(at, _)| at).collect()
+    }
+}

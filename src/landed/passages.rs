@@ -1,0 +1,221 @@
+//! Knows a change by its passages, and counts them in other versions of the file.
+//!
+//! A passage is a line, or a join of neighbouring lines, that a change adds or removes. Joins show the
+//! order of lines, and where a line was put in or taken out. A passage is looked for as a run of words,
+//! so it is still found after a formatter has indented, spaced, wrapped or quoted it differently.
+//!
+//! Passages only ever count against a landing. Proof of one is left to merges.
+
+use std::collections::HashMap;
+
+use bstr::ByteSlice;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::contents::Content;
+
+/// What a text is taken to be made of.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Unit {
+    /// Words and operators, without what formatters add and drop.
+    Word,
+    /// Whole lines, byte for byte, and the file's mode: for changes that words do not show.
+    Line,
+}
+
+const LAYOUT: &[u8] = b" \t\r\n\x0c\"'`,;()[]{}\\";
+const EDGE_OF_FILE: u64 = 0x51ed_270b_7f4a_7c15;
+const RADIX: u64 = 0x9e37_79b9_7f4a_7c15;
+
+pub struct Text {
+    /// A rolling hash of the first N units, from which that of any run of them follows.
+    sums: Vec<u64>,
+    /// The unit at which each line starts, and then the end. Lines with no units are left out.
+    breaks: Vec<usize>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Passage {
+    first_unit: u64,
+    length: usize,
+    hash: u64,
+}
+
+/// A passage that one text has more often than another.
+#[derive(Clone, Copy)]
+pub struct Difference {
+    pub passage: Passage,
+    pub is_join: bool,
+    /// How many more times the new text has it. Never zero.
+    pub gain: i32,
+}
+
+impl Text {
+    pub fn new(content: &Content, unit: Unit) -> Text {
+        let mut text = Text { sums: vec![0], breaks: vec![0] };
+        text.push(EDGE_OF_FILE);
+        text.end_line();
+        let traits = if unit == Unit::Line { &content.traits[..] } else { &[] };
+        for line in traits.lines_with_terminator().chain(content.text.lines_with_terminator()) {
+            match unit {
+                Unit::Word => text.push_words(line),
+                Unit::Line => text.push(xxh3_64(line)),
+            }
+            text.end_line();
+        }
+        text.push(!EDGE_OF_FILE);
+        text.end_line();
+        text
+    }
+
+    fn push_words(&mut self, line: &[u8]) {
+        let is_letter = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii();
+        for word in line.chunk_by(|one, next| is_letter(one) && is_letter(next)) {
+            if is_letter(&word[0]) || !LAYOUT.contains(&word[0]) {
+                self.push(xxh3_64(word));
+            }
+        }
+    }
+
+    fn push(&mut self, unit: u64) {
+        self.sums.push(self.sums[self.len()].wrapping_mul(RADIX).wrapping_add(unit));
+    }
+
+    fn end_line(&mut self) {
+        if self.breaks.last() != Some(&self.len()) {
+            self.breaks.push(self.len());
+        }
+    }
+
+    /// In units.
+    pub fn len(&self) -> usize {
+        self.sums.len() - 1
+    }
+
+    /// How many more units `self` has than `earlier`.
+    pub fn growth_since(&self, earlier: &Text) -> isize {
+        self.len() as isize - earlier.len() as isize
+    }
+
+    fn hash(&self, start: usize, length: usize) -> u64 {
+        self.sums[start + length]
+            .wrapping_sub(self.sums[start].wrapping_mul(RADIX.wrapping_pow(length as u32)))
+    }
+
+    /// Every run of `count` lines.
+    fn runs(&self, count: usize) -> impl Iterator<Item = Passage> {
+        self.breaks.windows(count + 1).map(move |breaks| {
+            let (start, length) = (breaks[0], breaks[count] - breaks[0]);
+            Passage { first_unit: self.hash(start, 1), length, hash: self.hash(start, length) }
+        })
+    }
+
+    /// The runs of `count` lines that the two texts do not have equally often.
+    fn differing_runs(&self, new: &Text, count: usize) -> Vec<Passage> {
+        let (old, new): (Vec<_>, Vec<_>) = (self.runs(count).collect(), new.runs(count).collect());
+        let same = |(one, other): &(&Passage, &Passage)| one == other;
+        let start = old.iter().zip(&new).take_while(same).count();
+        let end = old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(same).count();
+        let mut gains: HashMap<Passage, i32> = HashMap::new();
+        old[start..old.len() - end].iter().for_each(|run| *gains.entry(*run).or_default() -= 1);
+        new[start..new.len() - end].iter().for_each(|run| *gains.entry(*run).or_default() += 1);
+        gains.into_iter().filter(|(_, gain)| *gain != 0).map(|(run, _)| run).collect()
+    }
+
+    pub fn differences(&self, new: &Text) -> Vec<Difference> {
+        let lines = self.differing_runs(new, 1);
+        // Lines that trade places between equal neighbours show only in longer joins.
+        let mut joins = [2, 3, 5, 9].into_iter().map(|count| self.differing_runs(new, count));
+        let joins = joins.find(|joins| !joins.is_empty()).unwrap_or_default();
+        let passages = [&lines[..], &joins[..]].concat();
+        let counter = Counter::new(&passages);
+        let (before, after) = (counter.count_in(self), counter.count_in(new));
+        let difference = |(index, passage)| Difference {
+            passage,
+            is_join: index >= lines.len(),
+            gain: after[index] - before[index],
+        };
+        passages.into_iter().enumerate().map(difference).filter(|found| found.gain != 0).collect()
+    }
+}
+
+/// Counts many passages in one pass over a text.
+pub struct Counter {
+    /// Each distinct passage, sorted, and for each of those asked for its place among them.
+    distinct: Vec<Passage>,
+    places: Vec<usize>,
+    /// Each distinct first unit and length, sorted.
+    shapes: Vec<(u64, usize)>,
+}
+
+impl Counter {
+    pub fn new(passages: &[Passage]) -> Counter {
+        let mut distinct = passages.to_vec();
+        distinct.sort_unstable();
+        distinct.dedup();
+        let places =
+            passages.iter().map(|passage| distinct.partition_point(|other| other < passage)).collect();
+        let mut shapes: Vec<_> =
+            distinct.iter().map(|passage| (passage.first_unit, passage.length)).collect();
+        shapes.dedup();
+        Counter { distinct, places, shapes }
+    }
+
+    pub fn of(differences: &[Difference]) -> Counter {
+        Counter::new(&differences.iter().map(|difference| difference.passage).collect::<Vec<_>>())
+    }
+
+    /// How often the text has each passage, wherever its lines break.
+    pub fn count_in(&self, text: &Text) -> Vec<i32> {
+        if self.distinct.is_empty() {
+            return Vec::new();
+        }
+        let mut counts = vec![0; self.distinct.len()];
+        for start in 0..text.len() {
+            let first_unit = text.hash(start, 1);
+            let shapes = &self.shapes[self.shapes.partition_point(|(unit, _)| *unit < first_unit)..];
+            let fits = |(unit, length): &&(u64, usize)| *unit == first_unit && start + length <= text.len();
+            for &(_, length) in shapes.iter().take_while(fits) {
+                let passage = Passage { first_unit, length, hash: text.hash(start, length) };
+                if let Ok(place) = self.distinct.binary_search(&passage) {
+                    counts[place] += 1;
+                }
+            }
+        }
+        self.places.iter().map(|place| counts[*place]).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn words(text: &str) -> Text {
+        Text::new(&Content { text: text.into(), traits: Vec::new() }, Unit::Word)
+    }
+
+    #[test]
+    fn formatting_is_no_difference_but_order_and_operators_are() {
+        let differs = |old, new| !words(old).differences(&words(new)).is_empty();
+        assert!(!differs("log(user,'x')\nend\n", "\tlog(\r\n  user,\r\n  \"x\",\r\n);\r\nend"));
+        assert!(differs("a < b\n", "a <= b\n"));
+        assert!(differs("a\nb\n", "b\na\n"));
+        assert!(differs("-\na\n-\nb\n-\n", "-\nb\n-\na\n-\n"));
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn a_passage_is_counted_wherever_the_lines_break(old in "([a-c][ \n]){0,20}", new in "([a-c][ \n]){0,20}") {
+            let differences = words(&old).differences(&words(&new));
+            let counter = Counter::of(&differences);
+            let before = counter.count_in(&words(&old.replace('\n', " ")));
+            let after = counter.count_in(&words(&new.replace(' ', "\n")));
+            for (index, difference) in differences.iter().enumerate() {
+                prop_assert_eq!(difference.gain, after[index] - before[index]);
+            }
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! Tells by its passages whether a later version of a file is back to how it was before a patch.
+
+use std::io;
+
+use serde::Serialize;
+
+use super::contents::{self, Contents};
+use super::facts::{Facts, Version};
+use super::passages::{Counter, Difference, Text, Unit};
+use crate::error::Result;
+use crate::git::Git;
+
+/// A patch from `old` to `new`, and what became of the file after it had `landed`.
+#[derive(Clone, Serialize)]
+pub struct Aftermath {
+    pub old: Version,
+    pub new: Version,
+    pub landed: Version,
+    /// The version that the first of `versions` replaced.
+    pub before: Version,
+    pub versions: Vec<Version>,
+}
+
+/// For each aftermath, the first of its versions that has undone the patch.
+pub fn first_steps(facts: &Facts, aftermaths: &[Aftermath]) -> Result<Vec<Option<usize>>> {
+    facts.answers("restored/1", aftermaths, read_all)
+}
+
+fn read_all(git: &Git, aftermaths: &[Aftermath]) -> Result<Vec<Option<usize>>> {
+    let mut versions = Vec::new();
+    for Aftermath { old, new, landed, before, versions: later } in aftermaths {
+        versions.extend([old, new, landed, before].into_iter().chain(later));
+    }
+    contents::read(git, versions, |contents| aftermaths.iter().map(|one| first_step(one, contents)).collect())
+}
+
+/// How often one version has each of the patch's passages, and how long it is.
+struct Tally {
+    counts: Vec<i32>,
+    length: isize,
+}
+
+struct Patch {
+    differences: Vec<Difference>,
+    growth: isize,
+    in_old: Vec<i32>,
+    in_landed: Vec<i32>,
+}
+
+fn first_step(aftermath: &Aftermath, contents: &mut Contents) -> io::Result<Option<usize>> {
+    let (old, new) = (contents.read()?, contents.read()?);
+    let compared = |unit| {
+        let (old, new) = (Text::new(&old, unit), Text::new(&new, unit));
+        (unit, old.differences(&new), new.growth_since(&old), old)
+    };
+    let by_words = Some(compared(Unit::Word)).filter(|(_, differences, ..)| !differences.is_empty());
+    let (unit, differences, growth, old) = by_words.unwrap_or_else(|| compared(Unit::Line));
+    let counter = Counter::of(&differences);
+    let mut tally = || {
+        let text = Text::new(&contents.read()?, unit);
+        io::Result::Ok(Tally { counts: counter.count_in(&text), length: text.len() as isize })
+    };
+    let patch = Patch { differences, growth, in_old: counter.count_in(&old), in_landed: tally()?.counts };
+
+    let (mut before, mut was_deleted, mut found) = (tally()?, false, None);
+    for (step, version) in aftermath.versions.iter().enumerate() {
+        let after = tally()?;
+        if version.is_none() {
+            was_deleted = true;
+            continue;
+        }
+        if found.is_none() && patch.is_undone(&before, &after, was_deleted) {
+            found = Some(step);
+        }
+        (before, was_deleted) = (after, false);
+    }
+    Ok(found)
+}
+
+impl Patch {
+    /// Whether nothing that the patch added is left, and what it removed is back.
+    fn is_undone(&self, before: &Tally, after: &Tally, was_deleted: bool) -> bool {
+        let select = |wanted: fn(&Difference) -> bool| -> Vec<usize> {
+            (0..self.differences.len()).filter(|index| wanted(&self.differences[*index])).collect()
+        };
+        let (added, lines) = (select(|it| it.gain > 0), select(|it| !it.is_join));
+        let (removed_lines, broken_joins) =
+            (select(|it| it.gain < 0 && !it.is_join), select(|it| it.gain < 0 && it.is_join));
+        // Other work can add and remove the same lines elsewhere, so either of two comparisons will do.
+        let reversed = |index: usize, from: &[i32], to: &Tally| {
+            let gain = self.differences[index].gain;
+            (from[index] - to.counts[index]) * gain.signum() >= gain.abs()
+        };
+        let is_gone = |index: usize, tally: &Tally| {
+            tally.counts[index] <= self.in_old[index] || reversed(index, &self.in_landed, tally)
+        };
+        let reversed_now = |index: &usize| reversed(*index, &before.counts, after);
+        let is_back = |index: &usize| reversed_now(index) || reversed(*index, &self.in_landed, after);
+
+        if !added.iter().all(|index| is_gone(*index, after) || reversed_now(index)) {
+            return false;
+        }
+        // A file that returns without the change has lost it, whatever stands in its place.
+        if was_deleted && added.iter().any(|index| !is_gone(*index, before)) {
+            return true;
+        }
+        // Lines that were reworded are gone too. Those that were taken out leave their neighbours joined
+        // again or, where the neighbours have been edited, the file shorter by just so much.
+        let only_inserts = !lines.is_empty() && removed_lines.is_empty();
+        let rejoined = broken_joins.iter().filter(|index| is_back(index)).count();
+        let is_rejoined = if only_inserts { rejoined * 2 > broken_joins.len() } else { rejoined > 0 };
+        let all_at_once = !lines.is_empty()
+            && lines.iter().all(reversed_now)
+            && (!only_inserts || before.length - after.length == self.growth);
+        // A line that recurs can be back in its place, and yet no more frequent.
+        let all_in_place = rejoined > 0 && rejoined == broken_joins.len();
+        all_in_place || (removed_lines.iter().all(is_back) && (is_rejoined || all_at_once))
+    }
+}

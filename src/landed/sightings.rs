@@ -1,0 +1,209 @@
+//! Finds, by their passages, the base's steps that brought something which the branch has withdrawn.
+
+use std::io;
+
+use serde::{Deserialize, Serialize};
+
+use super::contents::{self, Content, Contents};
+use super::facts::{Facts, Version};
+use super::passages::{Counter, Difference, Text, Unit};
+use crate::error::Result;
+use crate::git::Git;
+
+/// One file, on the branch and on the base.
+#[derive(Clone, Serialize)]
+pub struct FileHistory {
+    pub first: Version,
+    pub last: Version,
+    /// What the branch's commits did to it: (old, new).
+    pub patches: Vec<(Version, Version)>,
+    /// The base's version at the fork, and after each step.
+    pub on_base: Vec<Version>,
+}
+
+/// How much of one commit's withdrawn work a step brought.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Evidence {
+    /// Its lines, beside the same neighbours.
+    Whole,
+    /// Its lines, though perhaps elsewhere.
+    Lines,
+    /// Some of it, in the place of what it replaced.
+    InPlace,
+    Trace,
+}
+
+/// A step that brought something withdrawn, which no later step has taken out again.
+#[derive(Serialize, Deserialize)]
+pub struct Sighting {
+    pub step: usize,
+    /// The branch's version that had it.
+    pub version: Version,
+    pub evidence: Evidence,
+}
+
+pub fn find(facts: &Facts, files: &[FileHistory]) -> Result<Vec<Vec<Sighting>>> {
+    facts.answers("sightings/1", files, read_all)
+}
+
+/// Words see through formatting. Lines see what is withdrawn of formatting, modes and binary files.
+const UNITS: [Unit; 2] = [Unit::Word, Unit::Line];
+
+/// What one commit did, or took back, that is in neither the branch's first version nor its last.
+struct Piece {
+    version: Version,
+    unit: Unit,
+    differences: Vec<Difference>,
+    /// How often the first version and the last have each passage.
+    ends: Vec<(i32, i32)>,
+    growth: isize,
+}
+
+fn read_all(git: &Git, files: &[FileHistory]) -> Result<Vec<Vec<Sighting>>> {
+    let mut versions = Vec::new();
+    for file in files {
+        versions.extend([file.first, file.last, file.on_base[file.on_base.len() - 1]]);
+        versions.extend(file.patches.iter().flat_map(|(old, new)| [old, new]));
+    }
+    let pieces: Vec<Vec<Piece>> =
+        contents::read(git, versions, |contents| files.iter().map(|file| pieces(file, contents)).collect())?;
+
+    let wanted = files.iter().zip(&pieces).filter(|(_, pieces)| !pieces.is_empty());
+    let versions = wanted.flat_map(|(file, _)| &file.on_base).copied().collect();
+    contents::read(git, versions, |contents| {
+        files.iter().zip(&pieces).map(|(file, pieces)| sightings(file, pieces, contents)).collect()
+    })
+}
+
+fn texts(content: &Content) -> [Text; 2] {
+    UNITS.map(|unit| Text::new(content, unit))
+}
+
+/// The pieces of which the base's tip has any sign. For the others, its history need not be read.
+fn pieces(file: &FileHistory, contents: &mut Contents) -> io::Result<Vec<Piece>> {
+    let (first, last, tip) = (texts(&contents.read()?), texts(&contents.read()?), texts(&contents.read()?));
+    let mut pieces = Vec::new();
+    for &(old_version, new_version) in &file.patches {
+        let (old, new) = (texts(&contents.read()?), texts(&contents.read()?));
+        for (index, unit) in UNITS.into_iter().enumerate() {
+            let differences = old[index].differences(&new[index]);
+            let counter = Counter::of(&differences);
+            let [in_first, in_last, in_tip, in_new] =
+                [&first, &last, &tip, &new].map(|texts| counter.count_in(&texts[index]));
+            // The patch leads to its new version, and read backwards to its old one.
+            for (version, direction) in [(new_version, 1), (old_version, -1)] {
+                let growth = new[index].growth_since(&old[index]) * direction as isize;
+                let mut piece = Piece { version, unit, differences: Vec::new(), ends: Vec::new(), growth };
+                let mut is_at_tip = false;
+                for (at, difference) in differences.iter().enumerate() {
+                    let gain = difference.gain * direction;
+                    let count = if direction == 1 { in_new[at] } else { in_new[at] + gain };
+                    if exceeds(count, in_first[at], gain) && exceeds(count, in_last[at], gain) {
+                        piece.differences.push(Difference { gain, ..*difference });
+                        piece.ends.push((in_first[at], in_last[at]));
+                        is_at_tip |= exceeds(in_tip[at], in_last[at], gain);
+                    }
+                }
+                pieces.extend(is_at_tip.then_some(piece));
+            }
+        }
+    }
+    Ok(pieces)
+}
+
+/// Whether `count` lies beyond `other`, in the direction of `gain`.
+fn exceeds(count: i32, other: i32, gain: i32) -> bool {
+    (count - other).signum() == gain.signum()
+}
+
+fn sightings(file: &FileHistory, pieces: &[Piece], contents: &mut Contents) -> io::Result<Vec<Sighting>> {
+    if pieces.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut watches = UNITS.map(|unit| Watch::new(unit, pieces));
+    for index in 0..file.on_base.len() {
+        let content = contents.read()?;
+        watches.iter_mut().for_each(|watch| watch.see(index, &content));
+    }
+    Ok(watches.into_iter().flat_map(|watch| watch.open).map(|(sighting, _)| sighting).collect())
+}
+
+/// Follows the pieces of one unit through the base's versions.
+struct Watch<'a> {
+    unit: Unit,
+    pieces: Vec<&'a Piece>,
+    /// The differences of all the pieces, end to end.
+    differences: Vec<Difference>,
+    counter: Counter,
+    /// The counts in the version before, and its length.
+    before: (Vec<i32>, isize),
+    /// Sightings so far, each with the differences that it brought and that are still there.
+    open: Vec<(Sighting, Vec<usize>)>,
+}
+
+impl<'a> Watch<'a> {
+    fn new(unit: Unit, pieces: &'a [Piece]) -> Watch<'a> {
+        let pieces: Vec<_> = pieces.iter().filter(|piece| piece.unit == unit).collect();
+        let differences: Vec<_> = pieces.iter().flat_map(|piece| &piece.differences).copied().collect();
+        let counter = Counter::of(&differences);
+        Watch { unit, pieces, differences, counter, before: Default::default(), open: Vec::new() }
+    }
+
+    fn see(&mut self, index: usize, content: &Content) {
+        if self.pieces.is_empty() {
+            return;
+        }
+        let text = Text::new(content, self.unit);
+        let (before, length) =
+            std::mem::replace(&mut self.before, (self.counter.count_in(&text), text.len() as isize));
+        let Some(step) = index.checked_sub(1) else { return };
+        let (after, growth) = (&self.before.0, self.before.1 - length);
+        self.open.retain_mut(|(_, brought)| {
+            brought.retain(|at| !exceeds(before[*at], after[*at], self.differences[*at].gain));
+            !brought.is_empty()
+        });
+        let mut offset = 0;
+        for piece in &self.pieces {
+            let is_brought = |own: &usize| {
+                let (at, gain, (first, last)) =
+                    (offset + own, piece.differences[*own].gain, piece.ends[*own]);
+                let is_the_work_itself = after[at] - before[at] == last - first;
+                exceeds(after[at], before[at], gain) && exceeds(after[at], last, gain) && !is_the_work_itself
+            };
+            let brought: Vec<usize> = (0..piece.differences.len()).filter(is_brought).collect();
+            if !brought.is_empty() {
+                let sighting =
+                    Sighting { step, version: piece.version, evidence: piece.weigh(&brought, growth) };
+                self.open.push((sighting, brought.iter().map(|own| offset + own).collect()));
+            }
+            offset += piece.differences.len();
+        }
+    }
+}
+
+impl Piece {
+    /// `brought` are the differences that a step made, while the file grew by `growth`.
+    fn weigh(&self, brought: &[usize], growth: isize) -> Evidence {
+        // (how many the step brought, how many the piece has)
+        let share = |kind: fn(&Difference) -> bool| {
+            let found = brought.iter().filter(|index| kind(&self.differences[**index])).count();
+            (found, self.differences.iter().filter(|difference| kind(difference)).count())
+        };
+        let (lines, joins) = (share(|it| !it.is_join), share(|it| it.is_join));
+        let (added, removed) = (share(|it| it.gain > 0), share(|it| it.gain < 0));
+        // Lines that recur all over a file add the same passages, and rival edits remove the same ones.
+        // Only the piece itself does both.
+        let in_place = added.0 > 0 && (removed.0 > 0 || removed.1 == 0);
+        let most_lines = lines.0 * 4 >= lines.1 * 3;
+        let same_size = lines.1 > 0 && growth != 0 && growth == self.growth && self.unit == Unit::Word;
+        if most_lines && (same_size || (in_place && joins.0 * 2 >= joins.1)) {
+            Evidence::Whole
+        } else if most_lines && lines.1 > 0 && self.unit == Unit::Word {
+            Evidence::Lines
+        } else if in_place {
+            Evidence::InPlace
+        } else {
+            Evidence::Trace
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! Guards against a branch that withdrew something which the base has.
+//!
+//! Say that two commits are squashed, and a third then deletes a file that they added. What the
+//! three add up to is on the base, yet the deletion is not. So whatever one commit did and a later one
+//! took back is looked for in all that the base has done since the fork.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::arrival::Track;
+use super::branch::Branch;
+use super::facts::{Facts, Merged, Version};
+use super::sightings::{self, Evidence, FileHistory};
+use super::timeline::{Step, Timeline};
+use crate::error::Result;
+use crate::model::OsText;
+
+/// A file that went through other versions on its way from `first` to `last`.
+pub struct Detour {
+    first: Version,
+    last: Version,
+    /// What each commit did to it: (old, new).
+    patches: Vec<(Version, Version)>,
+}
+
+/// The detours of `commits` (newest first), which fork from the base at `start`.
+pub fn detours<'a>(
+    branch: &'a Branch,
+    commits: &[usize],
+    tracks: &[Track],
+    timeline: &Timeline,
+    start: usize,
+) -> BTreeMap<&'a OsText, Detour> {
+    let net: HashMap<&OsText, _> = tracks.iter().map(|track| (&track.change.path, track.change)).collect();
+    let mut detours = BTreeMap::new();
+    let mut of_the_base: HashMap<&OsText, HashSet<Version>> = HashMap::new();
+    for &commit in commits {
+        for change in &branch.own[commit] {
+            let path = &change.path;
+            let (first, last) = net.get(path).map_or((change.new, change.new), |net| (net.old, net.new));
+            let detour = detours.entry(path).or_insert(Detour { first, last, patches: Vec::new() });
+            // A merge that brings in one of the base's own versions is no work of the branch's.
+            let earlier_versions = || {
+                let earlier = timeline.touching(path, 0).take_while(|(at, _)| *at < start);
+                earlier.map(|(_, change)| change.new).collect()
+            };
+            let is_merged_in = branch.is_merge(commit)
+                && of_the_base.entry(path).or_insert_with(earlier_versions).contains(&change.new);
+            let leaves_the_way =
+                [change.old, change.new].iter().any(|version| ![first, last].contains(version));
+            if leaves_the_way && !is_merged_in {
+                detour.patches.push((change.old, change.new));
+            }
+        }
+    }
+    detours.retain(|_, detour| !detour.patches.is_empty());
+    detours
+}
+
+/// Whether the base has kept something withdrawn. Each file comes with the base's steps since the fork,
+/// and `landings` are the positions of those that brought the branch's work.
+pub fn is_any_kept(
+    facts: &mut Facts,
+    mut files: Vec<(Detour, Vec<Step>)>,
+    landings: &[usize],
+) -> Result<bool> {
+    // A file that ends as the branch has it, or that the base has deleted, keeps nothing.
+    files.retain(|(detour, steps)| {
+        let withdrew_deletion = detour.first.is_some() && detour.patches.iter().any(|(_, new)| new.is_none());
+        steps.last().is_some_and(|tip| tip.new != detour.last && (tip.new.is_some() || withdrew_deletion))
+    });
+    let history = |(detour, steps): &(Detour, Vec<Step>)| FileHistory {
+        first: detour.first,
+        last: detour.last,
+        patches: detour.patches.clone(),
+        on_base: [steps[0].old].into_iter().chain(steps.iter().map(|step| step.new)).collect(),
+    };
+    let histories: Vec<_> = files.iter().map(history).collect();
+    let mut suspects = Vec::new();
+    for ((detour, steps), sightings) in files.iter().zip(sightings::find(facts, &histories)?) {
+        let with_the_work = |step: &Step| landings.binary_search(&step.at).is_ok();
+        // A file that the branch added and deleted came with its work: no matter what has become of it.
+        if detour.last.is_none() && steps.iter().any(|step| step.old.is_none() && with_the_work(step)) {
+            return Ok(true);
+        }
+        let first_seen = suspects.len();
+        for sighting in sightings {
+            let later = &steps[sighting.step..];
+            let needs_merge = match (sighting.evidence, with_the_work(&later[0])) {
+                (Evidence::Whole, _) | (Evidence::Lines, true) => false,
+                (Evidence::InPlace, _) | (_, true) => true,
+                (_, false) => continue,
+            };
+            suspects.push((sighting.version, detour.last, later, needs_merge));
+        }
+        suspects[first_seen..].sort_by_key(|(.., needs_merge)| *needs_merge);
+    }
+    let merge_of = |&(withdrawn, last, later, _): &(_, _, &[Step], _)| [withdrawn, later[0].new, last];
+    facts.prepare_merges(suspects.iter().filter(|(.., needs_merge)| *needs_merge).map(merge_of))?;
+    for suspect @ &(withdrawn, last, later, needs_merge) in &suspects {
+        // Withdrawing it once more would still change the base's file.
+        let is_there = !needs_merge
+            || matches!(facts.merge(merge_of(suspect))?, Merged::Clean(merged) if merged != later[0].new);
+        if is_there && !is_withdrawn_on_base_too(facts, withdrawn, last, later, landings)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// A rebase brings a commit's work and then its withdrawal. The base can also follow suit later.
+fn is_withdrawn_on_base_too(
+    facts: &mut Facts,
+    withdrawn: Version,
+    last: Version,
+    steps: &[Step],
+    landings: &[usize],
+) -> Result<bool> {
+    let last_landing = steps.iter().rfind(|step| landings.binary_search(&step.at).is_ok());
+    let versions: Vec<Version> = last_landing.into_iter().chain(steps.last()).map(|step| step.new).collect();
+    facts.prepare_holds(versions.iter().map(|version| (*version, withdrawn, last)))?;
+    for version in versions {
+        if facts.holds(version, withdrawn, last)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
