@@ -56,9 +56,9 @@ pub fn branches(
 
     let branches = parallel::map(&measured, |(name, tip, moved_at, base)| {
         let long_lived = Some(*name).filter(|name| long_lived.includes(name, base.as_ref().ok()));
-        let position = contain(detail::position_of(context, repository, *tip, base.clone()))?;
+        let position = contain(detail::position_of(context, repository, Some(name), *tip, base.clone()))?;
         let position = position.unwrap_or_else(|error| Err(error.message));
-        let work = work::gather(context, repository, Some(*tip), &position, long_lived)?;
+        let work = work::gather(context, repository, Some(name), Some(*tip), &position, long_lived)?;
         let holds = holds_on(name);
         let risks: Vec<_> = holds.iter().map(Hold::risk).collect();
         let agent = agents.get(name).map(|agent| agent.name.as_str());

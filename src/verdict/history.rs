@@ -79,7 +79,7 @@ impl History {
         let long_lived = branch.filter(|branch| long_lived.includes(branch, base.as_ref().ok()));
         let position = detail::position(context, opened, base)?;
         Ok(History {
-            work: work::gather(context, repository, opened.head.commit, &position, long_lived)?,
+            work: work::gather(context, repository, branch, opened.head.commit, &position, long_lived)?,
             position,
             keeps_branch: false,
             unpushed: None,

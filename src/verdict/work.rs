@@ -39,6 +39,7 @@ impl LongLived {
 pub fn gather(
     context: &Context,
     repository: &Repository,
+    branch: Option<&OsText>,
     tip: Option<Oid>,
     position: &Position,
     long_lived: Option<&OsText>,
@@ -49,7 +50,7 @@ pub fn gather(
         && !work.on_base.as_ref().is_ok_and(Progress::is_complete)
     {
         let undone = work.on_base.as_ref().is_ok_and(|progress| !progress.undone_by.is_empty());
-        work.on_local = contain(on_local(context, repository, tip, base, undone))?.ok().flatten();
+        work.on_local = contain(on_local(context, repository, branch, tip, base, undone))?.ok().flatten();
     }
     Ok(work)
 }
@@ -58,6 +59,7 @@ pub fn gather(
 fn on_local(
     context: &Context,
     repository: &Repository,
+    branch: Option<&OsText>,
     tip: Oid,
     base: &Base,
     undone: bool,
@@ -69,7 +71,8 @@ fn on_local(
     if shared.contains(&commit) || (undone && !shared.contains(&base.commit)) {
         return Ok(None);
     }
-    let position = detail::position_of(context, repository, tip, Ok(Base { commit, ..base.clone() }))?;
+    let position =
+        detail::position_of(context, repository, branch, tip, Ok(Base { commit, ..base.clone() }))?;
     Ok(progress(repository, &position).ok())
 }
 

@@ -1,7 +1,7 @@
 //! A worktree's base, and its position against that.
 
 use super::base::{self, Base, Unmeasurable, Wish};
-use super::compare::{Comparison, compare};
+use super::compare::{Comparison, compare_branch};
 use super::{OpenedWorktree, Repository};
 use crate::context::Context;
 use crate::error::Result;
@@ -30,18 +30,21 @@ pub fn position(
     match opened.head.commit {
         _ if opened.bare => Ok(Err("this is a bare repository, with no branch checked out".into())),
         None => Ok(Err("HEAD names a branch that has no commits, or that has been deleted".into())),
-        Some(head) => position_of(context, &opened.repository, head, base),
+        Some(head) => position_of(context, &opened.repository, opened.head.branch.as_ref(), head, base),
     }
 }
 
 pub fn position_of(
     context: &Context,
     repository: &Repository,
+    branch: Option<&OsText>,
     tip: Oid,
     base: Result<Base, Unmeasurable>,
 ) -> Result<Position> {
     match base {
-        Ok(base) => Ok(compare(context, repository, tip, base.commit)?.map(|comparison| (base, comparison))),
+        Ok(base) => {
+            Ok(compare_branch(context, repository, branch, tip, &base)?.map(|comparison| (base, comparison)))
+        }
         Err(reason) => Ok(Err(reason)),
     }
 }

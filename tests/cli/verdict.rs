@@ -98,6 +98,21 @@ fn work_merged_into_the_local_branch_is_finished_before_it_is_pushed() {
 }
 
 #[test]
+fn work_that_the_base_took_back_is_not_finished() {
+    for landing in ["squash", "git merge -q feature; git push -q origin main"] {
+        let w = World::new();
+        w.sh(&format!("cd tree; put c 1; commit; cd ../repo; {landing}; git rm -q c; advance"));
+        assert_eq!(w.verdict("tree"), stays(&["unlanded"]), "{landing}");
+        let short = |revision| w.sh(&format!("git -C repo rev-parse --short=8 {revision}"));
+        mentions(
+            w.run("show tree").stdout,
+            &format!("landed in {}, undone by {}", short("main~"), short("main")),
+        );
+        mentions(w.run_in("repo", "list").stdout, " undone");
+    }
+}
+
+#[test]
 fn unpushed_commits_and_an_upstream_that_is_gone() {
     let w = World::new();
     let steps = [
