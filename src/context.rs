@@ -6,6 +6,7 @@ use crate::config::Config;
 use crate::error::Result;
 use crate::home::Home;
 use crate::os::Deadline;
+use crate::os::watch::Watcher;
 use crate::store::{Cache, Store};
 
 /// Opened anew for every call, so a server sees a changed config file as the command line does.
@@ -16,6 +17,8 @@ pub struct Context {
     pub store: Arc<Store>,
     pub cache: Arc<Cache>,
     pub deadline: Deadline,
+    /// Only in a long-lived process.
+    pub watcher: Option<Arc<Watcher>>,
 }
 
 impl Context {
@@ -30,16 +33,21 @@ impl Context {
             store: store.into(),
             cache: cache.into(),
             deadline,
+            watcher: None,
         })
+    }
+
+    pub fn with_deadline(&self, deadline: Deadline) -> Context {
+        Context { deadline, ..self.clone() }
     }
 
     /// For the next item of a batch, which gets the whole time limit to itself.
     pub fn renewed(&self) -> Context {
-        Context { deadline: self.deadline.renewed(), ..self.clone() }
+        self.with_deadline(self.deadline.renewed())
     }
 
     /// For steps that must not stop half-way.
     pub fn uninterruptible(&self) -> Context {
-        Context { deadline: Deadline::default(), ..self.clone() }
+        self.with_deadline(Deadline::default())
     }
 }

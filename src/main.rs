@@ -10,6 +10,7 @@ mod context;
 mod disk;
 mod error;
 mod forecast;
+mod freshness;
 mod git;
 mod home;
 mod landed;

@@ -1,16 +1,19 @@
 //! `git status --porcelain=v2`, with every setting that could hide work overruled.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use bstr::ByteSlice;
+use serde::{Deserialize, Serialize};
 
 use super::run::{Call, unintelligible};
 use super::{Git, records};
 use crate::error::Result;
 use crate::model::{Oid, OsText};
+use crate::os::process::Output;
 
 /// Each list is sorted. A folder's name ends in a slash.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Status {
     pub modified: Vec<OsText>,
     pub untracked: Vec<OsText>,
@@ -26,11 +29,30 @@ pub struct Status {
 impl Git {
     /// For one of many calls that run at once, so git gets no threads of its own.
     pub fn status(&self) -> Result<Status> {
-        read(self.status_call().setting("core.preloadIndex=false"))
+        read(&self.status_call().setting("core.preloadIndex=false").succeed()?)
     }
 
     pub fn status_with_ignored(&self) -> Result<Status> {
-        read(self.status_call().arg("--ignored=matching"))
+        read(&self.status_call().arg("--ignored=matching").succeed()?)
+    }
+
+    /// With the ignored files, and the commit that git found at HEAD. `index` stands in for the real one.
+    pub fn status_and_head(&self, index: Option<&Path>) -> Result<(Status, Option<Oid>)> {
+        let mut call = self.status_call().setting("core.preloadIndex=false").arg("--ignored=matching");
+        if let Some(index) = index {
+            call = call.env("GIT_INDEX_FILE", index);
+        }
+        let output = call.arg("--branch").arg("--no-ahead-behind").succeed()?;
+        let head = records(&output.stdout).find_map(|record| record.strip_prefix(b"# branch.oid "));
+        Ok((read(&output)?, head.and_then(Oid::from_hex)))
+    }
+
+    /// Brings the file times in a copy of the index up to date.
+    pub fn refresh_index_at(&self, copy: &Path) -> Result<()> {
+        let call = self.call("update-index -q --unmerged --ignore-submodules --refresh --force-write-index");
+        let settings = ["splitIndex=false", "untrackedCache=false", "preloadIndex=false", "fsync=index"];
+        let call = settings.iter().fold(call, |call, setting| call.setting(format!("core.{setting}")));
+        call.env("GIT_INDEX_FILE", copy).without_hooks().succeed().map(drop)
     }
 
     fn status_call(&self) -> Call<'_> {
@@ -42,8 +64,7 @@ impl Git {
     }
 }
 
-fn read(call: Call) -> Result<Status> {
-    let output = call.succeed()?;
+fn read(output: &Output) -> Result<Status> {
     let status = parse(&output.stdout).ok_or_else(|| unintelligible("git status"))?;
     let incomplete = output.stderr.lines().find(|line| reports_a_gap(line));
     Ok(Status {

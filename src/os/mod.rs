@@ -3,6 +3,7 @@
 
 mod deadline;
 pub mod entries;
+pub mod file_system;
 pub mod files;
 pub mod liveness;
 pub mod lock;
@@ -11,6 +12,7 @@ pub mod platform;
 pub mod process;
 pub mod signals;
 mod stat;
+pub mod watch;
 
 pub use deadline::Deadline;
 pub use stat::Stat;

@@ -3,6 +3,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
@@ -17,11 +18,15 @@ use crate::os::parallel::lock;
 /// Past this, the older half of the rows is dropped.
 const MAX_BYTES: i64 = 256 << 20;
 
+/// Past this, the values that wait are written at once.
+const MAX_UNWRITTEN_BYTES: usize = 4 << 20;
+
 /// Values wait in memory and are written in one transaction when the cache is dropped.
 pub struct Cache {
     path: Option<PathBuf>,
     connection: OnceLock<Option<Mutex<Connection>>>,
     unwritten: Mutex<HashMap<Key, Vec<u8>>>,
+    unwritten_bytes: AtomicUsize,
 }
 
 type Key = [u8; 16];
@@ -45,7 +50,7 @@ fn decode<V: DeserializeOwned>(key: &Key, stored: &[u8]) -> Option<V> {
 impl Cache {
     /// With no path, values last as long as the call.
     pub fn at(path: Option<PathBuf>) -> Cache {
-        Cache { path, connection: OnceLock::new(), unwritten: Mutex::default() }
+        Cache { path, connection: OnceLock::new(), unwritten: Mutex::default(), unwritten_bytes: 0.into() }
     }
 
     pub fn get<V: DeserializeOwned>(&self, kind: &str, key: &impl Serialize) -> Option<V> {
@@ -76,11 +81,16 @@ impl Cache {
         let key = key_of(kind, key);
         if let Ok(mut stored) = postcard::to_stdvec(value) {
             stored.extend(checksum(&key, &stored));
+            let waiting = self.unwritten_bytes.fetch_add(stored.len(), Ordering::Relaxed);
             lock(&self.unwritten).insert(key, stored);
+            if waiting > MAX_UNWRITTEN_BYTES && self.path.is_some() {
+                self.flush();
+            }
         }
     }
 
     pub fn flush(&self) {
+        self.unwritten_bytes.store(0, Ordering::Relaxed);
         let rows = std::mem::take(&mut *lock(&self.unwritten));
         if rows.is_empty() {
             return;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::NO_RECORD;
 use crate::model::text::counted;
-use crate::model::{Detail, Oid, OsText, Reason, ReasonKind, Risk, RiskKind, Timestamp, Verdict, Worktree};
+use crate::model::{Oid, OsText, Reason, ReasonKind, Risk, RiskKind, Timestamp, Verdict};
 
 /// How long `prune` and `clean` leave finished work alone, unless they are told otherwise.
 pub const DEFAULT_IDLE: Duration = Duration::from_secs(86_400);
@@ -108,18 +108,6 @@ fn rank(kind: ReasonKind) -> u8 {
 /// An unknown time is not idle.
 pub fn is_idle(used_at: Option<Timestamp>, idle: Duration) -> bool {
     used_at.is_some_and(|at| at.age() >= idle)
-}
-
-/// Why `prune` passes a worktree over. The risks that its caller may accept are left to the removal.
-pub fn unfinished(worktree: &Worktree, detail: Option<&Detail>) -> Option<String> {
-    let Some(detail) = detail else { return Some(worktree.error.clone().unwrap_or_default()) };
-    let is_final = |reason: &&Reason| match reason.kind {
-        ReasonKind::Risk(kind) => {
-            matches!(kind, RiskKind::Primary | RiskKind::Unverifiable | RiskKind::Occupied)
-        }
-        _ => true,
-    };
-    detail.verdict.stays_because.iter().find(is_final).map(|reason| reason.message.clone())
 }
 
 #[cfg(test)]

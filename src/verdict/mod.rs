@@ -6,6 +6,7 @@
 mod branches;
 pub mod conditions;
 mod finished;
+mod glance;
 mod history;
 mod rows;
 mod used;
@@ -13,10 +14,11 @@ mod work;
 mod worktrees;
 
 pub use branches::branches;
-pub use finished::{DEFAULT_IDLE, is_idle, unfinished};
+pub use finished::{DEFAULT_IDLE, is_idle};
+pub use glance::{Glance, glance};
 pub use history::History;
 pub use rows::rows;
-pub use worktrees::{Subject, detail_of};
+pub use worktrees::Subject;
 
 use crate::model::OsText;
 

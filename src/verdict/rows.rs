@@ -1,4 +1,4 @@
-//! The rows of a listing. Each costs one `git status`; all else is asked once for a repository, or is
+//! The rows of a listing. Each costs at most one `git status`; all else is asked once for a repository, or is
 //! in the cache.
 
 use std::collections::HashMap;
@@ -90,7 +90,7 @@ fn details(
         let opened = one.opened.as_ref().map_err(Clone::clone)?.as_ref();
         let subject = Subject { located: &one.located, opened, presence };
         let Some(opened) = opened else { return subject.detail(context, None, None) };
-        let status = status_of(opened)?;
+        let status = status_of(context, opened)?;
         let holders = holders[opened.repository.common_dir.as_path()].as_ref().map_err(Clone::clone)?;
         let owned = (opened, row::owner(&presence.agents));
         let history = History::compare(context, owned, against)?.with(owned, holders);

@@ -1,15 +1,14 @@
 //! Puts a worktree's `Detail` together: all that needs no walk of the disk, and the verdict on it.
 
 use super::finished::{Facts, judge};
-use super::{Against, History, used};
+use super::{History, used};
 use crate::context::Context;
 use crate::error::{Result, contain};
+use crate::freshness;
 use crate::git::Status;
 use crate::model::{Detail, Risk, RiskKind, Standing, Uncommitted};
-use crate::os::parallel;
-use crate::presence::{Census, Presence};
+use crate::presence::Presence;
 use crate::risks;
-use crate::store::AgentRow;
 use crate::worktree::sequence::Sequence;
 use crate::worktree::{Link, LocatedWorktree, OpenedWorktree, row};
 
@@ -21,25 +20,8 @@ pub struct Subject<'a> {
     pub presence: &'a Presence,
 }
 
-/// Asks git anew about one worktree. `agents` are those whose directory it is.
-pub fn detail_of(
-    context: &Context,
-    located: &LocatedWorktree,
-    agents: Vec<AgentRow>,
-    against: Against,
-    census: &Census,
-) -> Result<Detail> {
-    let opened = OpenedWorktree::open(context, located)?;
-    let (opened, owner) = (opened.as_ref(), row::owner(&agents));
-    let (status, history) = parallel::both(
-        || opened.map_or(Ok(None), status_of),
-        || opened.map(|opened| History::read(context, opened, owner, against)).transpose(),
-    );
-    Subject { located, opened, presence: &census.of(located, agents) }.detail(context, status?, history?)
-}
-
-pub(super) fn status_of(opened: &OpenedWorktree) -> Result<Option<Status>> {
-    (!opened.bare).then(|| opened.git.status()).transpose()
+pub(super) fn status_of(context: &Context, opened: &OpenedWorktree) -> Result<Option<Status>> {
+    (!opened.bare).then(|| freshness::status(context, opened)).transpose()
 }
 
 impl Subject<'_> {

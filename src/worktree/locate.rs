@@ -7,10 +7,18 @@ use super::link::{Link, LocatedWorktree};
 use super::paths::{canonical, worktree_around};
 use crate::context::Context;
 use crate::error::{Code, Result};
+use crate::os::Stat;
 
 /// A directory with its own `.git`, or one that a listing reports.
 pub fn locate(context: &Context, path: &Path) -> Result<LocatedWorktree> {
     let located = LocatedWorktree::read(&canonical(path)?)?;
+    // A bind mount is the same directory under another name, and no copy.
+    if let Link::Borrowed { owner, .. } = &located.link
+        && let (Ok(ours), Ok(theirs)) = (Stat::of(&located.dir), Stat::of(owner))
+        && ours.is_same_entry(&theirs)
+    {
+        return LocatedWorktree::read(owner);
+    }
     if !matches!(located.link, Link::Absent)
         || located.dir.join(".git").exists()
         || discover::lists_one_of(context, &[&located.dir])?.is_some()

@@ -21,9 +21,9 @@ pub mod sizes;
 mod survey;
 
 pub use label::{label, labels};
-pub use link::{Link, LocatedWorktree, Registration, listed_path, target_of, write_link};
+pub use link::{Link, LocatedWorktree, Registration, folder_of, listed_path, target_of, write_link};
 pub use locate::locate;
-pub use opened::{OpenedWorktree, last_written};
+pub use opened::OpenedWorktree;
 pub use paths::{MAX_PATH_BYTES, canonical, worktree_around};
 pub use repository::Repository;
 pub use roots::IN_TRANSIT;

@@ -1,14 +1,12 @@
 //! A checkout that git answers for.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use super::{LocatedWorktree, Registration, Repository};
 use crate::context::Context;
 use crate::error::Result;
 use crate::git::{Git, Head, Settings};
-use crate::model::Timestamp;
-use crate::os::files;
 
 #[derive(Clone)]
 pub struct OpenedWorktree {
@@ -61,12 +59,4 @@ impl OpenedWorktree {
             own_settings: OnceLock::new(),
         }))
     }
-}
-
-/// When git last wrote this worktree's HEAD, index or reflog.
-pub fn last_written(dir: &Path) -> Option<Timestamp> {
-    let located = LocatedWorktree::read(dir).ok()?;
-    let git_dir = &located.registration()?.git_dir;
-    let written = ["HEAD", "index", "logs/HEAD", "reftable/tables.list"].map(|name| git_dir.join(name));
-    written.iter().filter_map(|file| files::modified_at(file)).max()
 }

@@ -35,7 +35,9 @@ impl Repository {
         // A sparse checkout has such a file too, with nothing in it that matters here.
         let own =
             files::read_small(&git_dir.join("config.worktree"))?.unwrap_or_default().to_ascii_lowercase();
-        Ok(["komrad", "include", "remote", "branch"].iter().any(|section| own.contains_str(section)))
+        let is_routine =
+            |line: &[u8]| matches!(line, b"" | b"[core]" | b"[index]") || Settings::is_routine(line);
+        Ok(!own.lines().map(<[u8]>::trim_ascii).all(is_routine))
     }
 }
 

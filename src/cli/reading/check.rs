@@ -1,3 +1,5 @@
+use std::path::Path;
+
 use clap::Args;
 use serde::Serialize;
 
@@ -8,10 +10,12 @@ use crate::cli::output::{self, Exit};
 use crate::context::Context;
 use crate::error::Result;
 use crate::forecast::{self, Question};
-use crate::model::OsText;
-use crate::ops::worktree::WorktreeAnswer;
+use crate::model::{Detail, Entry, OsText, Risk, Worktree};
+use crate::ops::Operation;
+use crate::ops::worktree::{GetWorktree, WorktreeAnswer};
 use crate::verdict::conditions::{Condition, Evidence, Finding};
-use crate::worktree::{LocatedWorktree, OpenedWorktree};
+use crate::verdict::{self, Against, Glance};
+use crate::worktree::{LocatedWorktree, OpenedWorktree, names};
 
 /// Test conditions on one worktree, for CI and scripts
 ///
@@ -72,16 +76,31 @@ impl Check {
 
     pub fn run(self, context: &Context) -> Result<Exit> {
         let conditions = self.conditions();
-        let answer = self.worktree.read(context)?;
-        let WorktreeAnswer { worktree, entries, detail, risks, .. } = &answer;
-        let conflicts = if self.mergeable { conflicts(context, &answer)? } else { None };
-        let evidence = Evidence { worktree, entries, detail, risks, conflicts, size: format::size };
-        let checks: Vec<Finding> = conditions.into_iter().map(|condition| evidence.test(condition)).collect();
-        let exit = Finding::all_hold(&checks).map_or(Exit::CannotTell, Exit::success_if);
-
-        if self.json {
-            return output::json(&Report { answer, checks }).map(|()| exit);
-        }
+        let test = |worktree: &Worktree, entries: &[Entry], detail: &Detail, risks: &[Risk]| -> Result<_> {
+            let conflicts =
+                if self.mergeable { conflicts(context, worktree.dir.path(), detail)? } else { None };
+            let evidence = Evidence { worktree, entries, detail, risks, conflicts, size: format::size };
+            let checks: Vec<Finding> = conditions.iter().map(|condition| evidence.test(*condition)).collect();
+            Ok((Finding::all_hold(&checks).map_or(Exit::CannotTell, Exit::success_if), checks))
+        };
+        let OneWorktree { dir, against } = self.worktree;
+        let dir = OsText::new(names::resolve_within(context, &dir.unwrap_or_else(|| OsText::new(".")))?);
+        let wanted = Against::new(against.base.as_ref(), against.fetch);
+        let glance =
+            if self.json { None } else { verdict::glance(context, dir.path(), wanted, &conditions)? };
+        let (exit, checks) = match glance {
+            Some(Glance { detail, risks }) => {
+                test(&Worktree { dir, ..Worktree::default() }, &[], &detail, &risks)?
+            }
+            None => {
+                let answer = GetWorktree { dir, fetch: against.fetch, base: against.base }.call(context)?;
+                let (exit, checks) = test(&answer.worktree, &answer.entries, &answer.detail, &answer.risks)?;
+                if self.json {
+                    return output::json(&Report { answer, checks }).map(|()| exit);
+                }
+                (exit, checks)
+            }
+        };
         let mut page = Page::new();
         for Finding { condition, holds, reason } in checks {
             let (style, word) =
@@ -92,9 +111,8 @@ impl Check {
     }
 }
 
-/// With the base that the answer names, which has been fetched by now. `None` if it names none.
-fn conflicts(context: &Context, answer: &WorktreeAnswer) -> Result<Option<Result<Vec<OsText>, String>>> {
-    let (dir, detail) = (answer.worktree.dir.path(), &answer.detail);
+/// With the base that the detail names, which has been fetched by now. `None` if it names none.
+fn conflicts(context: &Context, dir: &Path, detail: &Detail) -> Result<Option<Result<Vec<OsText>, String>>> {
     let opened =
         OpenedWorktree::open(context, &LocatedWorktree::read(dir)?)?.filter(|_| detail.standing.is_some());
     let question = Question { base: Some(&detail.base_ref), fetch: false, details: [(dir, detail)].into() };

@@ -2,6 +2,7 @@
 
 mod dates;
 mod settings;
+mod status_settings;
 
 use std::collections::BTreeMap;
 

@@ -1,17 +1,14 @@
 //! The part of git's configuration that bears on the base and on upstreams.
 
 use std::collections::{BTreeMap, HashMap};
+use std::time::SystemTime;
 
 use bstr::ByteSlice;
 
+use super::status_settings::StatusSettings;
 use crate::error::Result;
 use crate::git::{Git, records};
 use crate::model::OsText;
-
-const KEYS: &str = concat!(
-    r"^(komrad\.base|core\.worktree|includeif\..*\.path",
-    r"|remote\..*\.(url|fetch|gh-resolved|promisor)|branch\..*\.(remote|merge))$"
-);
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
@@ -22,10 +19,11 @@ pub struct Settings {
     pub remotes: BTreeMap<OsText, Remote>,
     /// By branch.
     pub upstreams: HashMap<OsText, Upstream>,
-    /// Whether one of these came from a `config.worktree`.
+    /// Whether a `config.worktree` has more than a sparse checkout puts there.
     pub has_private: bool,
     /// Of each `includeIf`, whether or not it was met.
     pub conditions: Vec<String>,
+    pub for_status: StatusSettings,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -87,27 +85,47 @@ fn star_of<'a>(pattern: &OsText, name: &'a OsText) -> Option<&'a [u8]> {
 
 impl Git {
     pub fn settings(&self) -> Result<Settings> {
-        let output = self.call("config -z --show-scope --get-regexp").arg(KEYS).answer()?;
-        Ok(parse(&output.unwrap_or_default()))
+        let read_at = SystemTime::now();
+        let mut settings = parse(&self.call("config -z --show-scope --show-origin --list").stdout()?);
+        settings.for_status.read_at = Some(read_at);
+        Ok(settings)
+    }
+}
+
+impl Settings {
+    /// Whether this starts with the name of a setting that git itself writes to a `config.worktree`.
+    pub fn is_routine(key: &[u8]) -> bool {
+        ["sparse", "bare"].iter().any(|word| key.starts_with(word.as_bytes()))
     }
 }
 
 fn parse(output: &[u8]) -> Settings {
     let mut settings = Settings::default();
     let mut records = records(output);
-    while let (Some(scope), Some(record)) = (records.next(), records.next()) {
+    while let (Some(scope), Some(origin), Some(record)) = (records.next(), records.next(), records.next()) {
         let (key, value) = record.split_once_str("\n").unwrap_or((record, b""));
         let (section, rest) = key.split_once_str(".").unwrap_or_default();
         let (name, key) = rest.rsplit_once_str(".").unwrap_or((b"", rest));
-        let name = OsText::from_bytes(name);
+        if scope == b"worktree" && Settings::is_routine(key) {
+            continue;
+        }
         settings.has_private |= scope == b"worktree";
-        match (section, key) {
-            (b"komrad", _) => settings.base = OsText::trimmed(value),
-            (b"core", _) => settings.checkout = OsText::trimmed(value),
-            (b"includeif", _) => settings.conditions.push(name.to_string()),
-            (b"remote", _) => settings.remotes.entry(name).or_default().set(key, value),
-            (_, b"remote") => settings.upstreams.entry(name).or_default().remote = OsText::trimmed(value),
-            _ => settings.upstreams.entry(name).or_default().merge = Some(full_name(value)),
+        settings.for_status.note(origin, record);
+        let name = OsText::from_bytes(name);
+        match (section, name.is_empty(), key) {
+            (b"komrad", true, b"base") => settings.base = OsText::trimmed(value),
+            (b"core", true, b"worktree") => settings.checkout = OsText::trimmed(value),
+            (b"includeif", false, b"path") => settings.conditions.push(name.to_string()),
+            (b"remote", false, b"url" | b"fetch" | b"gh-resolved" | b"promisor") => {
+                settings.remotes.entry(name).or_default().set(key, value)
+            }
+            (b"branch", false, b"remote") => {
+                settings.upstreams.entry(name).or_default().remote = OsText::trimmed(value)
+            }
+            (b"branch", false, b"merge") => {
+                settings.upstreams.entry(name).or_default().merge = Some(full_name(value))
+            }
+            _ => {}
         }
     }
     settings.remotes.retain(|_, remote| remote.url.is_some());
@@ -126,8 +144,8 @@ mod tests {
         #[test]
         fn names_with_dots_and_slashes_survive(remote in "[a-zA-Z./]{1,9}", branch in "[a-zA-Z./é]{1,9}") {
             let output = format!(
-                "local\0remote.{remote}.url\nx\0local\0remote.{remote}.fetch\n+refs/heads/*:refs/remotes/{remote}/*\0\
-                 local\0branch.{branch}.remote\n{remote}\0worktree\0branch.{branch}.merge\nrefs/heads/{branch}\0"
+                "local\0file:f\0remote.{remote}.url\nx\0local\0file:f\0remote.{remote}.fetch\n+refs/heads/*:refs/remotes/{remote}/*\0\
+                 local\0file:f\0branch.{branch}.remote\n{remote}\0worktree\0file:f\0branch.{branch}.merge\nrefs/heads/{branch}\0"
             );
             let settings = parse(output.as_bytes());
             let upstream = settings.upstreams[&OsText::new(&branch)].clone();

@@ -1,0 +1,87 @@
+//! Lets a long-lived process hear of changes, in place of looking for them.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::fingerprint::{Fingerprint, Look};
+use super::moment::Moment;
+use crate::context::Context;
+use crate::os::files;
+use crate::os::watch::{Mark, Paths, Watcher};
+use crate::worktree::OpenedWorktree;
+
+/// A worktree and its repository are watched from the first call that asks for its status.
+#[derive(Clone)]
+pub struct Watching(Option<Arc<Watcher>>);
+
+impl Watching {
+    /// Where the system has no watcher to give, calls go by fingerprints and no change is heard of.
+    pub fn start() -> Watching {
+        Watching(Watcher::start().map(Arc::new))
+    }
+
+    /// Calls made with the result use the watcher, and tell it what to watch.
+    pub fn attach(&self, context: Context) -> Context {
+        Context { watcher: self.0.clone(), ..context }
+    }
+
+    /// Whether a watched file, index or ref has changed since this last said so. Not every worktree
+    /// can be watched, so a caller should look again now and then whatever the answer.
+    pub fn wait_for_change(&self, timeout: Duration) -> bool {
+        let Some(watcher) = &self.0 else {
+            std::thread::sleep(timeout);
+            return false;
+        };
+        watcher.wait_for_change(timeout)
+    }
+}
+
+/// Whether the fingerprint matches. The watches are set first, so that no change falls between the two.
+pub fn confirm(context: &Context, dir: &Path, fingerprint: &Fingerprint) -> bool {
+    let Some(watcher) = &context.watcher else { return fingerprint.matches(dir) };
+    let mark = watch(watcher, dir, fingerprint);
+    let matches = fingerprint.matches(dir);
+    if matches && mark.is_airtight && (mark.covers_files || !fingerprint.has_hard_links) {
+        watcher.vouch(dir, &mark, fingerprint.digest());
+    }
+    matches
+}
+
+fn watch(watcher: &Watcher, dir: &Path, fingerprint: &Fingerprint) -> Mark {
+    let (folders, files) = fingerprint.paths(dir);
+    watcher.watch(dir, &Paths { folders, files, content_only: false })
+}
+
+/// After a git that began at `start`, and the look that followed it.
+pub fn follow_files(context: &Context, dir: &Path, look: &Look, start: Moment) {
+    let Some(watcher) = &context.watcher else { return };
+    let is_recent = !start.is_well_after(look.last_change) && Moment::now().is_after(look.last_change);
+    if !confirm(context, dir, &look.fingerprint) && !look.is_opaque || is_recent {
+        watcher.report_change();
+    }
+}
+
+/// These only wake a waiter. Refs and indexes are looked at by every call.
+pub fn follow_refs(context: &Context, opened: &OpenedWorktree) {
+    let Some(watcher) = &context.watcher else { return };
+    for git_dir in [&opened.registration.common_dir, &opened.registration.git_dir] {
+        if watcher.is_still(git_dir, 0) {
+            continue;
+        }
+        let mut folders = vec![git_dir.clone()];
+        folders.extend(["worktrees", "reftable", "info"].map(|name| git_dir.join(name)));
+        add_folders(git_dir.join("refs"), &mut folders);
+        // Git touches a split index whenever it reads one.
+        let mark = watcher.watch(git_dir, &Paths { folders, files: Vec::new(), content_only: true });
+        watcher.vouch(git_dir, &mark, 0);
+    }
+}
+
+fn add_folders(folder: PathBuf, folders: &mut Vec<PathBuf>) {
+    let children = files::children(&folder).unwrap_or_default();
+    folders.push(folder);
+    for child in children.into_iter().filter(|child| child.symlink_metadata().is_ok_and(|it| it.is_dir())) {
+        add_folders(child, folders);
+    }
+}

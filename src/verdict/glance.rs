@@ -1,0 +1,56 @@
+//! Measures no more of a worktree than some conditions need.
+
+use std::path::Path;
+
+use super::conditions::Condition;
+use super::{Against, History, Subject};
+use crate::context::Context;
+use crate::error::Result;
+use crate::freshness;
+use crate::model::{Detail, Risk};
+use crate::os::{files, parallel};
+use crate::presence::{Census, Occasion, agents};
+use crate::risks;
+use crate::worktree::{self, OpenedWorktree, row};
+
+/// Enough for the conditions that it was taken for, and for no others.
+pub struct Glance {
+    pub detail: Detail,
+    pub risks: Vec<Risk>,
+}
+
+/// `None` where the conditions need a walk of the disk.
+pub fn glance(
+    context: &Context,
+    dir: &Path,
+    against: Against,
+    conditions: &[Condition],
+) -> Result<Option<Glance>> {
+    let needs_walk = |condition: &Condition| match condition {
+        Condition::MaxSize(_) | Condition::Removable => true,
+        // It is the walk that finds submodules.
+        Condition::Clean => !matches!(files::exists(&dir.join(".gitmodules")), Ok(false)),
+        _ => false,
+    };
+    if conditions.iter().any(needs_walk) {
+        return Ok(None);
+    }
+    let located = worktree::locate(context, dir)?;
+    let Some(opened) = OpenedWorktree::open(context, &located)?.filter(|opened| !opened.bare) else {
+        return Ok(None);
+    };
+    opened.repository.remember(context)?;
+
+    let agents = agents::in_dir(context, &located.dir)?;
+    let (status, history) = if matches!(conditions, [Condition::Clean]) && !against.fetch {
+        (freshness::status(context, &opened), None)
+    } else {
+        let history = || History::read(context, &opened, row::owner(&agents), against);
+        parallel::both(|| freshness::status(context, &opened), || Some(history()))
+    };
+    let (status, history) = (status?, history.transpose()?);
+    let presence = Census::take(context, Occasion::Reading).of(&located, agents);
+    let risks = risks::without_walk(context, &located, Some(&opened), Some(&status), &presence)?;
+    let subject = Subject { located: &located, opened: Some(&opened), presence: &presence };
+    Ok(Some(Glance { detail: subject.detail(context, Some(status), history)?, risks }))
+}
