@@ -26,7 +26,12 @@ pub fn check(context: &Context, located: &LocatedWorktree) -> Result<Vec<Risk>> 
             (unverifiable(format!("its registration belongs to {}", owner.display())), None)
         }
         Link::Lost { git_dir } => {
-            (unverifiable(format!("its git directory {} is gone", git_dir.display())), None)
+            let damaged =
+                Registration { git_dir: git_dir.clone(), common_dir: git_dir.clone(), listed_as: None };
+            (
+                vec![RiskKind::Unverifiable.with(located.damage().unwrap_or_default(), Vec::new())],
+                damaged.lock_reason()?,
+            )
         }
         Link::Absent => (
             unverifiable("it has no .git that names a repository".into()),

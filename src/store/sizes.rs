@@ -5,11 +5,12 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::Cache;
-use crate::disk::Usage;
+use crate::disk::{SharedFile, Usage};
 use crate::model::{OsText, Timestamp};
 use crate::os::files;
 
 const KIND: &str = "size/1";
+const SHARED: &str = "shared-files/1";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Measurement {
@@ -25,6 +26,21 @@ fn key(dir: &Path) -> (OsText, Option<String>) {
 impl Cache {
     pub fn measurements(&self, dirs: &[&Path]) -> Vec<Option<Measurement>> {
         self.get_all(KIND, &dirs.iter().map(|dir| key(dir)).collect::<Vec<_>>())
+    }
+
+    /// The files behind the difference between a walk's two sizes.
+    pub fn shared_files(&self, dir: &Path, usage: Usage) -> Option<Vec<SharedFile>> {
+        if usage.size_bytes == usage.reclaimable_bytes {
+            Some(Vec::new())
+        } else {
+            self.get(SHARED, &(key(dir), usage))
+        }
+    }
+
+    pub fn record_shared_files(&self, dir: &Path, usage: Usage, shared: &[SharedFile]) {
+        if !shared.is_empty() {
+            self.put(SHARED, &(key(dir), usage), &shared);
+        }
     }
 
     pub fn record_walk(&self, dir: &Path, usage: Result<Usage, String>) -> Measurement {

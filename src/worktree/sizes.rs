@@ -1,12 +1,14 @@
 //! Keeps the recorded sizes that a listing shows from going stale.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::time::Duration;
 
 use crate::context::Context;
-use crate::disk;
+use crate::disk::{self, Ledger, Share, Usage};
 use crate::error::Result;
-use crate::os::{Deadline, parallel, platform};
+use crate::model::Worktree;
+use crate::os::{Deadline, Stat, parallel, platform};
 use crate::store::Measurement;
 
 const FRESH_FOR: Duration = Duration::from_secs(3600);
@@ -19,15 +21,48 @@ pub enum Priority {
 
 /// The unmeasured first, then those measured over an hour ago, oldest first.
 pub fn due<'a>(context: &Context, dirs: &[&'a Path]) -> Vec<&'a Path> {
-    let times = context
-        .cache
-        .measurements(dirs)
-        .into_iter()
-        .map(|measurement| measurement.map(|measurement| measurement.at));
-    let mut due: Vec<_> =
-        times.zip(dirs).filter(|(at, _)| at.is_none_or(|at| at.age() > FRESH_FOR)).collect();
-    due.sort();
+    let is_due = |measurement: &Measurement, dir: &Path| {
+        let lacks_shared_files =
+            measurement.usage.as_ref().is_ok_and(|usage| context.cache.shared_files(dir, *usage).is_none());
+        measurement.at.age() > FRESH_FOR || lacks_shared_files
+    };
+    let mut due: Vec<_> = context.cache.measurements(dirs).into_iter().zip(dirs).collect();
+    due.retain(|(measurement, dir)| measurement.as_ref().is_none_or(|measurement| is_due(measurement, dir)));
+    due.sort_by_key(|(measurement, dir)| (measurement.as_ref().map(|measurement| measurement.at), **dir));
     due.into_iter().map(|(_, dir)| *dir).collect()
+}
+
+/// The recorded sizes of several worktrees, with a file that they share counted once.
+pub struct Together {
+    pub usage: Usage,
+    /// Otherwise some were not measured, and `usage` is that of the others.
+    pub is_whole: bool,
+}
+
+pub fn together(context: &Context, worktrees: &[&Worktree]) -> Together {
+    let dirs: HashSet<&Path> = worktrees.iter().map(|worktree| worktree.dir.path()).collect();
+    let (mut ledger, mut reclaimable_bytes, mut is_whole) = (Ledger::default(), 0, true);
+    // A worktree inside another, as under `.claude/worktrees`, is already part of that one's size.
+    for worktree in worktrees
+        .iter()
+        .filter(|inner| !inner.dir.path().ancestors().skip(1).any(|above| dirs.contains(above)))
+    {
+        let share = || {
+            let usage =
+                Usage { size_bytes: worktree.size_bytes?, reclaimable_bytes: worktree.reclaimable_bytes? };
+            let shared = context.cache.shared_files(worktree.dir.path(), usage)?;
+            Some(Share {
+                device: Stat::of(worktree.dir.path()).ok()?.device,
+                own_bytes: usage.reclaimable_bytes,
+                shared,
+            })
+        };
+        match share() {
+            Some(share) => reclaimable_bytes += ledger.add(&share),
+            None => is_whole = false,
+        }
+    }
+    Together { usage: Usage { size_bytes: ledger.total_bytes, reclaimable_bytes }, is_whole }
 }
 
 pub fn measure(
@@ -43,7 +78,9 @@ pub fn measure(
         }
         disk::walk(dir, deadline)
     };
-    let measurement = context.cache.record_walk(dir, parallel::both(|| (), walk).1?.usage);
+    let walk = parallel::both(|| (), walk).1?;
+    walk.usage.iter().for_each(|usage| context.cache.record_shared_files(dir, *usage, &walk.shared));
+    let measurement = context.cache.record_walk(dir, walk.usage);
     context.cache.flush();
     Ok(measurement)
 }

@@ -13,10 +13,10 @@ fn remove_takes_a_branch_or_a_directory_and_says_how_to_undo_or_override() {
     mentions(&run.stderr, "--allow uncommitted");
     assert_eq!(w.run("remove tree --allow uncommitted").code, Some(0));
 
-    mentions(w.run("trash").stdout, "2 worktrees");
+    mentions(w.run("trash").stdout, "2 items");
     mentions(w.run("restore feature").stdout, &format!("Restored {}", w.path("tree")));
     mentions(w.run("restore feature").stderr, "not_found: ");
-    mentions(w.run("trash --empty").stdout, "Deleted 1 worktree for good");
+    mentions(w.run("trash --empty").stdout, "Deleted 1 item for good");
     assert_eq!(w.run("trash").stdout, "The trash is empty.\n");
 }
 
@@ -40,17 +40,17 @@ fn prune_takes_only_what_is_finished_idle_and_free_of_risks() {
     w.sh("cd repo; git checkout -q --detach; git worktree add -q ../base main; git worktree add -q ../secret; put ../secret/.env 1; git worktree add -q ../owned");
     w.rpc("create-agent --dir owned");
     mentions(row(&w.run_in("repo", "prune --yes").stdout, "done"), "--idle is 1d");
-    w.sh("find repo/.git/worktrees -type f -exec touch -t 202001010000 {} +");
+    w.backdate("done base secret owned");
     let plan = w.run_in("repo", "prune").stdout;
     let reasons = [
-        ("main", "base branch's own"),
+        ("main", "long-lived"),
         ("secret", "--allow ignored-files"),
-        ("owned", "is live"),
-        ("feature", "1 of 2 commits"),
-        ("lost", "orphan"),
+        ("owned", "works here"),
+        ("feature", "not committed"),
+        ("lost", "has no record"),
     ];
     reasons.into_iter().for_each(|(name, reason)| mentions(row(&plan, name), reason));
-    mentions(&plan, "1 worktree, 3.0M. Nothing was removed");
+    mentions(&plan, "1 worktree; 3.0M comes back at once");
     assert!(w.exists("done"));
 
     for base in ["remotes/origin/main", "origin/HEAD", "HEAD"] {

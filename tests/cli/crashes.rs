@@ -15,6 +15,14 @@ const STEPS: [&str; 5] = [
 const REMOVE: &str = "remove-unowned-worktrees --dirs tree --force";
 const RESTORE: &str = "restore-worktrees --dirs tree";
 
+/// A failure to start a thread is not what a full disk causes.
+fn calls_for(fault: &str) -> impl Iterator<Item = &'static str> {
+    STEPS
+        .iter()
+        .flat_map(|calls| calls.split(','))
+        .filter(move |call| fault.contains("KILL") || !call.contains("clone"))
+}
+
 /// Whether the `nth` such call came about.
 fn interfere(w: &World, request: &str, call: &str, fault: &str, nth: usize) -> bool {
     let strace = format!("strace -o trace -e trace={call} -e inject={call}:{fault}:when={nth}");
@@ -31,14 +39,9 @@ fn survives(request: &str, fault: &str, across_file_systems: bool) {
     w.sh("cd tree; git checkout -q --detach; commit; put a.txt staged; git add a.txt; put a.txt unstaged; put .env secret");
     let before = w.snapshot("tree");
     let mut interruptions = 0;
-    // A failure to start a thread is not what a full disk causes.
-    for call in STEPS
-        .iter()
-        .flat_map(|calls| calls.split(','))
-        .filter(|call| fault.contains("KILL") || !call.contains("clone"))
-    {
+    for call in calls_for(fault) {
         for nth in 1.. {
-            w.write("tree/node_modules/x", "1");
+            w.write("tree/node_modules/x.pyc", "1");
             if request == RESTORE {
                 has(&w.rpc(REMOVE), json!({ "refused": [] }));
             }
@@ -91,4 +94,58 @@ fn a_restore_across_file_systems_killed_at_each_step() {
 #[test]
 fn a_restore_out_of_disk_at_each_step() {
     survives(RESTORE, "error=ENOSPC", true);
+}
+
+/// One step of each kind. `COMPLETE=1` tries every call, and otherwise one in five is, since there are hundreds.
+fn a_clean_survives(request: &str, fault: &str) {
+    let w = World::new();
+    if lacks_program("strace") {
+        return;
+    }
+    w.sh("cd repo; git worktree add -q ../dirty; git worktree add -q --detach ../deleted; git push -qu origin feature; put ../tree/.env 1; put ../dirty/a.txt edited");
+    w.sh("cd deleted; commit precious");
+    let state = || {
+        let refs = w.sh("cd repo; git branch --format='%(refname) %(objectname) %(upstream)' | grep -v komrad-restoring; git -C .git/worktrees/deleted log -1; cat ../dirty/node_modules/patch.js");
+        (w.snapshot("tree"), w.snapshot("dirty"), refs)
+    };
+    w.write("dirty/node_modules/patch.js", "mine");
+    let (before, stride) = (state(), if std::env::var_os("COMPLETE").is_some() { 1 } else { 5 });
+    let clean = "apply-cleanup --repo repo --idle 0s --stale 0s";
+    let mut interruptions = 0;
+    for call in calls_for(fault) {
+        for nth in (1..).step_by(stride) {
+            w.sh("rm -rf deleted; put dirty/node_modules/x.pyc 1");
+            if request != clean {
+                assert_eq!(w.rpc(clean)["done"].as_array().unwrap().len(), 4);
+            }
+            let interrupted = interfere(&w, request, call, fault, nth);
+            // A git that was under way ends by itself.
+            eventually("no git holds a lock", || w.sh("find repo/.git -name '*.lock'").is_empty());
+            w.sh("git -C repo prune --expire=now");
+            while let Ok(undone) = serde_json::from_str::<Value>(&w.run("rpc undo-removal").stdout) {
+                has(&undone, json!({ "refused": [] }));
+            }
+            assert!(state() == before, "after {call} number {nth}: {:#?}", state());
+            if !interrupted {
+                break;
+            }
+            interruptions += 1;
+        }
+    }
+    assert!(interruptions >= 10, "only {interruptions} steps were interrupted");
+}
+
+#[test]
+fn a_clean_killed_part_way() {
+    a_clean_survives("apply-cleanup --repo repo --idle 0s --stale 0s", "signal=KILL");
+}
+
+#[test]
+fn a_clean_out_of_disk_part_way() {
+    a_clean_survives("apply-cleanup --repo repo --idle 0s --stale 0s", "error=ENOSPC");
+}
+
+#[test]
+fn an_undo_killed_part_way() {
+    a_clean_survives("undo-removal", "signal=KILL");
 }

@@ -16,8 +16,8 @@ fn branches(w: &World) -> String {
 #[test]
 fn build_output_goes_at_once_and_the_branch_stays() {
     let w = World::new();
-    w.write("tree/node_modules/big.js", vec![1; 2 << 20]);
-    let tip = w.sh("put outside/file 1; cd tree; ln -s ../../outside node_modules/link; put node_modules/ro/x 1; chmod 500 node_modules/ro; commit; git rev-parse HEAD");
+    w.built("tree/node_modules", 120);
+    let tip = w.sh("put outside/file 1; cd tree; ln -s ../../outside node_modules/link; touch -h -r node_modules/0/0.js node_modules/link; chmod 500 node_modules/1; commit; git rev-parse HEAD");
     let (before, freed) = (w.files("tree"), w.du("tree/node_modules"));
     has(&w.remove("tree --dry-run"), json!({ "removed": [w.path("tree")], "trashed": [] }));
     assert_eq!(w.files("tree"), before);
@@ -26,7 +26,7 @@ fn build_output_goes_at_once_and_the_branch_stays() {
         json!({ "dir": w.path("tree"), "freedBytes": freed, "leftover": null }),
     );
     assert_eq!(
-        w.sh("find . -name big.js; cat outside/file; git -C repo rev-parse feature"),
+        w.sh("find . -name '*.js'; cat outside/file; git -C repo rev-parse feature"),
         format!("1\n{tip}")
     );
 }
@@ -118,12 +118,12 @@ fn an_occupant_or_an_agent_in_the_primary_checkout_loses_only_its_row() {
 fn the_registration_of_an_agents_missing_directory_goes_to_the_trash() {
     let w = World::new();
     let (id, dir) = archived(&w, "--repo repo");
-    w.sh(&format!("(cd {dir}; git checkout -q --detach; commit precious); mv {dir} moved"));
+    w.sh(&format!("(cd {dir}; git checkout -q --detach; commit precious); rm -r {dir}"));
     has(&w.rpc(&format!("delete-agents --ids {id}")), json!({ "deleted": [id] }));
     assert_eq!(w.sh("ls repo/.git/worktrees"), "tree");
     w.collect_garbage();
     w.rpc(&format!("restore-worktrees --dirs {dir}"));
-    assert_eq!(w.sh(&format!("rm -r {dir}; git -C moved log -1 --format=%s")), "precious");
+    assert_eq!(w.sh(&format!("git -C {dir} log -1 --format=%s")), "precious");
 }
 
 #[test]
@@ -159,17 +159,10 @@ fn a_delete_that_fails_part_way_is_failed_to_cleanup_and_can_be_repeated() {
     has(&w.rpc(&format!("delete-agents --ids {id}")), json!({ "deleted": [id] }));
 }
 
-fn lacks_mounts(w: &World) -> bool {
-    lacks(
-        "unshare and the right to mount",
-        w.sh("unshare -rm mount -t tmpfs none home 2> /dev/null && echo yes || true") == "yes",
-    )
-}
-
 #[test]
 fn a_mount_point_is_neither_measured_nor_deleted_through() {
     let w = World::new();
-    if lacks_mounts(&w) {
+    if w.lacks_mounts() {
         return;
     }
     let said =
@@ -185,7 +178,7 @@ fn a_mount_point_is_neither_measured_nor_deleted_through() {
 #[test]
 fn a_full_disk_refuses_and_leaves_the_worktree_whole() {
     let w = World::new();
-    if lacks_mounts(&w) {
+    if w.lacks_mounts() {
         return;
     }
     w.write("tree/large", vec![7; 2 << 20]);

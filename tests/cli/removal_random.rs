@@ -1,11 +1,11 @@
-//! Random states of a worktree survive a removal, a gc and a restore.
+//! Random states of a worktree survive a removal, a gc and a restore, also with work that arrives part-way.
 
 use proptest::prelude::*;
 
 use crate::support::*;
 
 /// `$F` is a file's name and `$N` a number. A step that git refuses in that state is passed over.
-const STEPS: [&str; 22] = [
+const STEPS: [&str; 25] = [
     r#"put "$F" $N"#,
     r#"put "$F" $N; git add -f -- "$F""#,
     r#"put "$F" $N; git add -N -- "$F""#,
@@ -19,6 +19,9 @@ const STEPS: [&str; 22] = [
     r#"git update-index --skip-worktree -- "$F"; put "$F" hidden$N"#,
     "mkdir -p empty/$N",
     "put node_modules/$N 1",
+    r#"put "scratch/$F" $N"#,
+    r#"put package.json {}; put dist/.gitignore '*'; put "dist/$F" $N"#,
+    r#"echo '*.log' >> .gitignore; put $N.log $N"#,
     "commit $N",
     "git checkout -q --detach",
     "git reset -q --soft HEAD~",
@@ -32,12 +35,16 @@ const STEPS: [&str; 22] = [
 const FILES: [&str; 8] =
     ["a.txt", "b.txt", "src/lib.py", ".env", "scratch/notes", "-rf", "é 漢", "new\nline"];
 
+/// Gits that a removal runs: while it judges, while it saves, and last before it moves anything.
+const MOMENTS: [&str; 3] = ["ignored=matching", "mktree", "pack-objects"];
+
 proptest! {
     #![proptest_config(seeded(24))]
 
     #[test]
     fn any_state_comes_back_equal(
         steps in prop::collection::vec((prop::sample::select(&STEPS[..]), prop::sample::select(&FILES[..])), 1..12),
+        late in prop::option::of((prop::sample::select(&STEPS[..]), prop::sample::select(&FILES[..]), prop::sample::select(&MOMENTS[..]))),
         across_file_systems: bool,
     ) {
         let mut w = World::new();
@@ -46,6 +53,22 @@ proptest! {
         }
         let step = |(number, (script, file)): (usize, &(&str, &str))| format!("N={number} F='{file}'; {{ {script}; }} > /dev/null 2>&1 || true\n");
         w.sh(&format!("cd repo; edit a.txt 2 theirs; advance; cd ../tree\n{}", steps.iter().enumerate().map(step).collect::<String>()));
-        w.round_trip("--force");
+        let Some((script, file, moment)) = late else { return Ok(w.round_trip("--force")) };
+
+        // The removal waits at that git while the work arrives.
+        w.intercept("git", &format!(r#"case "$*" in *{moment}*) touch "$ROOT/waiting"; until [ -e "$ROOT/go" ]; do sleep 0.02; done;; esac"#));
+        let expected = std::thread::scope(|scope| {
+            let removal = scope.spawn(|| w.remove("tree --force --allow in-use"));
+            eventually("the removal reaches that git", || w.exists("waiting"));
+            w.sh(&format!("cd tree\n{}", step((99, &(script, file)))));
+            let expected = w.snapshot("tree");
+            w.write("go", "");
+            has(&removal.join().unwrap(), json!({ "refused": [] }));
+            expected
+        });
+        w.collect_garbage();
+        has(&w.rpc("restore-worktrees --dirs tree"), json!({ "refused": [], "notes": [] }));
+        prop_assert_eq!(w.snapshot("tree"), expected);
+        w.assert_sound("tree");
     }
 }

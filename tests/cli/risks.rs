@@ -46,15 +46,14 @@ fn an_ordinary_finished_worktree_has_none() {
         "put repo/.env KEY=1; put repo/scratch/settings.json 1; put repo/scratch/linked 1
          printf '%s\\n' 'target/*' out '*.pyc' '*.log' .gradle-out '*.pb' >> repo/.git/info/exclude; cd tree; {SUBMODULE}
          put .env KEY=1; put scratch/settings.json 1; ln -s ../../repo/scratch/linked scratch/linked; put scratch/run.log 1; mkdir scratch/empty
-         put node_modules/a/index.js 1; put target/debug/app 1; put out/CACHEDIR.TAG 1; put out/x 1; put src/__pycache__/lib.pyc 1
+         put node_modules/a/index.js 1; put target/debug/app 1; put out/CACHEDIR.TAG 'Signature: 8a477f597d28d172789f06886806bc55'; touch Cargo.toml; commit; put out/x 1; put src/__pycache__/lib.pyc 1
          put .venv/.gitignore '*'; put .venv/bin/python 1; touch .venv/.git; put .gradle-out/x 1; put gen/a.pb 1; put lib/sub/node_modules/x 1
          git update-index --skip-worktree a.txt; git update-index --assume-unchanged b.txt"
     ));
     has(&w.get("tree"), json!({ "risks": [] }));
-    has(&w.remove("tree"), json!({ "refused": [] }));
+    has(&w.remove("tree")["trashed"][0], json!({ "deletedForGood": [] }));
     w.rpc("restore-worktrees --dirs tree");
-    let left = w.sh("cd tree; ls -d .env scratch/* node_modules target out .venv .gradle-out gen/* lib/sub/node_modules 2> /dev/null || true");
-    assert_eq!(left, ".env\nscratch/empty\nscratch/linked\nscratch/settings.json");
+    w.sh("cd tree; ls -d .env scratch/{empty,linked,settings.json,run.log} node_modules/a/index.js out/x gen/a.pb");
 }
 
 #[test]
@@ -88,7 +87,7 @@ fn hidden_edits() {
 fn ignored_files() {
     let w = raises("put ../repo/.env KEY=1; put .env KEY=2; put scratch/deep/notes 1", &["ignored-files"]);
     assert_eq!(paths(&w), json!([".env", "scratch/deep/notes"]));
-    raises("put .env only; ln -s ../tree/.env ../repo/.env", &["ignored-files"]);
+    raises("put .env only; ln -s ../tree/.env ../repo/.env", &["ignored-files", "in-use"]);
     raises(
         "put build/.env 'in a folder that is not itself ignored'; put scratch/target 'a file, not a folder'",
         &["ignored-files"],

@@ -1,5 +1,6 @@
 //! What the tests share.
 
+mod meddling;
 mod server;
 mod snapshot;
 mod world;

@@ -60,6 +60,15 @@ impl World {
         self.collect_garbage();
         super::has(&self.rpc("restore-worktrees --dirs tree"), super::json!({ "refused": [], "notes": [] }));
         assert_eq!(self.snapshot("tree"), before);
-        assert_eq!(self.sh("cd tree; git -c advice.sparseIndexExpanded=false fsck --no-dangling 2>&1 | grep -v ^notice: || true; git for-each-ref refs/komrad"), "");
+        self.assert_sound("tree");
+        assert_eq!(self.sh("git -C tree for-each-ref refs/komrad"), "");
+    }
+
+    /// `git fsck` passes, and has no complaint.
+    #[track_caller]
+    pub fn assert_sound(&self, dir: &str) {
+        let said =
+            self.sh(&format!("git -C {dir} -c advice.sparseIndexExpanded=false fsck --no-dangling 2>&1"));
+        assert!(said.lines().all(|line| line.starts_with("notice:")), "{said}");
     }
 }
