@@ -58,18 +58,21 @@ fn crowds(files: &[Entry]) -> Vec<bool> {
         let reach = STRAGGLERS.min(burst.len() / 4);
         let start = (1..=reach).rev().find(follows_a_breath).unwrap_or(0);
         let end = (burst.len() - reach..burst.len()).find(follows_a_breath).unwrap_or(burst.len());
+        // People do copy pictures and data by the dozen.
+        let members =
+            burst.iter().filter(|(_, file)| !TABLE.documents.cover(&file.name)).take(enough).count();
         let mut written_in: HashMap<*const Folder, usize> = HashMap::new();
         burst.iter().for_each(|(folder, _)| *written_in.entry(*folder).or_default() += 1);
 
         verdicts.extend(burst.iter().enumerate().map(|(index, (folder, file))| {
             // A link into a package store keeps the time at which the store got the file.
             if file.stat.links > 1 {
-                return burst.len() >= CROWD.0;
+                return members >= CROWD.0;
             }
             // A patch can fall within the burst of a tool that is writing elsewhere.
             let key = std::ptr::from_ref(*folder);
             let stands_out = written_in[&key] == 1 && files_in[&key] > 1;
-            burst.len() >= enough && (start..end).contains(&index) && !stands_out
+            members >= enough && (start..end).contains(&index) && !stands_out
         }));
     }
     verdicts
@@ -105,6 +108,7 @@ mod tests {
         }
         assert_eq!(kept((0..25).map(|n| file(&format!("sed{n}"), HOUR, 9)).collect()).len(), 25);
         assert_eq!(kept((0..100).map(|n| file(&format!("added{n}"), HOUR, 9)).collect()).len(), 0);
+        assert_eq!(kept((0..100).map(|n| file(&format!("{n}.png"), HOUR, 9)).collect()).len(), 100);
     }
 
     #[test]

@@ -45,6 +45,11 @@ impl Examiner<'_> {
             || tag().is_some_and(|tag| tag.starts_with(CACHE_SIGNATURE))
     }
 
+    /// Whether it holds installed dependencies, and not what was built from the project.
+    pub fn is_installed(&self, path: &Path) -> bool {
+        TABLE.rules().any(|rule| rule.installs && self.makes_folder(rule, path))
+    }
+
     /// Whether the installer that makes this folder fetches dependencies with `git clone`.
     pub fn is_filled_with_clones(&self, path: &Path) -> bool {
         TABLE.rules().any(|rule| rule.clones && self.makes_folder(rule, path))

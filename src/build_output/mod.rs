@@ -22,6 +22,8 @@ pub const SMALL: u64 = 1 << 20;
 #[serde(default)]
 pub struct BuildOutput {
     pub folders: Vec<Exact>,
+    /// Those of `folders` that hold dependencies.
+    pub installed: Vec<Exact>,
     /// Files elsewhere that the user's `rebuildable` matches.
     pub listed: Vec<Exact>,
     /// Files elsewhere that have a tool's kind of name.
@@ -51,6 +53,15 @@ impl Sorted<'_> {
 }
 
 impl BuildOutput {
+    pub fn add_folder(&mut self, examiner: &Examiner, path: &Path) {
+        self.installed.extend(examiner.is_installed(path).then(|| Exact::of(path)));
+        self.folders.push(Exact::of(path));
+    }
+
+    pub fn is_installed(&self, path: &Path) -> bool {
+        self.installed.iter().any(|folder| path.starts_with(folder.path()))
+    }
+
     pub fn spares(&self, path: &Path) -> bool {
         self.spared.iter().any(|spared| path.starts_with(spared.path()))
     }

@@ -28,6 +28,7 @@ pub struct Rule {
     pub beside: Globs,
     pub inside: Vec<String>,
     pub unless: Vec<String>,
+    pub installs: bool,
     pub clones: bool,
 }
 

@@ -114,7 +114,11 @@ impl Call {
     }
 
     pub fn run(self, deadline: Deadline) -> Result<Box<dyn Response>> {
-        self.0(&Context::open(deadline)?)
+        self.run_in(&Context::open(deadline)?)
+    }
+
+    pub fn run_in(self, context: &Context) -> Result<Box<dyn Response>> {
+        self.0(context)
     }
 }
 

@@ -19,9 +19,8 @@ use crate::verdict::{Against, History, Subject};
 use crate::worktree::{self, Link, LocatedWorktree, OpenedWorktree, Survey, Tracked, row};
 
 /// What a plan is made in.
-#[derive(Clone, Copy)]
 pub struct Setting<'a> {
-    pub context: &'a Context,
+    pub context: Context,
     pub census: &'a Census,
     pub gone: &'a BTreeSet<PathBuf>,
     /// In a dry run, the verdict of the listing that chose the worktree is as good as a new one.
@@ -69,12 +68,12 @@ pub fn lock(context: &Context, dir: &Path) -> Outcome<Option<File>> {
 impl Examination {
     /// The files and the registration are noted before git is asked, so all that git did not see shows as a change.
     pub fn take(
-        setting: Setting,
+        setting: &Setting,
         located: LocatedWorktree,
         agents: Vec<AgentRow>,
         base: Option<&OsText>,
     ) -> Result<Examination> {
-        let context = setting.context;
+        let context = &setting.context;
         let linked = located.registration().filter(|registration| !registration.is_primary());
         let fingerprint = linked.map(|registration| trash::fingerprint(&registration.git_dir)).transpose()?;
         let (walk, inventory) = disk::walk_and_list(&located.dir, &[], &context.deadline)?;

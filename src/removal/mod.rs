@@ -16,6 +16,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use self::examine::Setting;
 pub use self::outcome::{NotRemoved, Outcome, Removed};
 pub use self::terms::{Finished, Terms};
 use crate::context::Context;
@@ -33,6 +34,8 @@ pub struct Remover {
     id: Option<String>,
     /// In a dry run, the one look at the machine. A real removal takes its own.
     dry_run: Option<Census>,
+    /// Whether the time limit is for all of it, and not for each thing that it looks at.
+    is_read: bool,
     /// Taken when first needed, and held to the end.
     trash: Option<Trash>,
     /// The directories that have gone, or would have.
@@ -47,12 +50,18 @@ impl Remover {
         Ok(Remover { id: Some(trash::new_id()?), dry_run, ..Remover::for_housekeeping(context) })
     }
 
+    /// A dry run that keeps to the time limit of a read.
+    pub fn for_a_read(context: &Context) -> Result<Remover> {
+        Ok(Remover { context: context.clone(), is_read: true, ..Remover::new(context, true)? })
+    }
+
     pub fn for_housekeeping(context: &Context) -> Remover {
         let context = Context { deadline: context.deadline.at_least(LEAST_FOR_CHECKS), ..context.clone() };
         Remover {
             context,
             id: None,
             dry_run: None,
+            is_read: false,
             trash: None,
             gone: BTreeSet::new(),
             ledger: Ledger::default(),
@@ -69,6 +78,11 @@ impl Remover {
 
     pub fn gone(&self) -> &BTreeSet<PathBuf> {
         &self.gone
+    }
+
+    fn setting<'a>(&'a self, census: &'a Census) -> Setting<'a> {
+        let context = if self.is_read { self.context.clone() } else { self.context.renewed() };
+        Setting { context, census, gone: &self.gone, is_dry_run: self.is_dry_run() }
     }
 
     /// Keeps other removals, restores and new agents off from here on. Returns the id too.

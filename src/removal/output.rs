@@ -16,11 +16,15 @@ use crate::worktree::sizes;
 /// A worktree, and when a listing found that it was last used.
 pub type Unused<'a> = (&'a Path, Timestamp);
 
-fn described(dir: &Path, sorted: &Sorted) -> Removed {
+/// What a person may have written stays where it is, except among dependencies. There an installer would
+/// take half a package for a whole one, or write over the file, so it goes to the trash.
+fn described(worktree: &Consignment, sorted: &Sorted) -> Removed {
+    let mut kept_in_trash = sorted.leftovers();
+    kept_in_trash.retain(|path| worktree.output.is_installed(path.path()));
     Removed {
-        dir: dir.to_owned(),
+        dir: worktree.dir.clone(),
         deleted_for_good: sorted.affected(),
-        kept_in_trash: sorted.leftovers(),
+        kept_in_trash,
         ..Removed::default()
     }
 }
@@ -32,9 +36,9 @@ impl Remover {
             return worktrees.iter().map(|unused| self.judge_and_delete(*unused, base)).collect();
         };
         let shown = parallel::map(worktrees, |unused| -> Outcome<(Removed, Share)> {
-            let worktree = judge(self.setting(census), *unused, base)?;
+            let worktree = judge(&self.setting(census), *unused, base)?;
             let sorted = worktree.output.sort(&worktree.inventory);
-            Ok((described(&worktree.dir, &sorted), sorted.made.share()))
+            Ok((described(&worktree, &sorted), sorted.made.share()))
         });
         let mut count = |(removed, share)| Removed { frees_bytes: self.ledger.add(&share), ..removed };
         shown.into_iter().map(|shown| shown.map(&mut count)).collect()
@@ -43,13 +47,13 @@ impl Remover {
     fn judge_and_delete(&mut self, unused: Unused, base: Option<&OsText>) -> Outcome {
         let _alone = examine::lock(&self.context, unused.0)?;
         let census = Census::take(&self.context.renewed(), Occasion::Removing);
-        self.delete_output(judge(self.setting(&census), unused, base)?)
+        self.delete_output(judge(&self.setting(&census), unused, base)?)
     }
 
     /// Deletes before it writes anything, so it works on a disk that is full.
     pub(super) fn delete_output(&mut self, worktree: Consignment) -> Outcome {
         let (dir, sorted) = (&worktree.dir, worktree.output.sort(&worktree.inventory));
-        let mut removed = described(dir, &sorted);
+        let mut removed = described(&worktree, &sorted);
         if removed.deleted_for_good.is_empty() {
             return Ok(removed);
         }
@@ -67,25 +71,23 @@ impl Remover {
                 )
             })?;
             let (_, now) = disk::walk_and_list(dir, &[], &self.context.uninterruptible().deadline)?;
-            let emptied = sorted
-                .affected
-                .iter()
+            let installed = sorted.affected.iter().filter(|top| worktree.output.is_installed(top));
+            let emptied = installed
                 .flat_map(|top| now.within(top))
                 .filter(|folder| !worktree.output.spares(&folder.path));
-            let folders = now.select(Vec::new(), emptied.collect());
-            folders.delete(dir)?;
+            now.select(Vec::new(), emptied.collect()).delete(dir)?;
         }
         let _ = sizes::measure(&self.context, dir, &self.context.deadline.renewed(), sizes::Priority::Normal);
         Ok(removed)
     }
 }
 
-fn judge(setting: Setting, (dir, used_at): Unused, base: Option<&OsText>) -> Outcome<Consignment> {
-    let context = &setting.context.renewed();
+fn judge(setting: &Setting, (dir, used_at): Unused, base: Option<&OsText>) -> Outcome<Consignment> {
+    let context = &setting.context;
     let located = examine::locate(context, dir)?;
     refuse_strangers(context, &located.dir)?;
     let agents = agents::in_dir(context, &located.dir)?;
-    let examination = Examination::take(Setting { context, ..setting }, located, agents, base)?;
+    let examination = Examination::take(setting, located, agents, base)?;
     let forbids =
         |kind| matches!(kind, RiskKind::InUse | RiskKind::Occupied | RiskKind::Unchecked | RiskKind::Primary);
     let assessment = &examination.assessment;

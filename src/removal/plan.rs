@@ -33,12 +33,12 @@ pub struct Preview {
 
 impl Plan {
     /// The only way to come by a plan.
-    pub fn make(setting: Setting, dir: &Path, terms: &Terms) -> Outcome<Plan> {
-        let context = &setting.context.renewed();
+    pub fn make(setting: &Setting, dir: &Path, terms: &Terms) -> Outcome<Plan> {
+        let context = &setting.context;
         let located = examine::locate(context, dir)?;
         let agents = others_in(context, &located, terms)?;
         let base = terms.finished.and_then(|finished| finished.base);
-        let examination = Examination::take(Setting { context, ..setting }, located, agents, base)?;
+        let examination = Examination::take(setting, located, agents, base)?;
         if terms.finished.is_some() && !setting.is_dry_run {
             terms.admit(&examination.detail(context, base)?)?;
         }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use super::examine::{self, Setting};
+use super::examine;
 use super::plan::{Plan, Preview};
 use super::{NotRemoved, Outcome, Removed, Remover, Terms};
 use crate::disk::{self, Ledger};
@@ -100,15 +100,11 @@ impl Remover {
     }
 
     fn plan_now(&self, dir: &Path, terms: &Terms) -> Outcome<Plan> {
-        Plan::make(self.setting(&Census::take(&self.context.renewed(), Occasion::Removing)), dir, terms)
-    }
-
-    pub(super) fn setting<'a>(&'a self, census: &'a Census) -> Setting<'a> {
-        Setting { context: &self.context, census, gone: &self.gone, is_dry_run: self.is_dry_run() }
+        Plan::make(&self.setting(&Census::take(&self.context.renewed(), Occasion::Removing)), dir, terms)
     }
 
     fn show(&self, census: &Census, dir: &Path, terms: &Terms) -> Shown {
-        let plan = Plan::make(self.setting(census), dir, terms);
+        let plan = Plan::make(&self.setting(census), dir, terms);
         let depends = waits_for_another(&plan) || plan.as_ref().is_ok_and(|plan| plan.leans_on_a_sibling);
         (plan.map(|plan| (plan.worktree.dir.clone(), plan.preview())), depends)
     }

@@ -115,7 +115,7 @@ impl Sorter<'_> {
         for folder in scope.git.ignoring_everything(&candidates)? {
             if !folder.ancestors().any(|above| taken.contains(above)) {
                 let output = &mut self.found.output;
-                output.folders.push(Exact::of(scope.prefix.join(folder)));
+                output.add_folder(&self.examiner, &scope.prefix.join(folder));
                 output
                     .spared
                     .extend(below(&scope.index.paths, folder).iter().map(|path| Exact(scope.within(path))));
@@ -143,7 +143,7 @@ impl Sorter<'_> {
                     }
                 }
                 Some(_) if self.examiner.is_tools_folder(&path) => {
-                    self.found.output.folders.push(Exact::of(path))
+                    self.found.output.add_folder(&self.examiner, &path)
                 }
                 Some(_) => waiting.extend(
                     files::children(&full)?.iter().filter_map(|child| Some(path.join(child.file_name()?))),

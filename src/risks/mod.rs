@@ -82,12 +82,16 @@ pub fn without_walk(
 ) -> Result<Vec<Risk>> {
     let mut checks = of_presence(presence, &BTreeSet::new());
     checks.push(registration::check(context, located));
-    if let Some((opened, status)) = opened.zip(status) {
-        match hidden_edits::unwatched_entries(context, opened) {
-            Ok(index) => checks.extend(of_work_under_way(&located.dir, &[Scope::of(opened, status, &index)])),
-            Err(error) => checks.push(Err(error)),
-        }
-    }
+    checks.extend(opened.zip(status).map(|(opened, status)| under_way(context, opened, status)));
+    Ok(gather(checks)?.risks)
+}
+
+/// Those of them that are about work which is uncommitted or part-way.
+pub fn under_way(context: &Context, opened: &OpenedWorktree, status: &Status) -> Result<Vec<Risk>> {
+    let checks = match hidden_edits::unwatched_entries(context, opened) {
+        Ok(index) => of_work_under_way(&opened.dir, &[Scope::of(opened, status, &index)]).into(),
+        Err(error) => vec![Err(error)],
+    };
     Ok(gather(checks)?.risks)
 }
 

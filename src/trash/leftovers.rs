@@ -1,5 +1,4 @@
-//! What a person may have written among build output that is deleted from a worktree that stays. It
-//! does not stay there, because an installer would take half a package for a whole one, or write over it.
+//! What a person may have written among the dependencies of a worktree that stays, once those are deleted.
 
 use std::fs;
 use std::io::{self, ErrorKind};

@@ -14,7 +14,10 @@ fn landed(names: &str) -> World {
 
 fn targets(w: &World, steps: &Value, action: &str) -> String {
     let of_action = steps.as_array().unwrap().iter().filter(|step| step["action"] == action);
-    of_action.map(|step| step["target"].as_str().unwrap().replace(&w.path(""), "")).collect::<Vec<_>>().join(" ")
+    of_action
+        .map(|step| step["target"].as_str().unwrap().replace(&w.path(""), ""))
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 fn branches(w: &World) -> String {
@@ -35,18 +38,33 @@ fn it_does_what_its_plan_says_and_undo_brings_all_but_the_output_back() {
     let all = ["plain", "secret", "dirty", "data", "develop"];
     all.iter().for_each(|tree| w.built(&format!("{tree}/node_modules"), 150));
     w.backdate(&all.join(" "));
-    w.sh("put dirty/node_modules/1/20.js patched");
-    let state = || (all.map(|tree| w.snapshot(tree)), branches(&w), w.sh("git -C repo config --get-regexp ^branch; git -C repo reflog --date=raw --format='%H %gd %gn %gs' plain | tail -2"));
+    w.built("dirty/dist", 120);
+    w.sh("put dirty/node_modules/1/20.js patched; put dirty/dist/NOTES 1; put dirty/package.json {}; echo dist >> repo/.git/info/exclude; touch -t 202001010000 dirty/package.json");
+    let state = || {
+        (["plain", "secret", "data", "develop"].map(|tree| w.snapshot(tree)), branches(&w), w.sh("git -C repo config --get-regexp ^branch; git -C repo reflog --date=raw --format='%H %gd %gn %gs' plain | tail -2"))
+    };
     let (before, size) = (state(), w.du("."));
 
     let plan = w.run_in("repo", "clean --json").json();
     assert_eq!(
-        ["remove-worktree", "delete-branch", "delete-build-output"].map(|action| targets(&w, &plan["steps"], action)),
+        ["remove-worktree", "delete-branch", "delete-build-output"].map(|action| targets(
+            &w,
+            &plan["steps"],
+            action
+        )),
         ["plain secret", "plain secret spare", "data develop dirty"]
     );
     has(&plan["steps"][1], json!({ "keptInTrash": [".env"], "deletedForGood": ["node_modules"] }));
     let page = w.run_in("repo", "clean").stdout;
-    ["Remove 2 finished worktrees", "secret (.env)", "node_modules\u{a0}×5", "scratch/survey.db", "add --yes"].iter().for_each(|words| mentions(&page, words));
+    [
+        "Remove 2 finished worktrees",
+        "secret (.env)",
+        "node_modules\u{a0}×5",
+        "scratch/survey.db",
+        "add --yes",
+    ]
+    .iter()
+    .for_each(|words| mentions(&page, words));
     assert!(state() == before);
 
     let done = w.run_in("repo", "clean --yes --json").json();
@@ -55,6 +73,8 @@ fn it_does_what_its_plan_says_and_undo_brings_all_but_the_output_back() {
     assert_near(&plan["freesBytes"], size - w.du("."));
     assert_near(&done["freedBytes"], size - w.du("."));
     assert_eq!(w.sh("ls -d */node_modules 2> /dev/null || git -C origin.git branch --format='%(refname:short)' | xargs"), "main plain");
+
+    assert_eq!(w.sh("ls dirty/dist"), "NOTES");
 
     w.sh("cd repo; git -c gc.reflogExpire=never -c gc.reflogExpireUnreachable=never gc -q --prune=now");
     has(&w.rpc("undo-removal"), json!({ "id": done["id"], "refused": [], "notes": [] }));
@@ -73,7 +93,10 @@ fn files_come_back_with_their_bytes_modes_and_times_whatever_git_would_write() {
     let times = || w.sh("cd tree; find . -mindepth 1 ! -name .git ! -type l -newer ../repo/a.txt");
     let before = w.snapshot("tree");
     assert_eq!(targets(&w, &w.rpc("apply-cleanup --repo repo")["done"], "remove-worktree"), "tree");
-    let kept = w.sh(&format!("cd {}/trash; find */files ! -type d | cut -d/ -f3- | sort | xargs", w.state().display()));
+    let kept = w.sh(&format!(
+        "cd {}/trash; find */files ! -type d | cut -d/ -f3- | sort | xargs",
+        w.state().display()
+    ));
     assert_eq!(kept, ".git a.txt f.up link src/lib.py");
     w.sh("rm -rf repo; git clone -q origin.git repo; git -C repo config filter.up.clean 'tr a-z A-Z'");
     has(&w.rpc("undo-removal"), json!({ "refused": [], "notes": [] }));
@@ -86,7 +109,10 @@ fn a_branch_stays_while_anything_holds_it_or_it_has_just_moved() {
     w.sh("cd more; commit; put x 1; commit; cd ../rebased; ! git rebase -qf -x false HEAD~ 2> /dev/null > /dev/null; cd ../repo
           git worktree remove ../gone; git worktree remove ../more; mkdir ../disk; git worktree move ../away ../disk/away; mv ../disk ../unplugged; command git branch new");
     let done = w.rpc("apply-cleanup --repo repo");
-    assert_eq!((targets(&w, &done["done"], "delete-branch"), branches(&w)), ("gone".into(), "away main more new rebased".into()));
+    assert_eq!(
+        (targets(&w, &done["done"], "delete-branch"), branches(&w)),
+        ("gone".into(), "away main more new rebased".into())
+    );
     w.sh("git -C repo branch gone main");
     mentions(&w.rpc("undo-removal")["refused"][0]["reason"], "another commit");
     w.sh("git -C repo branch -qD gone");
@@ -128,7 +154,13 @@ fn a_hard_linked_file_is_promised_once_and_only_with_its_last_name() {
     w.built("store", 300);
     w.built("one/node_modules/own", 200);
     w.sh("cp -al store one/node_modules/shared; cp -al one/node_modules two/node_modules");
-    mentions(w.run_in("repo", "list").stdout, &format!(" {:.1}M.", w.sh("du -sxkc repo one two | tail -1 | cut -f1").parse::<f64>().unwrap() / 1024.0));
+    mentions(
+        w.run_in("repo", "list").stdout,
+        &format!(
+            " {:.1}M.",
+            w.sh("du -sxkc repo one two | tail -1 | cut -f1").parse::<f64>().unwrap() / 1024.0
+        ),
+    );
     let (plan, size) = (w.rpc("plan-cleanup --repo repo --idle 0s"), w.du("."));
     w.rpc("apply-cleanup --repo repo --idle 0s");
     assert_near(&plan["freesBytes"], size - w.du("."));
@@ -138,7 +170,8 @@ fn a_hard_linked_file_is_promised_once_and_only_with_its_last_name() {
 fn only_takes_what_it_names_and_accounts_for_each_name() {
     let w = landed("one two dirty");
     w.sh("put dirty/new 1");
-    let done = w.rpc("apply-cleanup --repo repo --idle 0s --only ./one --only two --only ./dirty --only absent");
+    let done =
+        w.rpc("apply-cleanup --repo repo --idle 0s --only ./one --only two --only ./dirty --only absent");
     assert_eq!(each(&done["done"], "target"), json!([w.path("one"), w.path("two"), "two"]));
     assert_eq!(each(&done["refused"], "target"), json!([w.path("dirty"), "absent"]));
 }
@@ -157,28 +190,42 @@ fn undo_goes_back_one_command_at_a_time_and_overwrites_nothing() {
         has(&w.rpc("undo-removal"), json!({ "restored": [w.path(tree)] }));
     }
     w.fails("not_found", "undo-removal");
-    has(&w.rpc("list-trash")["items"][0], json!({ "kind": "build-output", "onlyHere": ["node_modules/1/20.js"] }));
+    has(
+        &w.rpc("list-trash")["items"][0],
+        json!({ "kind": "build-output", "onlyHere": ["node_modules/1/20.js"] }),
+    );
 }
 
 #[test]
 fn a_commit_that_arrives_before_any_git_call_is_never_cleaned_away() {
     let w = World::new();
     let apply = || drop(w.run("rpc apply-cleanup --repo repo --idle 0s"));
-    w.at_each_git_call("tree", "echo late > late.txt; git add late.txt; git commit -qm late", apply, |came| {
-        assert!(!came || w.sh("git -C repo show feature:late.txt; cat tree/late.txt") == "late\nlate");
-        w.run("undo");
-        w.assert_sound("tree");
-        w.sh("cd tree; git reset -q --hard main");
-    });
+    w.at_each_git_call(
+        "tree",
+        "echo late > late.txt; git add late.txt; git commit -qm late",
+        apply,
+        |came| {
+            assert!(!came || w.sh("git -C repo show feature:late.txt; cat tree/late.txt") == "late\nlate");
+            w.run("undo");
+            w.assert_sound("tree");
+            w.sh("cd tree; git reset -q --hard main");
+        },
+    );
 }
 
 #[test]
 fn ctrl_c_stops_between_steps() {
     let w = landed("one two");
-    w.intercept("git", r#"case "$*" in *mktree*) [ -e "$ROOT/sent" ] || { touch "$ROOT/sent"; kill -INT $PPID; };; esac"#);
+    w.intercept(
+        "git",
+        r#"case "$*" in *mktree*) [ -e "$ROOT/sent" ] || { touch "$ROOT/sent"; kill -INT $PPID; };; esac"#,
+    );
     let run = w.run_in("repo", "clean --idle 0s --yes");
     mentions(&run.stdout, "Stopped before the end");
-    assert_eq!((run.code, w.exists("one"), w.exists("two"), branches(&w)), (Some(1), false, true, "main one two".into()));
+    assert_eq!(
+        (run.code, w.exists("one"), w.exists("two"), branches(&w)),
+        (Some(1), false, true, "main one two".into())
+    );
 }
 
 #[test]
@@ -205,9 +252,17 @@ fn the_second_format_of_the_trash_restores_whole() {
     let [head, blob] = ["HEAD", "HEAD:a.txt"].map(|name| w.sh(&format!("git -C tree rev-parse {name}")));
     w.sh("chmod 755 tree; chmod 640 tree/a.txt");
     let before = w.snapshot("tree");
-    let filled = |sample: &str| sample.replace("/ROOT", w.root.to_str().unwrap()).replace("HEAD_COMMIT", &head).replace("A_BLOB", &blob);
+    let filled = |sample: &str| {
+        sample
+            .replace("/ROOT", w.root.to_str().unwrap())
+            .replace("HEAD_COMMIT", &head)
+            .replace("A_BLOB", &blob)
+    };
     let (worktree, branch) = (w.state().join("trash/2a000001"), w.state().join("trash/2a000002"));
-    w.write(worktree.join("manifest.json"), filled(include_str!("../../fixtures/formats/trash-2/worktree.json")));
+    w.write(
+        worktree.join("manifest.json"),
+        filled(include_str!("../../fixtures/formats/trash-2/worktree.json")),
+    );
     w.write(worktree.join("tracked"), filled(include_str!("../../fixtures/formats/trash-2/tracked")));
     w.write(branch.join("manifest.json"), filled(include_str!("../../fixtures/formats/trash-2/branch.json")));
     let (worktree, branch) = (worktree.display(), branch.display());
@@ -215,7 +270,13 @@ fn the_second_format_of_the_trash_restores_whole() {
         "rm tree/a.txt; mv tree {worktree}/files; mv repo/.git/worktrees/tree {worktree}/registration; mkdir {branch}/files
          printf 2a000001 > {worktree}/registration/komrad-trash-id; git -C repo branch -qD feature"
     ));
-    has(&w.rpc("undo-removal"), json!({ "id": "2b000000", "restored": ["spare", w.path("tree")], "notes": [] }));
+    has(
+        &w.rpc("undo-removal"),
+        json!({ "id": "2b000000", "restored": ["spare", w.path("tree")], "notes": [] }),
+    );
     assert_eq!(w.snapshot("tree"), before);
-    assert_eq!(w.sh("cd repo; git config branch.spare.remote; git reflog --format=%gs spare | tail -1"), "origin\nbranch: Created from main");
+    assert_eq!(
+        w.sh("cd repo; git config branch.spare.remote; git reflog --format=%gs spare | tail -1"),
+        "origin\nbranch: Created from main"
+    );
 }

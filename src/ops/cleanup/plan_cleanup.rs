@@ -86,11 +86,10 @@ impl Operation for PlanCleanup {
     type Response = CleanupPlan;
 
     fn run(self, context: &Context) -> Result<CleanupPlan> {
-        let in_time = |_, _: &OsText| {
-            if context.deadline.check().is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-        };
         let cleaned =
-            cleanup::clean(context, &mut Remover::new(context, true)?, &self.wishes(&[]), &in_time)?;
+            cleanup::clean(context, &mut Remover::for_a_read(context)?, &self.wishes(&[]), &|_, _| {
+                ControlFlow::Continue(())
+            })?;
         context.deadline.check().map(|()| cleaned.into())
     }
 }
