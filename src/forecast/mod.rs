@@ -24,6 +24,6 @@ mod work;
 pub use alone::conflicts_with_base;
 pub use answer::*;
 pub use findings::of_repository;
-pub use neighbours::{Neighbour, neighbours};
+pub use neighbours::neighbours;
 pub use touching::touches;
 pub use work::Question;

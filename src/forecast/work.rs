@@ -44,7 +44,15 @@ pub fn unknown(reason: impl Into<String>) -> Error {
     Code::FailedPrecondition.with(reason)
 }
 
-impl Question<'_> {
+impl<'q> Question<'q> {
+    /// For a caller that has just read these `details` against `base`, and has fetched if it meant to.
+    pub fn after(
+        base: Option<&'q OsText>,
+        details: impl IntoIterator<Item = (&'q Path, &'q Detail)>,
+    ) -> Question<'q> {
+        Question { base, fetch: false, details: details.into_iter().collect() }
+    }
+
     pub(super) fn base_for(
         &self,
         context: &Context,

@@ -22,12 +22,11 @@ impl World {
         self.rpc("forecast-conflicts --repo repo")
     }
 
-    /// The forecast is this, as `summary` words it, and is the same again from the cache.
+    /// The forecast is this, as `summary` words it.
     #[track_caller]
     fn foresees(&self, expected: &[&str]) -> Value {
         let forecast = self.forecast();
         assert_eq!(summary(&forecast), expected, "{forecast:#}");
-        assert_eq!(self.forecast(), forecast);
         forecast
     }
 }
@@ -92,7 +91,7 @@ fn files_count_as_they_are_now() {
 fn nothing_is_written_or_touched_and_no_program_runs() {
     let w = World::new();
     w.scene(
-        r#"printf '*.txt merge=mine\n*.dat filter=mine\n' > .gitattributes; seq 500000 | sort -R > big; advance; git gc -q
+        r#"printf '*.txt merge=mine\n*.dat filter=mine\n' > .gitattributes; head -c 1200000 /dev/urandom | base64 | fold > big; advance; git gc -q
         work a a.txt 2; edit big 2 a; commit; work b a.txt 2; edit big 2 a; edit big 9000 b; commit
         cut c; edit b.txt 2 c; commit; git reset -q HEAD~; put new.dat c
         for hook in post-index-change reference-transaction monitor; do
@@ -103,9 +102,10 @@ fn nothing_is_written_or_touched_and_no_program_runs() {
         base; git config merge.renormalize true; find .git -exec touch -t 200101010000 {} +; touch -t 200201010000 ../since
         find .git -name index -exec touch -t 203001010000 {} +"#,
     );
-    let before = w.files("repo/.git");
-    w.foresees(&["a+b: a.txt"]);
-    assert!(w.files("repo/.git") == before && !w.exists("ran"));
+    let content = || w.sh("find repo/.git -type f -exec cksum {} +");
+    let before = content();
+    assert_eq!(summary(&w.forecast()), ["a+b: a.txt"]);
+    assert!(content() == before && !w.exists("ran"));
     assert_eq!(w.sh("find repo/.git -newer since ! -name index"), "");
 }
 
@@ -404,4 +404,53 @@ fn a_copy_that_differs_without_being_anothers_work_is_not_told() {
     assert_eq!(w.neighbours("me/b.txt"), ["higher 5-5"]);
     assert_eq!(w.neighbours("me/new"), ["lower 1-1"]);
     assert_eq!(w.neighbours("me/image"), ["lower"]);
+}
+
+#[test]
+fn check_gates_on_the_base_alone() {
+    let w = World::new();
+    w.scene(
+        "cut stale; edit b.txt 2 stale; work behind a.txt 2; base; edit b.txt 2 base; advance; work fresh a.txt 2
+        cut unrelated; git checkout -q --orphan root; commit",
+    );
+    let code = |dir: &str| w.run(&format!("check {dir} --mergeable")).code.unwrap();
+    assert_eq!(["stale", "behind", "fresh", "tree", "unrelated"].map(code), [1, 0, 0, 0, 3]);
+    assert_eq!(code("stale --base stale"), 0);
+    mentions(
+        w.run("check stale --mergeable").stdout,
+        "mergeable: it conflicts with origin/main in 1 path (b.txt)",
+    );
+}
+
+#[test]
+fn list_marks_conflicts_with_the_statuses_that_it_has_and_show_names_them() {
+    let w = World::new();
+    w.scene("cut one; edit a.txt 2 one; edit b.txt 2 one; work calm a.txt 25");
+    assert!(!w.run_in("repo", "list").stdout.contains("CONFLICTS"));
+    w.scene("edit b.txt 2 base; advance; work two a.txt 2");
+    let mut listed = String::new();
+    let calls = w.git_calls(|| listed = w.run_in("repo", "list").stdout);
+    assert_eq!(calls.iter().filter(|call| call.contains(" status ")).count(), 5);
+    let column_end = listed.find("CONFLICTS").unwrap() + "CONFLICTS".len();
+    let mark = |name: &str| {
+        let row = listed.lines().find(|row| row.contains(&format!(" {name} "))).unwrap();
+        row[column_end - "CONFLICTS".len()..column_end].trim()
+    };
+    assert_eq!(["one", "two", "calm"].map(mark), ["base+1", "1", ""]);
+    mentions(&listed, "`komrad conflicts` says where");
+    mentions(w.run("show one").stdout, "Conflicts: 2\n  with origin/main: b.txt\n  with two: a.txt\n");
+    mentions(w.run("show calm").stdout, "Conflicts: none\n");
+}
+
+#[test]
+fn work_that_has_landed_touches_nothing() {
+    let w = World::new();
+    w.scene(
+        "work landed a.txt 2; work partly a.txt 10; work open a.txt 20; base; squash landed; squash partly
+        cd ../partly; edit b.txt 2 partly; commit; cd ../landed; edit b.txt 9 uncommitted",
+    );
+    let touching = |path| {
+        each(&w.run_in("repo", &format!("list --json --touching {path}")).json()["worktrees"], "branch")
+    };
+    assert_eq!([touching("a.txt"), touching("b.txt")], [json!(["open"]), json!(["landed", "partly"])]);
 }

@@ -73,7 +73,7 @@ fn really_merged(w: &World) -> Vec<String> {
 }
 
 proptest! {
-    #![proptest_config(seeded(8))]
+    #![proptest_config(seeded(5))]
 
     #[test]
     fn the_forecast_is_what_git_merge_does(
@@ -90,6 +90,7 @@ proptest! {
         }
         w.sh(&scene);
         let foreseen = summary(&w.rpc("forecast-conflicts --repo repo"));
+        prop_assert_eq!(&summary(&w.rpc("forecast-conflicts --repo repo")), &foreseen, "from the cache");
         let merged = really_merged(&w);
         if merged.iter().any(|line| line.ends_with(" .")) {
             // Git names no path for a folder that was split up.

@@ -7,7 +7,7 @@ use super::cells;
 use super::notes::Notes;
 use super::overview::{Line, Overview, attendees, bases};
 use crate::cli::draw::{Page, WARN, format, plain, styled};
-use crate::model::text::counted;
+use crate::model::text::{counted, shell_word};
 use crate::model::{AgentState, ListingRow, OsText, Worktree};
 use crate::verdict::{self, DEFAULT_IDLE};
 
@@ -16,12 +16,23 @@ pub fn draw(overview: &Overview, lines: &[Line], page: &mut Page) {
     let mut notes = Notes::counting("worktrees");
     for line in lines {
         causes(line.row).into_iter().for_each(|cause| notes.add(&line.label, cause));
+        if let Some(cause) = overview.outlook.why_unknown(line.row) {
+            notes.add(&line.label, &format!("its conflicts are unknown: {cause}"));
+        }
     }
     notes.draw(page);
     for dir in &overview.listing.unreadable_dirs {
         page.sentence(styled(WARN, "? "), plain(format!("{} could not be read", format::path(dir))));
     }
     deleted(&overview.listing.deleted_dirs, &clean_command, page);
+    if overview.outlook.has_conflicts() {
+        let all = if overview.covers_all { " --all" } else { "" };
+        let base = overview.base.map(|base| format!(" --base {}", shell_word(base))).unwrap_or_default();
+        page.sentence(
+            styled(WARN, "! "),
+            plain(format!("some work will conflict: `komrad conflicts{all}{base}` says where")),
+        );
+    }
     waiting(lines, page);
     if lines.is_empty() {
         let is_all_there_is = overview.covers_all && !overview.filtered;

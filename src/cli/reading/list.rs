@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum, ValueHint};
 
+use super::outlook::Outlook;
 use super::overview::Overview;
 use super::touching;
 use crate::cli::arguments::{Against, current_repository};
@@ -23,7 +24,8 @@ use crate::worktree::{self, LocatedWorktree, row, sizes};
 ///
 /// `*` marks the worktree that you are in, and `✓` one that is finished. STAYS says in a word why
 /// another is not, or `recent` for a finished one that was used within the last day. AGE is the time
-/// since it was last used. `?` is a value that could not be measured.
+/// since it was last used. CONFLICTS says whether it will conflict with the `base`, and with how
+/// many other worktrees. `?` is a value that could not be measured.
 #[derive(Default, Args)]
 #[command(after_help = example("komrad list --all --sort size"))]
 pub struct List {
@@ -59,11 +61,17 @@ impl List {
         let repo = current_repository(context).filter(|_| !self.all);
         let covers_all = repo.is_none();
         let progress = Progress::start("asking git");
-        let mut listing =
-            ListWorktrees { repo, detail: true, base: self.against.base.clone(), fetch: self.against.fetch }
-                .call(context)?;
+        let mut listing = ListWorktrees {
+            repo: repo.clone(),
+            detail: true,
+            base: self.against.base.clone(),
+            fetch: self.against.fetch,
+        }
+        .call(context)?;
+        let base = self.against.base.as_ref();
+        let outlook = (!self.json).then(|| Outlook::beside(context, repo.as_ref(), &listing.worktrees, base));
         if let Some(path) = &self.touching {
-            touching::retain(context, &mut listing.worktrees, covers_all, self.against.base.as_ref(), path)?;
+            touching::retain(context, &mut listing.worktrees, covers_all, base, path)?;
         }
         measure(context, &mut listing.worktrees, self.measure, progress);
         match self.sort {
@@ -81,14 +89,14 @@ impl List {
                 listing.worktrees.sort_by_key(|row| row.detail.as_ref().and_then(|detail| detail.used_at))
             }
         }
-        if self.json {
-            output::json(&listing)?;
-        } else {
+        if let Some(outlook) = outlook {
             let (grouped, filtered) = (covers_all && self.sort == Order::Name, self.touching.is_some());
-            Overview { listing: &listing, covers_all, grouped, filtered, base: self.against.base.as_ref() }
+            Overview { listing: &listing, outlook: &outlook, covers_all, grouped, filtered, base }
                 .draw()
                 .print()?;
             warn_if_lost(&listing.worktrees);
+        } else {
+            output::json(&listing)?;
         }
         Ok(Exit::Success)
     }

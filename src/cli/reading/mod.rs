@@ -6,6 +6,7 @@ mod check;
 mod footer;
 mod list;
 mod notes;
+mod outlook;
 mod overview;
 mod show;
 mod touching;

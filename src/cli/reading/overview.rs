@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use super::outlook::Outlook;
 use super::{cells, footer};
 use crate::cli::draw::{BAD, BOLD, Column, DIM, PLAIN, Page, Table, Text, WARN, format, plain, styled};
 use crate::model::{AgentState, OsText, Worktree};
@@ -11,6 +12,7 @@ use crate::worktree;
 
 pub struct Overview<'a> {
     pub listing: &'a Listing,
+    pub outlook: &'a Outlook,
     pub covers_all: bool,
     /// The rows are sorted by repository, and each repository gets a heading.
     pub grouped: bool,
@@ -59,6 +61,7 @@ impl Overview<'_> {
             Number("DIRTY"),
             Extra("BEHIND"),
             Number("LANDED"),
+            Number("CONFLICTS"),
             Number("SIZE"),
             Number("AGE"),
             Word("STAYS"),
@@ -72,7 +75,7 @@ impl Overview<'_> {
             }
             let repo =
                 repo.path().file_name().filter(|_| self.covers_all && !self.grouped).unwrap_or_default();
-            group.iter().for_each(|line| table.row(line.cells(styled(DIM, repo.display()))));
+            group.iter().for_each(|line| table.row(line.cells(styled(DIM, repo.display()), self.outlook)));
         }
         table
     }
@@ -83,7 +86,7 @@ pub fn bases(lines: &[Line]) -> BTreeSet<String> {
 }
 
 impl Line<'_> {
-    fn cells(&self, repo: Text) -> [Text; 11] {
+    fn cells(&self, repo: Text, outlook: &Outlook) -> [Text; 12] {
         let (worktree, detail) = (&self.row.worktree, self.row.detail.as_ref());
         let standing = detail.and_then(|detail| detail.standing.as_ref());
         let landed = standing.and_then(|standing| standing.landed.as_ref());
@@ -104,6 +107,7 @@ impl Line<'_> {
             dirty.map_or_else(cells::unknown, |count| styled(if count == 0 { DIM } else { WARN }, count)),
             cells::count(standing.map(|standing| standing.behind)),
             cells::landed(standing.map(|standing| standing.ahead), landed),
+            outlook.cell(self.row),
             plain(format::known_size(worktree.size_bytes)),
             cells::age(detail.and_then(|detail| detail.used_at)),
             stays,

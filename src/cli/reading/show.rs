@@ -1,5 +1,6 @@
 use clap::Args;
 
+use super::outlook;
 use crate::cli::arguments::OneWorktree;
 use crate::cli::draw::{BAD, BOLD, Column, DIM, GOOD, PLAIN, Page, Table, WARN, format, plain, styled};
 use crate::cli::example;
@@ -14,7 +15,7 @@ const ENTRIES_SHOWN: usize = 8;
 const LINES_SHOWN: usize = 15;
 const BAR_WIDTH: i64 = 24;
 
-/// Show one worktree: whether it is finished, its disk, its commits, and the risks of removing it
+/// Show one worktree: whether it is finished, its disk, its commits, its conflicts, and the risks of removing it
 #[derive(Args)]
 #[command(after_help = example("komrad show fix-login"))]
 pub struct Show {
@@ -27,6 +28,7 @@ pub struct Show {
 
 impl Show {
     pub fn run(self, context: &Context) -> Result<Exit> {
+        let base = self.worktree.against.base.clone();
         let answer = self.worktree.read(context)?;
         if self.json {
             return output::json(&answer).map(|()| Exit::Success);
@@ -40,6 +42,13 @@ impl Show {
         disk(&answer, &mut page);
         commits(&answer.detail, &mut page);
         uncommitted(&answer.detail, &mut page);
+        if let Some((summary, conflicts)) =
+            outlook::of_one(context, &worktree.dir, &answer.detail, base.as_ref())
+        {
+            heading(&mut page, "Conflicts", summary);
+            conflicts.iter().take(LINES_SHOWN).for_each(|line| page.sentence(plain("  "), styled(BAD, line)));
+            more(&mut page, conflicts.len(), LINES_SHOWN);
+        }
         heading(
             &mut page,
             "Risks",

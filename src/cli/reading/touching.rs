@@ -24,9 +24,8 @@ pub fn retain(
     } else {
         discover::in_repository(context, Path::new("."))?
     };
-    let details =
-        rows.iter().filter_map(|row| Some((row.worktree.dir.path(), row.detail.as_ref()?))).collect();
-    let question = Question { base, fetch: false, details };
+    let details = rows.iter().filter_map(|row| Some((row.worktree.dir.path(), row.detail.as_ref()?)));
+    let question = Question::after(base, details);
     let opened: Vec<_> = discovery.found.iter().filter_map(|found| found.opened()).collect();
     let answers = parallel::map(&opened, |opened| forecast::touches(context, opened, &question, &path));
     let mut untouched = HashSet::new();
