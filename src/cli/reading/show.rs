@@ -119,18 +119,19 @@ fn hashes(commits: &[Oid]) -> String {
 
 fn history(Standing { ahead, landed, landed_error, .. }: &Standing) -> String {
     let Some(landed) = landed else { return format!("; {}", landed_error.as_deref().unwrap_or_default()) };
-    let place = if landed.landed_in.is_empty() {
-        String::new()
-    } else {
-        format!(" in {}", hashes(&landed.landed_in))
-    };
+    let within =
+        |commits: &[Oid]| if commits.is_empty() { String::new() } else { format!(" in {}", hashes(commits)) };
+    let (place, former) = (within(&landed.landed_in), within(&landed.had_landed_in));
     match (landed.landed_commits, &landed.undone_by[..]) {
         (0, []) if *ahead == 0 => String::new(),
         (0, []) => "; none has landed".into(),
         (count, []) => format!("; {count}/{ahead} landed{place}"),
-        (0, undone_by) => format!("; landed{place}, undone by {}", hashes(undone_by)),
+        (0, undone_by) => format!("; landed{former}, undone by {}", hashes(undone_by)),
         (count, undone_by) => {
-            format!("; {count}/{ahead} landed{place}, and some undone by {}", hashes(undone_by))
+            format!(
+                "; {count}/{ahead} landed{place}; other work landed{former}, undone by {}",
+                hashes(undone_by)
+            )
         }
     }
 }
