@@ -1,5 +1,6 @@
 //! Which branch is built on which, also after the lower one has moved on or been rewritten.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::OnceLock;
 
@@ -46,8 +47,8 @@ impl Stacks {
         }
         for succession in branches.with_twins().into_iter().flat_map(|work| branches.rewritten_by(work)) {
             let Succession { first, second, .. } = succession;
-            if !stacks.rewritten.contains_key(&unordered(first, second)) {
-                stacks.rewritten.insert(unordered(first, second), succession);
+            if let Entry::Vacant(entry) = stacks.rewritten.entry(unordered(first, second)) {
+                entry.insert(succession);
                 stacks.layers.remove(&(second, first));
                 stacks.layers.insert((first, second));
             }

@@ -15,7 +15,9 @@ const PATHS_SHOWN: usize = 5;
 const ROOM_FOR_NAMES: usize = 20;
 const CELL_WIDTH: usize = 3;
 /// One character each, so that a column of the matrix stays narrow.
-const LABELS: &str = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+const LABELS: &str = "ABCDEFGHIJKLMNOPQRST";
+/// With more, the letters above the columns scroll off the screen.
+const MOST_ROWS: usize = LABELS.len();
 
 /// Its branch, or else the end of its path: some tools give all their worktrees one folder name.
 pub fn name(forecast: &Forecast, dir: &OsText) -> String {
@@ -82,7 +84,7 @@ impl<'a> Sheet<'a> {
         let colliding = self.places_where(|place| !self.rivals[place].is_empty());
         let longest = (0..self.worktrees.len()).map(|place| self.name(place).width()).max().unwrap_or(0);
         let needed = "LAND  ".len() + longest.clamp("WORKTREE".len(), ROOM_FOR_NAMES) + "  BASE   ".len();
-        let fits = colliding.len() <= LABELS.len() && needed + CELL_WIDTH * colliding.len() <= page.width();
+        let fits = self.worktrees.len() <= MOST_ROWS && needed + CELL_WIDTH * colliding.len() <= page.width();
         page.table(&if fits && !colliding.is_empty() { self.matrix(&colliding) } else { self.list() });
 
         let mut conflicts = Vec::new();
