@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use tokio::sync::{Semaphore, watch};
 
+use crate::context::Context;
 use crate::error::{Code, Result};
+use crate::freshness::Watching;
 use crate::ops::{Call, Effect, Response};
 use crate::os::{Deadline, parallel};
 
@@ -19,6 +21,7 @@ fn reads_at_once() -> usize {
 #[derive(Clone)]
 pub struct Calls {
     timeout: Duration,
+    watching: Option<Watching>,
     reads: Arc<Semaphore>,
     changes: Arc<Semaphore>,
     stopping: watch::Sender<bool>,
@@ -34,10 +37,11 @@ impl Drop for AbandonOnDrop {
 }
 
 impl Calls {
-    pub fn new(timeout: Duration) -> Calls {
+    pub fn new(timeout: Duration, watching: Option<Watching>) -> Calls {
         let slots = |count| Arc::new(Semaphore::new(count));
         Calls {
             timeout,
+            watching,
             reads: slots(reads_at_once()),
             changes: slots(CHANGES_AT_ONCE),
             stopping: watch::Sender::new(false),
@@ -70,9 +74,14 @@ impl Calls {
                 return Err(Code::DeadlineExceeded.with("the time limit passed while other calls ran"));
             }
         };
+        let watching = self.watching.clone();
         let work = tokio::task::spawn_blocking(move || {
             let _slot = slot;
-            call.run(deadline).map(|response| encode(&*response))
+            let mut context = Context::open(deadline)?;
+            if let Some(watching) = watching {
+                context = watching.attach(context);
+            }
+            call.run_in(&context).map(|response| encode(&*response))
         });
         tokio::select! {
             done = work => done.unwrap_or_else(|panic| Err(Code::Internal.with(panic.to_string()))),

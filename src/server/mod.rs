@@ -26,6 +26,7 @@ use self::guards::Guards;
 use self::mcp::{Tools, Writes};
 use crate::context::Context;
 use crate::error::{Code, IoContext, Result};
+use crate::freshness::Watching;
 use crate::os::{Deadline, signals};
 
 pub struct Options {
@@ -43,7 +44,7 @@ pub fn serve(options: Options) -> Result<()> {
         let listener = listener::bind(options.listen).await?;
         let address = listener.local_addr().cannot("listen on", options.listen.to_string())?;
         let guards = Guards::new(&options, token::load_or_create(&context)?);
-        let calls = Calls::new(options.timeout);
+        let calls = Calls::new(options.timeout, Some(Watching::start()));
         let routes: Router = connect::routes(&calls).route_service("/mcp", mcp::over_http(&calls));
         let app = routes
             .layer(middleware::from_fn_with_state(Arc::new(guards), guards::admit))
@@ -64,7 +65,8 @@ pub fn serve(options: Options) -> Result<()> {
 pub fn serve_mcp_on_stdio(allow_writes: bool, timeout: Duration) -> Result<()> {
     run(async {
         let stop = stop_signal()?;
-        let calls = Calls::new(timeout);
+        // Every agent starts one of these, and together they would use up the watches.
+        let calls = Calls::new(timeout, None);
         let tools = Tools::new(&calls, if allow_writes { Writes::Allowed } else { Writes::Never });
         let session = async {
             match tools.serve(stdio::transport()).await {

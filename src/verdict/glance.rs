@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::conditions::Condition;
+use super::worktrees::add_status;
 use super::{Against, History, Subject};
 use crate::context::Context;
 use crate::error::Result;
@@ -11,6 +12,7 @@ use crate::model::{Detail, Risk};
 use crate::os::{files, parallel};
 use crate::presence::{Census, Occasion, agents};
 use crate::risks;
+use crate::worktree::sequence::Sequence;
 use crate::worktree::{self, OpenedWorktree, row};
 
 /// Enough for the conditions that it was taken for, and for no others.
@@ -41,16 +43,22 @@ pub fn glance(
     };
     opened.repository.remember(context)?;
 
+    if matches!(conditions, [Condition::Clean]) && !against.fetch {
+        let status = freshness::status(context, &opened)?;
+        let risks = risks::under_way(context, &opened, &status)?;
+        let sequence = Sequence::in_progress(&opened.git, &opened.registration.git_dir, status.conflicted)?;
+        let mut detail = Detail { part_way: sequence.map(Sequence::advice), ..Detail::default() };
+        add_status(&mut detail, status);
+        return Ok(Some(Glance { detail, risks }));
+    }
     let agents = agents::in_dir(context, &located.dir)?;
-    let (status, history) = if matches!(conditions, [Condition::Clean]) && !against.fetch {
-        (freshness::status(context, &opened), None)
-    } else {
-        let history = || History::read(context, &opened, row::owner(&agents), against);
-        parallel::both(|| freshness::status(context, &opened), || Some(history()))
-    };
-    let (status, history) = (status?, history.transpose()?);
+    let (status, history) = parallel::both(
+        || freshness::status(context, &opened),
+        || History::read(context, &opened, row::owner(&agents), against),
+    );
+    let (status, history) = (status?, history?);
+    let risks = risks::under_way(context, &opened, &status)?;
     let presence = Census::take(context, Occasion::Reading).of(&located, agents);
-    let risks = risks::without_walk(context, &located, Some(&opened), Some(&status), &presence)?;
     let subject = Subject { located: &located, opened: Some(&opened), presence: &presence };
-    Ok(Some(Glance { detail: subject.detail(context, Some(status), history)?, risks }))
+    Ok(Some(Glance { detail: subject.detail(context, Some(status), Some(history))?, risks }))
 }

@@ -46,12 +46,8 @@ impl Subject<'_> {
             part_way: sequence.map(Sequence::advice),
             ..Detail::default()
         };
-        match status {
-            Some(Status { incomplete: Some(gap), .. }) => detail.status_error = Some(gap),
-            Some(Status { modified, untracked, .. }) => {
-                detail.uncommitted = Some(Uncommitted { modified, untracked })
-            }
-            None => {}
+        if let Some(status) = status {
+            add_status(&mut detail, status);
         }
         match (history, &self.located.link) {
             (Some(history), _) => add_history(&mut detail, history, sequence),
@@ -85,6 +81,13 @@ impl Subject<'_> {
             }
             None => Ok(None),
         }
+    }
+}
+
+pub(super) fn add_status(detail: &mut Detail, Status { modified, untracked, incomplete, .. }: Status) {
+    match incomplete {
+        Some(gap) => detail.status_error = Some(gap),
+        None => detail.uncommitted = Some(Uncommitted { modified, untracked }),
     }
 }
 

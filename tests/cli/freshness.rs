@@ -1,1 +1,279 @@
-//! The tests of freshness.
+//! A reused `git status` is never stale, whether a fingerprint or a watcher vouches for it.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use proptest::prelude::*;
+
+use crate::support::*;
+
+/// The worktree `tree`, as the command line and a server see it. Each has a state folder of its own.
+struct Scene {
+    server: Server,
+    w: World,
+}
+
+impl Scene {
+    fn new(setup: &str) -> Scene {
+        Scene::in_world(World::new(), setup)
+    }
+
+    fn in_world(mut w: World, setup: &str) -> Scene {
+        w.sh(&format!("cd tree; {setup}"));
+        w.intercept(
+            "git",
+            r#"case "$*" in */tree\ *porcelain=v2*) echo "${GIT_INDEX_FILE:-own}" >> "$ROOT/asked";; esac"#,
+        );
+        let server = Server::start(&w, &[]);
+        w.set("XDG_STATE_HOME", w.path("state"));
+        Scene { server, w }
+    }
+
+    fn paths_in(&self, listing: &Value) -> BTreeSet<String> {
+        let rows = listing["worktrees"].as_array().unwrap();
+        let detail = &rows.iter().find(|row| row["dir"] == self.w.path("tree")).unwrap()["detail"];
+        let paths = ["modified", "untracked"].map(|key| detail[key].as_array().expect("a list of paths"));
+        paths.into_iter().flatten().map(|path| path.as_str().unwrap().to_owned()).collect()
+    }
+
+    /// Both doors say what git says, which this gives.
+    #[track_caller]
+    fn agree(&self, about: &str) -> BTreeSet<String> {
+        let request = json!({ "repo": self.w.path("repo"), "detail": true });
+        let served = self.server.post(&format!("{WORKTREES}/ListWorktrees"), &request, &[]).1;
+        let printed = self.w.request("list-worktrees", request);
+        let status = "status --porcelain -z -uall --no-renames --ignore-submodules=none";
+        let truth = self.w.sh(&format!("GIT_OPTIONAL_LOCKS=0 git -C tree {status}"));
+        let truth = truth.split_terminator('\0').map(|record| record[3..].to_owned()).collect();
+        assert_eq!(self.paths_in(&served), truth, "from the server, after {about}");
+        assert_eq!(self.paths_in(&printed), truth, "from the command line, after {about}");
+        truth
+    }
+
+    /// The index that each `git status` of a listing by both doors was given.
+    fn statuses(&self) -> Vec<String> {
+        self.w.write("asked", "");
+        self.agree("no change");
+        std::fs::read_to_string(self.w.path("asked")).unwrap().lines().map(String::from).collect()
+    }
+
+    #[track_caller]
+    fn settle(&self, about: &str) {
+        eventually(&format!("reuse before {about}"), || self.statuses().is_empty());
+    }
+
+    #[track_caller]
+    fn follows(&self, change: &str) {
+        let before = self.agree("the setup");
+        self.w.sh(&format!("cd tree; {change}"));
+        assert_ne!(self.agree(change), before, "{change} changed nothing");
+    }
+}
+
+/// Each change is made while both doors are reusing their answers.
+#[track_caller]
+fn follows_each(scene: &Scene, changes: &[&str]) {
+    for change in changes {
+        scene.settle(change);
+        scene.follows(change);
+    }
+}
+
+#[test]
+fn every_kind_of_edit_is_seen() {
+    let scene = Scene::new(
+        "put scratch/kept 1; git add -f scratch/kept; put deep/er/file 1; commit; put conf/.env 1; mkdir -p empty/inner",
+    );
+    let changes = [
+        "touch -r a.txt ../time; edit a.txt 2 'a LINE 2'; touch -r ../time a.txt; touch -t 200101010000 a.txt",
+        "chmod +x src/lib.py",
+        "put conf/app.toml 1",
+        "put empty/inner/new 1",
+        "put scratch/kept 22",
+        "ln b.txt ../twin; echo more >> ../twin",
+        "git show HEAD:b.txt > ../twin",
+        "mv deep ../moved; ln -s ../moved deep",
+        "rm deep; mv ../moved deep",
+        "put deep/er/file 22",
+        "git init -q empty/inner",
+    ];
+    follows_each(&scene, &changes);
+    scene.follows("rm -rf empty/inner/.git");
+}
+
+#[test]
+fn rules_and_settings_are_followed_wherever_they_are() {
+    let scene = Scene::new(
+        "for n in 1 2 3 4 5 6 7; do put note$n 1; done; put sub/x 1; put sub/.gitignore .gitignore; chmod +x a.txt
+         git config --global include.path absent; mkdir -p ../home/.config/git ../repo/.git/info
+         put ../linked ''; ln -s \"$ROOT/linked\" ../home/rules",
+    );
+    let changes = [
+        "echo x >> sub/.gitignore",
+        "put ../home/.config/git/ignore note1",
+        "echo note2 >> ../repo/.git/info/exclude",
+        "git config --global core.excludesFile '~/rules'",
+        "put ../linked note3",
+        "git config -f ../home/absent core.excludesFile ../relative",
+        "put ../relative note4",
+        "git config core.fileMode false",
+        "git config extensions.worktreeConfig true; git config --worktree core.fileMode true",
+        "put ../own note5; git config --worktree core.excludesFile \"$ROOT/own\"",
+        "put ../own note6",
+    ];
+    follows_each(&scene, &changes);
+}
+
+#[test]
+fn attributes_are_followed_wherever_they_are() {
+    // A file from the future is one that git always rereads.
+    let scene = Scene::new(
+        r"printf 'x\r\n' > dos; commit; touch -t 209901010000 dos; git add dos; mkdir -p ../repo/.git/info",
+    );
+    let changes = [
+        "put ../home/.config/git/attributes 'dos text'",
+        "put ../home/.config/git/ignore .gitattributes; put .gitattributes 'dos -text'",
+        "echo 'dos text' >> .gitattributes",
+        "put ../repo/.git/info/attributes 'dos -text'",
+    ];
+    follows_each(&scene, &changes);
+}
+
+#[test]
+fn the_index_and_head_are_followed_however_refs_are_stored() {
+    for w in [Some(World::new()), World::with_reftable()].into_iter().flatten() {
+        let changes = [
+            "git rm -q --cached b.txt",
+            "git -C ../repo update-ref refs/heads/feature main",
+            "git symbolic-ref HEAD refs/heads/unborn",
+        ];
+        follows_each(&Scene::in_world(w, "put c 1; commit"), &changes);
+    }
+}
+
+#[test]
+fn git_is_always_asked_about_submodules_and_filters() {
+    let scene = Scene::new("git submodule add -q \"$ROOT/origin.git\" module; commit");
+    for change in ["put module/src/new 1", "rm module/src/new", "git -C module commit -q --allow-empty -m on"]
+    {
+        std::thread::sleep(Duration::from_millis(50));
+        assert_eq!(scene.statuses().len(), 2);
+        scene.follows(change);
+    }
+    let scene = Scene::new(
+        "put ../clean cat; git config filter.own.clean \"sh '$ROOT/clean'\"; put .gitattributes 'a.txt filter=own'
+         commit; touch -t 209901010000 a.txt",
+    );
+    std::thread::sleep(Duration::from_millis(50));
+    scene.follows("put ../clean 'tr a b'");
+}
+
+/// A megabyte that git has to reread, because the index is older.
+const FRESH_CHECKOUT: &str = r#"head -c 1100000 /dev/zero > big; printf 'x\r\n' > dos; commit
+    touch -t 200101010000 "$(git rev-parse --git-path index)""#;
+
+#[test]
+fn a_fresh_checkout_gets_a_private_index_that_hides_nothing() {
+    let scene = Scene::new(FRESH_CHECKOUT);
+    let git_dir = || scene.w.sh("cd repo/.git/worktrees/tree; ls -A; cksum index");
+    let before = git_dir();
+    scene.w.sh(
+        "put repo/.git/hooks/post-index-change 'touch \"$ROOT/hooked\"'; chmod +x repo/.git/hooks/post-*",
+    );
+    std::thread::sleep(Duration::from_millis(1100));
+    scene.settle("the first edit");
+    scene.w.sh("put tree/new 1");
+    let indexes = scene.statuses();
+    assert!(indexes.len() == 2 && indexes.iter().all(|index| index.contains("/indexes/")), "{indexes:?}");
+
+    scene.follows("touch -r b.txt ../time; edit b.txt 2 'b LINE 2'; touch -r ../time b.txt");
+    scene.w.sh("for copy in state/komrad/measurements/indexes/*; do echo damaged > $copy; done");
+    scene.follows("put newer 1");
+    scene.follows("put .gitattributes 'dos text'");
+    assert!(scene.agree("new attributes").contains("dos"));
+    assert_eq!((git_dir(), scene.w.exists("hooked")), (before, false));
+}
+
+#[test]
+fn a_split_or_sparse_index_is_not_copied() {
+    for layout in ["git update-index --split-index", "git sparse-checkout set --sparse-index other"] {
+        let scene = Scene::new(&format!("{layout}; {FRESH_CHECKOUT}"));
+        scene.settle(layout);
+        scene.w.sh("put tree/new 1");
+        assert_eq!(scene.statuses(), ["own", "own"]);
+    }
+}
+
+#[test]
+fn a_removal_asks_git_even_when_an_answer_could_be_reused() {
+    let scene = Scene::new("true");
+    scene.settle("the removal");
+    scene.w.remove("tree");
+    assert!(!scene.w.exists("tree"));
+    mentions(scene.w.sh("cat asked"), "own");
+}
+
+#[test]
+fn check_measures_only_what_it_was_asked() {
+    let w = World::new();
+    w.sh("cd tree; put c 1; commit; put scratch/big 1");
+    let calls = w.git_calls(|| assert_eq!(w.run("check --clean ./tree").code, Some(0)));
+    assert!(
+        !calls.iter().any(|call| call.contains("for-each-ref") || call.contains("rev-list")),
+        "{calls:#?}"
+    );
+    assert_eq!(w.run("check --landed ./tree").code, Some(1));
+    assert_eq!(w.rpc("list-worktrees --repo repo")["worktrees"][1].get("sizeBytes"), None);
+    assert!(w.run("check --clean --json ./tree").json()["sizeBytes"].is_i64());
+}
+
+/// `$F` is a file's name and `$N` a number. A step that fails in that state is passed over.
+const STEPS: [&str; 24] = [
+    r#"put "$F" $N"#,
+    r#"put "$F" same"#,
+    r#"echo $N >> "$F""#,
+    r#"touch -r "$F" ../time; tr a-m n-z < "$F" > ../text; cat ../text > "$F"; touch -r ../time "$F""#,
+    r#"rm -r "$F""#,
+    r#"rm -f "$F"; mkdir -p "$F/inner""#,
+    r#"mv "$F" moved$N"#,
+    r#"mv src ../src$N; cp -pR ../src$N src"#,
+    r#"chmod +x "$F""#,
+    r#"ln -sf elsewhere "$F""#,
+    r#"ln -f "$F" ../twin"#,
+    "echo $N >> ../twin",
+    r#"git add -f "$F""#,
+    r#"git rm -q --cached "$F""#,
+    r#"git checkout -q -- "$F""#,
+    r#"git update-index --skip-worktree "$F""#,
+    r#"echo "$F" >> .gitignore"#,
+    r#"put src/.gitignore "*$((N % 2))*""#,
+    r#"put ../home/.config/git/ignore "$F""#,
+    "git config core.fileMode $((N % 2))",
+    "commit $N",
+    "git -C ../repo update-ref refs/heads/feature feature~",
+    "git stash -qu",
+    "git status",
+];
+const FILES: [&str; 7] = ["a.txt", "src/lib.py", "src/new/deep", ".env", "scratch/notes", "é 漢", "src"];
+
+proptest! {
+    #![proptest_config(seeded(5))]
+
+    #[test]
+    fn no_random_edit_leaves_an_answer_that_differs_from_gits(
+        steps in prop::collection::vec(
+            (prop::sample::select(&STEPS[..]), prop::sample::select(&FILES[..]), prop::bool::weighted(0.7)),
+            10,
+        ),
+    ) {
+        let scene = Scene::new("true");
+        for (number, (script, file, settles)) in steps.into_iter().enumerate() {
+            let step = format!("N={number} F='{file}'; {{ {script}; }} > /dev/null 2>&1 || true");
+            if settles {
+                scene.settle(&step);
+            }
+            scene.w.sh(&format!("cd tree; {step}"));
+            scene.agree(&step);
+        }
+    }
+}

@@ -51,7 +51,7 @@ fn detail_equals_what_get_worktree_says() {
 }
 
 #[test]
-fn a_repeated_listing_costs_one_git_for_each_worktree_and_three_for_the_repository() {
+fn a_listing_costs_at_most_one_git_for_each_worktree_and_three_for_the_repository() {
     let w = World::new();
     w.sh("for n in 1 2 3 4 5 6; do git -C repo worktree add -q ../w$n; (cd w$n; put f$n 1; commit); done; cd repo; squash w1");
     w.rpc("list-worktrees --repo repo --detail");
