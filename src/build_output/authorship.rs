@@ -14,6 +14,8 @@ const PAUSE: i64 = 2_000_000_000;
 const BREATH: i64 = 10_000_000;
 /// How many files at either end of a burst may be such edits.
 const STRAGGLERS: usize = 8;
+/// How long an installer may stall in the middle of one package.
+const STALL: i64 = 30_000_000_000;
 /// The fewest files that make a burst a tool's. In a large folder it takes a tenth of them, up to the second figure.
 const CROWD: (usize, usize) = (10, 500);
 
@@ -22,7 +24,10 @@ type Entry<'a> = (&'a Folder, &'a File);
 /// The files that a tool made, and those that a person may have written.
 pub fn split(mut files: Vec<Entry>, evidence: Evidence) -> (Vec<Entry>, Vec<Entry>) {
     files.sort_by_key(|(_, file)| file.stat.modified);
-    let in_crowd = crowds(&files);
+    let mut in_crowd = crowds(&files);
+    if evidence == (Evidence::Folder { installed: true }) {
+        join_stalled_packages(&files, &mut in_crowd);
+    }
     let is_small =
         files.iter().map(|(_, file)| file.stat.length).filter(|length| *length <= SMALL).sum::<u64>()
             <= SMALL;
@@ -31,12 +36,12 @@ pub fn split(mut files: Vec<Entry>, evidence: Evidence) -> (Vec<Entry>, Vec<Entr
     for ((folder, file), in_crowd) in files.into_iter().zip(in_crowd) {
         let name = Path::new(&file.name);
         let is_tools = match evidence {
-            _ if TABLE.secrets.cover(name) => false,
-            Evidence::Folder if file.stat.length > SMALL => in_crowd || !TABLE.documents.cover(name),
+            _ if TABLE.secrets.cover(name) && !TABLE.compiled.cover(folder.path_of(file)) => false,
+            Evidence::Folder { .. } if file.stat.length > SMALL => in_crowd || !TABLE.documents.cover(name),
             Evidence::Listed if file.stat.length > SMALL => true,
             Evidence::Named if file.stat.length > SMALL => in_crowd,
             _ if in_crowd && !is_small && !TABLE.logs.cover(name) => true,
-            Evidence::Folder => TABLE.compiled.cover(folder.path_of(file)),
+            Evidence::Folder { .. } => TABLE.compiled.cover(folder.path_of(file)),
             Evidence::Listed | Evidence::Named => false,
         };
         (if is_tools { &mut tools } else { &mut persons }).push((folder, file));
@@ -78,6 +83,20 @@ fn crowds(files: &[Entry]) -> Vec<bool> {
     verdicts
 }
 
+/// The first files of a package stand apart where the installer stalled after them. Kept, they would pass for
+/// the whole package. Nobody writes into one that is still being unpacked.
+fn join_stalled_packages(files: &[Entry], in_crowd: &mut [bool]) {
+    let mut unpacked_at: HashMap<*const Folder, i64> = HashMap::new();
+    for ((folder, file), in_crowd) in files.iter().zip(in_crowd).rev() {
+        let is_package = folder.path.iter().nth(1).is_some() && file.stat.links == 1;
+        match unpacked_at.get(&std::ptr::from_ref(*folder)) {
+            _ if *in_crowd && is_package => drop(unpacked_at.insert(*folder, file.stat.modified)),
+            Some(later) => *in_crowd |= later.saturating_sub(file.stat.modified) <= STALL,
+            None => {}
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -96,7 +115,7 @@ mod tests {
             (0..300).map(|n| file(&format!("{n}.js"), n * MILLISECOND, 10_000)).collect();
         files.extend(more);
         let folder = Folder { path: "node_modules".into(), stat: Stat::default(), files };
-        let (_, persons) = split(folder.each_file().collect(), Evidence::Folder);
+        let (_, persons) = split(folder.each_file().collect(), Evidence::Folder { installed: true });
         persons.iter().map(|(_, file)| file.name.to_str().unwrap().to_owned()).collect()
     }
 
@@ -109,6 +128,16 @@ mod tests {
         assert_eq!(kept((0..25).map(|n| file(&format!("sed{n}"), HOUR, 9)).collect()).len(), 25);
         assert_eq!(kept((0..100).map(|n| file(&format!("added{n}"), HOUR, 9)).collect()).len(), 0);
         assert_eq!(kept((0..100).map(|n| file(&format!("{n}.png"), HOUR, 9)).collect()).len(), 100);
+    }
+
+    #[test]
+    fn a_package_whose_unpacking_stalled_goes_whole() {
+        let mut files: Vec<File> = (0..300).map(|n| file(&format!("{n}.js"), 0, 10_000)).collect();
+        files.extend([file("package.json", -5000 * MILLISECOND, 9), file("patch.js", 5000 * MILLISECOND, 9)]);
+        let folder = Folder { path: "node_modules/debug".into(), stat: Stat::default(), files };
+        for (installed, kept) in [(true, 1), (false, 2)] {
+            assert_eq!(split(folder.each_file().collect(), Evidence::Folder { installed }).1.len(), kept);
+        }
     }
 
     #[test]

@@ -17,8 +17,8 @@ const CACHE_SIGNATURE: &[u8] = b"Signature: 8a477f597d28d172789f06886806bc55";
 /// Why a file is taken for build output.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Evidence {
-    /// It is in a tool's folder.
-    Folder,
+    /// It is in a tool's folder, which may be one of installed dependencies.
+    Folder { installed: bool },
     /// The user's `rebuildable` matches it.
     Listed,
     /// It has a tool's kind of name, and nothing more.

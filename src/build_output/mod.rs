@@ -78,7 +78,8 @@ impl BuildOutput {
                 inventory.within(top).iter().filter(|folder| !is_spared(&folder.path)).collect();
             let mut files: Vec<_> = folders.iter().flat_map(|folder| folder.each_file()).collect();
             files.retain(|(folder, file)| spared.is_empty() || !spared.contains(&*folder.path_of(file)));
-            let (tools, mut persons) = authorship::split(files, Evidence::Folder);
+            let (tools, mut persons) =
+                authorship::split(files, Evidence::Folder { installed: self.is_installed(top) });
             // Without its marker, what is left of a folder would be neither ignored nor known for a tool's.
             let (markers, tools): (Vec<_>, Vec<_>) = tools.into_iter().partition(|(folder, file)| {
                 !persons.is_empty() && folder.path == top && evidence::is_marker(&file.name)
