@@ -23,7 +23,7 @@ pub struct Aftermath {
 
 /// For each aftermath, the first of its versions that has undone the patch.
 pub fn first_steps(facts: &Facts, aftermaths: &[Aftermath]) -> Result<Vec<Option<usize>>> {
-    facts.answers("restored/1", aftermaths, read_all)
+    facts.answers("restored/2", aftermaths, read_all)
 }
 
 fn read_all(git: &Git, aftermaths: &[Aftermath]) -> Result<Vec<Option<usize>>> {
@@ -108,7 +108,9 @@ impl Patch {
         // again or, where the neighbours have been edited, the file shorter by just so much.
         let only_inserts = !lines.is_empty() && removed_lines.is_empty();
         let rejoined = broken_joins.iter().filter(|index| is_back(index)).count();
-        let is_rejoined = if only_inserts { rejoined * 2 > broken_joins.len() } else { rejoined > 0 };
+        let is_rejoined = rejoined * 2 > broken_joins.len()
+            || (rejoined > 0 && !removed_lines.is_empty())
+            || (lines.is_empty() && broken_joins.iter().any(reversed_now));
         let all_at_once = !lines.is_empty()
             && lines.iter().all(reversed_now)
             && (!only_inserts || before.length - after.length == self.growth);

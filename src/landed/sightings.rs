@@ -24,6 +24,8 @@ pub struct FileHistory {
 /// How much of one commit's withdrawn work a step brought.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Evidence {
+    /// Every passage of it, or its lines where the commit did nothing else to the file.
+    Replay,
     /// Its lines, beside the same neighbours.
     Whole,
     /// Its lines, though perhaps elsewhere.
@@ -43,7 +45,7 @@ pub struct Sighting {
 }
 
 pub fn find(facts: &Facts, files: &[FileHistory]) -> Result<Vec<Vec<Sighting>>> {
-    facts.answers("sightings/1", files, read_all)
+    facts.answers("sightings/2", files, read_all)
 }
 
 /// Words see through formatting. Lines see what is withdrawn of formatting, modes and binary files.
@@ -57,6 +59,8 @@ struct Piece {
     /// How often the first version and the last have each passage.
     ends: Vec<(i32, i32)>,
     growth: isize,
+    /// Whether it is all that the commit did to the file.
+    is_entire: bool,
 }
 
 fn read_all(git: &Git, files: &[FileHistory]) -> Result<Vec<Vec<Sighting>>> {
@@ -93,7 +97,14 @@ fn pieces(file: &FileHistory, contents: &mut Contents) -> io::Result<Vec<Piece>>
             // The patch leads to its new version, and read backwards to its old one.
             for (version, direction) in [(new_version, 1), (old_version, -1)] {
                 let growth = new[index].growth_since(&old[index]) * direction as isize;
-                let mut piece = Piece { version, unit, differences: Vec::new(), ends: Vec::new(), growth };
+                let mut piece = Piece {
+                    version,
+                    unit,
+                    differences: Vec::new(),
+                    ends: Vec::new(),
+                    growth,
+                    is_entire: false,
+                };
                 let mut is_at_tip = false;
                 for (at, difference) in differences.iter().enumerate() {
                     let gain = difference.gain * direction;
@@ -104,6 +115,10 @@ fn pieces(file: &FileHistory, contents: &mut Contents) -> io::Result<Vec<Piece>>
                         is_at_tip |= exceeds(in_tip[at], in_last[at], gain);
                     }
                 }
+                // Where no line differs, the change is in the order, and the joins are all of it.
+                let only_joins = differences.iter().all(|difference| difference.is_join);
+                let size = |all: &[Difference]| all.iter().filter(|it| it.is_join == only_joins).count();
+                piece.is_entire = size(&piece.differences) == size(&differences);
                 pieces.extend(is_at_tip.then_some(piece));
             }
         }
@@ -196,7 +211,11 @@ impl Piece {
         let in_place = added.0 > 0 && (removed.0 > 0 || removed.1 == 0);
         let most_lines = lines.0 * 4 >= lines.1 * 3;
         let same_size = lines.1 > 0 && growth != 0 && growth == self.growth && self.unit == Unit::Word;
-        if most_lines && (same_size || (in_place && joins.0 * 2 >= joins.1)) {
+        let is_whole = most_lines && (same_size || (in_place && joins.0 * 2 >= joins.1));
+        let is_exact = brought.len() == self.differences.len() && added.0 > 0 && removed.0 > 0;
+        if (is_whole && self.is_entire) || (is_exact && self.unit == Unit::Word) {
+            Evidence::Replay
+        } else if is_whole {
             Evidence::Whole
         } else if most_lines && lines.1 > 0 && self.unit == Unit::Word {
             Evidence::Lines

@@ -85,7 +85,11 @@ pub fn is_any_kept(
         let first_seen = suspects.len();
         for sighting in sightings {
             let later = &steps[sighting.step..];
+            // In the years after a landing, other work comes to resemble a part of almost anything.
+            let is_after_the_work = landings.last().is_some_and(|last| later[0].at > *last);
             let needs_merge = match (sighting.evidence, with_the_work(&later[0])) {
+                (Evidence::Replay, _) => false,
+                _ if is_after_the_work => continue,
                 (Evidence::Whole, _) | (Evidence::Lines, true) => false,
                 (Evidence::InPlace, _) | (_, true) => true,
                 (_, false) => continue,
