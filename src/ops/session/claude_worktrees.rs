@@ -56,7 +56,8 @@ pub fn remove(context: &Context, dir: &Path, caller: Option<&SessionId>) -> Resu
         |pid: i32| above_hook.contains(&pid) || liveness::lineage(pid).any(|above| Some(above) == claude);
 
     let presence = Census::take(context, Occasion::Removing).of(&located, Vec::new());
-    let is_alone = presence.processes?.iter().all(|visitor| is_callers(visitor.pid))
+    let is_alone = presence.links.is_empty()
+        && presence.processes?.iter().all(|visitor| is_callers(visitor.pid))
         && catalog.live_in(&located).all(|session| Some(&session.id) == caller);
     let accepted =
         AcceptedRisks { force: true, allow: is_alone.then_some(RiskKind::InUse).into_iter().collect() };

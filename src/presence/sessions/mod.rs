@@ -5,6 +5,7 @@ mod claude;
 mod codex;
 pub mod codex_daemon;
 mod copilot;
+mod copilot_workspace;
 pub mod external_table;
 mod log;
 mod places;

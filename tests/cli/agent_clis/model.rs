@@ -69,7 +69,9 @@ impl Model {
         let is_its_own = |item: &&Value| item["role"] == "assistant" || item["type"] == "function_call";
         let news = conversation.as_array().into_iter().flatten().rev().take_while(|item| !is_its_own(item));
         let news: String = news.map(Value::to_string).collect();
-        let asked = |word: &str| is_turn && news.contains(&format!("please-{word}"));
+        // A tool's result can quote an earlier prompt.
+        let is_result = news.contains("tool_result") || news.contains("function_call_output");
+        let asked = |word: &str| is_turn && !is_result && news.contains(&format!("please-{word}"));
         let call = [("touch", &self.tools.shell), ("look", &self.tools.list_sessions)]
             .into_iter()
             .find(|(word, _)| asked(word));
