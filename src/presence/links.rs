@@ -7,7 +7,7 @@ use std::sync::Mutex;
 
 use crate::os::files;
 use crate::os::parallel::lock;
-use crate::worktree::{LocatedWorktree, discover};
+use crate::worktree::{LocatedWorktree, discover, folder_of};
 
 #[derive(Clone)]
 pub struct Link {
@@ -41,7 +41,7 @@ impl Links {
 }
 
 fn in_repository(common_dir: &Path) -> Vec<Link> {
-    let primary = common_dir.parent().filter(|_| common_dir.ends_with(".git")).map(Path::to_owned);
+    let primary = Some(folder_of(common_dir).to_owned()).filter(|primary| primary != common_dir);
     let entries = primary
         .into_iter()
         .chain(discover::registered_dirs(common_dir))

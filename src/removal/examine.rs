@@ -10,13 +10,12 @@ use crate::context::Context;
 use crate::disk::{self, Inventory};
 use crate::error::Result;
 use crate::model::{Detail, OsText, ReasonKind, RiskKind};
-use crate::os::Stat;
 use crate::presence::{Census, Occasion, Presence};
 use crate::risks::{self, Assessment, Circumstances};
 use crate::store::AgentRow;
 use crate::trash;
 use crate::verdict::{Against, History, Subject};
-use crate::worktree::{self, Link, LocatedWorktree, OpenedWorktree, Survey, Tracked, row};
+use crate::worktree::{self, LocatedWorktree, OpenedWorktree, Survey, Tracked, row};
 
 /// What a plan is made in.
 pub struct Setting<'a> {
@@ -37,17 +36,8 @@ pub struct Examination {
     pub assessment: Assessment,
 }
 
-/// The worktree at `dir`, under the name that git knows it by if `dir` is a bind mount of it.
 pub fn locate(context: &Context, dir: &Path) -> Outcome<LocatedWorktree> {
-    let located = worktree::locate(context, dir).map_err(NotRemoved::unless_absent)?;
-    let is_same = |owner: &Path| {
-        Stat::of(owner)
-            .is_ok_and(|theirs| Stat::of(&located.dir).is_ok_and(|ours| ours.is_same_entry(&theirs)))
-    };
-    match &located.link {
-        Link::Borrowed { owner, .. } if is_same(owner) => Ok(LocatedWorktree::read(owner)?),
-        _ => Ok(located),
-    }
+    worktree::locate(context, dir).map_err(NotRemoved::unless_absent)
 }
 
 /// Keeps off a komrad that has another state folder, and so another trash. Locking the directory itself

@@ -9,18 +9,14 @@ use crate::model::{OsText, ReasonKind, Receipt, RiskKind};
 use crate::os::files;
 use crate::risks;
 use crate::trash::Put;
-use crate::worktree::{LocatedWorktree, Registration};
+use crate::worktree::{LocatedWorktree, Registration, folder_of};
 
 /// How far below its old neighbours and the repository's, and among how many folders, a moved worktree is looked for.
 const SEARCH: (usize, usize) = (4, 10_000);
 
 /// Where the worktree is, if `mv` took it from `dir`. Git keeps no record of that, so this looks nearby.
 fn moved_to(registration: &Registration, dir: &Path) -> Option<PathBuf> {
-    let repository = registration
-        .common_dir
-        .parent()
-        .filter(|_| registration.common_dir.ends_with(".git"))
-        .unwrap_or(&registration.common_dir);
+    let repository = folder_of(&registration.common_dir);
     let starts = [dir.parent(), repository.parent()].into_iter().flatten();
     let mut waiting: VecDeque<(PathBuf, usize)> = starts.map(|start| (start.to_owned(), 0)).collect();
     for _ in 0..SEARCH.1 {

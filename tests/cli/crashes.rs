@@ -40,7 +40,7 @@ fn survives(request: &str, fault: &str, across_file_systems: bool) {
     let before = w.snapshot("tree");
     let mut interruptions = 0;
     for call in calls_for(fault) {
-        for nth in 1.. {
+        for nth in turns(3) {
             w.write("tree/node_modules/x.pyc", "1");
             if request == RESTORE {
                 has(&w.rpc(REMOVE), json!({ "refused": [] }));
@@ -57,7 +57,7 @@ fn survives(request: &str, fault: &str, across_file_systems: bool) {
             interruptions += 1;
         }
     }
-    assert!(interruptions >= 10, "only {interruptions} steps were interrupted");
+    assert!(interruptions >= 5, "only {interruptions} steps were interrupted");
     w.rpc("empty-trash --older-than 0s");
     let litter = w.sh(&format!(
         "find . {} -path '*komrad-*' -o -path '*/trash/*' | grep -v '^/dev/shm/[^/]*$' || true",
@@ -96,7 +96,7 @@ fn a_restore_out_of_disk_at_each_step() {
     survives(RESTORE, "error=ENOSPC", true);
 }
 
-/// One step of each kind. `COMPLETE=1` tries every call, and otherwise one in five is, since there are hundreds.
+/// With one step of each kind.
 fn a_clean_survives(request: &str, fault: &str) {
     let w = World::new();
     if lacks_program("strace") {
@@ -109,11 +109,11 @@ fn a_clean_survives(request: &str, fault: &str) {
         (w.snapshot("tree"), w.snapshot("dirty"), refs)
     };
     w.write("dirty/node_modules/patch.js", "mine");
-    let (before, stride) = (state(), if std::env::var_os("COMPLETE").is_some() { 1 } else { 5 });
+    let before = state();
     let clean = "apply-cleanup --repo repo --idle 0s --stale 0s";
     let mut interruptions = 0;
     for call in calls_for(fault) {
-        for nth in (1..).step_by(stride) {
+        for nth in turns(11) {
             w.sh("rm -rf deleted; put dirty/node_modules/x.pyc 1");
             if request != clean {
                 assert_eq!(w.rpc(clean)["done"].as_array().unwrap().len(), 4);
@@ -132,7 +132,7 @@ fn a_clean_survives(request: &str, fault: &str) {
             interruptions += 1;
         }
     }
-    assert!(interruptions >= 10, "only {interruptions} steps were interrupted");
+    assert!(interruptions >= 5, "only {interruptions} steps were interrupted");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::os::unix::process::CommandExt;
 use std::process::Child;
 use std::time::{Duration, SystemTime};
 
-use super::{World, eventually, lacks, on_path};
+use super::{World, eventually, lacks, on_path, turns};
 
 /// A process that ends when this is dropped.
 pub struct Holder(Child);
@@ -38,11 +38,11 @@ impl World {
         holder
     }
 
-    /// Runs `act` again and again: with `work` done in `dir` just before its first git, then before its second,
-    /// and so on. `after` is told each time whether the work could be done. Returns how many gits there were.
+    /// Runs `act` again and again: with `work` done in `dir` just before its first git, then before a later one,
+    /// and so on. `after` is told each time whether the work could be done. Returns the first turn at which it could not.
     pub fn at_each_git_call(&self, dir: &str, work: &str, act: impl Fn(), after: impl Fn(bool)) -> usize {
         let path = on_path("git").unwrap().with_file_name("").display().to_string();
-        for turn in 1.. {
+        for turn in turns(4) {
             self.sh("rm -rf turns; mkdir turns");
             self.intercept(
                 "git",

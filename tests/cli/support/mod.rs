@@ -66,6 +66,11 @@ pub fn lacks_program(program: &str) -> bool {
     lacks(program, on_path(program).is_some())
 }
 
+/// The turns at which a test interrupts a command: one in `stride`, or with `COMPLETE` set, every one.
+pub fn turns(stride: usize) -> impl Iterator<Item = usize> {
+    (1..).step_by(if std::env::var_os("COMPLETE").is_some() { 1 } else { stride })
+}
+
 /// The same cases on every run. `PROPTEST_CASES` asks for more.
 pub fn seeded(cases: u32) -> Config {
     let cases = std::env::var("PROPTEST_CASES").map_or(cases, |cases| cases.parse().unwrap());
