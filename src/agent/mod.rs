@@ -6,7 +6,6 @@ pub mod delete;
 pub mod launch;
 mod leader;
 mod marks;
-mod moves;
 mod observe;
 pub mod prompt;
 mod recorded;

@@ -6,11 +6,12 @@ use std::path::Path;
 use super::claim::launch_lock;
 use super::leader::{self, Leader};
 use super::recorded::{self, Sighting};
-use super::{marks, moves, screen};
+use super::{marks, screen};
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::{AgentState, OsText};
 use crate::os::lock::Lock;
+use crate::presence::agents;
 use crate::presence::sessions::Catalog;
 use crate::store::{AgentRow, warn_not_recording};
 use crate::tmux::{self, Screen};
@@ -19,14 +20,14 @@ type Reading = (AgentState, String);
 
 /// The agents that are `wanted`, oldest first. A change of state is recorded.
 pub fn observe(context: &Context, wanted: impl Fn(&AgentRow) -> bool) -> Result<Vec<AgentRow>> {
-    let mut rows = moves::followed(context, None)?;
+    let mut rows = agents::followed(context, None)?;
     rows.retain(wanted);
     refresh(context, rows)
 }
 
 /// The agents whose directory this is, oldest first.
 pub fn in_dir(context: &Context, dir: &Path) -> Result<Vec<AgentRow>> {
-    let mut rows = moves::followed(context, Some(dir))?;
+    let mut rows = agents::followed(context, Some(dir))?;
     rows.retain(|row| row.dir.path() == dir);
     refresh(context, rows)
 }

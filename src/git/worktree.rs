@@ -50,6 +50,15 @@ impl Git {
         }
     }
 
+    /// `None` where git says that this is in no repository.
+    pub fn worktrees_if_any(&self) -> Result<Option<Vec<WorktreeRecord>>> {
+        match self.worktrees() {
+            // The shorter "not a git repository: PATH" is about a broken link, which is another matter.
+            Err(error) if error.message.contains("not a git repository (or any") => Ok(None),
+            listed => listed.map(Some),
+        }
+    }
+
     /// Checks out an existing local branch. The user's hooks and filters run, as LFS needs.
     pub fn add_worktree(&self, dir: &Path, branch: &OsText) -> Result<()> {
         self.call("worktree add --quiet --").arg(dir).arg(branch).online().succeed().map(drop)

@@ -11,7 +11,9 @@ pub mod parallel;
 pub mod platform;
 pub mod process;
 pub mod signals;
+pub mod socket;
 mod stat;
+pub mod terminal;
 pub mod watch;
 
 pub use deadline::Deadline;

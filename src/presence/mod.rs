@@ -58,7 +58,7 @@ pub struct Census {
 impl Census {
     pub fn take(context: &Context, occasion: Occasion) -> Census {
         Census {
-            processes: Processes::new(occasion).into(),
+            processes: Processes::new(occasion).with_daemons(sessions::codex_daemon::pids(context)).into(),
             sessions: sessions::Sessions::read(context),
             links: Links::default(),
         }

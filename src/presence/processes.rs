@@ -23,6 +23,8 @@ pub struct Visitor {
 /// What the machine's processes held when this was first asked.
 pub struct Processes {
     occasion: Occasion,
+    /// Their working directories say nothing of where they work.
+    daemons: Vec<i32>,
     holds: OnceLock<Result<Vec<Hold>>>,
 }
 
@@ -33,7 +35,11 @@ fn lineage(process: Process) -> impl Iterator<Item = Process> {
 
 impl Processes {
     pub fn new(occasion: Occasion) -> Processes {
-        Processes { occasion, holds: OnceLock::new() }
+        Processes { occasion, daemons: Vec::new(), holds: OnceLock::new() }
+    }
+
+    pub fn with_daemons(self, daemons: Vec<i32>) -> Processes {
+        Processes { daemons, ..self }
     }
 
     fn holds(&self) -> Result<&[Hold]> {
@@ -87,7 +93,9 @@ impl Processes {
         };
 
         let mut visitors = Vec::new();
-        for (hold, path) in holds {
+        for (hold, path) in
+            holds.into_iter().filter(|(hold, _)| hold.file.is_some() || !self.daemons.contains(&hold.pid))
+        {
             let Some(process) = platform::process(hold.pid) else { continue };
             let counts =
                 !is_reader(&process) && (self.occasion == Occasion::Removing || !is_caller(&process));

@@ -69,14 +69,7 @@ impl LaunchDir {
     }
 
     pub fn worktrees(&self, context: &Context) -> Result<Vec<SessionWorktree>, NoList> {
-        let listed = self.git(context).worktrees().map_err(|error| {
-            // The shorter "not a git repository: PATH" is about a broken link, which is another matter.
-            if error.message.contains("not a git repository (or any") {
-                NoList::NotARepository
-            } else {
-                error.into()
-            }
-        })?;
+        let listed = self.git(context).worktrees_if_any()?.ok_or(NoList::NotARepository)?;
         let registration = self.located.as_ref().and_then(LocatedWorktree::registration);
         let mut worktrees = Vec::new();
         for (index, listed) in listed.into_iter().enumerate() {

@@ -29,7 +29,11 @@ fn claude_code() {
         flags: "--permission-mode manual",
         in_worktree: "--worktree own",
         install: "install",
-        tools: Tools { shell, list_sessions },
+        tools: Tools {
+            shell,
+            list_sessions,
+            write: json!({ "name": "Write", "input": { "file_path": "FILE", "content": "mine" } }),
+        },
         set_up: |w, url| {
             w.set("ANTHROPIC_BASE_URL", url);
             w.set("ANTHROPIC_AUTH_TOKEN", "none");
@@ -46,13 +50,18 @@ fn claude_code() {
 #[test]
 fn codex() {
     let input = json!({ "cmd": "touch made", "sandbox_permissions": "require_escalated", "justification": "Make a file" });
+    let patch = "apply_patch <<'END'\n*** Begin Patch\n*** Add File: FILE\n+mine\n*** End Patch\nEND";
     let list_sessions = json!({ "name": "list_sessions", "namespace": "mcp__komrad", "input": {} });
     story(Cli {
         name: "codex",
         flags: "",
         in_worktree: "--worktree",
         install: "add",
-        tools: Tools { shell: json!({ "name": "exec_command", "input": input }), list_sessions },
+        tools: Tools {
+            shell: json!({ "name": "exec_command", "input": input }),
+            list_sessions,
+            write: json!({ "name": "exec_command", "input": { "cmd": patch } }),
+        },
         set_up: |w, url| {
             let config = format!(
                 "model = 'stand-in'\nmodel_provider = 'local'\ncheck_for_update_on_startup = false\n\
@@ -73,7 +82,11 @@ fn copilot_cli() {
         flags: "",
         in_worktree: "--worktree own",
         install: "install",
-        tools: Tools { shell, list_sessions: json!({ "name": "komrad-list_sessions", "input": {} }) },
+        tools: Tools {
+            shell,
+            list_sessions: json!({ "name": "komrad-list_sessions", "input": {} }),
+            write: json!({ "name": "create", "input": { "path": "FILE", "file_text": "mine" } }),
+        },
         set_up: |w, url| {
             w.set("COPILOT_OFFLINE", "true");
             w.set("COPILOT_PROVIDER_TYPE", "anthropic");
@@ -143,14 +156,22 @@ fn in_its_own_worktree(stage: &Stage, model: &Model, command: &str) -> String {
     stage.until(pane, "it answers", || stage.screen(pane).contains(ANSWER));
     becomes("IDLE");
 
-    stage.say(pane, "please-look");
-    stage.until(pane, "the MCP server answers", || {
-        if live(w)[0]["state"] == "AGENT_STATE_WAITING" {
-            stage.press(pane, "Enter");
-        }
-        model.has_heard("sharesWithLive")
-    });
-    becomes("IDLE");
+    w.write("tree/shared.txt", "theirs\n");
+    *model.file.lock().unwrap() = format!("{dir}/shared.txt");
+    let asks = [
+        ("please-look", "the MCP server answers", "sharesWithLive"),
+        ("please-edit", "the hook names the neighbour", "(branch feature) also changes"),
+    ];
+    for (prompt, what, words) in asks {
+        stage.say(pane, prompt);
+        stage.until(pane, what, || {
+            if live(w)[0]["state"] == "AGENT_STATE_WAITING" {
+                stage.press(pane, "Enter");
+            }
+            model.has_heard(words)
+        });
+        becomes("IDLE");
+    }
     stage.say(pane, "please-wait");
     becomes("THINKING");
     is_kept();

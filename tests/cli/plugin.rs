@@ -121,3 +121,29 @@ fn claudes_own_worktree_goes_to_the_trash_unless_somebody_else_is_in_it() {
     w.rpc(&format!("restore-worktrees --dirs {dir}"));
     assert_eq!(w.sh(&format!("cat {dir}/notes")), "mine");
 }
+
+#[test]
+fn a_session_is_told_once_of_another_worktree_that_changes_the_file_that_it_edits() {
+    let w = World::new();
+    w.sh("cd repo; git worktree add -q ../other; cd ../other; edit a.txt 7 theirs");
+    let call = |session: usize, tool: &str, input: &Value| {
+        let id = Records::new(&w, session as _, "tree").id;
+        let input = json!({ "hook_event_name": "PreToolUse", "session_id": id, "cwd": w.path("tree"), "tool_name": tool, "tool_input": input });
+        hook(&w, input).stdout
+    };
+    let edits = [
+        ("Edit", json!({ "file_path": w.path("tree/a.txt") })),
+        ("Write", json!({ "path": "a.txt" })),
+        (
+            "apply_patch",
+            json!({ "command": "*** Begin Patch\n*** Update File: b.txt\n*** Update File: a.txt\n*** End Patch" }),
+        ),
+    ];
+    assert_eq!(call(0, "Read", &edits[0].1), "");
+    for (session, (tool, input)) in edits.iter().enumerate() {
+        let answer = call(session, tool, input);
+        mentions(&answer, &format!("{} (branch other) also changes line 7 of a.txt", w.path("other")));
+        assert!(!answer.contains("permissionDecision") && !answer.contains("b.txt"), "{answer}");
+        assert_eq!(call(session, tool, input), "");
+    }
+}

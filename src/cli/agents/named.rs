@@ -14,7 +14,7 @@ use crate::model::OsText;
 use crate::model::text::printable;
 use crate::ops::agent::Agents;
 use crate::ops::agent::by_name::{Named, WayIn};
-use crate::os::{liveness, process};
+use crate::os::{process, terminal};
 
 /// Go to a worktree's pane, or resume its last session
 #[derive(Args)]
@@ -32,7 +32,7 @@ impl Attach {
         let program = process::find_program(&words[0].to_string_lossy())?;
         // The panes have a server of their own, so attaching from inside another tmux is fine.
         let unset = [&INHERITED[..], if words[0] == "tmux" { &["TMUX"] } else { &[] }].concat();
-        Err(Error::io("run", &program, &liveness::hand_over(&program, &words[1..], &dir, &unset)))
+        Err(Error::io("run", &program, &terminal::hand_over(&program, &words[1..], &dir, &unset)))
     }
 }
 

@@ -1,17 +1,18 @@
 //! Under a listing: the cause of each `?`, who is waiting, and the totals.
 
-use std::collections::{BTreeSet, HashSet};
-use std::path::Path;
+use std::collections::BTreeSet;
 
 use super::cells;
 use super::notes::Notes;
 use super::overview::{Line, Overview, attendees, bases};
 use crate::cli::draw::{Page, WARN, format, plain, styled};
+use crate::context::Context;
 use crate::model::text::{counted, shell_word};
 use crate::model::{AgentState, ListingRow, OsText, Worktree};
 use crate::verdict::{self, DEFAULT_IDLE};
+use crate::worktree::sizes::{self, Together};
 
-pub fn draw(overview: &Overview, lines: &[Line], page: &mut Page) {
+pub fn draw(context: &Context, overview: &Overview, lines: &[Line], page: &mut Page) {
     let clean_command = cells::clean_command(overview.covers_all, overview.base);
     let mut notes = Notes::counting("worktrees");
     for line in lines {
@@ -40,10 +41,11 @@ pub fn draw(overview: &Overview, lines: &[Line], page: &mut Page) {
         return page.sentence(plain(""), plain(if is_all_there_is { advice } else { "No worktrees." }));
     }
     let all: Vec<&Worktree> = lines.iter().map(|line| &line.row.worktree).collect();
-    let total = format::total_size(outermost(&all).map(|worktree| worktree.size_bytes));
+    let Together { usage, is_whole } = sizes::together(context, &all);
+    let total = format!("{}{}", if is_whole { "" } else { "at least " }, format::size(usage.size_bytes));
     let against = if overview.grouped { String::new() } else { cells::against(bases(lines)) };
     page.sentence(plain(""), plain(format!("{}{against}, {total}.", counted(all.len(), "worktree"))));
-    page.sentence(plain(""), plain(outlook(lines, &clean_command)));
+    page.sentence(plain(""), plain(outlook(context, lines, &clean_command)));
 }
 
 fn causes(ListingRow { worktree, detail }: &ListingRow) -> BTreeSet<&String> {
@@ -79,16 +81,8 @@ fn waiting(lines: &[Line], page: &mut Page) {
     }
 }
 
-/// A worktree inside another, as under `.claude/worktrees`, is already part of that one's size.
-fn outermost<'a>(worktrees: &[&'a Worktree]) -> impl Iterator<Item = &'a Worktree> {
-    let dirs: HashSet<&Path> = worktrees.iter().map(|worktree| worktree.dir.path()).collect();
-    let is_nested =
-        move |inner: &Worktree| inner.dir.path().ancestors().skip(1).any(|above| dirs.contains(above));
-    worktrees.iter().copied().filter(move |worktree| !is_nested(worktree))
-}
-
 /// Only `clean` looks at ignored files, and those may keep a finished worktree, so this promises no more.
-fn outlook(lines: &[Line], clean_command: &str) -> String {
+fn outlook(context: &Context, lines: &[Line], clean_command: &str) -> String {
     let (mut idle, mut in_use) = (Vec::new(), 0);
     for Line { row, here, .. } in lines {
         let Some(detail) = row.detail.as_ref().filter(|detail| detail.verdict.is_finished()) else {
@@ -100,8 +94,9 @@ fn outlook(lines: &[Line], clean_command: &str) -> String {
             in_use += 1;
         }
     }
-    let most: Option<i64> = outermost(&idle).map(|worktree| worktree.reclaimable_bytes).sum();
-    let most = most.map(|bytes| format!(", up to {}", format::size(bytes))).unwrap_or_default();
+    let Together { usage, is_whole } = sizes::together(context, &idle);
+    let most =
+        if is_whole { format!(", up to {}", format::size(usage.reclaimable_bytes)) } else { String::new() };
     match (idle.len(), in_use) {
         (0, 0) => "None is finished.".to_owned(),
         (0, count) => format!("{count} finished, but not yet idle for a day."),

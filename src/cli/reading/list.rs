@@ -92,7 +92,7 @@ impl List {
         if let Some(outlook) = outlook {
             let (grouped, filtered) = (covers_all && self.sort == Order::Name, self.touching.is_some());
             Overview { listing: &listing, outlook: &outlook, covers_all, grouped, filtered, base }
-                .draw()
+                .draw(context)
                 .print()?;
             warn_if_lost(&listing.worktrees);
         } else {

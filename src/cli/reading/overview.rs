@@ -6,6 +6,7 @@ use std::path::Path;
 use super::outlook::Outlook;
 use super::{cells, footer};
 use crate::cli::draw::{BAD, BOLD, Column, DIM, PLAIN, Page, Table, Text, WARN, format, plain, styled};
+use crate::context::Context;
 use crate::model::{AgentState, OsText, Worktree};
 use crate::ops::worktree::{Listing, ListingRow};
 use crate::worktree;
@@ -31,13 +32,13 @@ pub struct Line<'a> {
 }
 
 impl Overview<'_> {
-    pub fn draw(&self) -> Page {
+    pub fn draw(&self, context: &Context) -> Page {
         let (mut page, lines) = (Page::new(), self.lines());
         if !lines.is_empty() {
             page.table(&self.table(&lines));
             page.line(&[]);
         }
-        footer::draw(self, &lines, &mut page);
+        footer::draw(context, self, &lines, &mut page);
         page
     }
 

@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use crate::context::Context;
 use crate::error::Result;
+use crate::forecast;
 use crate::model::text::printable;
 use crate::model::{AgentState, SessionId};
 use crate::os::liveness;
@@ -24,6 +25,23 @@ pub enum Start {
     #[default]
     #[serde(other)]
     Fresh,
+}
+
+/// `None` if no other worktree changes these files, or if the session has been told of each already.
+pub fn before_an_edit(
+    context: &Context,
+    files: &[PathBuf],
+    own: Option<&SessionId>,
+) -> Result<Option<String>> {
+    let mut sentences = Vec::new();
+    for file in files {
+        let neighbours = forecast::neighbours(context, own.map(SessionId::as_str), file)?;
+        sentences.extend(neighbours.iter().take(MOST_NAMED).map(printable));
+        let more = neighbours.len().saturating_sub(MOST_NAMED);
+        sentences.extend((more > 0).then(|| format!("So do {more} more.")));
+    }
+    let advice = "That work has not landed, so edits to the same lines will conflict with it.";
+    Ok((!sentences.is_empty()).then(|| format!("komrad: {} {advice}", sentences.join(" "))))
 }
 
 /// `None` if no other session is live in its worktree.

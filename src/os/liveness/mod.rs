@@ -7,8 +7,6 @@ mod locks;
 #[cfg(any(test, not(target_os = "linux")))]
 #[cfg_attr(target_os = "linux", allow(dead_code, reason = "built here only to be tested"))]
 mod portable;
-mod socket;
-mod terminal;
 
 #[cfg(target_os = "linux")]
 use linux as system;
@@ -17,9 +15,7 @@ pub use locks::{Hold, Locks};
 use portable as system;
 use rustix::io::Errno;
 use rustix::process::{Pid, test_kill_process};
-pub use socket::{LocalSocket, connect};
 pub use system::{booted_at, pid_namespace, start_mark, started_at, working_dir, writes_to};
-pub use terminal::hand_over;
 
 use super::platform;
 

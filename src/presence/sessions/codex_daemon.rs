@@ -13,7 +13,8 @@ use crate::context::Context;
 use crate::error::{Code, Result};
 use crate::model::{AgentState, SessionId};
 use crate::os::files;
-use crate::os::liveness::{self, LocalSocket};
+use crate::os::liveness;
+use crate::os::socket::{self, LocalSocket};
 
 /// The pids of the daemon and of its updater. They stand where the first Codex was started, which says
 /// nothing of where they work.
@@ -62,7 +63,7 @@ impl Daemon {
     pub fn connect(context: &Context, patience: Duration) -> Option<Daemon> {
         let path = context.home.codex().join("app-server-control/app-server-control.sock");
         let patience = patience.min(context.deadline.remaining());
-        let stream = liveness::connect(&path, patience).ok()?;
+        let stream = socket::connect(&path, patience).ok()?;
         let (socket, _) = tungstenite::client("ws://localhost/", stream).ok()?;
         let mut daemon = Daemon { socket, last_id: 0, gives_up_at: Instant::now() + patience };
         let client = json!({ "clientInfo": { "name": "komrad", "version": env!("CARGO_PKG_VERSION") } });

@@ -11,15 +11,18 @@ use serde_json::{Value, json};
 
 pub const ANSWER: &str = "That is done.";
 
-/// The tool for `please-touch`, and the one for `please-look`.
+/// The tools for `please-touch`, `please-look` and `please-edit`.
 pub struct Tools {
     pub shell: Value,
     pub list_sessions: Value,
+    /// In its input, `FILE` stands for `Model::file`.
+    pub write: Value,
 }
 
 pub struct Model {
     pub url: String,
     tools: Tools,
+    pub file: Mutex<String>,
     heard: Mutex<String>,
     replies: AtomicUsize,
     /// Set by `please-wait`, whose turn stays open until it is cleared.
@@ -33,6 +36,7 @@ impl Model {
         let model = Arc::new(Model {
             url,
             tools,
+            file: Mutex::default(),
             heard: Mutex::default(),
             replies: 0.into(),
             is_waiting: false.into(),
@@ -72,7 +76,9 @@ impl Model {
         // A tool's result can quote an earlier prompt.
         let is_result = news.contains("tool_result") || news.contains("function_call_output");
         let asked = |word: &str| is_turn && !is_result && news.contains(&format!("please-{word}"));
-        let call = [("touch", &self.tools.shell), ("look", &self.tools.list_sessions)]
+        let write: Value =
+            serde_json::from_str(&self.tools.write.to_string().replace("FILE", &self.file.lock().unwrap()))?;
+        let call = [("touch", &self.tools.shell), ("look", &self.tools.list_sessions), ("edit", &write)]
             .into_iter()
             .find(|(word, _)| asked(word));
 

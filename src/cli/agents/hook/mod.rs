@@ -57,7 +57,8 @@ fn answer(input: Input) -> Result<Option<Vec<u8>>> {
             claude_worktrees::remove(&Context::open(deadline)?, &dir, input.session().as_ref()).map(|()| None)
         }
         Event::Other => Ok(None),
-        Event::SessionStart => within(PATIENCE, move || {
+        Event::PreToolUse if input.edited_files().is_empty() => Ok(None),
+        Event::SessionStart | Event::PreToolUse => within(PATIENCE, move || {
             let note = note_for(&input, &Context::open(Deadline::after(PATIENCE))?)?;
             Ok(note.map(|note| input.with_note(&note)))
         }),
@@ -70,6 +71,7 @@ fn note_for(input: &Input, context: &Context) -> Result<Option<String>> {
         Event::SessionStart => {
             notes::about_neighbours(context, &input.cwd, input.session().as_ref(), input.start)
         }
+        Event::PreToolUse => notes::before_an_edit(context, &input.edited_files(), input.session().as_ref()),
         _ => Ok(None),
     }
 }

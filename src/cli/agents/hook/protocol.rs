@@ -1,21 +1,10 @@
 //! What the three agents send to a hook, and what they take back.
-//!
-//! At `PreToolUse` they also send `tool_name` and `tool_input`. These tools edit files:
-//!
-//! | Agent | `tool_name` | The file |
-//! | --- | --- | --- |
-//! | Claude Code | `Write`, `Edit` | `tool_input.file_path`, absolute |
-//! | Copilot CLI | `Write`, `Edit` (its model knows them as `create` and `edit`) | `tool_input.path` |
-//! | Codex | `apply_patch` | in the patch, `tool_input.command`: after `*** Add File: `, `*** Update File: `, `*** Delete File: ` or `*** Move to: `; it can be relative to `cwd` |
-//!
-//! `with_note` is right for that event too. It has no `permissionDecision`, so the tool is neither
-//! stopped nor approved, and the model reads the note with the tool's result.
 
 use std::io::{self, Read};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::error::{Code, IoContext, Result};
 use crate::model::SessionId;
@@ -24,10 +13,17 @@ use crate::ops::session::notes::Start;
 /// An input can hold the whole text of a file that is about to be written.
 const MAX_INPUT: u64 = 32 << 20;
 
+/// Those of Claude Code and Copilot CLI, which name one file.
+const EDITING_TOOLS: [&str; 6] = ["Write", "Edit", "MultiEdit", "NotebookEdit", "create", "edit"];
+/// Codex edits with a patch, in a tool of its own or through the shell. These start the lines that name a file.
+const PATCH_HEADS: [&str; 4] = ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
+
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Event {
     #[serde(alias = "sessionStart")]
     SessionStart,
+    #[serde(alias = "preToolUse")]
+    PreToolUse,
     /// From Claude Code alone, as is the next.
     WorktreeCreate,
     WorktreeRemove,
@@ -46,6 +42,10 @@ pub struct Input {
     pub cwd: PathBuf,
     #[serde(default, rename = "source")]
     pub start: Start,
+    #[serde(default, alias = "toolName")]
+    tool_name: String,
+    #[serde(default, alias = "toolInput")]
+    tool_input: Value,
     /// Of the worktree to create.
     pub name: Option<String>,
     pub worktree_path: Option<PathBuf>,
@@ -69,7 +69,19 @@ impl Input {
         SessionId::parse(self.session_id.as_ref()?).ok()
     }
 
-    /// The answer that gives the model a note. Copilot CLI ignores the form that the others take, and
+    /// The files that the tool is about to change.
+    pub fn edited_files(&self) -> Vec<PathBuf> {
+        let text = |key: &str| self.tool_input.get(key)?.as_str();
+        let named = ["file_path", "notebook_path", "path"]
+            .into_iter()
+            .filter_map(text)
+            .filter(|_| EDITING_TOOLS.contains(&&*self.tool_name));
+        let patch = text("command").unwrap_or_default().lines();
+        let patched = patch.filter_map(|line| PATCH_HEADS.iter().find_map(|head| line.strip_prefix(head)));
+        named.chain(patched).map(|path| self.cwd.join(path)).collect()
+    }
+
+    /// The answer that gives the model a note, and neither stops nor approves a tool. Copilot CLI ignores the form that the others take, and
     /// Codex fails a hook that prints both.
     pub fn with_note(&self, note: &str) -> Vec<u8> {
         let answer = if std::env::var_os("COPILOT_PLUGIN_ROOT").is_some() {
