@@ -1,8 +1,9 @@
 //! Sizes, ages, paths and names, as people read and type them.
 
 use std::path::Path;
-use std::time::Duration;
 
+pub use crate::model::short_age as age;
+pub use crate::model::text::parse_size;
 use crate::model::{AgentState, Worktree, WorktreeAgent, WorktreeSession};
 
 const SIZE_UNITS: [&str; 5] = ["B", "K", "M", "G", "T"];
@@ -29,28 +30,6 @@ pub fn total_size(terms: impl IntoIterator<Item = Option<i64>>) -> String {
         if terms.contains(&None) { "at least " } else { "" },
         size(terms.into_iter().flatten().sum())
     )
-}
-
-/// `2G`, `1.5 GiB`, `500mb` or a number of bytes.
-pub fn parse_size(text: &str) -> Result<i64, String> {
-    let upper = text.trim().to_ascii_uppercase();
-    let (number, unit) =
-        upper.split_at(upper.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(upper.len()));
-    let spells =
-        |letter: &&str| ["", "B", "IB"].iter().any(|suffix| unit.trim() == format!("{letter}{suffix}"));
-    let power = if unit.is_empty() { Some(0) } else { SIZE_UNITS.iter().position(spells) };
-    let bytes = number
-        .parse::<f64>()
-        .ok()
-        .zip(power)
-        .map(|(number, power)| (number * 1024f64.powi(power as i32)) as i64);
-    bytes.ok_or_else(|| format!("'{text}' is not a size; write it like 500M or 2G"))
-}
-
-pub fn age(age: Duration) -> String {
-    let units = [(365 * 86_400, "y"), (86_400, "d"), (3600, "h"), (60, "m")];
-    let (length, unit) = units.into_iter().find(|(length, _)| age.as_secs() >= *length).unwrap_or((1, "s"));
-    format!("{}{unit}", age.as_secs() / length)
 }
 
 /// With `~` for the home folder.
@@ -98,12 +77,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn sizes_read_and_print_in_powers_of_1024() {
-        assert_eq!(
-            ["2G", " 1.5 kib", "3mb", "10"].map(parse_size),
-            [Ok(2 << 30), Ok(1536), Ok(3 << 20), Ok(10)]
-        );
-        assert!(["", "G", "-1", "2X", "1,5G"].into_iter().all(|text| parse_size(text).is_err()));
+    fn sizes_print_in_powers_of_1024() {
         assert_eq!([0, 4096, 1023 << 10, 15 << 30].map(size), ["0B", "4.0K", "1.0M", "15G"]);
         assert_eq!(total_size([Some(1024), None]), "at least 1.0K");
     }

@@ -38,13 +38,32 @@ pub fn plain(text: impl Display) -> Text {
     styled(PLAIN, text)
 }
 
+/// One line of a terminal.
+pub type Line = Vec<Text>;
+
+fn spaces(count: usize) -> Text {
+    Text { text: " ".repeat(count), style: PLAIN }
+}
+
 impl Text {
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    pub fn style(&self) -> Style {
+        self.style
+    }
+
     fn width(&self) -> usize {
         self.text.width()
     }
 
     fn painted(&self) -> String {
-        format!("{}{}{:#}", self.style, self.text, self.style)
+        if self.text.is_empty() {
+            String::new()
+        } else {
+            format!("{}{}{:#}", self.style, self.text, self.style)
+        }
     }
 
     /// Cut to `width` columns, with `…` for what is missing. `tail` of them are kept for the text's end.

@@ -1,6 +1,6 @@
 //! A table with one line for each row, however narrow the terminal.
 
-use super::{DIM, Text, styled};
+use super::{DIM, Line, Text, spaces, styled};
 
 const GAP: usize = 2;
 /// A column of names is not squeezed below this.
@@ -22,11 +22,13 @@ pub enum Column {
     Spare(&'static str),
 }
 
+#[derive(Clone)]
 enum Row {
     Cells(Vec<Text>),
     Heading(Text),
 }
 
+#[derive(Clone)]
 pub struct Table {
     columns: Vec<Column>,
     rows: Vec<Row>,
@@ -107,29 +109,36 @@ impl Table {
         widths
     }
 
-    pub(super) fn render(&self, room: usize) -> String {
+    /// The uncut text of each row.
+    pub fn texts(&self) -> impl Iterator<Item = String> {
+        self.rows.iter().map(|row| match row {
+            Row::Cells(cells) => cells.iter().map(Text::as_str).collect::<Vec<_>>().join(" "),
+            Row::Heading(text) => text.text.clone(),
+        })
+    }
+
+    /// The titles, if it has any, and then a line for each row.
+    pub fn lines(&self, room: usize) -> Vec<Line> {
         let widths = self.widths(room);
         let line = |cells: &[Text]| {
+            let mut line = Line::new();
             let shown = cells.iter().zip(&self.columns).zip(&widths).filter(|(_, width)| **width > 0);
-            let padded = shown.map(|((cell, column), &width)| {
+            for ((cell, column), &width) in shown {
                 let cell = cell.cut(width, if matches!(column, Column::Prose(_)) { 0 } else { width / 3 });
-                let (padding, painted) = (
-                    " ".repeat(width.saturating_sub(cell.width())),
-                    if cell.text.is_empty() { String::new() } else { cell.painted() },
-                );
-                if matches!(column, Column::Number(_) | Column::Extra(_)) {
-                    padding + &painted
-                } else {
-                    painted + &padding
+                let padding = width.saturating_sub(cell.width());
+                match column {
+                    Column::Number(_) | Column::Extra(_) => line.extend([spaces(padding), cell, spaces(GAP)]),
+                    _ => line.extend([cell, spaces(padding + GAP)]),
                 }
-            });
-            padded.collect::<Vec<_>>().join(&" ".repeat(GAP)).trim_end().to_owned() + "\n"
+            }
+            while line.pop_if(|last| last.text.trim().is_empty()).is_some() {}
+            line
         };
         let titles = self.titles();
         let head = titles.iter().any(|title| title.width() > 0).then(|| line(&titles));
         let body = self.rows.iter().map(|row| match row {
             Row::Cells(cells) => line(cells),
-            Row::Heading(text) => text.cut(room, room / 2).painted() + "\n",
+            Row::Heading(text) => vec![text.cut(room, room / 2)],
         });
         head.into_iter().chain(body).collect()
     }
@@ -150,10 +159,10 @@ mod tests {
         fn any_names_fit_and_line_up(names in prop::collection::vec("[a-z漢字é🙂\n\x1b]{1,70}", 1..6), room in 30..100usize) {
             let mut table = Table::new(&[Column::Name("NAME"), Column::Prose("AGAIN"), Column::Number("N")]);
             names.iter().for_each(|name| table.row([plain(name), plain(name), plain(7)]));
-            let drawn = anstream::adapter::strip_str(&table.render(room)).to_string();
-            let widths: Vec<usize> = drawn.lines().map(UnicodeWidthStr::width).collect();
+            let drawn: Vec<String> = table.lines(room).iter().map(|line| line.iter().map(Text::as_str).collect()).collect();
+            let widths: Vec<usize> = drawn.iter().map(|line| line.width()).collect();
             prop_assert_eq!(widths.len(), names.len() + 1);
-            prop_assert!(widths.iter().all(|width| *width == widths[0] && *width <= room), "{}", drawn);
+            prop_assert!(widths.iter().all(|width| *width == widths[0] && *width <= room), "{:?}", drawn);
         }
     }
 }
