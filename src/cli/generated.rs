@@ -1,12 +1,11 @@
-//! Keeps completions/ and man/ in step with the clap definitions.
-//! `UPDATE_GENERATED=1 cargo test generated` writes them anew.
+//! Keeps man/ in step with the clap definitions.
+//! `UPDATE_GENERATED=1 cargo test generated` writes it anew.
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use clap::Command;
-use clap_complete::Shell;
 
 fn with_all_below(command: &Command) -> Vec<&Command> {
     let below = command.get_subcommands().filter(|below| below.get_name() != "help");
@@ -20,31 +19,25 @@ fn built() -> Command {
 }
 
 fn expected_files() -> BTreeMap<PathBuf, Vec<u8>> {
-    let scripts = [(Shell::Bash, "komrad.bash"), (Shell::Zsh, "_komrad"), (Shell::Fish, "komrad.fish")];
-    let scripts =
-        scripts.map(|(shell, name)| (Path::new("completions").join(name), super::completions(shell)));
     let page = |command: &Command| {
         let (man, mut text) = (clap_mangen::Man::new(command.clone()).source("komrad"), Vec::new());
         man.render(&mut text).unwrap();
         (Path::new("man").join(man.get_filename()), text)
     };
-    with_all_below(&built()).into_iter().map(page).chain(scripts).collect()
+    with_all_below(&built()).into_iter().map(page).collect()
 }
 
 #[test]
-fn completions_and_man_pages_are_current() {
+fn man_pages_are_current() {
     let (root, expected) = (Path::new(env!("CARGO_MANIFEST_DIR")), expected_files());
-    let mut found = BTreeMap::new();
-    for folder in ["completions", "man"].map(|name| root.join(name)) {
-        if std::env::var_os("UPDATE_GENERATED").is_some() {
-            let _ = fs::remove_dir_all(&folder);
-            fs::create_dir(&folder).unwrap();
-            let own = expected.iter().filter(|(path, _)| root.join(path).starts_with(&folder));
-            own.for_each(|(path, text)| fs::write(root.join(path), text).unwrap());
-        }
-        for path in crate::os::files::children(&folder).unwrap() {
-            found.insert(path.strip_prefix(root).unwrap().to_owned(), fs::read(&path).unwrap());
-        }
+    let (folder, mut found) = (root.join("man"), BTreeMap::new());
+    if std::env::var_os("UPDATE_GENERATED").is_some() {
+        let _ = fs::remove_dir_all(&folder);
+        fs::create_dir(&folder).unwrap();
+        expected.iter().for_each(|(path, text)| fs::write(root.join(path), text).unwrap());
+    }
+    for path in crate::os::files::children(&folder).unwrap() {
+        found.insert(path.strip_prefix(root).unwrap().to_owned(), fs::read(&path).unwrap());
     }
     let stale: Vec<_> =
         expected.keys().chain(found.keys()).filter(|path| expected.get(*path) != found.get(*path)).collect();

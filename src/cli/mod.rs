@@ -3,24 +3,24 @@
 mod agents;
 mod arguments;
 mod clearing;
+mod complete;
 mod conflicts;
 mod draw;
 #[cfg(test)]
 mod generated;
 mod output;
+mod prompt;
 mod reading;
 mod rpc;
 mod serve;
 mod verbose;
 mod watchdog;
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
 use clap::parser::ValueSource;
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
-use clap_complete::Shell;
 
 use self::output::Exit;
 use crate::context::Context;
@@ -50,17 +50,14 @@ enum Command {
     #[command(flatten)]
     Reading(reading::Command),
     Conflicts(conflicts::Conflicts),
+    Prompt(prompt::Prompt),
     #[command(flatten)]
     Clearing(clearing::Command),
     #[command(flatten)]
     Agents(agents::Command),
     Serve(serve::Serve),
     Mcp(serve::Mcp),
-    /// Print a shell's completion script
-    #[command(after_help = example("komrad completions fish > ~/.config/fish/completions/komrad.fish"))]
-    Completions {
-        shell: Shell,
-    },
+    Completions(complete::Completions),
 }
 
 /// The commands that give one answer and change nothing, so that the watchdog may end them.
@@ -80,7 +77,8 @@ pub fn run() -> ExitCode {
 
 fn dispatch(matches: &ArgMatches) -> Result<Exit> {
     refuse_flags_of_list_before_a_command(matches);
-    if matches.get_flag("verbose") || verbose::asked_for_by_environment() {
+    let is_verbose = matches.get_flag("verbose") || verbose::asked_for_by_environment();
+    if is_verbose {
         verbose::start();
     }
     let timeout = matches.get_one::<Span>("timeout").map(|span| span.0).unwrap_or_default();
@@ -109,10 +107,11 @@ fn dispatch(matches: &ArgMatches) -> Result<Exit> {
         }
         Command::Clearing(command) => return command.run(&open()?),
         Command::Conflicts(command) => return command.run(&open()?),
+        Command::Prompt(prompt) => return Ok(prompt.run(timeout, is_verbose)),
         Command::Agents(command) => return command.run(open),
         Command::Serve(serve) => serve.run(timeout)?,
         Command::Mcp(mcp) => mcp.run(timeout)?,
-        Command::Completions { shell } => output::written(io::stdout().write_all(&completions(shell)))?,
+        Command::Completions(completions) => completions.run()?,
     }
     Ok(Exit::Success)
 }
@@ -128,10 +127,4 @@ fn refuse_flags_of_list_before_a_command(matches: &ArgMatches) {
             .error(ErrorKind::ArgumentConflict, format!("put --{flag} after '{name}', not before it"))
             .exit();
     }
-}
-
-fn completions(shell: Shell) -> Vec<u8> {
-    let mut script = Vec::new();
-    clap_complete::generate(shell, &mut command(), "komrad", &mut script);
-    script
 }

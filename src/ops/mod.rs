@@ -4,7 +4,9 @@
 pub mod agent;
 pub mod cleanup;
 mod declaration;
+pub mod glance;
 pub mod session;
+pub mod vocabulary;
 pub mod worktree;
 
 pub use declaration::{Call, Declaration, Effect, Operation, Response, Service, parse_json, too_large};

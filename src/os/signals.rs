@@ -1,5 +1,7 @@
 //! The signals that end komrad. Each takes komrad's children along.
 
+pub mod terminal;
+
 use std::ffi::c_int;
 use std::io;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -27,6 +29,26 @@ pub fn take_children_along() {
 /// For a server: a signal calls `stop`, and the server winds down. Only SIGQUIT ends it at once.
 pub fn on_request_to_stop(stop: impl Fn() + Send + 'static) -> io::Result<()> {
     handle(move |signal| if signal == SIGQUIT { die_of(signal) } else { stop() })
+}
+
+/// A signal that has asked komrad to end.
+#[derive(Clone, Copy)]
+pub struct Ending(c_int);
+
+impl Ending {
+    /// Whether a key can have sent it, which is then meant for whatever program has the terminal.
+    pub fn is_from_a_key(self) -> bool {
+        [SIGINT, SIGQUIT].contains(&self.0)
+    }
+
+    pub fn carry_out(self) {
+        die_of(self.0);
+    }
+}
+
+/// For a full-screen command, which has the terminal to put right: a signal is only reported.
+pub fn on_ending(report: impl Fn(Ending) + Send + 'static) -> io::Result<()> {
+    handle(move |signal| report(Ending(signal)))
 }
 
 /// While this lives, a first Ctrl-C is only noted, and children keep running. A second ends komrad.

@@ -1,0 +1,166 @@
+//! What a prompt says of one worktree. It is asked all day, so it walks no disk and asks git about no
+//! other worktree: `conflicts` has those on record, and `catch_up` does the slow work in the background.
+
+mod conflicts;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::Serialize;
+use serde_with::skip_serializing_none;
+use xxhash_rust::xxh3::xxh3_64;
+
+use self::conflicts::Footing;
+pub use self::conflicts::Rival;
+use crate::context::Context;
+use crate::error::{Result, contain};
+use crate::freshness;
+use crate::git::Status;
+use crate::home::Home;
+use crate::model::{Landed, OsText, Uncommitted, WorktreeSession};
+use crate::os::lock::Lock;
+use crate::os::{Deadline, liveness, parallel, platform};
+use crate::presence::sessions::{Catalog, Session};
+use crate::worktree::detail::{self, Position};
+use crate::worktree::sequence::Sequence;
+use crate::worktree::{self, LocatedWorktree, OpenedWorktree, Repository, row};
+
+/// What is unknown is left out.
+#[skip_serializing_none]
+#[derive(Clone, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Glance {
+    pub dir: OsText,
+    pub branch: OsText,
+    /// How many paths are modified or untracked.
+    pub dirty: Option<usize>,
+    pub sequence_in_progress: bool,
+    pub base_ref: Option<OsText>,
+    pub ahead: Option<i32>,
+    pub behind: Option<i32>,
+    #[serde(flatten)]
+    pub landed: Option<Landed>,
+    pub base_conflicts: Option<Vec<OsText>>,
+    /// The conflicts with other worktrees that are on record and still hold. There may be more.
+    pub known_conflicts: Vec<Rival>,
+    /// The live sessions here, but for the one that is asking.
+    pub other_sessions: Option<Vec<WorktreeSession>>,
+    /// Whether the record behind `known_conflicts` is due for `catch_up`.
+    #[serde(skip)]
+    pub is_due: bool,
+}
+
+/// The worktree that `dir` is in, if git has a record of it. Only files are read.
+pub fn worktree_at(dir: &Path) -> Option<LocatedWorktree> {
+    let dir = worktree::canonical(dir).ok()?;
+    let located = LocatedWorktree::read(worktree::worktree_around(&dir)?).ok()?;
+    located.registration().is_some().then_some(located)
+}
+
+/// `None` in a bare repository. `so_far` gets all but `base_conflicts`, before those are worked out.
+pub fn take(
+    context: &Context,
+    located: &LocatedWorktree,
+    so_far: impl FnOnce(&Glance),
+) -> Result<Option<Glance>> {
+    let (standing, other_sessions) =
+        parallel::both(|| standing(context, located), || other_sessions(context, located));
+    let Some((opened, status, position)) = standing? else { return Ok(None) };
+    let sequence = Sequence::in_progress(&opened.git, &opened.registration.git_dir, status.conflicted)?;
+    let uncommitted = Uncommitted { modified: status.modified, untracked: status.untracked };
+
+    let mut glance = Glance {
+        dir: OsText::new(&located.dir),
+        branch: opened.head.branch.clone().unwrap_or_default(),
+        dirty: status.incomplete.is_none().then(|| uncommitted.count()),
+        sequence_in_progress: sequence.is_some(),
+        other_sessions,
+        ..Glance::default()
+    };
+    let (Ok((base, comparison)), Some(head)) = (position, opened.head.commit) else {
+        return Ok(Some(glance));
+    };
+    glance.base_ref = Some(base.reference);
+    (glance.ahead, glance.behind) = (Some(comparison.ahead), Some(comparison.behind));
+    glance.landed = comparison.landed().ok();
+
+    let Some((landed, dirty)) = glance.landed.as_ref().zip(glance.dirty).filter(|_| sequence.is_none())
+    else {
+        return Ok(Some(glance));
+    };
+    let (has_work, footing) = (!landed.landed || dirty > 0, Footing { head, base: base.commit });
+    if has_work {
+        (glance.known_conflicts, glance.is_due) = conflicts::on_record(context, &opened, footing)?;
+    }
+    if !has_work || comparison.behind == 0 {
+        return Ok(Some(Glance { base_conflicts: Some(Vec::new()), ..glance }));
+    }
+    so_far(&glance);
+    Ok(Some(Glance {
+        base_conflicts: conflicts::with_base(context, &opened, footing, &uncommitted)?,
+        ..glance
+    }))
+}
+
+fn standing(
+    context: &Context,
+    located: &LocatedWorktree,
+) -> Result<Option<(OpenedWorktree, Status, Position)>> {
+    let Some(registration) = located.registration() else { return Ok(None) };
+    let repository = Arc::new(Repository::through(context, &located.dir, registration));
+    // Each may be a git, and all three will be asked for.
+    parallel::both(
+        || drop(repository.worktrees()),
+        || parallel::both(|| drop(repository.refs()), || drop(repository.settings())),
+    );
+    let Some(opened) = OpenedWorktree::within(context, located, repository)?.filter(|opened| !opened.bare)
+    else {
+        return Ok(None);
+    };
+    let position = || {
+        let agents = context.store.agents()?;
+        let owner = row::owner(agents.iter().filter(|agent| agent.dir.path() == located.dir));
+        detail::position(context, &opened, detail::base_of(context, &opened, owner, None, false)?)
+    };
+    let (status, position) = parallel::both(|| freshness::status(context, &opened), position);
+    let position = contain(position)?.unwrap_or_else(|error| Err(error.message));
+    Ok(Some((opened, status?, position)))
+}
+
+fn other_sessions(context: &Context, located: &LocatedWorktree) -> Option<Vec<WorktreeSession>> {
+    let catalog = Catalog::running(context);
+    // Codex runs commands from a daemon that all its sessions share, and names the session to them.
+    let named = std::env::var("CODEX_THREAD_ID").unwrap_or_default();
+    let is_asking = |session: &Session| {
+        let is_above = |pid| liveness::lineage(std::process::id().cast_signed()).any(|above| above == pid);
+        session.id.as_str() == named
+            || session.activity().and_then(|activity| activity.pid).is_some_and(is_above)
+    };
+    let others: Vec<_> =
+        catalog.live_in(located).filter(|session| !is_asking(session)).map(Session::summary).collect();
+    (!others.is_empty() || catalog.error().is_none()).then_some(others)
+}
+
+fn lock_of(home: &Home, located: &LocatedWorktree) -> PathBuf {
+    let repository = OsText::new(located.common_dir().unwrap_or(&located.dir));
+    home.lock(&format!("prompt-{:016x}", xxh3_64(repository.bytes())))
+}
+
+pub fn is_catching_up(located: &LocatedWorktree) -> bool {
+    Lock::is_held(&lock_of(&Home::from_environment(), located))
+}
+
+/// Does what a prompt had no time for, so that the next one finds it in the cache. One runs at a time
+/// for a repository, and yields to all other work.
+pub fn catch_up(context: &Context, located: &LocatedWorktree) -> Result<()> {
+    let _lock = Lock::acquire(&lock_of(&context.home, located), &Deadline::after(Duration::ZERO))?;
+    platform::lower_thread_priority();
+    let glance = take(context, located, |_| context.cache.flush())?;
+    context.cache.flush();
+    if glance.is_some_and(|glance| glance.is_due) {
+        conflicts::record(&context.renewed(), located);
+        context.cache.flush();
+    }
+    Ok(())
+}

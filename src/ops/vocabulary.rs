@@ -1,0 +1,62 @@
+//! The names that commands take, for a shell to offer. Nothing is recorded.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::Operation;
+use super::cleanup::{ListTrash, TrashItem};
+use crate::context::Context;
+use crate::error::Result;
+use crate::model::OsText;
+use crate::worktree::{Repository, discover};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Worktree,
+    Branch,
+    /// A local or a remote-tracking branch.
+    Base,
+    TrashItem,
+    Removal,
+}
+
+pub fn names(context: &Context, kind: Kind) -> Result<BTreeSet<OsText>> {
+    let trash = || ListTrash {}.call(context).map(|trash| trash.items.into_iter());
+    match kind {
+        Kind::Worktree => worktrees(context),
+        Kind::Branch => refs_under(context, &["refs/heads/"]),
+        Kind::Base => refs_under(context, &["refs/heads/", "refs/remotes/"]),
+        Kind::TrashItem => {
+            let name = |item: TrashItem| if item.branch.is_empty() { item.dir } else { item.branch };
+            Ok(trash()?.map(name).collect())
+        }
+        Kind::Removal => Ok(trash()?.filter_map(|item| item.removal).map(OsText::new).collect()),
+    }
+}
+
+fn refs_under(context: &Context, prefixes: &[&str]) -> Result<BTreeSet<OsText>> {
+    let refs = Repository::around(context, Path::new("."))?.refs()?;
+    let mut names = BTreeSet::new();
+    for prefix in prefixes {
+        names.extend(refs.under(&OsText::new(prefix)).map(|(name, _)| name));
+    }
+    Ok(names)
+}
+
+/// Those of the current repository or, outside one, all that are known. One with no branch goes by its path.
+fn worktrees(context: &Context) -> Result<BTreeSet<OsText>> {
+    let mut places: Vec<(PathBuf, Option<OsText>)> = Vec::new();
+    if let Ok(repository) = Repository::around(context, Path::new(".")) {
+        let present = repository.worktrees()?.iter().filter(|listed| !listed.bare && listed.path.is_dir());
+        places.extend(present.map(|listed| (listed.path.clone(), listed.head.branch.clone())));
+    } else {
+        for found in discover::everywhere(context)?.found {
+            let branch = found.opened().and_then(|opened| opened.head.branch.clone());
+            places.push((found.located.dir, branch));
+        }
+    }
+    let mut agents = context.store.agents()?;
+    agents.retain(|agent| agent.is_live() && places.iter().any(|(dir, _)| dir == agent.dir.path()));
+    let names = places.into_iter().map(|(dir, branch)| branch.unwrap_or_else(|| OsText::new(dir)));
+    Ok(names.chain(agents.iter().map(|agent| OsText::new(&agent.name))).collect())
+}
