@@ -1,14 +1,14 @@
 //! A bounded load on a loopback server, while other processes commit in its worktrees and call the
 //! command line. It reads /proc, so it is for Linux.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::process::Stdio;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use crate::stage::{KOMRAD, Stage};
+use crate::stage::{Stage, komrad};
 use crate::workloads::{self, Shape};
 
 const CLIENTS: usize = 32;
@@ -69,11 +69,8 @@ fn footprint(pid: u32) -> (f64, usize) {
 
 pub fn run() {
     let stage = &workloads::generated(Shape { files: 200, commits: 50, branches: WORKTREES });
-    let mut server =
-        stage.command(&[KOMRAD, "serve", "--listen", "127.0.0.1:0"]).stderr(Stdio::piped()).spawn().unwrap();
-    let mut line = String::new();
-    BufReader::new(server.stderr.as_mut().unwrap()).read_line(&mut line).unwrap();
-    let (address, pid) = (line.trim().rsplit_once("//").unwrap().1, server.id());
+    let server = stage.serve();
+    let (address, pid) = (&server.address, server.child.id());
     let idle = footprint(pid);
 
     let [calls, commits, commands] = &[(); 3].map(|()| Tally::default());
@@ -110,12 +107,10 @@ pub fn run() {
             });
         }
         scope.spawn(|| {
-            bystander(commands, &format!("'{KOMRAD}' rpc get-worktree --dir ../w0; '{KOMRAD}' list"))
+            bystander(commands, &format!("'{0}' rpc get-worktree --dir ../w0; '{0}' list", komrad()))
         });
     });
     let (elapsed, after) = (start.elapsed(), footprint(pid));
-    server.kill().unwrap();
-    server.wait().unwrap();
 
     let mut latencies = latencies.into_inner().unwrap();
     latencies.sort();

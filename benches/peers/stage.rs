@@ -1,27 +1,47 @@
 //! A temporary home with a repository in it, where a workload is built and run.
 
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
 
 use tempfile::TempDir;
 
-pub const KOMRAD: &str = env!("CARGO_BIN_EXE_komrad");
+/// The binary that is timed.
+pub fn komrad() -> &'static str {
+    static NAMED: LazyLock<Option<String>> = LazyLock::new(|| std::env::var("KOMRAD_BENCH_BINARY").ok());
+    NAMED.as_deref().unwrap_or(env!("CARGO_BIN_EXE_komrad"))
+}
 
-pub struct Stage(TempDir);
+pub struct Stage {
+    root: PathBuf,
+    _temporary: Option<TempDir>,
+}
 
 impl Stage {
-    pub fn new() -> Stage {
-        let stage = Stage(tempfile::Builder::new().prefix("komrad-bench-").tempdir().unwrap());
-        let settings =
-            "[user]\nname = Bench\nemail = bench@example.com\n[gc]\nauto = 0\n[maintenance]\nauto = false\n";
-        stage.write("home/.gitconfig", settings);
-        std::fs::create_dir(stage.path("repo")).unwrap();
-        stage.sh("git init -q -b main");
+    /// With `KOMRAD_BENCH_KEEP` set to a folder, it is built there once and found again by its name.
+    pub fn named(name: &str, build: impl FnOnce(&Stage)) -> Stage {
+        let stage = match std::env::var_os("KOMRAD_BENCH_KEEP") {
+            Some(folder) => Stage { root: std::path::absolute(folder).unwrap().join(name), _temporary: None },
+            None => {
+                let folder = tempfile::Builder::new().prefix("komrad-bench-").tempdir().unwrap();
+                Stage { root: folder.path().to_owned(), _temporary: Some(folder) }
+            }
+        };
+        if !stage.path("built").exists() {
+            let settings = "[user]\nname = Bench\nemail = bench@example.com\n[gc]\nauto = 0\n[maintenance]\nauto = false\n";
+            stage.write("home/.gitconfig", settings);
+            std::fs::create_dir(stage.path("repo")).expect("a half-built workload must be deleted");
+            stage.sh("git init -q -b main");
+            build(&stage);
+            stage.sh("touch ../built; sync");
+        }
+        stage.forget();
         stage
     }
 
     pub fn path(&self, relative: impl AsRef<Path>) -> PathBuf {
-        self.0.path().join(relative)
+        self.root.join(relative)
     }
 
     pub fn write(&self, relative: impl AsRef<Path>, content: &str) {
@@ -45,5 +65,23 @@ impl Stage {
     /// Makes komrad's next call its first.
     pub fn forget(&self) {
         self.sh("rm -rf ~/.local/state/komrad");
+    }
+
+    pub fn serve(&self) -> Server {
+        let mut command = self.command(&[komrad(), "serve", "--listen", "127.0.0.1:0"]);
+        let (mut child, mut line) = (command.stderr(Stdio::piped()).spawn().unwrap(), String::new());
+        BufReader::new(child.stderr.as_mut().unwrap()).read_line(&mut line).unwrap();
+        Server { address: line.trim().rsplit_once("//").unwrap().1.to_owned(), child }
+    }
+}
+
+pub struct Server {
+    pub address: String,
+    pub child: Child,
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        let _ = (self.child.kill(), self.child.wait());
     }
 }

@@ -1,6 +1,7 @@
 //! Times contenders in turns, so that a slow moment of the machine falls on them all.
 
 use std::io::ErrorKind;
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
@@ -12,12 +13,29 @@ pub struct Contender<'a> {
     name: &'a str,
     stage: &'a Stage,
     words: Vec<&'a str>,
+    dir: &'a str,
+    variable: Option<(&'a str, PathBuf)>,
     prepare: Box<dyn Fn() + 'a>,
 }
 
 impl<'a> Contender<'a> {
     pub fn new(name: &'a str, stage: &'a Stage, words: &[&'a str]) -> Contender<'a> {
-        Contender { name, stage, words: words.to_vec(), prepare: Box::new(|| ()) }
+        Contender {
+            name,
+            stage,
+            words: words.to_vec(),
+            dir: "repo",
+            variable: None,
+            prepare: Box::new(|| ()),
+        }
+    }
+
+    pub fn within(self, dir: &'a str) -> Contender<'a> {
+        Contender { dir, ..self }
+    }
+
+    pub fn with(self, variable: &'a str, value: PathBuf) -> Contender<'a> {
+        Contender { variable: Some((variable, value)), ..self }
     }
 
     /// `prepare` runs before each turn, off the clock.
@@ -32,9 +50,16 @@ impl<'a> Contender<'a> {
         let report = self
             .stage
             .command(&[&[this.to_str().unwrap(), STOPWATCH], &self.words[..]].concat())
+            .current_dir(self.stage.path(self.dir))
+            .envs(self.variable.clone())
             .output()
             .unwrap();
-        assert!(report.status.success(), "{:?} failed", self.words);
+        assert!(
+            report.status.success(),
+            "{:?} failed: {}",
+            self.words,
+            String::from_utf8_lossy(&report.stderr)
+        );
         let (seconds, peak) = str::from_utf8(&report.stdout).unwrap().trim().split_once(' ')?;
         Some((seconds.parse().unwrap(), peak.parse().unwrap()))
     }
@@ -55,12 +80,14 @@ pub fn stopwatch(words: &[String]) {
     println!("{} {}", start.elapsed().as_secs_f64(), usage.rusage.maxrss);
 }
 
-/// Ratios are to the first contender. One unrecorded round warms the file system's caches.
+/// Ratios are to the first contender. One unrecorded round warms the caches, unless the work is so long
+/// that it is done only once.
 pub fn race<const N: usize>(title: &str, rounds: usize, contenders: [Contender; N]) {
-    let turns: Vec<_> = (0..=rounds).map(|_| contenders.each_ref().map(Contender::turn)).collect();
+    let warm_up = usize::from(rounds > 1);
+    let turns: Vec<_> = (0..warm_up + rounds).map(|_| contenders.each_ref().map(Contender::turn)).collect();
     let summary = |index: usize| {
         let (mut seconds, peaks): (Vec<f64>, Vec<u64>) =
-            turns[1..].iter().map(|round| round[index]).collect::<Option<_>>()?;
+            turns[warm_up..].iter().map(|round| round[index]).collect::<Option<_>>()?;
         seconds.sort_by(f64::total_cmp);
         Some((seconds[rounds / 2], peaks.into_iter().max()?))
     };

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
+use std::path::PathBuf;
 
 use crate::stage::Stage;
 
@@ -12,6 +13,8 @@ pub struct Shape {
     pub commits: usize,
     pub branches: usize,
 }
+
+pub const USUAL: Shape = Shape { files: 2800, commits: 1000, branches: 1 };
 
 /// The files that every other commit touches, as a lock file is touched.
 const BUSY_FILES: usize = 5;
@@ -53,10 +56,19 @@ impl Importer {
     }
 }
 
+pub fn generated(shape @ Shape { files, commits, branches }: Shape) -> Stage {
+    Stage::named(&format!("generated-{files}-{commits}-{branches}"), |stage| generate(stage, shape))
+}
+
+pub fn generate(stage: &Stage, shape: Shape) {
+    import(stage, shape);
+    check_out(stage);
+    settle(stage);
+}
+
 /// The branches fork at even distances, the first at the very start. Each has three commits that touch
 /// a busy file and one other, and every second one is squashed into the base.
-pub fn generated(Shape { files, commits, branches }: Shape) -> Stage {
-    let stage = Stage::new();
+pub fn import(stage: &Stage, Shape { files, commits, branches }: Shape) {
     let mut importer =
         Importer { stream: BufWriter::new(File::create(stage.path("stream")).unwrap()), marks: 0 };
     let mut base: Tree = vec![[0; LINES]; files];
@@ -84,14 +96,40 @@ pub fn generated(Shape { files, commits, branches }: Shape) -> Stage {
         tip = importer.commit("main", Some(tip), &base, edits.iter().map(|(file, ..)| *file));
     }
     drop(importer);
-    stage.sh("git fast-import --quiet < ../stream; rm ../stream; git repack -adfq; mkdir -p .git/info; echo node_modules/ > .git/info/exclude");
-    check_out(&stage);
+    stage.sh("git fast-import --quiet < ../stream; rm ../stream; git repack -adfq");
+    add_origin(stage);
+}
+
+/// Branches from the project that `KOMRAD_BENCH_MIRROR` names, or else generated ones, checked out.
+fn add_worktrees(stage: &Stage, count: usize) {
+    match std::env::var("KOMRAD_BENCH_MIRROR") {
+        Ok(mirror) => pull_requests(stage, &mirror, count),
+        Err(_) => import(stage, Shape { branches: count, ..USUAL }),
+    }
+    check_out(stage);
+}
+
+pub fn hundred(name: &str) -> Stage {
+    Stage::named(name, |stage| add_worktrees(stage, 100))
+}
+
+pub fn settled_hundred() -> Stage {
+    let stage = hundred("settled");
+    settle(&stage);
     stage
 }
 
+/// One worktree, filled with ignored packages.
+pub fn with_entries(entries: usize) -> Stage {
+    Stage::named(&format!("entries-{entries}"), |stage| {
+        add_worktrees(stage, 1);
+        fill_to(stage, "w0/node_modules", entries);
+        settle(stage);
+    })
+}
+
 /// The newest pull requests that have commits of their own.
-pub fn pull_requests(mirror: &str, count: usize) -> Stage {
-    let stage = Stage::new();
+fn pull_requests(stage: &Stage, mirror: &str, count: usize) {
     stage.write("repo/.git/objects/info/alternates", &format!("{mirror}/objects\n"));
     stage.write("mirror", mirror);
     stage.sh(&format!(
@@ -100,23 +138,39 @@ pub fn pull_requests(mirror: &str, count: usize) -> Stage {
         mirror for-each-ref --sort=-version:refname --no-merged=HEAD --format='%(objectname)' 'refs/pull/*/head' |
             awk '!seen[$0]++ && n < {count} {{ print "create refs/heads/w" n++, $0 }}' | git update-ref --stdin"#
     ));
-    check_out(&stage);
-    stage
+    add_origin(stage);
 }
 
-/// A second later, each index is refreshed: git rereads every file that is as new as its index.
-fn check_out(stage: &Stage) {
-    stage.sh(r#"git reset -q --hard; git remote add origin ../nowhere; git update-ref refs/remotes/origin/main main
+fn add_origin(stage: &Stage) {
+    stage.sh(
+        "git reset -q --hard; git remote add origin ../nowhere; git update-ref refs/remotes/origin/main main
         git symbolic-ref refs/remotes/origin/HEAD refs/remotes/origin/main
-        for w in $(git for-each-ref --format='%(refname:short)' 'refs/heads/w*'); do git worktree add -q ../$w $w; done
-        sleep 1; for w in . ../w*; do git -C $w status --short > /dev/null; done; sync"#);
+        mkdir -p .git/info; echo node_modules/ > .git/info/exclude",
+    );
 }
 
-/// Adds packages of small files to `folder`, until the worktree that it is in has this many entries.
+fn check_out(stage: &Stage) {
+    stage.sh("for w in $(git for-each-ref --format='%(refname:short)' 'refs/heads/w*'); do git worktree add -q ../$w $w; done");
+}
+
+/// Makes them like worktrees that somebody has worked in. Until a git has refreshed an index, the files
+/// that are as new as it are reread.
+fn settle(stage: &Stage) {
+    stage.sh("sleep 1; git worktree list --porcelain | sed -n 's/^worktree //p' | while read -r w; do git -C \"$w\" status > /dev/null; done");
+}
+
+pub const FILES_IN_A_PACKAGE: usize = 36;
+const PACKAGE: [(&str, usize); 4] = [("", 6), ("lib", 12), ("lib/util", 8), ("types", 10)];
+
+/// Adds packages to `folder`, until `w0` has this many entries.
 pub fn fill_to(stage: &Stage, folder: &str, entries: usize) {
     let present = walkdir::WalkDir::new(stage.path("w0")).into_iter().count();
-    for package in 0..(entries - present) / 40 {
-        for (part, files) in [("", 6), ("lib", 12), ("lib/util", 8), ("types", 10)] {
+    add_packages(stage, folder, (entries - present) / (FILES_IN_A_PACKAGE + PACKAGE.len()));
+}
+
+pub fn add_packages(stage: &Stage, folder: &str, count: usize) {
+    for package in 0..count {
+        for (part, files) in PACKAGE {
             let dir = stage.path(format!("{folder}/package-{package}/{part}"));
             std::fs::create_dir_all(&dir).unwrap();
             (0..files).for_each(|file| {
@@ -124,18 +178,47 @@ pub fn fill_to(stage: &Stage, folder: &str, entries: usize) {
             });
         }
     }
+}
+
+/// A folder of Claude Code's with 5,000 ended sessions, spread over the first `worktrees`. The newest has
+/// a transcript of 1 GB.
+pub fn transcripts(stage: &Stage, worktrees: usize) -> PathBuf {
+    const SESSIONS: usize = 5000;
+    let folder = stage.path("claude");
+    if folder.exists() {
+        return folder;
+    }
+    for number in 1..=SESSIONS {
+        let (id, dir) = (session_id(number), stage.path(format!("w{}", number % worktrees)));
+        let line = serde_json::json!({
+            "type": "user", "sessionId": id, "cwd": dir, "timestamp": "2025-01-01T00:00:00.000Z",
+            "message": { "role": "user", "content": format!("task {number}. ").repeat(80) },
+        });
+        let project = dir.to_str().unwrap().replace(|letter: char| !letter.is_ascii_alphanumeric(), "-");
+        let line = format!("{line}\n");
+        let lines = if number == SESSIONS { 1_000_000_000 / line.len() } else { 10 };
+        stage.write(format!("claude/projects/{project}/{id}.jsonl"), &line.repeat(lines));
+    }
     stage.sh("sync");
+    folder
+}
+
+fn session_id(number: usize) -> String {
+    format!("00000000-0000-4000-8000-{number:012}")
 }
 
 /// Sessions spread over ten worktrees, with a branch label on each.
 pub fn sessions(count: usize) -> Stage {
-    let stage = generated(Shape { files: 100, commits: 10, branches: 10 });
+    Stage::named(&format!("sessions-{count}"), |stage| add_sessions(stage, count))
+}
+
+fn add_sessions(stage: &Stage, count: usize) {
+    generate(stage, Shape { files: 100, commits: 10, branches: 10 });
     stage.write("home/.local/share/narnia/settings.db", "");
     let narnia = rusqlite::Connection::open(stage.path("home/.local/share/narnia/settings.db")).unwrap();
     narnia.execute_batch("CREATE TABLE session_overrides (session_id, branch); BEGIN").unwrap();
     for number in 0..count {
-        let (id, dir) =
-            (format!("00000000-0000-4000-8000-{number:012}"), stage.path(format!("w{}", number % 10)));
+        let (id, dir) = (session_id(number), stage.path(format!("w{}", number % 10)));
         stage.write(
             format!("home/.copilot/session-state/{id}/workspace.yaml"),
             &format!("id: {id}\ncwd: {}\nname: task {number}\n", dir.display()),
@@ -145,5 +228,4 @@ pub fn sessions(count: usize) -> Stage {
             .unwrap();
     }
     narnia.execute_batch("COMMIT").unwrap();
-    stage
 }
