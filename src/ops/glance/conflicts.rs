@@ -2,18 +2,17 @@
 //! whether they still hold.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::Xxh3;
 
+use super::stamp::Stamp;
 use crate::context::Context;
 use crate::error::{Result, contain};
 use crate::forecast::{self, Question};
 use crate::git::WorktreeRecord;
 use crate::model::{Oid, OsText, Timestamp, Uncommitted};
-use crate::os::Stat;
 use crate::worktree::{LocatedWorktree, OpenedWorktree, detail, discover, row};
 
 const WITH_BASE: &str = "glance-base/1";
@@ -50,19 +49,8 @@ struct Recorded {
     stamp: Option<u128>,
 }
 
-/// A hash that changes when one of these files does, and when the latest did, in nanoseconds.
-fn stamp_of(files: impl Iterator<Item = PathBuf>) -> (u128, i64) {
-    let (mut hasher, mut latest) = (Xxh3::new(), 0);
-    for file in files {
-        let stat = Stat::of(&file).ok();
-        latest = latest.max(stat.map_or(0, |stat| stat.changed));
-        hasher.update(format!("{file:?} {:?}", stat.map(|stat| (stat.version(), stat.changed))).as_bytes());
-    }
-    (hasher.digest128(), latest)
-}
-
-fn stamp_of_both(dir: &Path, rival: &Rival) -> (u128, i64) {
-    stamp_of(rival.paths.iter().flat_map(|path| [dir.join(path), rival.dir.path().join(path)]))
+fn stamp_of_both(dir: &Path, rival: &Rival) -> Stamp {
+    Stamp::of(rival.paths.iter().flat_map(|path| [dir.join(path), rival.dir.path().join(path)]))
 }
 
 /// `None` where the forecast cannot tell.
@@ -76,7 +64,7 @@ pub fn with_base(
         let files =
             uncommitted.modified.iter().chain(&uncommitted.untracked).map(|path| opened.dir.join(path));
         let rules = ["config", "info/attributes"].map(|name| opened.repository.common_dir.join(name));
-        (footing, stamp_of(files.chain(rules)).0)
+        (footing, Stamp::of(files.chain(rules)).digest)
     };
     let (key, before) = (OsText::new(&opened.dir), state());
     let known = context.cache.get::<((Footing, u128), Vec<OsText>)>(WITH_BASE, &key);
@@ -104,7 +92,7 @@ pub fn on_record(context: &Context, opened: &OpenedWorktree, footing: Footing) -
                 && listed.head.branch.clone().unwrap_or_default() == rival.branch
         };
         if own == footing
-            && stamp == Some(stamp_of_both(&opened.dir, &rival).0)
+            && stamp == Some(stamp_of_both(&opened.dir, &rival).digest)
             && repository.worktrees()?.iter().any(is_there)
         {
             rivals.push(rival);
@@ -127,7 +115,7 @@ pub fn record(context: &Context, located: &LocatedWorktree) {
 }
 
 fn record_rivals(context: &Context, dir: &Path) -> Result<()> {
-    let started_at = Timestamp::now().0.saturating_mul(1_000_000);
+    let started_at = Timestamp::now();
     let (discovery, agents) = (discover::in_repository(context, dir)?, context.store.agents()?);
     let mut footings = HashMap::new();
     for opened in discovery.found.iter().filter_map(|found| found.opened()) {
@@ -145,8 +133,8 @@ fn record_rivals(context: &Context, dir: &Path) -> Result<()> {
                 continue;
             };
             let rival = Rival { dir: other.clone(), branch: worktree.branch.clone(), paths: paths.to_vec() };
-            let (stamp, changed_at) = stamp_of_both(dir.path(), &rival);
-            let stamp = (changed_at < started_at).then_some(stamp);
+            let Stamp { digest, changed_at } = stamp_of_both(dir.path(), &rival);
+            let stamp = (changed_at < started_at).then_some(digest);
             recorded.push(Recorded { rival, own: *own, rivals_head: theirs.head, stamp });
         }
         context.cache.put(RIVALS, dir, &recorded);

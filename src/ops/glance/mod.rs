@@ -2,6 +2,8 @@
 //! other worktree: `conflicts` has those on record, and `catch_up` does the slow work in the background.
 
 mod conflicts;
+mod position;
+mod stamp;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -13,18 +15,18 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use self::conflicts::Footing;
 pub use self::conflicts::Rival;
+use self::position::{Arrived, Position};
 use crate::context::Context;
 use crate::error::{Result, contain};
 use crate::freshness;
 use crate::git::Status;
 use crate::home::Home;
-use crate::model::{Landed, OsText, Uncommitted, WorktreeSession};
+use crate::model::{OsText, Uncommitted, WorktreeSession};
 use crate::os::lock::Lock;
 use crate::os::{Deadline, liveness, parallel, platform};
 use crate::presence::sessions::{Catalog, Session};
-use crate::worktree::detail::{self, Position};
 use crate::worktree::sequence::Sequence;
-use crate::worktree::{self, LocatedWorktree, OpenedWorktree, Repository, row};
+use crate::worktree::{self, LocatedWorktree, OpenedWorktree, Repository};
 
 /// What is unknown is left out.
 #[skip_serializing_none]
@@ -40,7 +42,7 @@ pub struct Glance {
     pub ahead: Option<i32>,
     pub behind: Option<i32>,
     #[serde(flatten)]
-    pub landed: Option<Landed>,
+    pub landed: Option<Arrived>,
     pub base_conflicts: Option<Vec<OsText>>,
     /// The conflicts with other worktrees that are on record and still hold. There may be more.
     pub known_conflicts: Vec<Rival>,
@@ -78,22 +80,19 @@ pub fn take(
         other_sessions,
         ..Glance::default()
     };
-    let (Ok((base, comparison)), Some(head)) = (position, opened.head.commit) else {
-        return Ok(Some(glance));
-    };
-    glance.base_ref = Some(base.reference);
-    (glance.ahead, glance.behind) = (Some(comparison.ahead), Some(comparison.behind));
-    glance.landed = comparison.landed().ok();
+    let Some((position, head)) = position.zip(opened.head.commit) else { return Ok(Some(glance)) };
+    let Position { base_ref, base, ahead, behind, landed } = position;
+    glance = Glance { base_ref: Some(base_ref), ahead: Some(ahead), behind: Some(behind), landed, ..glance };
 
     let Some((landed, dirty)) = glance.landed.as_ref().zip(glance.dirty).filter(|_| sequence.is_none())
     else {
         return Ok(Some(glance));
     };
-    let (has_work, footing) = (!landed.landed || dirty > 0, Footing { head, base: base.commit });
+    let (has_work, footing) = (!landed.landed || dirty > 0, Footing { head, base });
     if has_work {
         (glance.known_conflicts, glance.is_due) = conflicts::on_record(context, &opened, footing)?;
     }
-    if !has_work || comparison.behind == 0 {
+    if !has_work || behind == 0 {
         return Ok(Some(Glance { base_conflicts: Some(Vec::new()), ..glance }));
     }
     so_far(&glance);
@@ -106,26 +105,18 @@ pub fn take(
 fn standing(
     context: &Context,
     located: &LocatedWorktree,
-) -> Result<Option<(OpenedWorktree, Status, Position)>> {
+) -> Result<Option<(OpenedWorktree, Status, Option<Position>)>> {
     let Some(registration) = located.registration() else { return Ok(None) };
     let repository = Arc::new(Repository::through(context, &located.dir, registration));
-    // Each may be a git, and all three will be asked for.
-    parallel::both(
-        || drop(repository.worktrees()),
-        || parallel::both(|| drop(repository.refs()), || drop(repository.settings())),
-    );
+    // Each is a git, and both will be asked for.
+    parallel::both(|| drop(repository.worktrees()), || drop(repository.settings()));
     let Some(opened) = OpenedWorktree::within(context, located, repository)?.filter(|opened| !opened.bare)
     else {
         return Ok(None);
     };
-    let position = || {
-        let agents = context.store.agents()?;
-        let owner = row::owner(agents.iter().filter(|agent| agent.dir.path() == located.dir));
-        detail::position(context, &opened, detail::base_of(context, &opened, owner, None, false)?)
-    };
-    let (status, position) = parallel::both(|| freshness::status(context, &opened), position);
-    let position = contain(position)?.unwrap_or_else(|error| Err(error.message));
-    Ok(Some((opened, status?, position)))
+    let (status, position) =
+        parallel::both(|| freshness::status(context, &opened), || position::of(context, &opened));
+    Ok(Some((opened, status?, contain(position)?.ok().flatten())))
 }
 
 fn other_sessions(context: &Context, located: &LocatedWorktree) -> Option<Vec<WorktreeSession>> {

@@ -1,0 +1,75 @@
+//! A worktree against its base. Choosing the base means listing every ref, which takes git longer than all
+//! else in a prompt, so the answer is kept for as long as the refs' files and the settings stay as they are.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use walkdir::WalkDir;
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::stamp::Stamp;
+use crate::context::Context;
+use crate::error::Result;
+use crate::model::{Landed, Oid, OsText};
+use crate::os::file_system;
+use crate::worktree::{OpenedWorktree, detail, row};
+
+/// Raise this with any change to how the base is chosen, or to what counts as landed.
+const POSITION: &str = "glance-position/1";
+/// A file that is younger could change again and keep its times.
+const SETTLED_AFTER: Duration = Duration::from_secs(2);
+
+#[derive(Serialize, Deserialize)]
+pub struct Position {
+    pub base_ref: OsText,
+    pub base: Oid,
+    pub ahead: i32,
+    pub behind: i32,
+    pub landed: Option<Arrived>,
+}
+
+/// As in `model::Landed`.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Arrived {
+    pub landed: bool,
+    pub landed_commits: i32,
+    pub undone_by: Vec<Oid>,
+}
+
+/// `None` where it cannot be measured.
+pub fn of(context: &Context, opened: &OpenedWorktree) -> Result<Option<Position>> {
+    let agents = context.store.agents()?;
+    let owner = row::owner(agents.iter().filter(|agent| agent.dir.path() == opened.dir));
+    let (stamp, key) = (stamp_of_refs(&opened.repository.common_dir), OsText::new(&opened.dir));
+    let settings = opened.settings()?;
+    let wishes = (owner.map(|agent| &agent.base), &settings.base, context.config.default_base());
+    let remotes = (&settings.remotes, BTreeMap::from_iter(&settings.upstreams));
+    let state = xxh3_128(format!("{:?}", (stamp.digest, &opened.head, wishes, remotes)).as_bytes());
+    let kept = context.cache.get(POSITION, &key).filter(|(then, _): &(u128, Position)| *then == state);
+    if let Some((_, position)) = kept {
+        return Ok(Some(position));
+    }
+    let is_settled = stamp.changed_at.age() > SETTLED_AFTER
+        && file_system::records_every_change(&opened.repository.common_dir);
+
+    let base = detail::base_of(context, opened, owner, None, false)?;
+    let Ok((base, comparison)) = detail::position(context, opened, base)? else { return Ok(None) };
+    let arrived =
+        |Landed { landed, landed_commits, undone_by, .. }| Arrived { landed, landed_commits, undone_by };
+    let (ahead, behind, landed) =
+        (comparison.ahead, comparison.behind, comparison.landed().ok().map(arrived));
+    let position = Position { base_ref: base.reference, base: base.commit, ahead, behind, landed };
+    if is_settled && position.landed.is_some() {
+        context.cache.put(POSITION, &key, &(state, &position));
+    }
+    Ok(Some(position))
+}
+
+fn stamp_of_refs(common_dir: &Path) -> Stamp {
+    let loose = WalkDir::new(common_dir.join("refs")).follow_links(true).into_iter().flatten();
+    let others = ["packed-refs", "reftable/tables.list", "shallow"].map(|name| common_dir.join(name));
+    Stamp::of(loose.map(|entry| entry.into_path()).chain(others))
+}
