@@ -20,7 +20,7 @@ pub fn touches(
 ) -> Result<Result<bool, String>> {
     let is_within = |changed: &OsText| changed.path().starts_with(path);
     let judge = || {
-        let (uncommitted, _) = question.uncommitted(opened)?;
+        let (uncommitted, _) = question.uncommitted(context, opened)?;
         if uncommitted.modified.iter().chain(&uncommitted.untracked).any(is_within) {
             return Ok(true);
         }

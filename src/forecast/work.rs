@@ -64,12 +64,16 @@ impl<'q> Question<'q> {
     }
 
     /// Another repository or worktree that lies inside this one is no part of its work.
-    pub(super) fn uncommitted(&self, opened: &OpenedWorktree) -> Result<(Uncommitted, Option<Sequence>)> {
+    pub(super) fn uncommitted(
+        &self,
+        context: &Context,
+        opened: &OpenedWorktree,
+    ) -> Result<(Uncommitted, Option<Sequence>)> {
         let settled = |detail: &&&Detail| detail.standing.as_ref().is_some_and(|it| !it.sequence_in_progress);
         let known = self.details.get(opened.dir.as_path()).filter(settled);
         let (mut paths, conflicted) = match known.and_then(|detail| detail.uncommitted.clone()) {
             Some(paths) => (paths, false),
-            None => match opened.git.status()? {
+            None => match crate::freshness::status(context, opened)? {
                 Status { incomplete: Some(gap), .. } => return Err(unknown(gap)),
                 Status { modified, untracked, conflicted, .. } => {
                     (Uncommitted { modified, untracked }, conflicted)
@@ -88,7 +92,7 @@ impl<'q> Question<'q> {
         agents: &[AgentRow],
     ) -> Result<Option<(Measured<'a>, Uncommitted)>> {
         let base = self.base_for(context, opened, agents)?;
-        let (uncommitted, paused) = self.uncommitted(opened)?;
+        let (uncommitted, paused) = self.uncommitted(context, opened)?;
         if let Some(sequence) = paused {
             return Err(unknown(sequence.advice()));
         }

@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Seek};
-use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt, PermissionsExt, lchown, symlink};
+use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt, PermissionsExt, lchown};
 use std::path::Path;
 
 use rustix::fs::{AtFlags, CWD, OFlags, RenameFlags, SeekFrom, Timespec, Timestamps, XattrFlags};
@@ -12,6 +12,8 @@ use walkdir::cursor::Dir;
 use walkdir::os::unix::{OpenOptionsExt as _, PermissionsExt as _};
 
 use super::process;
+
+pub use std::os::unix::fs::symlink;
 
 /// Opens a folder relative to its parent's handle, so depth is not bound by `PATH_MAX`, and a
 /// folder that has just been swapped for a symlink is not entered.

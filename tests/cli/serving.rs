@@ -49,7 +49,7 @@ fn failures_have_connects_status_and_body_and_the_server_goes_on() {
     let allowed = [("Authorization", &*server.bearer), ("Origin", &origin), ("Content-Type", charset)];
     assert_eq!(
         server.post(&route("EmptyTrash"), r#"{"older_than": "0s"}"#, &allowed),
-        (200, json!({ "emptied": [], "items": [] }))
+        (200, json!({ "dryRun": false, "emptied": [], "items": [] }))
     );
 }
 

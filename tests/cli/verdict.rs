@@ -99,7 +99,7 @@ fn work_merged_into_the_local_branch_is_finished_before_it_is_pushed() {
 
 #[test]
 fn work_that_the_base_took_back_is_not_finished() {
-    for landing in ["squash", "git merge -q feature; git push -q origin main"] {
+    for landing in ["squash", "git merge -q --no-ff feature; git push -q origin main"] {
         let w = World::new();
         w.sh(&format!("cd tree; put c 1; commit; cd ../repo; {landing}; git rm -q c; advance"));
         assert_eq!(w.verdict("tree"), stays(&["unlanded"]), "{landing}");

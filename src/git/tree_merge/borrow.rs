@@ -7,7 +7,6 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::io;
-use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
@@ -15,6 +14,7 @@ use bstr::ByteSlice;
 
 use crate::error::{IoContext, Result};
 use crate::model::text::path_from_bytes;
+use crate::os::entries::symlink;
 use crate::os::parallel::{self, lock};
 use crate::os::{Deadline, files};
 
