@@ -53,7 +53,10 @@ proptest! {
         }
         let step = |(number, (script, file)): (usize, &(&str, &str))| format!("N={number} F='{file}'; {{ {script}; }} > /dev/null 2>&1 || true\n");
         w.sh(&format!("cd repo; edit a.txt 2 theirs; advance; cd ../tree\n{}", steps.iter().enumerate().map(step).collect::<String>()));
-        let Some((script, file, moment)) = late else { return Ok(w.round_trip("--force")) };
+        let Some((script, file, moment)) = late else {
+            w.round_trip("--force");
+            return Ok(());
+        };
 
         // The removal waits at that git while the work arrives.
         w.intercept("git", &format!(r#"case "$*" in *{moment}*) touch "$ROOT/waiting"; until [ -e "$ROOT/go" ]; do sleep 0.02; done;; esac"#));
