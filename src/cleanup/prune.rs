@@ -10,6 +10,8 @@ use crate::model::{ListingRow, Worktree};
 use crate::removal::{Outcome, Remover, Terms};
 use crate::verdict::Against;
 
+type Outcomes = Vec<(PathBuf, Outcome)>;
+
 /// Returns the rows that it went by too. Every one of them has an outcome, unless `before` stopped the work.
 pub fn prune(
     context: &Context,
@@ -18,7 +20,7 @@ pub fn prune(
     against: Against,
     terms: &Terms,
     before: &dyn Fn(&Path) -> ControlFlow<()>,
-) -> Result<(Vec<Worktree>, Vec<(PathBuf, Outcome)>)> {
+) -> Result<(Vec<Worktree>, Outcomes)> {
     let (_, rows) = survey(context, repo, against)?;
     let outcomes = remove_finished(remover, &Vec::from_iter(&rows), terms, before);
     Ok((rows.into_iter().map(|row| row.worktree).collect(), outcomes))
@@ -29,7 +31,7 @@ pub(super) fn remove_finished(
     rows: &[&ListingRow],
     terms: &Terms,
     before: &dyn Fn(&Path) -> ControlFlow<()>,
-) -> Vec<(PathBuf, Outcome)> {
+) -> Outcomes {
     let (mut dirs, mut staying) = (Vec::new(), Vec::new());
     for row in rows {
         let dir = row.worktree.dir.path().to_owned();

@@ -135,19 +135,17 @@ impl Sorter<'_> {
             let full = self.dir.join(&path);
             let stat = files::optional(Stat::of(&full)).cannot("look at", &full)?;
             match stat.filter(|_| !self.nested.is_within_one(&path)) {
-                None => {}
-                Some(stat) if !stat.is_folder() => {
-                    if self.is_only_here(&path, &stat)? {
-                        self.found.length_only_here += stat.length;
-                        only_here.push(OsText::new(path));
-                    }
-                }
-                Some(_) if self.examiner.is_tools_folder(&path) => {
+                Some(stat) if stat.is_folder() && self.examiner.is_tools_folder(&path) => {
                     self.found.output.add_folder(&self.examiner, &path)
                 }
-                Some(_) => waiting.extend(
+                Some(stat) if stat.is_folder() => waiting.extend(
                     files::children(&full)?.iter().filter_map(|child| Some(path.join(child.file_name()?))),
                 ),
+                Some(stat) if self.is_only_here(&path, &stat)? => {
+                    self.found.length_only_here += stat.length;
+                    only_here.push(OsText::new(path));
+                }
+                _ => {}
             }
         }
         Ok(())

@@ -67,7 +67,7 @@ fn share(from: &Path, to: &Path) -> Result<()> {
     let copy = || -> std::io::Result<()> {
         let copy = tempfile::NamedTempFile::new_in(folder)?;
         fs::copy(from, copy.path())?;
-        Ok(copy.persist(to)?.sync_all()?)
+        copy.persist(to)?.sync_all()
     };
     copy().cannot("write", to)
 }
