@@ -14,6 +14,7 @@ mod reading;
 mod rpc;
 mod serve;
 mod verbose;
+mod watch;
 mod watchdog;
 
 use std::process::ExitCode;
@@ -50,6 +51,7 @@ enum Command {
     #[command(flatten)]
     Reading(reading::Command),
     Conflicts(conflicts::Conflicts),
+    Watch(watch::Watch),
     Prompt(prompt::Prompt),
     #[command(flatten)]
     Clearing(clearing::Command),
@@ -107,6 +109,7 @@ fn dispatch(matches: &ArgMatches) -> Result<Exit> {
         }
         Command::Clearing(command) => return command.run(&open()?),
         Command::Conflicts(command) => return command.run(&open()?),
+        Command::Watch(watch) => return watch.run(timeout),
         Command::Prompt(prompt) => return Ok(prompt.run(timeout, is_verbose)),
         Command::Agents(command) => return command.run(open),
         Command::Serve(serve) => serve.run(timeout)?,

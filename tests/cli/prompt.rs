@@ -2,6 +2,7 @@
 
 use crate::live_sessions::records::{Process, Records};
 use crate::support::*;
+use crate::watch::Terminal;
 
 impl World {
     #[track_caller]
@@ -60,6 +61,21 @@ fn the_line_follows_the_work() {
         json!({ "branch": "feature", "dirty": 0, "ahead": 2, "landed": false, "baseConflicts": null }),
     );
     w.wait_for_the_background();
+}
+
+#[test]
+fn a_repeated_prompt_lists_no_refs_and_yet_sees_the_base_move() {
+    let w = World::new();
+    w.sh("cd repo; put c 1; commit; git branch next");
+    let is_cheap = || {
+        let calls = w.git_calls(|| assert_eq!(w.patient_prompt("tree"), "clean"));
+        !calls.concat().contains("for-each-ref")
+    };
+    eventually("the answer is kept", is_cheap);
+    w.sh("cd repo; git config komrad.base next");
+    assert_eq!(w.patient_prompt("tree"), "clean ↓1");
+    w.sh("cd repo; git config --unset komrad.base; git push -q origin main");
+    assert_eq!(w.patient_prompt("tree"), "clean ↓1");
 }
 
 #[test]
@@ -134,5 +150,29 @@ fn completions_offer_the_names_that_each_command_takes() {
     assert_eq!(w.offers("home", "komrad path f"), ["feature"]);
     for shell in ["bash", "zsh", "fish", "elvish", "powershell"] {
         mentions(w.run(&format!("completions {shell}")).stdout, "komrad");
+    }
+}
+
+#[test]
+fn a_tab_in_each_shell_types_an_odd_name_as_text() {
+    for (shell, start, load) in [
+        ("bash", "bash --norc", "source <(komrad completions bash)"),
+        ("zsh", "zsh -f", "autoload compinit; compinit -u; source <(komrad completions zsh)"),
+        ("fish", "fish --no-config", "komrad completions fish | source"),
+    ] {
+        if lacks_program("tmux") || lacks_program(shell) {
+            continue;
+        }
+        let w = World::new();
+        w.sh(r#"cd repo; git worktree add -q -b "odd'\$(id)=;!\"é" ../strange"#);
+        let terminal = Terminal::open(&w, start);
+        terminal.enter(&format!("{load}; expr 100 + 1"));
+        terminal.shows("101");
+        terminal.enter("komrad path od\t");
+        terminal.shows(&w.path("strange"));
+        terminal.enter("komrad path ../tr\tsrc/..");
+        terminal.shows(&w.path("tree"));
+        terminal.enter("komrad check --max-behind 0 --base=or\t");
+        terminal.shows("0 commits behind origin/main");
     }
 }

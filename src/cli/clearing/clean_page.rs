@@ -8,13 +8,24 @@ use crate::cli::draw::{BAD, BOLD, DIM, Page, WARN, format, plain, styled};
 use crate::model::text::counted;
 use crate::model::{Action, OsText, ReasonKind, RiskKind, Staying, Step};
 
+const NOTHING: &str = "Nothing to clean.";
+
 struct Names {
     of_dirs: HashMap<OsText, String>,
     /// Whether a name needs its repository in front.
     several_repositories: bool,
+    /// Whether every step is named, however many there are.
+    in_full: bool,
 }
 
 impl Names {
+    fn within(cleaned: &Cleaned, in_full: bool) -> Names {
+        let of_steps = cleaned.steps.iter().map(|step| &step.repo);
+        let repos: BTreeSet<_> =
+            of_steps.chain(cleaned.staying.iter().map(|staying| &staying.repo)).collect();
+        Names { of_dirs: names_of(&cleaned.worktrees), several_repositories: repos.len() > 1, in_full }
+    }
+
     fn of(&self, action: Action, repo: &OsText, target: &OsText) -> String {
         let name = match self.of_dirs.get(target) {
             _ if action == Action::DeleteBranch => target.to_string(),
@@ -26,32 +37,42 @@ impl Names {
     }
 }
 
-pub fn draw(cleaned: &Cleaned, acted: bool, wanted: Option<i64>) -> Page {
-    let repos = cleaned
-        .steps
-        .iter()
-        .map(|step| &step.repo)
-        .chain(cleaned.staying.iter().map(|staying| &staying.repo));
-    let names = Names {
-        of_dirs: names_of(&cleaned.worktrees),
-        several_repositories: repos.collect::<BTreeSet<_>>().len() > 1,
-    };
-    let mut page = Page::new();
-    staying(&mut page, &cleaned.staying, &names);
-    for steps in cleaned.steps.chunk_by(|one, other| one.action == other.action) {
-        taken(&mut page, steps, &names, acted);
-    }
-    receipts::for_good(&mut page, cleaned.steps.iter().flat_map(|step| &step.deleted_for_good));
-    kept(&mut page, &cleaned.steps, &names);
+/// For a screen that scrolls and has a key to go ahead: every step, and then what stays.
+pub fn plan_in_full(plan: &Cleaned) -> Page {
+    let (mut page, names) = (Page::new(), Names::within(plan, true));
+    steps(&mut page, plan, &names, false);
+    let total =
+        if plan.steps.is_empty() { NOTHING.to_owned() } else { format!("This frees {}.", freed(plan)) };
+    page.line(&[plain(total)]);
+    page.line(&[]);
+    staying(&mut page, &plan.staying, &names);
+    page
+}
 
-    let freed =
-        format!("{}{}", if cleaned.up_to { "up to " } else { "" }, format::size(cleaned.frees_bytes()));
+fn steps(page: &mut Page, cleaned: &Cleaned, names: &Names, acted: bool) {
+    for steps in cleaned.steps.chunk_by(|one, other| one.action == other.action) {
+        taken(page, steps, names, acted);
+    }
+    receipts::for_good(page, cleaned.steps.iter().flat_map(|step| &step.deleted_for_good));
+    kept(page, &cleaned.steps, names);
+}
+
+fn freed(cleaned: &Cleaned) -> String {
+    format!("{}{}", if cleaned.up_to { "up to " } else { "" }, format::size(cleaned.frees_bytes()))
+}
+
+pub fn draw(cleaned: &Cleaned, acted: bool, wanted: Option<i64>) -> Page {
+    let (mut page, names) = (Page::new(), Names::within(cleaned, false));
+    staying(&mut page, &cleaned.staying, &names);
+    steps(&mut page, cleaned, &names, acted);
+
+    let freed = freed(cleaned);
     let short = wanted
         .filter(|wanted| cleaned.frees_bytes() < *wanted)
         .map(|wanted| format!(", short of {}", format::size(wanted)));
     let short = short.unwrap_or_default();
     let closing = match (cleaned.steps.is_empty(), acted) {
-        (true, _) => "Nothing to clean.".to_owned(),
+        (true, _) => NOTHING.to_owned(),
         (false, true) => format!("Freed {freed}{short}. `komrad undo` brings back all but the build output."),
         (false, false) => format!("This frees {freed}{short}. Nothing was changed; add --yes to go ahead."),
     };
@@ -87,7 +108,8 @@ fn taken(page: &mut Page, steps: &[Step], names: &Names, acted: bool) {
             if bytes > 0 { format!("\u{a0}{}", format::size(step.frees_bytes)) } else { String::new() };
         names.of(action, &step.repo, &step.target) + &size
     };
-    page.sentence(plain("  "), plain(receipts::run_on(steps.iter().map(name).collect())));
+    let all: Vec<String> = steps.iter().map(name).collect();
+    page.sentence(plain("  "), plain(if names.in_full { all.join(", ") } else { receipts::run_on(all) }));
 }
 
 fn kept(page: &mut Page, steps: &[Step], names: &Names) {

@@ -14,12 +14,13 @@ use std::ops::ControlFlow;
 
 use clap::Subcommand;
 
+pub use self::clean_page::{draw as clean_page, plan_in_full};
 use super::arguments::current_repository;
 use super::draw::{Progress, format};
 use super::output::Exit;
 use crate::context::Context;
 use crate::error::{Code, Result};
-use crate::model::{OsText, Worktree};
+use crate::model::{Action, OsText, Worktree};
 use crate::os::signals::{self, DeferredInterrupts};
 use crate::worktree;
 
@@ -61,6 +62,16 @@ fn names_of(worktrees: &[Worktree]) -> HashMap<OsText, String> {
         .map(|worktree| worktree.dir.clone())
         .zip(worktree::labels(&Vec::from_iter(worktrees)))
         .collect()
+}
+
+/// What a step of a clean-up is doing to its target.
+pub fn doing(action: Action) -> &'static str {
+    match action {
+        Action::RemoveWorktree => "removing",
+        Action::DropRegistration => "dropping the record of",
+        Action::DeleteBranch => "deleting the branch",
+        Action::DeleteBuildOutput => "deleting the build output of",
+    }
 }
 
 /// Shows the step that is being taken, and lets Ctrl-C stop the work before the next.

@@ -56,12 +56,6 @@ impl Page {
         self.blocks.push(Block::Table(table.clone()));
     }
 
-    pub fn into_first_table(self) -> Option<Table> {
-        self.blocks
-            .into_iter()
-            .find_map(|block| if let Block::Table(table) = block { Some(table) } else { None })
-    }
-
     /// For a part of the screen. No line is wider than `width`, and nothing is lost to that.
     pub fn lines_within(&self, width: usize) -> Vec<Line> {
         self.lines(width, width).into_iter().flat_map(|line| folded(line, width)).collect()

@@ -14,6 +14,9 @@ mod touching;
 use clap::Subcommand;
 
 pub use list::List;
+pub use outlook::Outlook;
+pub use overview::{Overview, attendees};
+pub use show::page as show_page;
 
 use super::output::Exit;
 use crate::context::Context;

@@ -42,6 +42,10 @@ impl Overview<'_> {
         page
     }
 
+    pub fn table_alone(&self) -> Table {
+        self.table(&self.lines())
+    }
+
     fn lines(&self) -> Vec<Line<'_>> {
         let rows = &self.listing.worktrees;
         let worktrees: Vec<&Worktree> = rows.iter().map(|row| &row.worktree).collect();

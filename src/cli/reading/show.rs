@@ -8,7 +8,7 @@ use crate::cli::output::{self, Exit};
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::text::counted;
-use crate::model::{Detail, Oid, ReasonKind, Standing, Worktree};
+use crate::model::{Detail, Oid, OsText, ReasonKind, Standing, Worktree};
 use crate::ops::worktree::WorktreeAnswer;
 
 const ENTRIES_SHOWN: usize = 8;
@@ -33,39 +33,42 @@ impl Show {
         if self.json {
             return output::json(&answer).map(|()| Exit::Success);
         }
-        let mut page = Page::new();
-        let worktree = &answer.worktree;
-        page.line(&[styled(BOLD, format::worktree(worktree))]);
-        page.line(&[styled(DIM, format::path(&worktree.dir))]);
-        attendance(worktree, &mut page);
-        verdict(&answer, &mut page);
-        disk(&answer, &mut page);
-        commits(&answer.detail, &mut page);
-        uncommitted(&answer.detail, &mut page);
-        if let Some((summary, conflicts)) =
-            outlook::of_one(context, &worktree.dir, &answer.detail, base.as_ref())
-        {
-            heading(&mut page, "Conflicts", summary);
-            conflicts.iter().take(LINES_SHOWN).for_each(|line| page.sentence(plain("  "), styled(BAD, line)));
-            more(&mut page, conflicts.len(), LINES_SHOWN);
-        }
-        heading(
-            &mut page,
-            "Risks",
-            if answer.risks.is_empty() {
-                "none: removing it would lose nothing".into()
-            } else {
-                counted(answer.risks.len(), "thing") + " to know before removing it"
-            },
-        );
-        for risk in &answer.risks {
-            page.sentence(
-                styled(if risk.kind.yields_to_allow() { WARN } else { BAD }, format!("  {}: ", risk.kind)),
-                plain(&risk.message),
-            );
-        }
-        page.print().map(|()| Exit::Success)
+        page(context, &answer, base.as_ref()).print().map(|()| Exit::Success)
     }
+}
+
+/// `base` is the one that the caller named.
+pub fn page(context: &Context, answer: &WorktreeAnswer, base: Option<&OsText>) -> Page {
+    let mut page = Page::new();
+    let worktree = &answer.worktree;
+    page.line(&[styled(BOLD, format::worktree(worktree))]);
+    page.line(&[styled(DIM, format::path(&worktree.dir))]);
+    attendance(worktree, &mut page);
+    verdict(answer, &mut page);
+    disk(answer, &mut page);
+    commits(&answer.detail, &mut page);
+    uncommitted(&answer.detail, &mut page);
+    if let Some((summary, conflicts)) = outlook::of_one(context, &worktree.dir, &answer.detail, base) {
+        heading(&mut page, "Conflicts", summary);
+        conflicts.iter().take(LINES_SHOWN).for_each(|line| page.sentence(plain("  "), styled(BAD, line)));
+        more(&mut page, conflicts.len(), LINES_SHOWN);
+    }
+    heading(
+        &mut page,
+        "Risks",
+        if answer.risks.is_empty() {
+            "none: removing it would lose nothing".into()
+        } else {
+            counted(answer.risks.len(), "thing") + " to know before removing it"
+        },
+    );
+    for risk in &answer.risks {
+        page.sentence(
+            styled(if risk.kind.yields_to_allow() { WARN } else { BAD }, format!("  {}: ", risk.kind)),
+            plain(&risk.message),
+        );
+    }
+    page
 }
 
 fn heading(page: &mut Page, title: &str, summary: String) {

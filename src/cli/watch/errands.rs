@@ -1,0 +1,230 @@
+//! What the view asks for, each on a thread of its own.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::Sender;
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use super::changes::{self, Change, Proposal};
+use super::feed::Feed;
+use super::view::Answer;
+use super::{Event, Scope, screen};
+use crate::cli::draw::{Page, plain};
+use crate::cli::reading::show_page;
+use crate::context::Context;
+use crate::error::{Code, IoContext, Result};
+use crate::model::OsText;
+use crate::ops::Operation;
+use crate::ops::agent::by_name::Named;
+use crate::ops::worktree::GetWorktree;
+use crate::os::signals::terminal;
+use crate::os::{Deadline, process};
+
+/// A row that the cursor only passes is not read.
+const DWELL: Duration = Duration::from_millis(60);
+/// At the end, for reads to clear their temporary files away.
+const GRACE_OF_READS: Duration = Duration::from_millis(500);
+/// For a program that has the terminal to put it right.
+const GRACE_OF_A_GUEST: Duration = Duration::from_secs(5);
+const TICK: Duration = Duration::from_millis(50);
+
+#[derive(Debug, PartialEq)]
+pub enum Errand {
+    FindWayIn(OsText),
+    /// For these targets, or with none for all.
+    PlanCleanup(Vec<OsText>),
+    PlanUndo,
+    Carry(Change),
+    /// Gives up a plan that is being made, or stops a change before its next step.
+    Stop,
+}
+
+/// A thread that can be asked to stop.
+struct Task<T> {
+    thread: JoinHandle<T>,
+    is_to_stop: Arc<AtomicBool>,
+}
+
+impl<T: Send + 'static> Task<T> {
+    fn start(work: impl FnOnce(&dyn Fn() -> bool) -> T + Send + 'static) -> Task<T> {
+        let is_to_stop = Arc::new(AtomicBool::new(false));
+        let told = is_to_stop.clone();
+        Task { thread: thread::spawn(move || work(&|| told.load(Ordering::SeqCst))), is_to_stop }
+    }
+
+    fn ask_to_stop(&self) {
+        self.is_to_stop.store(true, Ordering::SeqCst);
+    }
+
+    /// `None` if it panicked.
+    fn finish(self) -> Option<T> {
+        self.ask_to_stop();
+        self.thread.join().ok()
+    }
+}
+
+/// A read, which is given up when this is dropped.
+struct Reading(Task<()>, Deadline);
+
+impl Drop for Reading {
+    fn drop(&mut self) {
+        self.0.ask_to_stop();
+        self.1.abandon();
+    }
+}
+
+pub struct Errands {
+    scope: Scope,
+    events: Sender<Event>,
+    feed: Arc<Feed>,
+    pane: Option<Reading>,
+    question: Option<Reading>,
+    change: Option<Task<Result<Proposal>>>,
+    /// The program that has the terminal.
+    guest: Option<Task<()>>,
+}
+
+impl Errands {
+    pub fn start(scope: Scope, events: Sender<Event>) -> Errands {
+        let feed = Feed::start(scope.clone(), events.clone());
+        Errands { scope, events, feed, pane: None, question: None, change: None, guest: None }
+    }
+
+    pub fn sender(&self) -> Sender<Event> {
+        self.events.clone()
+    }
+
+    pub fn show(&mut self, dir: OsText) {
+        let (feed, base) = (self.feed.clone(), self.scope.base.clone());
+        self.pane = Some(self.read(move |deadline| {
+            thread::sleep(DWELL);
+            let page = deadline.check().and_then(|()| {
+                let context = feed.context(deadline)?;
+                let answer =
+                    GetWorktree { dir: dir.clone(), fetch: false, base: base.clone() }.call(&context)?;
+                Ok(show_page(&context, &answer, base.as_ref()))
+            });
+            Event::Answer(Answer::Pane(dir, page))
+        }));
+    }
+
+    pub fn run(&mut self, errand: Errand) {
+        let scope = self.scope.clone();
+        self.question = match errand {
+            Errand::FindWayIn(dir) => Some(self.read(move |deadline| {
+                let way_in =
+                    Context::open(deadline).and_then(|context| Named::find(&context, &dir)?.way_in(&context));
+                match way_in.and_then(|way_in| process::find_program(&way_in.words[0].to_string_lossy())) {
+                    Ok(_) => Event::WayIn(dir),
+                    Err(error) => Event::Answer(Answer::Refusal(error)),
+                }
+            })),
+            Errand::PlanCleanup(only) => {
+                Some(self.plan(move |context| changes::plan_cleanup(context, &scope, &only)))
+            }
+            Errand::PlanUndo => Some(self.plan(changes::plan_undo)),
+            Errand::Carry(change) => {
+                self.change = Some(self.carry_out(change));
+                None
+            }
+            Errand::Stop => {
+                self.change.iter().for_each(Task::ask_to_stop);
+                None
+            }
+        };
+    }
+
+    fn plan(&self, plan: impl FnOnce(&Context) -> Result<Proposal> + Send + 'static) -> Reading {
+        self.read(|deadline| {
+            Event::Answer(Answer::Proposal(Context::open(deadline).and_then(|context| plan(&context))))
+        })
+    }
+
+    fn read(&self, ask: impl FnOnce(Deadline) -> Event + Send + 'static) -> Reading {
+        let deadline = Deadline::after(self.scope.timeout);
+        let (events, busy, own_deadline) = (self.sender(), self.feed.busy(), deadline.clone());
+        let task = Task::start(move |is_given_up| {
+            let event = ask(own_deadline);
+            drop(busy);
+            if !is_given_up() {
+                let _ = events.send(event);
+            }
+        });
+        Reading(task, deadline)
+    }
+
+    fn carry_out(&self, change: Change) -> Task<Result<Proposal>> {
+        let (events, scope) = (self.sender(), self.scope.clone());
+        Task::start(move |is_to_stop| {
+            let before = |step| {
+                let _ = events.send(Event::Answer(Answer::Step(step)));
+                if is_to_stop() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            };
+            let context = Context::open(Deadline::after(scope.timeout));
+            let outcome = context.and_then(|context| changes::carry_out(&context, &scope, change, &before));
+            let _ = events.send(Event::Changed);
+            outcome
+        })
+    }
+
+    /// Of the change, once it has ended the step that it is in.
+    pub fn outcome(&mut self) -> Option<Result<Proposal>> {
+        self.feed.hurry();
+        self.change.take()?.finish()
+    }
+
+    /// Runs `komrad attach` on the terminal, which the view has left.
+    pub fn attach(&mut self, dir: OsText) {
+        let events = self.sender();
+        self.guest = Some(Task::start(move |is_to_stop| {
+            screen::wait_for_the_keyboard();
+            if let Err(error) = be_attached(&dir, is_to_stop) {
+                let _ = events.send(Event::Answer(Answer::Refusal(error)));
+            }
+            let _ = events.send(Event::Returned);
+        }));
+    }
+
+    /// Ends all that is under way, and prints what a change has done.
+    pub fn finish(mut self) -> Result<()> {
+        (self.pane, self.question) = (None, None);
+        self.feed.end();
+        self.guest.take().and_then(Task::finish);
+        if let Some(change) = &self.change {
+            change.ask_to_stop();
+            let mut page = Page::new();
+            page.line(&[plain("Ending the step that is under way…")]);
+            page.print_as_error();
+        }
+        let (outcome, start) = (self.outcome(), Instant::now());
+        while self.feed.is_busy() && start.elapsed() < GRACE_OF_READS {
+            thread::sleep(TICK);
+        }
+        outcome.map_or(Ok(()), |outcome| outcome?.page.print())
+    }
+}
+
+fn be_attached(dir: &OsText, is_to_stop: &dyn Fn() -> bool) -> Result<()> {
+    let komrad = std::env::current_exe().cannot("find", "komrad")?;
+    let child = process::command(&komrad, &["attach".as_ref(), dir.path()]).start().cannot("run", &komrad)?;
+    let mut asked_at: Option<Instant> = None;
+    loop {
+        match child.try_wait().cannot("wait for", &komrad)?.map(|output| output.status) {
+            Some(status) if status.success() => return Ok(()),
+            Some(status) => {
+                return Err(Code::FailedPrecondition.with(format!("`komrad attach` ended with {status}")));
+            }
+            None => thread::sleep(TICK),
+        }
+        match asked_at {
+            Some(at) if at.elapsed() > GRACE_OF_A_GUEST => return child.kill().cannot("end", &komrad),
+            None if is_to_stop() => {
+                terminal::ask_to_end(&child);
+                asked_at = Some(Instant::now());
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! `komrad watch`. One thread owns the `view` and the `screen`, and never waits for git. The `feed` and the
+//! `errands` ask the operations on threads of their own, and all that they learn comes back as an `Event`.
+
+mod board;
+mod changes;
+mod errands;
+mod feed;
+mod paint;
+mod pane;
+mod screen;
+#[cfg(test)]
+mod tests;
+mod view;
+
+use std::panic::{self, AssertUnwindSafe};
+use std::path::Path;
+use std::sync::OnceLock;
+use std::sync::mpsc::{self, Receiver};
+use std::time::{Duration, Instant};
+
+use clap::Args;
+use ratatui::crossterm::event::KeyEvent;
+
+use self::errands::Errands;
+use self::screen::Screen;
+use self::view::{Answer, View, Wish};
+use super::example;
+use super::output::Exit;
+use crate::context::Context;
+use crate::error::{Code, IoContext, Result};
+use crate::model::{OsText, Span};
+use crate::os::signals::{self, Ending, terminal};
+use crate::os::{Deadline, process};
+use crate::worktree::Repository;
+
+/// How often the terminal is looked for when nothing happens.
+const TICK: Duration = Duration::from_secs(1);
+/// What comes this close together is drawn at once.
+const FRAME: Duration = Duration::from_millis(40);
+
+/// Watch all worktrees on a full screen that keeps itself up to date
+///
+/// Those with a session that is waiting for you are on top, and a pane shows what `show` gives for the one
+/// at the cursor. Keys attach, filter, select, clean and undo; `?` lists them.
+#[derive(Args)]
+#[command(after_help = example("komrad watch --all"))]
+pub struct Watch {
+    /// Cover every known repository, as it does outside one
+    #[arg(long)]
+    all: bool,
+    /// Measure against this branch or revision
+    #[arg(long)]
+    base: Option<OsText>,
+    /// In a clean-up, keep a finished worktree or branch that was used more recently than this [default: 1d]
+    #[arg(long, value_name = "TIME")]
+    idle: Option<Span>,
+    /// In a clean-up, delete the build output of worktrees that stay, once unused for this long [default: 7d]
+    #[arg(long, value_name = "TIME")]
+    stale: Option<Span>,
+}
+
+/// What the command line has settled.
+#[derive(Clone, Default)]
+struct Scope {
+    /// `None` for every known repository.
+    repo: Option<OsText>,
+    base: Option<OsText>,
+    idle: Option<Span>,
+    stale: Option<Span>,
+    timeout: Duration,
+}
+
+enum Event {
+    Key(KeyEvent),
+    Resized,
+    Signal(Ending),
+    Answer(Answer),
+    /// The change that was under way has ended.
+    Changed,
+    /// The worktree can be attached to.
+    WayIn(OsText),
+    /// The program that had the terminal has ended.
+    Returned,
+}
+
+/// How long to leave a question alone: at least so long, and at least so many times what it took.
+struct Rest(Duration, u32);
+
+impl Rest {
+    fn after(&self, took: Duration) -> Duration {
+        self.0.max(took * self.1)
+    }
+}
+
+/// The first panic of any thread. It is told once the terminal is fit to show it.
+static PANIC: OnceLock<String> = OnceLock::new();
+
+impl Watch {
+    pub fn run(self, timeout: Duration) -> Result<Exit> {
+        screen::require_a_terminal()?;
+        let Watch { all, base, idle, stale } = self;
+        // By its own path, since the folder that this runs in may be removed meanwhile.
+        let here = Repository::around(&Context::open(Deadline::after(timeout))?, Path::new("."));
+        let repo = here.ok().filter(|_| !all).map(|repository| repository.dir()).transpose()?;
+        let scope = Scope { repo: repo.map(OsText::new), base, idle, stale, timeout };
+
+        let (sender, events) = mpsc::channel();
+        let signals = sender.clone();
+        signals::on_ending(move |signal| drop(signals.send(Event::Signal(signal))))
+            .cannot("handle", "signals")?;
+        panic::set_hook(Box::new(|panic| drop(PANIC.set(panic.to_string()))));
+
+        let mut errands = Errands::start(scope.clone(), sender);
+        let ended = panic::catch_unwind(AssertUnwindSafe(|| attend(View::new(scope), &mut errands, &events)));
+        let finished = errands.finish();
+        if let Ok(Ok(Some(signal))) = ended {
+            signal.carry_out();
+        }
+        process::kill_all();
+        match PANIC.get() {
+            Some(panic) => Err(Code::Internal.with(panic)),
+            None => ended.unwrap_or(Ok(None)).and(finished).map(|()| Exit::Success),
+        }
+    }
+}
+
+/// Runs until it is told to end, and gives the signal that did so, if one did.
+fn attend(mut view: View, errands: &mut Errands, events: &Receiver<Event>) -> Result<Option<Ending>> {
+    // `None` while another program has the terminal.
+    let mut screen = Some(Screen::enter(errands.sender())?);
+    let (mut is_drawn, mut next_frame) = (false, Instant::now());
+    while PANIC.get().is_none() && screen::is_there() {
+        let mut patience = TICK;
+        if let Some(screen) = &mut screen {
+            is_drawn &= !view.board.has_aged();
+            if !is_drawn && Instant::now() >= next_frame {
+                screen.draw(|frame| paint::frame(frame, &mut view))?;
+                (is_drawn, next_frame) = (true, Instant::now() + FRAME);
+            }
+            if !is_drawn {
+                patience = next_frame.saturating_duration_since(Instant::now());
+            } else if let Some(dir) = view.pane.due(&view.board) {
+                errands.show(dir);
+            }
+        }
+        let Ok(event) = events.recv_timeout(patience) else { continue };
+        is_drawn = false;
+        match event {
+            Event::Resized => {}
+            Event::Answer(answer) => view.take(answer),
+            Event::Changed => {
+                errands.outcome().into_iter().for_each(|outcome| view.take(Answer::Changed(outcome)))
+            }
+            Event::Signal(signal) if screen.is_none() && signal.is_from_a_key() => {}
+            Event::Signal(signal) => return Ok(Some(signal)),
+            Event::WayIn(dir) if screen.is_some() && view.is_browsing() => {
+                screen = None;
+                errands.attach(dir);
+            }
+            Event::WayIn(_) => {}
+            Event::Returned => screen = Some(Screen::enter(errands.sender())?),
+            Event::Key(_) if screen.is_none() => {}
+            Event::Key(key) => match view.press(key) {
+                None => {}
+                Some(Wish::Quit) => break,
+                Some(Wish::Suspend) => {
+                    drop(screen.take());
+                    terminal::suspend();
+                    screen = Some(Screen::enter(errands.sender())?);
+                }
+                Some(Wish::Errand(errand)) => errands.run(errand),
+            },
+        }
+    }
+    Ok(None)
+}

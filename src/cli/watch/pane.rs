@@ -1,0 +1,48 @@
+//! What `show` gives for the row at the cursor. It costs a walk of the disk, so it is asked for sparingly.
+
+use std::time::{Duration, Instant};
+
+use super::Rest;
+use super::board::Board;
+use crate::cli::draw::Page;
+use crate::model::OsText;
+
+const WHEN_CHANGED: Rest = Rest(Duration::ZERO, 5);
+const WHEN_UNCHANGED: Rest = Rest(Duration::from_secs(60), 1000);
+
+#[derive(Default)]
+pub struct Pane {
+    dir: OsText,
+    /// Those of its row, when it was asked for.
+    facts: String,
+    asked_at: Option<Instant>,
+    /// `None` until the answer has come.
+    took: Option<Duration>,
+    page: Option<Page>,
+}
+
+impl Pane {
+    pub fn page(&self, board: &Board) -> Option<&Page> {
+        self.page.as_ref().filter(|_| board.current() == Some(&self.dir))
+    }
+
+    /// The worktree that should be read now. It counts as asked for from here on.
+    pub fn due(&mut self, board: &Board) -> Option<OsText> {
+        let (dir, facts) = (board.current()?, board.current_facts()?);
+        if *dir == self.dir {
+            let rest = if facts == self.facts { WHEN_UNCHANGED } else { WHEN_CHANGED };
+            if self.asked_at?.elapsed() < rest.after(self.took?) {
+                return None;
+            }
+        }
+        let page = self.page.take().filter(|_| *dir == self.dir);
+        *self = Pane { dir: dir.clone(), facts, asked_at: Some(Instant::now()), took: None, page };
+        Some(dir.clone())
+    }
+
+    pub fn take(&mut self, dir: &OsText, page: Page) {
+        if *dir == self.dir {
+            (self.took, self.page) = (self.asked_at.map(|at| at.elapsed()), Some(page));
+        }
+    }
+}
