@@ -63,7 +63,7 @@ enum Command {
 }
 
 /// The commands that give one answer and change nothing, so that the watchdog may end them.
-const READS: [&str; 5] = ["list", "show", "check", "conflicts", "sessions"];
+const READS: [&str; 7] = ["list", "show", "check", "conflicts", "sessions", "branches", "path"];
 
 fn example(line: &str) -> String {
     format!("Example:\n  {line}")

@@ -13,8 +13,8 @@ use super::output::{self, Exit};
 use crate::context::Context;
 use crate::model::Span;
 use crate::ops::glance::{self, Glance};
-use crate::os::signals::{self, terminal};
 use crate::os::{Deadline, process};
+use crate::os::{signals, terminal};
 use crate::worktree::LocatedWorktree;
 
 const NAMES_SHOWN: usize = 2;

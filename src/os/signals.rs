@@ -1,7 +1,5 @@
 //! The signals that end komrad. Each takes komrad's children along.
 
-pub mod terminal;
-
 use std::ffi::c_int;
 use std::io;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};

@@ -8,7 +8,7 @@ use crate::cli::output::{self, Exit};
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::text::parse_size;
-use crate::model::{Action, OsText, Span};
+use crate::model::{OsText, Span};
 use crate::ops::cleanup::{CleanupPlan, CleanupResult, PlanCleanup};
 use crate::removal::Remover;
 
@@ -46,15 +46,7 @@ impl Clean {
         let Clean { yes, all, idle, stale, free, against: Against { base, fetch }, json } = self;
         let request = PlanCleanup { repo: scope(context, all)?, idle, stale, free, base, fetch };
         let (mut remover, steps) = (Remover::new(context, !yes)?, Steps::start(yes));
-        let before = |action, target: &OsText| {
-            let doing = match action {
-                Action::RemoveWorktree => "removing",
-                Action::DropRegistration => "dropping the record of",
-                Action::DeleteBranch => "deleting the branch",
-                Action::DeleteBuildOutput => "deleting the build output of",
-            };
-            steps.before(doing, target)
-        };
+        let before = |action, target: &OsText| steps.before(super::doing(action), target);
         let cleaned = cleanup::clean(context, &mut remover, &request.wishes(&[]), &before)?;
         drop(steps);
 

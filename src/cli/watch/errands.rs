@@ -19,7 +19,7 @@ use crate::model::OsText;
 use crate::ops::Operation;
 use crate::ops::agent::by_name::Named;
 use crate::ops::worktree::GetWorktree;
-use crate::os::signals::terminal;
+use crate::os::terminal;
 use crate::os::{Deadline, process};
 
 /// A row that the cursor only passes is not read.

@@ -120,7 +120,7 @@ impl Feed {
 
     fn outline(&self) -> Result<()> {
         let (context, listing) = self.list(false)?;
-        self.send(Answer::Outline(listing, Outlook::beside(&context, None, &[], None)));
+        self.send(Answer::Outline(listing, Outlook::beside(&context, None, &[], None).into()));
         Ok(())
     }
 

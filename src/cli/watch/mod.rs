@@ -29,7 +29,8 @@ use super::output::Exit;
 use crate::context::Context;
 use crate::error::{Code, IoContext, Result};
 use crate::model::{OsText, Span};
-use crate::os::signals::{self, Ending, terminal};
+use crate::os::signals::{self, Ending};
+use crate::os::terminal;
 use crate::os::{Deadline, process};
 use crate::worktree::Repository;
 

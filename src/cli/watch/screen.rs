@@ -15,7 +15,7 @@ use ratatui::{Frame, Terminal};
 use super::Event;
 use crate::error::{Code, IoContext, Result};
 use crate::os::parallel::lock;
-use crate::os::signals::terminal::{MutedErrors, mute_errors};
+use crate::os::terminal::{MutedErrors, mute_errors};
 
 /// How soon the reader of keys notices that it is to stop.
 const KEY_WAIT: Duration = Duration::from_millis(200);

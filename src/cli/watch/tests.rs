@@ -62,7 +62,7 @@ fn no_outlook() -> Outlook {
 
 fn view_of(branches: &[String]) -> View {
     let mut view = View::new(Scope { repo: Some(OsText::new("/repo")), ..Scope::default() });
-    view.take(Answer::Outline(listing(branches, ""), no_outlook()));
+    view.take(Answer::Outline(listing(branches, ""), no_outlook().into()));
     view
 }
 

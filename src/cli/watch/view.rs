@@ -31,7 +31,7 @@ const KEYS: [(&str, &str); 12] = [
 
 pub enum Answer {
     /// Rows that lack their details, and an outlook with nothing in it.
-    Outline(Listing, Outlook),
+    Outline(Listing, Box<Outlook>),
     Listing(Result<Listing>),
     Outlook(Outlook),
     Size(OsText, Measurement),
@@ -98,7 +98,7 @@ impl View {
 
     pub fn take(&mut self, answer: Answer) {
         match answer {
-            Answer::Outline(listing, outlook) => self.board.set_listing(listing, Some(outlook)),
+            Answer::Outline(listing, outlook) => self.board.set_listing(listing, Some(*outlook)),
             Answer::Listing(Ok(listing)) => {
                 self.board.set_listing(listing, None);
                 (self.is_detailed, self.failure) = (true, None);
