@@ -1,7 +1,7 @@
 //! Histories in which the base seems to hold a branch's work and does not, and what `undoneBy` and
 //! `changed` say. The stories are told as in landed.rs.
 
-use crate::landed::{MOVES, commits, story};
+use crate::landed::{MOVES, a_fresh_store_agrees, commits, story};
 use crate::support::*;
 
 const IDLE: &str = "for n in 1 2 3 4 5; do commit idle; done";
@@ -96,12 +96,11 @@ fn undoing(steps: &[(&str, bool, &str, &str)]) -> World {
     for (index, (script, landed, landed_in, undone_by)) in steps.iter().enumerate() {
         w.sh(&format!("{MOVES}; base; {script}; base; git push -q origin main"));
         let expected = json!({ "landed": landed, "hadLandedIn": commits(&w, landed_in), "undoneBy": commits(&w, undone_by) });
-        has(&w.get("tree"), expected.clone());
-        let mut cold = w.komrad(&["rpc", "get-worktree", "--dir", "tree"]);
-        has(
-            &Run::from(cold.env("XDG_STATE_HOME", w.path(&format!("cold{index}"))).output().unwrap()).json(),
-            expected,
-        );
+        let warm = w.get("tree");
+        has(&warm, expected);
+        if index > 0 {
+            a_fresh_store_agrees(&w, &warm, index);
+        }
     }
     w
 }
@@ -191,4 +190,22 @@ fn changed_is_what_the_commits_add_up_to_since_the_fork() {
     has(&w.get("tree"), json!({ "changed": ["A", "a.txt", "b.txt"] }));
     w.sh("cd tree; git merge -q --no-edit main; put uncommitted 1; cd ../repo; put later 1; advance");
     has(&w.get("tree"), json!({ "changed": ["A", "a.txt", "b.txt"], "behind": 1 }));
+}
+
+#[test]
+fn the_reflog_tells_a_fast_forward_from_a_branch_that_was_only_cut() {
+    let w = undoing(&[
+        (
+            "branch; git rebase -q main; base; git merge -q --ff-only feature; git worktree add -q -b fresh ../fresh",
+            true,
+            "",
+            "",
+        ),
+        ("git revert --no-edit feature~", true, "feature~", "main"),
+    ]);
+    has(&w.get("fresh"), json!({ "undoneBy": [] }));
+    let w =
+        undoing(&[("git merge -q --no-ff feature; git revert --no-edit -m 1 HEAD", true, "main~", "main")]);
+    w.sh("git -C repo worktree add -q -b fresh ../fresh feature");
+    has(&w.get("fresh"), json!({ "undoneBy": [] }));
 }

@@ -15,22 +15,27 @@ pub fn story(steps: &[(&str, i32, i32)]) -> World {
     for (index, (script, landed, ahead)) in steps.iter().enumerate() {
         w.sh(&format!("{MOVES}; {}", script.replace("TWO_COMMITS", TWO_COMMITS)));
         let warm = w.get("tree");
-        let cold = Run::from(
-            w.komrad(&["rpc", "get-worktree", "--dir", "tree"])
-                .env("XDG_STATE_HOME", w.path(&format!("cold{index}")))
-                .output()
-                .unwrap(),
-        );
         assert_eq!(
             (&warm["landedCommits"], &warm["ahead"], &warm["landed"]),
             (&json!(landed), &json!(ahead), &json!(landed == ahead)),
             "{script}"
         );
-        for key in ["behind", "landedIn", "commits", "undoneBy", "hadLandedIn", "changed"] {
-            assert_eq!(warm[key], cold.json()[key], "{key} after {script}");
+        if index > 0 {
+            a_fresh_store_agrees(&w, &warm, index);
         }
     }
     w
+}
+
+/// For the steps after the first, whose store was fresh anyway.
+#[track_caller]
+pub fn a_fresh_store_agrees(w: &World, warm: &Value, step: usize) {
+    let mut command = w.komrad(&["rpc", "get-worktree", "--dir", "tree"]);
+    let cold =
+        Run::from(command.env("XDG_STATE_HOME", w.path(&format!("cold{step}"))).output().unwrap()).json();
+    for key in ["behind", "landed", "landedIn", "commits", "undoneBy", "hadLandedIn", "changed"] {
+        assert_eq!(warm[key], cold[key], "{key} after step {step}");
+    }
 }
 
 pub fn commits(w: &World, revisions: &str) -> Value {

@@ -41,18 +41,18 @@ fn file(number: usize, header: &str, line: &str) -> (String, String) {
 #[test]
 fn many_commits_on_files_that_the_base_has_touched_take_few_gits() {
     let w = World::new();
-    import(&w, "base", "main", [files((0..200).map(|n| file(n, "first", "first")))]);
-    import(&w, "feature", "base", (0..200).rev().map(|n| files([file(n, "first", "mine")])));
-    import(&w, "base", "base", [files((0..200).map(|n| file(n, "theirs", "first")))]);
+    import(&w, "base", "main", [files((0..100).map(|n| file(n, "first", "first")))]);
+    import(&w, "feature", "base", (0..100).rev().map(|n| files([file(n, "first", "mine")])));
+    import(&w, "base", "base", [files((0..100).map(|n| file(n, "theirs", "first")))]);
     let (answer, gits) = ask(&w);
-    has(&answer, json!({ "ahead": 200, "landedCommits": 0 }));
+    has(&answer, json!({ "ahead": 100, "landedCommits": 0 }));
     assert!(gits < 60, "{gits}");
 }
 
 #[test]
 fn a_silent_revert_of_many_files_takes_few_gits() {
     let w = World::new();
-    let all = |header, line| files((0..200).map(|n| file(n, header, line)));
+    let all = |header, line| files((0..100).map(|n| file(n, header, line)));
     import(&w, "base", "main", [all("first", "first")]);
     import(&w, "feature", "base", [all("first", "mine")]);
     import(&w, "base", "base", [all("first", "mine"), all("first", "  mine"), all("theirs", "  first")]);

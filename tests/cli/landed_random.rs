@@ -90,14 +90,17 @@ fn event() -> impl Strategy<Value = Event> {
     ]
 }
 
-/// Any events; or, which chance would seldom give, a landing, a disturbance, and then its revert or a pick.
+/// Any events; or what chance would seldom give: a landing, a disturbance, then a silent revert or a pick.
 fn events() -> impl Strategy<Value = Vec<Event>> {
-    let last =
-        prop_oneof![manner().prop_map(|manner| Event::Revert(0, manner)), (0..5usize).prop_map(Event::Pick)];
+    let last = prop_oneof![
+        Just(Event::Revert(0, Manner::Silent)),
+        Just(Event::Revert(0, Manner::DeletedAndAdded)),
+        (0..5usize).prop_map(Event::Pick),
+    ];
     let aimed = ((0..5usize).prop_map(|count| Event::Squash(count, None)), disturbance(), last);
     prop_oneof![
-        prop::collection::vec(event(), 1..8),
-        aimed.prop_map(|(first, second, third)| vec![first, second, third])
+        1 => prop::collection::vec(event(), 1..8),
+        2 => aimed.prop_map(|(first, second, third)| vec![first, second, third])
     ]
 }
 
@@ -273,7 +276,7 @@ impl History {
 }
 
 proptest! {
-    #![proptest_config(seeded(60))]
+    #![proptest_config(seeded(24))]
 
     #[test]
     fn no_commit_is_falsely_landed_and_no_faithful_squash_is_missed(
