@@ -12,7 +12,7 @@ mod stage;
 mod timing;
 mod workloads;
 
-const GROUPS: [(&str, fn()); 9] = [
+const GROUPS: [(&str, fn()); 10] = [
     ("get", one::get),
     ("list", listing::repeated),
     ("first", listing::first),
@@ -20,6 +20,7 @@ const GROUPS: [(&str, fn()); 9] = [
     ("sessions", listing::sessions),
     ("plan", clearing::plan),
     ("clean", clearing::clean),
+    ("branches", scale::branches),
     ("scale", scale::run),
     ("load", load::run),
 ];

@@ -34,6 +34,12 @@ pub fn run() {
     race("list-worktrees --detail: worktrees, first call", 1, contenders);
     race("list-worktrees --detail: worktrees, repeated", 7, [detail("100", few), detail("1,000", many)]);
 
+    let [few, many] = &[500, 5000].map(workloads::sessions);
+    let sessions = |name, stage| Contender::new(name, stage, &[komrad(), "rpc", "list-sessions"]);
+    race("list-sessions: sessions", 11, [sessions("500", few), sessions("5,000", many)]);
+}
+
+pub fn branches() {
     let [few, many] = &[100, 1000].map(|branches| {
         Stage::named(&format!("branches-{branches}"), |stage| {
             workloads::import(stage, Shape { branches, ..SMALL })
@@ -44,8 +50,4 @@ pub fn run() {
     let contenders = [first_call(branches("100", few), few), first_call(branches("1,000", many), many)];
     race("list-branches: branches, first call", 1, contenders);
     race("list-branches: branches, repeated", 9, [branches("100", few), branches("1,000", many)]);
-
-    let [few, many] = &[500, 5000].map(workloads::sessions);
-    let sessions = |name, stage| Contender::new(name, stage, &[komrad(), "rpc", "list-sessions"]);
-    race("list-sessions: sessions", 11, [sessions("500", few), sessions("5,000", many)]);
 }
