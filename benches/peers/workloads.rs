@@ -169,12 +169,18 @@ pub fn fill_to(stage: &Stage, folder: &str, entries: usize) {
 }
 
 pub fn add_packages(stage: &Stage, folder: &str, count: usize) {
+    // Build output that adds up to under 1 MiB would be moved to the trash, and not deleted.
+    let text = "x".repeat(1024);
     for package in 0..count {
         for (part, files) in PACKAGE {
             let dir = stage.path(format!("{folder}/package-{package}/{part}"));
             std::fs::create_dir_all(&dir).unwrap();
             (0..files).for_each(|file| {
-                std::fs::write(dir.join(format!("file-{file}.js")), if file == 0 { "x" } else { "" }).unwrap()
+                std::fs::write(
+                    dir.join(format!("file-{file}.js")),
+                    if file == 0 { text.as_str() } else { "" },
+                )
+                .unwrap()
             });
         }
     }
