@@ -15,7 +15,7 @@ use crate::git::Git;
 pub struct FileHistory {
     pub first: Version,
     pub last: Version,
-    /// What the branch's commits did to it: (old, new).
+    /// What the branch's commits did to it: (old, new). Newest first, and never none.
     pub patches: Vec<(Version, Version)>,
     /// The base's version at the fork, and after each step.
     pub on_base: Vec<Version>,
@@ -45,7 +45,7 @@ pub struct Sighting {
 }
 
 pub fn find(facts: &Facts, files: &[FileHistory]) -> Result<Vec<Vec<Sighting>>> {
-    facts.answers("sightings/2", files, read_all)
+    facts.answers("sightings/3", files, read_all)
 }
 
 /// Words see through formatting. Lines see what is withdrawn of formatting, modes and binary files.
@@ -61,12 +61,15 @@ struct Piece {
     growth: isize,
     /// Whether it is all that the commit did to the file.
     is_entire: bool,
+    /// Whether it is only how the base had the file when the branch began. No pick can bring that.
+    is_inherited: bool,
 }
 
 fn read_all(git: &Git, files: &[FileHistory]) -> Result<Vec<Vec<Sighting>>> {
     let mut versions = Vec::new();
     for file in files {
-        versions.extend([file.first, file.last, file.on_base[file.on_base.len() - 1]]);
+        let (origin, tip) = (file.patches[file.patches.len() - 1].0, file.on_base[file.on_base.len() - 1]);
+        versions.extend([origin, file.first, file.last, tip]);
         versions.extend(file.patches.iter().flat_map(|(old, new)| [old, new]));
     }
     let pieces: Vec<Vec<Piece>> =
@@ -85,6 +88,7 @@ fn texts(content: &Content) -> [Text; 2] {
 
 /// The pieces of which the base's tip has any sign. For the others, its history need not be read.
 fn pieces(file: &FileHistory, contents: &mut Contents) -> io::Result<Vec<Piece>> {
+    let origin = texts(&contents.read()?);
     let (first, last, tip) = (texts(&contents.read()?), texts(&contents.read()?), texts(&contents.read()?));
     let mut pieces = Vec::new();
     for &(old_version, new_version) in &file.patches {
@@ -92,8 +96,10 @@ fn pieces(file: &FileHistory, contents: &mut Contents) -> io::Result<Vec<Piece>>
         for (index, unit) in UNITS.into_iter().enumerate() {
             let differences = old[index].differences(&new[index]);
             let counter = Counter::of(&differences);
-            let [in_first, in_last, in_tip, in_new] =
-                [&first, &last, &tip, &new].map(|texts| counter.count_in(&texts[index]));
+            let [in_origin, in_first, in_last, in_tip, in_new] =
+                [&origin, &first, &last, &tip, &new].map(|texts| counter.count_in(&texts[index]));
+            // Where no line differs, the change is in the order, and the joins are all of it.
+            let only_joins = differences.iter().all(|difference| difference.is_join);
             // The patch leads to its new version, and read backwards to its old one.
             for (version, direction) in [(new_version, 1), (old_version, -1)] {
                 let growth = new[index].growth_since(&old[index]) * direction as isize;
@@ -104,6 +110,7 @@ fn pieces(file: &FileHistory, contents: &mut Contents) -> io::Result<Vec<Piece>>
                     ends: Vec::new(),
                     growth,
                     is_entire: false,
+                    is_inherited: direction == -1,
                 };
                 let mut is_at_tip = false;
                 for (at, difference) in differences.iter().enumerate() {
@@ -113,10 +120,11 @@ fn pieces(file: &FileHistory, contents: &mut Contents) -> io::Result<Vec<Piece>>
                         piece.differences.push(Difference { gain, ..*difference });
                         piece.ends.push((in_first[at], in_last[at]));
                         is_at_tip |= exceeds(in_tip[at], in_last[at], gain);
+                        if difference.is_join == only_joins && exceeds(count, in_origin[at], gain) {
+                            piece.is_inherited = false;
+                        }
                     }
                 }
-                // Where no line differs, the change is in the order, and the joins are all of it.
-                let only_joins = differences.iter().all(|difference| difference.is_join);
                 let size = |all: &[Difference]| all.iter().filter(|it| it.is_join == only_joins).count();
                 piece.is_entire = size(&piece.differences) == size(&differences);
                 pieces.extend(is_at_tip.then_some(piece));
@@ -213,9 +221,10 @@ impl Piece {
         let same_size = lines.1 > 0 && growth != 0 && growth == self.growth && self.unit == Unit::Word;
         let is_whole = most_lines && (same_size || (in_place && joins.0 * 2 >= joins.1));
         let is_exact = brought.len() == self.differences.len() && added.0 > 0 && removed.0 > 0;
-        if (is_whole && self.is_entire) || (is_exact && self.unit == Unit::Word) {
+        let is_repeated = (is_whole && self.is_entire) || (is_exact && self.unit == Unit::Word);
+        if is_repeated && !self.is_inherited {
             Evidence::Replay
-        } else if is_whole {
+        } else if is_repeated || is_whole {
             Evidence::Whole
         } else if most_lines && lines.1 > 0 && self.unit == Unit::Word {
             Evidence::Lines

@@ -48,6 +48,16 @@ fn a_withdrawn_line_that_other_work_adds_elsewhere_is_no_objection() {
 }
 
 #[test]
+fn a_base_that_goes_back_on_its_own_edit_has_nothing_that_the_branch_withdrew() {
+    story(&[(
+        "edit a.txt 2 x; edit a.txt 10 both; commit; base; edit a.txt 10 both; edit a.txt 25 theirs; advance
+         branch; git merge -q --no-edit main; base; squash; edit a.txt 10 'a line 10'; advance",
+        2,
+        2,
+    )]);
+}
+
+#[test]
 fn a_silent_revert_is_seen_through_formatting_order_and_deletion() {
     let old_copy = "git checkout -q feature~ a.txt; edit a.txt 25 theirs";
     for work in ["edit a.txt 2 x", LEAK, "swap 2 3", "grep -v 'line 12' a.txt > new; mv new a.txt"] {
