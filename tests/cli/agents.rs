@@ -149,11 +149,13 @@ fn a_creation_that_is_killed_leaves_a_row_that_can_be_retried() {
         creating.kill().unwrap();
         creating.wait().unwrap();
         w.sh(if during_checkout {
-            "kill -9 -- -$(ps -o pgid= -p $(cat waiting) | tr -d ' '); touch go"
+            // Git may have ended already, on writing to the pipe that was komrad's.
+            "kill -9 -- -$(ps -o pgid= -p $(cat waiting) | tr -d ' ') || true; touch go"
         } else {
             "kill $(cat waiting); touch go"
         });
-        has(&read(&w, id), json!({ "state": "AGENT_STATE_FAILED_TO_CREATE" }));
+        // Until the killed child has gone, the launch still counts as under way.
+        eventually("the launch has failed", || read(&w, id)["state"] == "AGENT_STATE_FAILED_TO_CREATE");
         mentions(&read(&w, id)["error"], "interrupted");
         has(
             &w.rpc(&format!("retry-agent --id {id}"))["agent"],
