@@ -172,6 +172,7 @@ mod tests {
 
     use super::*;
 
+    #[cfg(target_os = "linux")]
     fn folders(dirs: &[&Path]) -> Paths {
         Paths { folders: dirs.iter().map(PathBuf::from).collect(), ..Paths::default() }
     }
