@@ -76,7 +76,7 @@ impl Examination {
         let survey = Survey { walk, opened, tracked };
         let presence = setting.census.of(&located, agents);
         let circumstances = Circumstances { occasion: Occasion::Removing, base, gone: setting.gone };
-        let assessment = risks::assess_in(context, &located, &survey, &presence, &circumstances)?;
+        let assessment = risks::assess(context, &located, &survey, &presence, &circumstances)?;
         Ok(Examination { located, survey, inventory, fingerprint, presence, assessment })
     }
 

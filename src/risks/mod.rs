@@ -100,17 +100,6 @@ pub fn assess(
     located: &LocatedWorktree,
     survey: &Survey,
     presence: &Presence,
-    base: Option<&OsText>,
-    occasion: Occasion,
-) -> Result<Assessment> {
-    assess_in(context, located, survey, presence, &Circumstances { occasion, base, gone: &BTreeSet::new() })
-}
-
-pub fn assess_in(
-    context: &Context,
-    located: &LocatedWorktree,
-    survey: &Survey,
-    presence: &Presence,
     circumstances: &Circumstances,
 ) -> Result<Assessment> {
     let dir = &located.dir;

@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use clap::{Args, ValueHint};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -9,7 +11,7 @@ use crate::error::Result;
 use crate::model::{Detail, Entry, OsText, Risk, Worktree};
 use crate::ops::{Effect, Operation, Service};
 use crate::presence::{Census, Occasion};
-use crate::risks;
+use crate::risks::{self, Circumstances};
 use crate::verdict::{Against, History, Subject};
 use crate::worktree::{self, Survey, row};
 
@@ -67,9 +69,9 @@ impl Operation for GetWorktree {
             Ok((agents, history))
         })?;
         let presence = Census::take(context, Occasion::Reading).of(&located, agents);
-        let risks =
-            risks::assess(context, &located, &survey, &presence, self.base.as_ref(), Occasion::Reading)?
-                .risks;
+        let circumstances =
+            Circumstances { occasion: Occasion::Reading, base: self.base.as_ref(), gone: &BTreeSet::new() };
+        let risks = risks::assess(context, &located, &survey, &presence, &circumstances)?.risks;
         let Survey { walk, opened, tracked } = survey;
         let subject = Subject { located: &located, opened: opened.as_ref(), presence: &presence };
         let detail = subject.detail(context, tracked.map(|tracked| tracked.status), history)?;
