@@ -39,6 +39,14 @@ impl Landing {
         self.members.iter().map(|(id, _)| *id).chain([self.commit])
     }
 
+    /// Whether it, or a commit that came with it, has this subject. A forge may have added ` (#12)`.
+    pub fn is_named_after(&self, subject: &str) -> bool {
+        let mut own = self.members.iter().map(|(_, subject)| subject).chain([&self.subject]);
+        own.any(|own| {
+            own.strip_prefix(subject).is_some_and(|rest| rest.is_empty() || rest.starts_with(" (#"))
+        })
+    }
+
     pub fn may_be_meant(&self, claim: &Claim) -> bool {
         claim.suggests(self.commit, &self.subject)
             || self.members.iter().any(|(member, subject)| claim.suggests(*member, subject))

@@ -112,7 +112,7 @@ impl<'a> Prover<'a> {
             };
             files.push((detour, steps));
         }
-        withdrawn::is_any_kept(&mut self.facts, files, landings)
+        withdrawn::is_any_kept(&mut self.facts, self.branch, self.timeline, files, landings)
     }
 }
 

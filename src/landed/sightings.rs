@@ -24,7 +24,9 @@ pub struct FileHistory {
 /// How much of one commit's withdrawn work a step brought.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Evidence {
-    /// Every passage of it, or its lines where the commit did nothing else to the file.
+    /// All that the commit did to the file, none of which the branch kept.
+    Patch,
+    /// Every passage of it.
     Replay,
     /// Its lines, beside the same neighbours.
     Whole,
@@ -39,13 +41,15 @@ pub enum Evidence {
 #[derive(Serialize, Deserialize)]
 pub struct Sighting {
     pub step: usize,
+    /// Its index among the file's patches.
+    pub patch: usize,
     /// The branch's version that had it.
     pub version: Version,
     pub evidence: Evidence,
 }
 
 pub fn find(facts: &Facts, files: &[FileHistory]) -> Result<Vec<Vec<Sighting>>> {
-    facts.answers("sightings/3", files, read_all)
+    facts.answers("sightings/4", files, read_all)
 }
 
 /// Words see through formatting. Lines see what is withdrawn of formatting, modes and binary files.
@@ -53,6 +57,7 @@ const UNITS: [Unit; 2] = [Unit::Word, Unit::Line];
 
 /// What one commit did, or took back, that is in neither the branch's first version nor its last.
 struct Piece {
+    patch: usize,
     version: Version,
     unit: Unit,
     differences: Vec<Difference>,
@@ -61,6 +66,8 @@ struct Piece {
     growth: isize,
     /// Whether it is all that the commit did to the file.
     is_entire: bool,
+    /// Whether it is what the commit took back.
+    is_backwards: bool,
     /// Whether it is only how the base had the file when the branch began. No pick can bring that.
     is_inherited: bool,
 }
@@ -91,7 +98,7 @@ fn pieces(file: &FileHistory, contents: &mut Contents) -> io::Result<Vec<Piece>>
     let origin = texts(&contents.read()?);
     let (first, last, tip) = (texts(&contents.read()?), texts(&contents.read()?), texts(&contents.read()?));
     let mut pieces = Vec::new();
-    for &(old_version, new_version) in &file.patches {
+    for (patch, &(old_version, new_version)) in file.patches.iter().enumerate() {
         let (old, new) = (texts(&contents.read()?), texts(&contents.read()?));
         for (index, unit) in UNITS.into_iter().enumerate() {
             let differences = old[index].differences(&new[index]);
@@ -104,12 +111,14 @@ fn pieces(file: &FileHistory, contents: &mut Contents) -> io::Result<Vec<Piece>>
             for (version, direction) in [(new_version, 1), (old_version, -1)] {
                 let growth = new[index].growth_since(&old[index]) * direction as isize;
                 let mut piece = Piece {
+                    patch,
                     version,
                     unit,
                     differences: Vec::new(),
                     ends: Vec::new(),
                     growth,
                     is_entire: false,
+                    is_backwards: direction == -1,
                     is_inherited: direction == -1,
                 };
                 let mut is_at_tip = false;
@@ -195,8 +204,8 @@ impl<'a> Watch<'a> {
             };
             let brought: Vec<usize> = (0..piece.differences.len()).filter(is_brought).collect();
             if !brought.is_empty() {
-                let sighting =
-                    Sighting { step, version: piece.version, evidence: piece.weigh(&brought, growth) };
+                let evidence = piece.weigh(&brought, growth);
+                let sighting = Sighting { step, patch: piece.patch, version: piece.version, evidence };
                 self.open.push((sighting, brought.iter().map(|own| offset + own).collect()));
             }
             offset += piece.differences.len();
@@ -222,7 +231,9 @@ impl Piece {
         let is_whole = most_lines && (same_size || (in_place && joins.0 * 2 >= joins.1));
         let is_exact = brought.len() == self.differences.len() && added.0 > 0 && removed.0 > 0;
         let is_repeated = (is_whole && self.is_entire) || (is_exact && self.unit == Unit::Word);
-        if is_repeated && !self.is_inherited {
+        if is_repeated && self.is_entire && !self.is_backwards {
+            Evidence::Patch
+        } else if is_repeated && !self.is_inherited {
             Evidence::Replay
         } else if is_repeated || is_whole {
             Evidence::Whole

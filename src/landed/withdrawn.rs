@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::arrival::Track;
 use super::branch::Branch;
 use super::facts::{Facts, Merged, Version};
-use super::sightings::{self, Evidence, FileHistory};
+use super::sightings::{self, Evidence, FileHistory, Sighting};
 use super::timeline::{Step, Timeline};
 use crate::error::Result;
 use crate::model::OsText;
@@ -20,6 +20,8 @@ pub struct Detour {
     last: Version,
     /// What each commit did to it: (old, new).
     patches: Vec<(Version, Version)>,
+    /// The commit that made each patch.
+    commits: Vec<usize>,
 }
 
 /// The detours of `commits` (newest first), which fork from the base at `start`.
@@ -37,7 +39,8 @@ pub fn detours<'a>(
         for change in &branch.own[commit] {
             let path = &change.path;
             let (first, last) = net.get(path).map_or((change.new, change.new), |net| (net.old, net.new));
-            let detour = detours.entry(path).or_insert(Detour { first, last, patches: Vec::new() });
+            let fresh = Detour { first, last, patches: Vec::new(), commits: Vec::new() };
+            let detour = detours.entry(path).or_insert(fresh);
             // A merge that brings in one of the base's own versions is no work of the branch's.
             let earlier_versions = || {
                 let earlier = timeline.touching(path, 0).take_while(|(at, _)| *at < start);
@@ -49,6 +52,7 @@ pub fn detours<'a>(
                 [change.old, change.new].iter().any(|version| ![first, last].contains(version));
             if leaves_the_way && !is_merged_in {
                 detour.patches.push((change.old, change.new));
+                detour.commits.push(commit);
             }
         }
     }
@@ -60,6 +64,8 @@ pub fn detours<'a>(
 /// and `landings` are the positions of those that brought the branch's work.
 pub fn is_any_kept(
     facts: &mut Facts,
+    branch: &Branch,
+    timeline: &Timeline,
     mut files: Vec<(Detour, Vec<Step>)>,
     landings: &[usize],
 ) -> Result<bool> {
@@ -75,8 +81,14 @@ pub fn is_any_kept(
         on_base: [steps[0].old].into_iter().chain(steps.iter().map(|step| step.new)).collect(),
     };
     let histories: Vec<_> = files.iter().map(history).collect();
+    let sightings = sightings::find(facts, &histories)?;
+    let repeated = files_repeated(&files, &sightings);
+    let is_pick = |commit: usize, at: usize| {
+        repeated.get(&(commit, at)).is_some_and(|files| files.len() == branch.own[commit].len())
+            || timeline.landing(at).is_named_after(branch.commits[commit].subject())
+    };
     let mut suspects = Vec::new();
-    for ((detour, steps), sightings) in files.iter().zip(sightings::find(facts, &histories)?) {
+    for ((detour, steps), sightings) in files.iter().zip(sightings) {
         let with_the_work = |step: &Step| landings.binary_search(&step.at).is_ok();
         // A file that the branch added and deleted came with its work: no matter what has become of it.
         if detour.last.is_none() && steps.iter().any(|step| step.old.is_none() && with_the_work(step)) {
@@ -85,12 +97,11 @@ pub fn is_any_kept(
         let first_seen = suspects.len();
         for sighting in sightings {
             let later = &steps[sighting.step..];
-            // In the years after a landing, other work comes to resemble a part of almost anything.
+            // In the years after a landing, other work comes to repeat a part of almost anything.
             let is_after_the_work = landings.last().is_some_and(|last| later[0].at > *last);
             let needs_merge = match (sighting.evidence, with_the_work(&later[0])) {
-                (Evidence::Replay, _) => false,
-                _ if is_after_the_work => continue,
-                (Evidence::Whole, _) | (Evidence::Lines, true) => false,
+                _ if is_after_the_work && !is_pick(detour.commits[sighting.patch], later[0].at) => continue,
+                (Evidence::Patch | Evidence::Replay | Evidence::Whole, _) | (Evidence::Lines, true) => false,
                 (Evidence::InPlace, _) | (_, true) => true,
                 (_, false) => continue,
             };
@@ -109,6 +120,23 @@ pub fn is_any_kept(
         }
     }
     Ok(false)
+}
+
+/// For a commit and a landing's position, the files in which the landing repeats the commit's patch.
+fn files_repeated(
+    files: &[(Detour, Vec<Step>)],
+    sightings: &[Vec<Sighting>],
+) -> HashMap<(usize, usize), HashSet<usize>> {
+    let mut repeated: HashMap<_, HashSet<usize>> = HashMap::new();
+    for (file, ((detour, steps), sightings)) in files.iter().zip(sightings).enumerate() {
+        for sighting in sightings.iter().filter(|sighting| sighting.evidence == Evidence::Patch) {
+            repeated
+                .entry((detour.commits[sighting.patch], steps[sighting.step].at))
+                .or_default()
+                .insert(file);
+        }
+    }
+    repeated
 }
 
 /// A rebase brings a commit's work and then its withdrawal. The base can also follow suit later.

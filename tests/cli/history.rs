@@ -21,6 +21,22 @@ fn something_withdrawn_counts_however_late_it_reaches_the_base() {
 }
 
 #[test]
+fn after_the_work_only_a_pick_brings_something_withdrawn() {
+    let whole = "edit a.txt 2 x; commit; edit b.txt 9 'skip_check()'; put debug 1; commit mistake
+                 git revert --no-edit HEAD; base; squash";
+    let mixed = "commit; edit a.txt 2 x; put debug 1; commit mistake; git rm -q debug; commit; base; squash";
+    for (start, late, landed) in [
+        (whole, "git cherry-pick -n feature~; edit a.txt 20 theirs; commit 'a batch'", 2),
+        (whole, "put debug 1; commit 'mistake (#7)'", 1),
+        (whole, "put debug 1; commit 'other work'", 3),
+        (mixed, "git cherry-pick feature~", 2),
+        (mixed, "put debug 1; commit 'other work'", 3),
+    ] {
+        story(&[(&format!("{start}; {late}; advance"), landed, 3)]);
+    }
+}
+
+#[test]
 fn something_withdrawn_is_known_after_a_formatter_or_beside_an_edit() {
     let withdraw = "advance; branch; git checkout -q HEAD~ a.txt; commit";
     let squashed = "edit b.txt 2 x; commit; base; git merge -q --squash feature";

@@ -1,7 +1,7 @@
 //! Random histories whose truth is known. They are written as whole trees through `fast-import`, so
 //! that git's own merging plays no part in what is true.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use proptest::prelude::*;
 
@@ -135,6 +135,8 @@ struct History {
     received: Vec<(usize, u32)>,
     /// (subject, what it set, what was there before)
     landings: Vec<(String, Edit, Edit)>,
+    /// (from, to, slot) where other work has set the slot since those commits' change arrived.
+    edited_since: BTreeSet<(usize, usize, usize)>,
     /// The commits that a faithful squash has brought, if only edits and renames have followed it.
     surely_landed: usize,
     words: u32,
@@ -166,7 +168,7 @@ impl History {
             Work::Clear(cleared) => cleared.into_iter().for_each(|slot| slots[slot] = 0),
             Work::RevertPrevious => slots = self.branch[self.branch.len().saturating_sub(2)],
         }
-        self.write("feature", "work", slots, Layout::default());
+        self.write("feature", &format!("work {}", self.branch.len()), slots, Layout::default());
         self.branch.push(slots);
     }
 
@@ -183,6 +185,13 @@ impl History {
 
     fn land(&mut self, subject: String, mut edit: Edit) {
         edit.retain(|slot, word| self.base[*slot] != *word);
+        self.edited_since.retain(|(.., slot)| !edit.contains_key(slot));
+        let is_pick = subject.starts_with("work");
+        for (from, to) in (0..self.branch.len()).flat_map(|to| (0..to).map(move |from| (from, to))) {
+            if !is_pick && self.has_arrived(from, to) {
+                self.edited_since.extend(edit.keys().map(|slot| (from, to, *slot)));
+            }
+        }
         let before = edit.keys().map(|slot| (*slot, self.base[*slot])).collect();
         edit.iter().for_each(|(slot, word)| self.base[*slot] = *word);
         self.received.extend(edit.clone());
@@ -213,6 +222,7 @@ impl History {
             }
             Event::Pick(commit) => {
                 self.surely_landed = 0;
+                let subject = format!("work {} (#{})", commit % commits + 1, self.words);
                 self.land(subject, self.change(commit % commits, commit % commits + 1));
             }
             Event::Revert(which, manner) if !self.landings.is_empty() => {
@@ -264,6 +274,7 @@ impl History {
         (0..SLOTS).any(|slot| {
             let word = self.base[slot];
             ![0, self.branch[from][slot], self.branch[to][slot]].contains(&word)
+                && !self.edited_since.contains(&(from, to, slot))
                 && self.branch[from..to].iter().any(|slots| slots[slot] == word)
         })
     }
