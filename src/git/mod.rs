@@ -1,19 +1,19 @@
 //! Git, the only engine. `run` starts it; each other file has the typed methods for a few related
 //! commands, and the parsers of their output. Output stays bytes.
 
-pub mod blobs;
-pub mod diff;
-pub mod history;
+mod blobs;
+mod diff;
+mod history;
 mod index;
-pub mod merge;
+mod merge;
 mod objects;
-pub mod reach;
+mod reach;
 mod ref_writes;
 mod reflog;
-pub mod refs;
-pub mod remote;
+mod refs;
+mod remote;
 mod run;
-pub mod scratch;
+mod scratch;
 mod status;
 pub mod tree_merge;
 mod unreferenced;
@@ -23,8 +23,9 @@ use std::fmt::Display;
 
 use bstr::ByteSlice;
 
-pub use diff::{Blob, FileChange};
-pub use history::Logged;
+pub use blobs::Texts;
+pub use diff::{Blob, FileChange, MOST_RENAMES_GUESSED, Renames};
+pub use history::{Logged, Move};
 pub use index::{Index, Unwatched};
 pub use merge::Triple;
 pub use ref_writes::SPECIAL_REFS;

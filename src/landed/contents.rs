@@ -4,8 +4,7 @@ use std::io;
 
 use super::facts::Version;
 use crate::error::Result;
-use crate::git::blobs::Texts;
-use crate::git::{Blob, Git};
+use crate::git::{Blob, Git, Texts};
 
 #[derive(Default)]
 pub struct Content {

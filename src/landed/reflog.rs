@@ -1,7 +1,7 @@
 //! What a branch's reflog says of which commits are its own work. The commit graph cannot tell a
 //! branch that was fast-forwarded into the base from one that was only just cut from it.
 
-use crate::git::history::Move;
+use crate::git::Move;
 use crate::model::{Oid, OsText};
 
 /// The commit that the branch was cut from, unless that was the same branch on a remote.

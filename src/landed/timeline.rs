@@ -6,8 +6,7 @@ use std::sync::{Arc, Mutex};
 use super::facts::{Facts, Version};
 use super::mainline::{Fork, Landing, Mainline};
 use crate::error::{Code, Result};
-use crate::git::FileChange;
-use crate::git::diff::MOST_RENAMES_GUESSED;
+use crate::git::{FileChange, MOST_RENAMES_GUESSED};
 use crate::model::{Oid, OsText};
 use crate::os::parallel::lock;
 

@@ -1,12 +1,12 @@
 //! The name of a git object, SHA-1 or SHA-256.
 
-use std::borrow::Cow;
 use std::fmt;
 
-use schemars::{JsonSchema, Schema, SchemaGenerator};
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, JsonSchema)]
+#[schemars(with = "String", inline)]
 pub struct Oid {
     length: u8,
     bytes: [u8; 32],
@@ -81,19 +81,5 @@ impl<'de> Deserialize<'de> for Oid {
             Oid::from_raw(<&[u8]>::deserialize(deserializer)?)
         };
         oid.ok_or_else(|| serde::de::Error::custom("not a git object name"))
-    }
-}
-
-impl JsonSchema for Oid {
-    fn schema_name() -> Cow<'static, str> {
-        String::schema_name()
-    }
-
-    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        String::json_schema(generator)
-    }
-
-    fn inline_schema() -> bool {
-        true
     }
 }

@@ -1,17 +1,17 @@
 //! Names as the system holds them.
 
-use std::borrow::Cow;
 use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
-use schemars::{JsonSchema, Schema, SchemaGenerator};
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// A path or a ref name. It keeps its real bytes and sorts by them; in JSON, bytes that are not
 /// UTF-8 become U+FFFD.
-#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, JsonSchema)]
+#[schemars(with = "String", inline, description = "")]
 pub struct OsText(OsString);
 
 impl OsText {
@@ -104,19 +104,5 @@ impl<'de> Deserialize<'de> for OsText {
             return Err(serde::de::Error::custom("a path or a name cannot hold a NUL character"));
         }
         Ok(OsText(text.into()))
-    }
-}
-
-impl JsonSchema for OsText {
-    fn schema_name() -> Cow<'static, str> {
-        String::schema_name()
-    }
-
-    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        String::json_schema(generator)
-    }
-
-    fn inline_schema() -> bool {
-        true
     }
 }
