@@ -1,7 +1,7 @@
 //! Copies a tree faithfully, for when it cannot be renamed.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
@@ -37,15 +37,4 @@ pub fn copy_tree(from: &Path, to: &Path, skipped: &[PathBuf]) -> Result<()> {
     folders.iter().rev().try_for_each(|(source, target, metadata)| {
         copy_attributes(source, target, metadata).cannot("copy", source)
     })
-}
-
-/// Waits until a small tree is on the disk.
-pub fn sync_tree(root: &Path) -> Result<()> {
-    for entry in WalkDir::new(root) {
-        let entry = entry.cannot("read", root)?;
-        if entry.file_type().is_file() || entry.file_type().is_dir() {
-            File::open(entry.path()).and_then(|file| file.sync_all()).cannot("write", entry.path())?;
-        }
-    }
-    Ok(())
 }

@@ -8,6 +8,7 @@ use std::path::Path;
 
 use rustix::fs::{AtFlags, CWD, OFlags, RenameFlags, SeekFrom, Timespec, Timestamps, XattrFlags};
 use rustix::io::Errno;
+use walkdir::WalkDir;
 use walkdir::cursor::Dir;
 use walkdir::os::unix::{OpenOptionsExt as _, PermissionsExt as _};
 
@@ -57,6 +58,18 @@ pub fn free_space(path: &Path) -> io::Result<u64> {
     Ok(space.f_bavail.saturating_mul(space.f_frsize))
 }
 
+/// Waits until a tree is on the disk. On macOS `fsync` only hands a file to the drive, and `sync_all`
+/// (`F_FULLFSYNC`) has the drive write all that it holds, so one of those is enough.
+pub fn sync_tree(root: &Path) -> io::Result<()> {
+    for entry in WalkDir::new(root).min_depth(1) {
+        let entry = entry?;
+        if entry.file_type().is_file() || entry.file_type().is_dir() {
+            rustix::fs::fsync(File::open(entry.path())?)?;
+        }
+    }
+    File::open(root)?.sync_all()
+}
+
 /// A rename that replaces nothing, not even an empty folder.
 pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
     match rustix::fs::renameat_with(CWD, from, CWD, to, RenameFlags::NOREPLACE) {
@@ -88,7 +101,8 @@ pub fn copy_leaf(source: &Path, target: &Path, metadata: &Metadata) -> io::Resul
 }
 
 fn copy_data(mut source: &File, mut target: &File, metadata: &Metadata) -> io::Result<()> {
-    if metadata.blocks() * 512 >= metadata.len() {
+    // On macOS a compressed file looks sparse, and `SEEK_DATA` has been known to pass over data.
+    if metadata.blocks() * 512 >= metadata.len() || cfg!(not(target_os = "linux")) {
         return io::copy(&mut source, &mut target).map(drop);
     }
     let mut end = 0;

@@ -93,6 +93,13 @@ fn below<'a>(paths: &'a [OsText], folder: &Path) -> &'a [OsText] {
     &rest[..rest.partition_point(|path| path.bytes().starts_with(start.bytes()))]
 }
 
+/// Whether one of `paths` is below `folder` on a file system that ignores case, and only there.
+fn is_spelt_otherwise(paths: &[OsText], folder: &Path) -> bool {
+    let start = OsText::new(folder.join(""));
+    let mut starts = paths.iter().filter_map(|path| path.bytes().get(..start.bytes().len()));
+    starts.any(|other| other != start.bytes() && other.eq_ignore_ascii_case(start.bytes()))
+}
+
 impl Sorter<'_> {
     /// Git reports the contents of a folder, and not the folder, where the rule is `target/*` or the
     /// folder's own `.gitignore` says `*`, as a virtualenv's does.
@@ -104,6 +111,7 @@ impl Sorter<'_> {
                 && below(&scope.status.untracked, folder).is_empty()
                 && below(&scope.status.modified, folder).is_empty()
                 && self.examiner.is_tools_folder(&scope.prefix.join(folder))
+                && !is_spelt_otherwise(&scope.index.paths, folder)
         };
         let above: BTreeSet<&Path> =
             scope.status.ignored.iter().flat_map(|entry| entry.path().ancestors().skip(1)).collect();

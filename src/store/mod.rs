@@ -60,6 +60,8 @@ impl Store {
         let store = Store { connection: connection.into(), path: path.to_owned(), transient: None };
         let patience = deadline.remaining().clamp(Duration::from_secs(1), BUSY_TIMEOUT);
         store.with(|connection| connection.busy_timeout(patience))?;
+        // Without it, a commit on macOS stops at the drive's cache.
+        store.with(|connection| connection.pragma_update(None, "fullfsync", true))?;
         store.migrate()?;
         Ok(store)
     }

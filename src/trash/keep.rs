@@ -15,7 +15,7 @@ use crate::disk;
 use crate::error::{IoContext, Result};
 use crate::git::{Git, Refs};
 use crate::model::{Exact, Oid, OsText};
-use crate::os::{Deadline, parallel};
+use crate::os::{Deadline, entries, parallel};
 use crate::worktree::sequence;
 
 /// Which objects the item's own pack leaves to the repository.
@@ -92,7 +92,7 @@ impl Item {
         fs::write(&marker, &self.manifest.id).cannot("write", &marker)?;
         disk::delete_tree(&self.registration())?;
         disk::copy_tree(&git_dir, &self.registration(), &[])?;
-        disk::sync_tree(&self.registration())
+        entries::sync_tree(&self.registration()).cannot("write", self.registration())
     }
 
     /// The manifest is saved before the repository gains a ref, so that something accounts for that.

@@ -162,7 +162,7 @@ impl Item {
         let (aside, partial) = (self.beside("removing"), self.partial());
         disk::delete_tree(&partial)?;
         disk::copy_tree(&aside, &partial, &made.paths())?;
-        platform::sync_file_system(&partial).cannot("write", &partial)?;
+        platform::sync_large_tree(&partial).cannot("write", &partial)?;
         is_unchanged(&aside, inventory, &[])
     }
 

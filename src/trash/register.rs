@@ -10,7 +10,7 @@ use crate::error::{IoContext, Result};
 use crate::git::{Git, SPECIAL_REFS};
 use crate::model::text::path_from_bytes;
 use crate::model::{Exact, OsText};
-use crate::os::entries::rename_new;
+use crate::os::entries::{self, rename_new};
 use crate::os::{Deadline, files};
 
 impl Item {
@@ -37,7 +37,7 @@ impl Item {
             fs::write(&back_link, [OsText::new(dot_git).bytes(), b"\n"].concat())
                 .cannot("write", &back_link)?;
         }
-        disk::sync_tree(&staged)?;
+        entries::sync_tree(&staged).cannot("write", &staged)?;
         fs::create_dir_all(git_dir.parent().unwrap_or(&git_dir)).cannot("create", &git_dir)?;
         rename_new(&staged, &git_dir).cannot("create", &git_dir)?;
         Ok(git_dir)

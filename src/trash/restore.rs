@@ -173,7 +173,7 @@ impl Item {
         let copy = || {
             disk::copy_tree(content, &staged, &[])?;
             add(&staged)?;
-            platform::sync_file_system(&staged).and_then(|()| rename_new(&staged, dir)).cannot("create", dir)
+            platform::sync_large_tree(&staged).and_then(|()| rename_new(&staged, dir)).cannot("create", dir)
         };
         copy().inspect_err(|_| drop(disk::delete_tree(&staged)))
     }

@@ -126,7 +126,7 @@ impl Item {
             .rev()
             .try_for_each(|folder| folder.stamp(&root.join(&folder.path)))
             .cannot("write in", &root)?;
-        platform::sync_file_system(&root).cannot("write in", &root)
+        platform::sync_large_tree(&root).cannot("write in", &root)
     }
 }
 

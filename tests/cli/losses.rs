@@ -114,6 +114,16 @@ fn a_tracked_placeholder_and_an_installers_clones_raise_no_alarm_until_somebody_
 }
 
 #[test]
+fn a_folder_is_no_build_output_if_git_tracks_a_file_in_it_under_another_case() {
+    let w = project("/dist/*");
+    w.built("tree/dist", 120);
+    let deleted = || w.remove("tree --dry-run --force")["deletedForGood"].clone();
+    assert_eq!(deleted(), json!([w.path("tree/dist")]));
+    w.sh("cd tree; put Dist/index.js mine; commit; mv Dist/index.js dist; git config core.ignoreCase true");
+    assert_eq!(deleted(), json!([]));
+}
+
+#[test]
 fn work_that_arrives_before_any_git_call_is_in_place_or_in_the_trash() {
     let late = "echo late > late.txt; git add late.txt";
     for (flags, work) in

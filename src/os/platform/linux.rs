@@ -136,7 +136,7 @@ impl Mounts {
 }
 
 /// Waits until all that was written to the file system of `path` is on the disk.
-pub fn sync_file_system(path: &Path) -> io::Result<()> {
+pub fn sync_large_tree(path: &Path) -> io::Result<()> {
     Ok(rustix::fs::syncfs(File::open(path)?)?)
 }
 

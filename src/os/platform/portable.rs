@@ -10,8 +10,8 @@ use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
 use super::{Hold, Process};
 use crate::model::text::path_from_bytes;
-use crate::os::Deadline;
 use crate::os::process::{Child, Isolation, command, find_program};
+use crate::os::{Deadline, entries};
 
 pub const LOCAL_DATA: &str = "Library/Application Support";
 
@@ -94,9 +94,9 @@ pub fn mounts_under(_dir: &Path) -> io::Result<Vec<PathBuf>> {
     Ok(Vec::new())
 }
 
-pub fn sync_file_system(_path: &Path) -> io::Result<()> {
-    rustix::fs::sync();
-    Ok(())
+/// Here `sync` may return before anything is written.
+pub fn sync_large_tree(root: &Path) -> io::Result<()> {
+    entries::sync_tree(root)
 }
 
 /// There is no such socket option here.
