@@ -6,6 +6,7 @@
 //! `private_index` spares git the rereading of a fresh checkout.
 
 mod fingerprint;
+mod lists;
 mod moment;
 mod private_index;
 mod surroundings;
@@ -15,6 +16,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
 use self::fingerprint::{Fingerprint, Look};
+pub use self::lists::{files_of, index, unwatched_entries};
 use self::moment::Moment;
 use self::private_index::PrivateIndex;
 use self::surroundings::Surroundings;
@@ -23,9 +25,10 @@ use crate::context::Context;
 use crate::error::{Result, contain};
 use crate::git::Status;
 use crate::model::{Oid, OsText};
+use crate::os::parallel;
 use crate::worktree::OpenedWorktree;
 
-const ANSWER: &str = "status/1";
+const ANSWER: &str = "status/2";
 const FINGERPRINT: &str = "fingerprint/1";
 
 /// What is kept of the last time that git was asked.
@@ -33,21 +36,27 @@ const FINGERPRINT: &str = "fingerprint/1";
 struct Answer {
     surroundings: u128,
     fingerprint: u128,
-    /// If it holds for as long as those two digests do.
-    status: Option<Status>,
+    status: Status,
+    /// Whether the status holds for as long as those two digests do.
+    holds: bool,
     /// The worktree has something that no fingerprint covers.
     is_opaque: bool,
     /// The digest of its attribute files, if a private index would pay.
     wants_index: Option<u128>,
 }
 
-/// What `git status` says of the worktree now, less the ignored files.
+/// What `git status` says of the worktree. It is found once for each `opened`, which lasts for one call.
 pub fn status(context: &Context, opened: &OpenedWorktree) -> Result<Status> {
+    opened.status.get_or_init(|| find(context, opened)).clone()
+}
+
+fn find(context: &Context, opened: &OpenedWorktree) -> Result<Status> {
     watching::follow_refs(context, opened);
-    let Some(surroundings) = Surroundings::read(context, opened) else { return opened.git.status() };
+    let plainly = || Ok(opened.git.status_and_head(None)?.0);
+    let Some(surroundings) = Surroundings::read(context, opened) else { return plainly() };
     let last = context.cache.get::<Answer>(ANSWER, &OsText::new(&opened.dir));
     match last.filter(|last| last.surroundings == surroundings.digest) {
-        Some(Answer { status: Some(status), fingerprint, .. })
+        Some(Answer { holds: true, status, fingerprint, .. })
             if still_holds(context, opened, fingerprint) =>
         {
             Ok(status)
@@ -56,9 +65,9 @@ pub fn status(context: &Context, opened: &OpenedWorktree) -> Result<Status> {
         Some(Answer { is_opaque: true, fingerprint, .. })
             if context.watcher.as_ref().is_none_or(|watcher| watcher.is_still(&opened.dir, fingerprint)) =>
         {
-            opened.git.status()
+            plainly()
         }
-        last => ask_git(context, opened, &surroundings, last.and_then(|last| last.wants_index)),
+        last => ask_git(context, opened, &surroundings, last),
     }
 }
 
@@ -76,9 +85,10 @@ fn ask_git(
     context: &Context,
     opened: &OpenedWorktree,
     surroundings: &Surroundings,
-    wants_index: Option<u128>,
+    last: Option<Answer>,
 ) -> Result<Status> {
     let start = Moment::now();
+    let wants_index = last.as_ref().and_then(|last| last.wants_index);
     let private = wants_index.and_then(|rules| PrivateIndex::open(context, opened, surroundings, rules));
     let through_private = match private {
         Some(private) => {
@@ -88,12 +98,14 @@ fn ask_git(
         }
         None => None,
     };
-    let (status, head, look) = match through_private {
-        Some(found) => found,
-        None => survey(context, opened, surroundings, None)?,
+    let (status, head, look) = match (through_private, last) {
+        (Some(found), _) => found,
+        (None, Some(last)) => survey_again(context, opened, surroundings, &last.status)?,
+        (None, None) => survey(context, opened, surroundings, None)?,
     };
 
-    // The look came after git, so it shows what git saw only if nothing has changed since git began.
+    // The look shows what git saw only if it met no change as late as git's start. One that it missed
+    // keeps the fingerprint from ever matching.
     let holds = !look.is_opaque
         && status.incomplete.is_none()
         && head == opened.head.commit
@@ -103,7 +115,8 @@ fn ask_git(
     let answer = Answer {
         surroundings: surroundings.digest,
         fingerprint: look.fingerprint.digest(),
-        status: holds.then(|| status.clone()),
+        status,
+        holds,
         is_opaque: look.is_opaque,
         wants_index: private_index::would_pay(&look).then_some(look.attributes),
     };
@@ -112,7 +125,7 @@ fn ask_git(
     }
     context.cache.put(ANSWER, &key, &answer);
     watching::follow_files(context, &opened.dir, &look, start);
-    Ok(status)
+    Ok(answer.status)
 }
 
 /// Git's answer and the commit that it was measured from, then a look at all that git did not pass over.
@@ -122,9 +135,22 @@ fn survey(
     surroundings: &Surroundings,
     private: Option<&PrivateIndex>,
 ) -> Result<(Status, Option<Oid>, Look)> {
-    let (mut status, head) = opened.git.status_and_head(private.map(PrivateIndex::path))?;
+    let (status, head) = opened.git.status_and_head(private.map(PrivateIndex::path))?;
     let look = Look::take(&opened.dir, &status, surroundings.index.modified, &context.deadline)?;
-    status.ignored = Vec::new();
+    Ok((status, head, look))
+}
+
+/// What is ignored seldom changes, so the look goes by the `last` answer and is taken while git runs.
+fn survey_again(
+    context: &Context,
+    opened: &OpenedWorktree,
+    surroundings: &Surroundings,
+    last: &Status,
+) -> Result<(Status, Option<Oid>, Look)> {
+    let look_by = |status| Look::take(&opened.dir, status, surroundings.index.modified, &context.deadline);
+    let (answer, look) = parallel::both(|| opened.git.status_and_head(None), || look_by(last));
+    let (status, head) = answer?;
+    let look = if status.ignored == last.ignored { look? } else { look_by(&status)? };
     Ok((status, head, look))
 }
 

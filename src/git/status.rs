@@ -27,18 +27,14 @@ pub struct Status {
 }
 
 impl Git {
-    /// For one of many calls that run at once, so git gets no threads of its own.
     pub fn status(&self) -> Result<Status> {
-        read(&self.status_call().setting("core.preloadIndex=false").succeed()?)
+        read(&self.status_call().succeed()?)
     }
 
-    pub fn status_with_ignored(&self) -> Result<Status> {
-        read(&self.status_call().arg("--ignored=matching").succeed()?)
-    }
-
-    /// With the ignored files, and the commit that git found at HEAD. `index` stands in for the real one.
+    /// With the commit that git found at HEAD. `index` stands in for the real one. Many of these run at
+    /// once, so git gets no threads of its own.
     pub fn status_and_head(&self, index: Option<&Path>) -> Result<(Status, Option<Oid>)> {
-        let mut call = self.status_call().setting("core.preloadIndex=false").arg("--ignored=matching");
+        let mut call = self.status_call().setting("core.preloadIndex=false");
         if let Some(index) = index {
             call = call.env("GIT_INDEX_FILE", index);
         }
@@ -57,6 +53,7 @@ impl Git {
 
     fn status_call(&self) -> Call<'_> {
         self.call("status --porcelain=v2 -z --untracked-files=all --no-renames --ignore-submodules=none")
+            .arg("--ignored=matching")
             // Options do not reach the `git status` that runs in each submodule; settings do.
             .setting("status.showUntrackedFiles=normal")
             .setting("diff.ignoreSubmodules=none")

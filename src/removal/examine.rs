@@ -1,6 +1,6 @@
 //! The fresh look that comes before anything is taken from a worktree.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -9,11 +9,12 @@ use super::{NotRemoved, Outcome};
 use crate::context::Context;
 use crate::disk::{self, Inventory};
 use crate::error::Result;
-use crate::model::{Detail, OsText, ReasonKind, RiskKind};
+use crate::freshness;
+use crate::model::{Detail, Oid, OsText, ReasonKind, RiskKind};
 use crate::presence::{Census, Occasion, Presence};
 use crate::risks::{self, Assessment, Circumstances};
 use crate::store::AgentRow;
-use crate::trash;
+use crate::trash::{self, Committed};
 use crate::verdict::{Against, History, Subject};
 use crate::worktree::{self, LocatedWorktree, OpenedWorktree, Survey, Tracked, row};
 
@@ -22,8 +23,34 @@ pub struct Setting<'a> {
     pub context: Context,
     pub census: &'a Census,
     pub gone: &'a BTreeSet<PathBuf>,
+    /// Those about which git's earlier answers may be reused. There are none unless this is a read.
+    pub listed: &'a BTreeMap<PathBuf, OpenedWorktree>,
     /// In a dry run, the verdict of the listing that chose the worktree is as good as a new one.
     pub is_dry_run: bool,
+}
+
+impl Setting<'_> {
+    fn open(&self, located: &LocatedWorktree) -> Result<Option<OpenedWorktree>> {
+        match self.listed.get(&located.dir) {
+            Some(opened) => Ok(Some(opened.clone())),
+            None => OpenedWorktree::open(&self.context, located),
+        }
+    }
+
+    fn tracked(&self, opened: &OpenedWorktree) -> Result<Tracked> {
+        if !self.listed.contains_key(&opened.dir) {
+            return Tracked::read(&opened.git);
+        }
+        let status = freshness::status(&self.context, opened)?;
+        Ok(Tracked { status, index: freshness::index(&self.context, opened)? })
+    }
+
+    pub fn files_of(&self, opened: &OpenedWorktree, commit: Oid) -> Result<Vec<Committed>> {
+        if !self.listed.contains_key(&opened.dir) {
+            return opened.git.files_of(commit);
+        }
+        freshness::files_of(&self.context, opened, commit)
+    }
 }
 
 pub struct Examination {
@@ -67,11 +94,11 @@ impl Examination {
         let linked = located.registration().filter(|registration| !registration.is_primary());
         let fingerprint = linked.map(|registration| trash::fingerprint(&registration.git_dir)).transpose()?;
         let (walk, inventory) = disk::walk_and_list(&located.dir, &[], &context.deadline)?;
-        let opened = OpenedWorktree::open(context, &located)?;
+        let opened = setting.open(&located)?;
         let tracked = opened
             .as_ref()
             .filter(|opened| !opened.bare)
-            .map(|opened| Tracked::read(&opened.git))
+            .map(|opened| setting.tracked(opened))
             .transpose()?;
         let survey = Survey { walk, opened, tracked };
         let presence = setting.census.of(&located, agents);

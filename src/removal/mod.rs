@@ -12,7 +12,7 @@ mod registration;
 mod terms;
 mod worktrees;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -24,6 +24,7 @@ use crate::disk::Ledger;
 use crate::error::Result;
 use crate::presence::{Census, Occasion};
 use crate::trash::{self, Trash};
+use crate::worktree::OpenedWorktree;
 
 /// A time limit is meant for reads. Here it only keeps a hung git from stalling the checks before a change.
 const LEAST_FOR_CHECKS: Duration = Duration::from_secs(10);
@@ -36,6 +37,8 @@ pub struct Remover {
     dry_run: Option<Census>,
     /// Whether the time limit is for all of it, and not for each thing that it looks at.
     is_read: bool,
+    /// For a read, the worktrees as its listing opened them.
+    listed: BTreeMap<PathBuf, OpenedWorktree>,
     /// Taken when first needed, and held to the end.
     trash: Option<Trash>,
     /// The directories that have gone, or would have.
@@ -62,9 +65,17 @@ impl Remover {
             id: None,
             dry_run: None,
             is_read: false,
+            listed: BTreeMap::new(),
             trash: None,
             gone: BTreeSet::new(),
             ledger: Ledger::default(),
+        }
+    }
+
+    /// A read goes by what git told its listing. Anything else asks git anew.
+    pub fn go_by<'a>(&mut self, listed: impl Iterator<Item = &'a OpenedWorktree>) {
+        if self.is_read {
+            self.listed.extend(listed.map(|opened| (opened.dir.clone(), opened.clone())));
         }
     }
 
@@ -82,7 +93,7 @@ impl Remover {
 
     fn setting<'a>(&'a self, census: &'a Census) -> Setting<'a> {
         let context = if self.is_read { self.context.clone() } else { self.context.renewed() };
-        Setting { context, census, gone: &self.gone, is_dry_run: self.is_dry_run() }
+        Setting { context, census, gone: &self.gone, listed: &self.listed, is_dry_run: self.is_dry_run() }
     }
 
     /// Keeps other removals, restores and new agents off from here on. Returns the id too.

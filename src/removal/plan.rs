@@ -65,7 +65,10 @@ impl Plan {
             .filter(|_| terms.lean)
             .and_then(|opened| Some((opened, opened.head.commit?)));
         let worktree = Consignment {
-            committed: lean.map(|(opened, head)| opened.git.files_of(head)).transpose()?.unwrap_or_default(),
+            committed: lean
+                .map(|(opened, head)| setting.files_of(opened, head))
+                .transpose()?
+                .unwrap_or_default(),
             registration: located.registration().cloned().zip(fingerprint),
             dir: located.dir,
             inventory,

@@ -4,34 +4,11 @@ use std::fs;
 use std::path::Path;
 
 use super::{Scope, about};
-use crate::context::Context;
 use crate::error::{IoContext, Result};
-use crate::git::{Index, Unwatched};
+use crate::git::Unwatched;
 use crate::model::text::counted;
 use crate::model::{OsText, Risk, RiskKind};
 use crate::os::{Stat, files};
-use crate::worktree::OpenedWorktree;
-
-/// The index less its ordinary entries. Git replaces an index whenever it writes one, so this is kept
-/// for as long as the file is the same.
-pub fn unwatched_entries(context: &Context, opened: &OpenedWorktree) -> Result<Index> {
-    const KIND: &str = "unwatched/1";
-    let path = opened.registration.git_dir.join("index");
-    let Some(stat) = files::optional(Stat::of(&path)).cannot("look at", &path)? else {
-        return Ok(Index::default());
-    };
-    let (key, version) = (OsText::new(&path), (stat.version(), stat.changed));
-    if let Some((_, index)) = context
-        .cache
-        .get::<(((u64, u32, u64, i64), i64), Index)>(KIND, &key)
-        .filter(|known| known.0 == version)
-    {
-        return Ok(index);
-    }
-    let index = Index { paths: Vec::new(), ..opened.git.index()? };
-    context.cache.put(KIND, &key, &(version, &index));
-    Ok(index)
-}
 
 pub fn check(dir: &Path, scopes: &[Scope]) -> Result<Vec<Risk>> {
     let mut edited = Vec::new();

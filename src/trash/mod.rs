@@ -19,7 +19,7 @@ pub use item::Item;
 pub use keep::fingerprint;
 pub use manifest::new_id;
 pub use put::{Consignment, Put};
-pub use tracked::{candidates, size_of_list};
+pub use tracked::{Committed, candidates, size_of_list};
 
 use crate::context::Context;
 use crate::error::{Code, Result};

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use super::{LocatedWorktree, Registration, Repository};
 use crate::context::Context;
 use crate::error::Result;
-use crate::git::{Git, Head, Settings};
+use crate::git::{Git, Head, Settings, Status};
 
 #[derive(Clone)]
 pub struct OpenedWorktree {
@@ -19,6 +19,8 @@ pub struct OpenedWorktree {
     pub bare: bool,
     /// `None` where they are the repository's.
     pub(super) own_settings: OnceLock<Result<Option<Settings>>>,
+    /// Filled by `freshness::status`.
+    pub status: OnceLock<Result<Status>>,
 }
 
 impl OpenedWorktree {
@@ -57,6 +59,7 @@ impl OpenedWorktree {
             head,
             bare,
             own_settings: OnceLock::new(),
+            status: OnceLock::new(),
         }))
     }
 }

@@ -22,7 +22,7 @@ pub struct Tracked {
 
 impl Tracked {
     pub fn read(git: &Git) -> Result<Tracked> {
-        let (status, index) = parallel::both(|| git.status_with_ignored(), || git.index());
+        let (status, index) = parallel::both(|| git.status(), || git.index());
         Ok(Tracked { status: status?, index: index? })
     }
 }

@@ -214,6 +214,34 @@ fn a_removal_asks_git_even_when_an_answer_could_be_reused() {
 }
 
 #[test]
+fn a_repeated_plan_asks_git_about_no_file_and_yet_sees_every_new_one() {
+    let w = World::new();
+    w.sh("cd tree; put .gitignore '*.local'; commit; cd ../repo; squash");
+    let plan = || w.rpc("plan-cleanup --repo repo --idle 0s");
+    w.intercept("git", r#"case "$*" in *porcelain=v2*|*ls-files*|*ls-tree*) : > "$ROOT/asked";; esac"#);
+    let is_reused = || {
+        w.sh("rm -f asked");
+        plan();
+        !w.exists("asked")
+    };
+    let kept = || {
+        let steps = plan()["steps"].as_array().unwrap().clone();
+        steps.iter().find(|step| step["action"] == "remove-worktree").map(|step| step["keptInTrash"].clone())
+    };
+    for (change, expected) in [
+        ("put one.local 1", Some(json!(["one.local"]))),
+        ("mv one.local two.local", Some(json!(["two.local"]))),
+        ("head -c 2000000 /dev/zero >> two.local", None),
+        ("rm two.local", Some(json!([]))),
+        ("git update-index --assume-unchanged a.txt; edit a.txt 2 hidden", None),
+    ] {
+        eventually("reuse", is_reused);
+        w.sh(&format!("cd tree; {change}"));
+        assert_eq!(kept(), expected, "after {change}");
+    }
+}
+
+#[test]
 fn check_measures_only_what_it_was_asked() {
     let w = World::new();
     w.sh("cd tree; put c 1; commit; put scratch/big 1");

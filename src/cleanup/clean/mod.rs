@@ -43,6 +43,7 @@ pub fn clean(
 ) -> Result<Cleaned> {
     let only = wishes.only.iter().map(|target| (target.clone(), files::resolve(target.path()))).collect();
     let (found, all_rows) = survey(context, wishes.repo, wishes.against)?;
+    remover.go_by(found.iter().filter_map(DiscoveredWorktree::opened));
     let repositories = repositories(context, wishes.repo, &found)?;
     let mut branches = Vec::new();
     for repository in &repositories {
