@@ -144,7 +144,9 @@ impl<'a> Search<'a> {
             if self.prover.is_possible(&net, fork.start) {
                 let commits = Commits::Run { first, last };
                 let finding = self.prover.prove(&net, &commits, fork.start, Match::Outcome)?;
-                self.record(commits, finding);
+                if !self.is_overwritten_from_below(&net, &finding)? {
+                    self.record(commits, finding);
+                }
             }
             if self.landed[first] {
                 break;
@@ -152,6 +154,21 @@ impl<'a> Search<'a> {
             net.take_back(&self.branch.own[last]);
         }
         Ok(())
+    }
+
+    /// Whether a commit below the run landed after it, and so brought back what the run had replaced.
+    fn is_overwritten_from_below(&mut self, run: &NetChange, finding: &Finding) -> Result<bool> {
+        let Finding::Landed(own) = finding else { return Ok(false) };
+        let start = own.last().map_or(0, |last| last + 1);
+        for file in run.files() {
+            let later = self.prover.timeline.touching(&file.path, start);
+            for (_, step) in later.filter(|(at, _)| self.landings.contains(at)) {
+                if !self.prover.facts.holds(step.new, file.old, file.new)? {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
     }
 
     /// The commits that `git cherry` marks. It reads every commit up to the one it is given, so it is

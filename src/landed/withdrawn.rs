@@ -96,11 +96,12 @@ pub fn is_any_kept(
         }
         let first_seen = suspects.len();
         for sighting in sightings {
-            let later = &steps[sighting.step..];
+            let (commit, later) = (detour.commits[sighting.patch], &steps[sighting.step..]);
             // In the years after a landing, other work comes to repeat a part of almost anything.
             let is_after_the_work = landings.last().is_some_and(|last| later[0].at > *last);
             let needs_merge = match (sighting.evidence, with_the_work(&later[0])) {
-                _ if is_after_the_work && !is_pick(detour.commits[sighting.patch], later[0].at) => continue,
+                (Evidence::Patch | Evidence::Replay, _) if is_pick(commit, later[0].at) => false,
+                _ if is_after_the_work => continue,
                 (Evidence::Patch | Evidence::Replay | Evidence::Whole, _) | (Evidence::Lines, true) => false,
                 (Evidence::InPlace, _) | (_, true) => true,
                 (_, false) => continue,

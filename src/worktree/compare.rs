@@ -17,8 +17,8 @@ use crate::os::files;
 const COMMITS_SHOWN: usize = 50;
 
 /// Raise these numbers with any change to what counts as landed.
-const COMPARISON: &str = "comparison/5";
-const LAST_BASE: &str = "last-base/5";
+const COMPARISON: &str = "comparison/6";
+const LAST_BASE: &str = "last-base/6";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Comparison {

@@ -37,6 +37,16 @@ fn after_the_work_only_a_pick_brings_something_withdrawn() {
 }
 
 #[test]
+fn a_late_pick_of_a_first_draft_unlands_the_commits_that_mended_it() {
+    let draft = "edit a.txt 2 draft; edit a.txt 10 mistake";
+    story(&[
+        (&format!("{draft}; commit draft; edit a.txt 2 final; edit a.txt 20 more; commit"), 0, 2),
+        ("edit a.txt 10 'a line 10'; commit; base; squash", 3, 3),
+        (&format!("base; {draft}; advance draft"), 1, 3),
+    ]);
+}
+
+#[test]
 fn something_withdrawn_is_known_after_a_formatter_or_beside_an_edit() {
     let withdraw = "advance; branch; git checkout -q HEAD~ a.txt; commit";
     let squashed = "edit b.txt 2 x; commit; base; git merge -q --squash feature";

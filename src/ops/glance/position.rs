@@ -17,7 +17,7 @@ use crate::os::file_system;
 use crate::worktree::{OpenedWorktree, detail, row};
 
 /// Raise this with any change to how the base is chosen, or to what counts as landed.
-const POSITION: &str = "glance-position/1";
+const POSITION: &str = "glance-position/2";
 /// A file that is younger could change again and keep its times.
 const SETTLED_AFTER: Duration = Duration::from_secs(2);
 
