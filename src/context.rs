@@ -1,6 +1,7 @@
 //! What one call works with: the user's files, the store and a deadline.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use crate::config::Config;
 use crate::error::Result;
@@ -8,6 +9,9 @@ use crate::home::Home;
 use crate::os::Deadline;
 use crate::os::watch::Watcher;
 use crate::store::{Cache, Store};
+
+/// The least time that the checks before a change get.
+pub const LEAST_FOR_CHECKS: Duration = Duration::from_secs(10);
 
 /// Opened anew for every call, so a server sees a changed config file as the command line does.
 #[derive(Clone)]
@@ -44,6 +48,11 @@ impl Context {
     /// For the next item of a batch, which gets the whole time limit to itself.
     pub fn renewed(&self) -> Context {
         self.with_deadline(self.deadline.renewed())
+    }
+
+    /// A time limit is meant for reads. Here it only keeps a hung git from stalling the checks before a change.
+    pub fn for_a_change(&self) -> Context {
+        self.with_deadline(self.deadline.at_least(LEAST_FOR_CHECKS))
     }
 
     /// For steps that must not stop half-way.

@@ -7,7 +7,8 @@ use crate::model::{AcceptedRisks, AgentState, ReasonKind, RiskKind};
 use crate::os::files;
 use crate::removal::{NotRemoved, Outcome, Removed, Remover, Terms};
 use crate::store::AgentRow;
-use crate::worktree::{LocatedWorktree, Repository, discover, sequence};
+use crate::verdict;
+use crate::worktree::{LocatedWorktree, Repository, discover};
 
 /// `None` if it had no worktree of its own. After a failure the row is `FAILED_TO_CLEANUP`.
 pub fn delete(
@@ -90,15 +91,8 @@ fn delete_branch(context: &Context, row: &AgentRow) -> Result<()> {
         return Ok(());
     };
     let expendable = || -> Result<_> {
-        let mut checked_out =
-            repository.worktrees()?.iter().any(|listed| listed.head.branch.as_ref() == Some(&row.branch));
-        let linked = discover::registrations_in(&repository.common_dir)
-            .into_iter()
-            .map(|registration| registration.git_dir);
-        for git_dir in linked.chain([repository.common_dir.clone()]) {
-            checked_out |= sequence::branches_awaited(&git_dir)?.contains(&row.branch);
-        }
-        let tip = repository.refs()?.branch(&row.branch).filter(|_| !checked_out);
+        let is_held = verdict::is_held(&repository, &row.branch)?;
+        let tip = repository.refs()?.branch(&row.branch).filter(|_| !is_held);
         Ok(if repository.sole_holders(&[&row.branch])?.is_empty() { tip } else { None })
     };
     let name = row.branch.with_prefix("refs/heads/");

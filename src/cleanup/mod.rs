@@ -26,10 +26,7 @@ fn survey(
     repo: Option<&Path>,
     against: Against,
 ) -> Result<(Vec<DiscoveredWorktree>, Vec<ListingRow>)> {
-    let found = match repo {
-        Some(repo) => discover::in_repository(context, repo)?.found,
-        None => discover::everywhere(context)?.found,
-    };
+    let found = discover::within(context, repo)?.found;
     let dirs: HashSet<&Path> = found.iter().map(|found| found.located.dir.as_path()).collect();
     let mut agents = agents::followed(context, None)?;
     agents.retain(|agent| dirs.contains(agent.dir.path()));

@@ -19,10 +19,7 @@ use crate::worktree::discover::{self, DiscoveredWorktree};
 /// The forecast for the repository around `repo`, or with none, for all that are known. Two worktrees
 /// are compared if they have the same base.
 pub fn of_repository(context: &Context, repo: Option<&Path>, question: &Question) -> Result<Forecast> {
-    let discovery = match repo {
-        Some(repo) => discover::in_repository(context, repo)?,
-        None => discover::everywhere(context)?,
-    };
+    let discovery = discover::within(context, repo)?;
     let found = &discovery.found;
     let agents = context.store.agents()?;
     let surveyed = parallel::map(found, |found| match found.opened.as_ref().map_err(Clone::clone)? {

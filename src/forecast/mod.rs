@@ -25,5 +25,5 @@ pub use alone::conflicts_with_base;
 pub use answer::*;
 pub use findings::of_repository;
 pub use neighbours::neighbours;
-pub use touching::touches;
+pub use touching::keep_touching;
 pub use work::Question;

@@ -1,7 +1,6 @@
 //! What an operation declares, and the same with its types erased, for the doors to loop over.
 
 use std::io::{self, Write};
-use std::time::Duration;
 
 use clap::{ArgMatches, Args, Command};
 use heck::{ToLowerCamelCase, ToSnakeCase, ToUpperCamelCase};
@@ -30,8 +29,7 @@ pub trait Operation: Args + DeserializeOwned + JsonSchema + Send + 'static {
 
     fn run(self, context: &Context) -> Result<Self::Response>;
 
-    /// Runs it. A time limit meant for reads must not fail a change: the limit then only keeps a
-    /// hung git from stalling the checks that come before the change.
+    /// Runs it, with what a change needs if it is one.
     fn call(self, context: &Context) -> Result<Self::Response> {
         if Self::EFFECT == Effect::Reads {
             return self.run(context);
@@ -39,11 +37,9 @@ pub trait Operation: Args + DeserializeOwned + JsonSchema + Send + 'static {
         if Self::NEEDS_RECORDS {
             context.store.require_durable()?;
         }
-        self.run(&Context { deadline: context.deadline.at_least(LEAST_FOR_CHECKS), ..context.clone() })
+        self.run(&context.for_a_change())
     }
 }
-
-const LEAST_FOR_CHECKS: Duration = Duration::from_secs(10);
 
 /// Each item of a list in a request is at least a look at the disk.
 const LONGEST_LIST: usize = 10_000;

@@ -32,7 +32,7 @@ impl Remover {
         let (trash, id) = self.hold_trash()?;
         let item = trash.put_branch(&repository, &branch.name, branch.sha, id)?;
         // Git deletes a ref whoever has just checked it out.
-        if reopen()?.worktrees()?.iter().any(|record| record.head.branch.as_ref() == Some(&branch.name)) {
+        if verdict::is_held(&*reopen()?, &branch.name)? {
             trash.restore(item)?;
             return Err(NotRemoved::changing());
         }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::{NotRemoved, Outcome};
-use crate::context::Context;
+use crate::context::{Context, LEAST_FOR_CHECKS};
 use crate::disk::{self, Inventory};
 use crate::error::Result;
 use crate::freshness;
@@ -23,7 +23,7 @@ pub struct Setting<'a> {
     pub context: Context,
     pub census: &'a Census,
     pub gone: &'a BTreeSet<PathBuf>,
-    /// Those about which git's earlier answers may be reused. There are none unless this is a read.
+    /// Those about which git's earlier answers may be reused. There are none except in a dry run.
     pub listed: &'a BTreeMap<PathBuf, OpenedWorktree>,
     /// In a dry run, the verdict of the listing that chose the worktree is as good as a new one.
     pub is_dry_run: bool,
@@ -31,7 +31,9 @@ pub struct Setting<'a> {
 
 impl Setting<'_> {
     fn open(&self, located: &LocatedWorktree) -> Result<Option<OpenedWorktree>> {
-        match self.listed.get(&located.dir) {
+        // It still has the listing's time limit.
+        let has_time = |opened: &&OpenedWorktree| opened.git.deadline().remaining() >= LEAST_FOR_CHECKS;
+        match self.listed.get(&located.dir).filter(has_time) {
             Some(opened) => Ok(Some(opened.clone())),
             None => OpenedWorktree::open(&self.context, located),
         }

@@ -14,7 +14,6 @@ mod worktrees;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
-use std::time::Duration;
 
 use self::examine::Setting;
 pub use self::outcome::{NotRemoved, Outcome, Removed};
@@ -26,9 +25,6 @@ use crate::presence::{Census, Occasion};
 use crate::trash::{self, Trash};
 use crate::worktree::OpenedWorktree;
 
-/// A time limit is meant for reads. Here it only keeps a hung git from stalling the checks before a change.
-const LEAST_FOR_CHECKS: Duration = Duration::from_secs(10);
-
 pub struct Remover {
     context: Context,
     /// What `undo` knows this command by. `None` for komrad's own housekeeping, which no undo goes back to.
@@ -37,7 +33,7 @@ pub struct Remover {
     dry_run: Option<Census>,
     /// Whether the time limit is for all of it, and not for each thing that it looks at.
     is_read: bool,
-    /// For a read, the worktrees as its listing opened them.
+    /// In a dry run, the worktrees as its listing opened them.
     listed: BTreeMap<PathBuf, OpenedWorktree>,
     /// Taken when first needed, and held to the end.
     trash: Option<Trash>,
@@ -59,9 +55,8 @@ impl Remover {
     }
 
     pub fn for_housekeeping(context: &Context) -> Remover {
-        let context = Context { deadline: context.deadline.at_least(LEAST_FOR_CHECKS), ..context.clone() };
         Remover {
-            context,
+            context: context.for_a_change(),
             id: None,
             dry_run: None,
             is_read: false,
@@ -72,9 +67,9 @@ impl Remover {
         }
     }
 
-    /// A read goes by what git told its listing. Anything else asks git anew.
+    /// A dry run can go by what git told its listing. A removal asks git anew.
     pub fn go_by<'a>(&mut self, listed: impl Iterator<Item = &'a OpenedWorktree>) {
-        if self.is_read {
+        if self.is_dry_run() {
             self.listed.extend(listed.map(|opened| (opened.dir.clone(), opened.clone())));
         }
     }

@@ -102,6 +102,11 @@ fn own_base(
     Ok(Some(contain(base)?.unwrap_or_else(|error| Err(error.message))))
 }
 
+/// Whether a worktree has the branch checked out, or is rebasing or bisecting it.
+pub fn is_held(repository: &Repository, branch: &OsText) -> Result<bool> {
+    Ok(holds(repository)?.contains_key(branch))
+}
+
 fn holds(repository: &Repository) -> Result<HashMap<OsText, Vec<Hold>>> {
     let mut holds: HashMap<OsText, Vec<Hold>> = HashMap::new();
     let primary = repository.dir()?;

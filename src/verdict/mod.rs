@@ -13,7 +13,7 @@ mod used;
 mod work;
 mod worktrees;
 
-pub use branches::branches;
+pub use branches::{branches, is_held};
 pub use finished::{DEFAULT_IDLE, is_idle};
 pub use glance::{Glance, glance};
 pub use history::History;

@@ -37,6 +37,11 @@ pub struct Discovery {
 
 type Repositories = BTreeMap<PathBuf, Arc<Repository>>;
 
+/// The worktrees of one repository or, with none, of all.
+pub fn within(context: &Context, repo: Option<&Path>) -> Result<Discovery> {
+    repo.map_or_else(|| everywhere(context), |repo| in_repository(context, repo))
+}
+
 /// The worktrees of the repository around `path`.
 pub fn in_repository(context: &Context, path: &Path) -> Result<Discovery> {
     let repository = Arc::new(Repository::around(context, path)?);

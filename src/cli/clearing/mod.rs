@@ -15,6 +15,7 @@ use std::ops::ControlFlow;
 use clap::Subcommand;
 
 pub use self::clean_page::{draw as clean_page, plan_in_full};
+pub use self::undo::page_with_refusals as undo_page;
 use super::arguments::current_repository;
 use super::draw::{Progress, format};
 use super::output::Exit;

@@ -58,8 +58,8 @@ pub fn rows(refused: &[Refused]) -> impl Iterator<Item = (&OsText, &String, bool
     refused.iter().map(|row| (&row.dir, &row.reason, row.failed))
 }
 
-/// On standard error. Each is (target, reason, whether git or the disk failed).
-pub fn refusals<'a>(verb: &str, refused: impl Iterator<Item = (&'a OsText, &'a String, bool)>) {
+/// Each is (target, reason, whether git or the disk failed).
+pub fn refusals<'a>(verb: &str, refused: impl Iterator<Item = (&'a OsText, &'a String, bool)>) -> Page {
     let mut page = Page::new();
     for (target, reason, failed) in refused {
         page.line(&[
@@ -68,5 +68,5 @@ pub fn refusals<'a>(verb: &str, refused: impl Iterator<Item = (&'a OsText, &'a S
         ]);
         reason.lines().for_each(|cause| page.sentence(plain("  - "), plain(cause)));
     }
-    page.print_as_error();
+    page
 }

@@ -53,7 +53,7 @@ impl Remove {
             }
             receipts::removed(&mut page, &removal.trashed);
             page.print()?;
-            receipts::refusals("remove", receipts::rows(&removal.refused));
+            receipts::refusals("remove", receipts::rows(&removal.refused)).print_as_error();
         }
         Ok(Exit::success_if(removal.refused.is_empty()))
     }

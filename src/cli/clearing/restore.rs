@@ -44,7 +44,7 @@ impl Restore {
                 page.line(&[plain(receipts::BUILD_AGAIN)]);
             }
             page.print()?;
-            receipts::refusals("restore", receipts::rows(&restoration.refused));
+            receipts::refusals("restore", receipts::rows(&restoration.refused)).print_as_error();
         }
         Ok(Exit::success_if(restoration.refused.is_empty()))
     }

@@ -6,8 +6,9 @@ use crate::cli::example;
 use crate::cli::output::{self, Exit};
 use crate::context::Context;
 use crate::error::Result;
+use crate::model::OsText;
 use crate::ops::Operation;
-use crate::ops::cleanup::UndoRemoval;
+use crate::ops::cleanup::{UndoRemoval, Undoing};
 
 /// Undo the whole of the last clean, prune or remove; run it again for the one before
 ///
@@ -31,31 +32,43 @@ impl Undo {
         if self.json {
             return output::json(&undoing).map(|()| exit);
         }
-        let mut page = Page::new();
-        let (dirs, branches): (Vec<_>, Vec<_>) =
-            undoing.restored.iter().partition(|target| target.path().is_absolute());
-        dirs.iter().for_each(|dir| page.line(&[styled(GOOD, "Restored "), plain(format::path(dir))]));
-        if !branches.is_empty() {
-            let label = if branches.len() == 1 { "Restored the branch " } else { "Restored the branches " };
-            page.sentence(
-                styled(GOOD, label),
-                plain(receipts::run_on(branches.iter().map(ToString::to_string).collect())),
-            );
-        }
-        for note in &undoing.notes {
-            page.sentence(
-                styled(WARN, "But "),
-                plain(format!("{}: {}", format::path(&note.target), note.message)),
-            );
-        }
-        if !dirs.is_empty() || undoing.restored.is_empty() && undoing.refused.is_empty() {
-            page.line(&[plain(receipts::BUILD_AGAIN)]);
-        }
-        page.print()?;
-        receipts::refusals(
-            "restore",
-            undoing.refused.iter().map(|row| (&row.target, &row.reason, row.failed)),
-        );
+        page(&undoing).print()?;
+        receipts::refusals("restore", refused(&undoing)).print_as_error();
         Ok(exit)
     }
+}
+
+/// For a screen that has no standard error.
+pub fn page_with_refusals(undoing: &Undoing) -> Page {
+    let mut page = page(undoing);
+    page.append(receipts::refusals("restore", refused(undoing)));
+    page
+}
+
+fn refused(undoing: &Undoing) -> impl Iterator<Item = (&OsText, &String, bool)> {
+    undoing.refused.iter().map(|row| (&row.target, &row.reason, row.failed))
+}
+
+fn page(undoing: &Undoing) -> Page {
+    let mut page = Page::new();
+    let (dirs, branches): (Vec<_>, Vec<_>) =
+        undoing.restored.iter().partition(|target| target.path().is_absolute());
+    dirs.iter().for_each(|dir| page.line(&[styled(GOOD, "Restored "), plain(format::path(dir))]));
+    if !branches.is_empty() {
+        let label = if branches.len() == 1 { "Restored the branch " } else { "Restored the branches " };
+        page.sentence(
+            styled(GOOD, label),
+            plain(receipts::run_on(branches.iter().map(ToString::to_string).collect())),
+        );
+    }
+    for note in &undoing.notes {
+        page.sentence(
+            styled(WARN, "But "),
+            plain(format!("{}: {}", format::path(&note.target), note.message)),
+        );
+    }
+    if !dirs.is_empty() || undoing.restored.is_empty() && undoing.refused.is_empty() {
+        page.line(&[plain(receipts::BUILD_AGAIN)]);
+    }
+    page
 }

@@ -34,6 +34,10 @@ impl Page {
         self.blocks.push(Block::Line(parts.to_vec()));
     }
 
+    pub fn append(&mut self, other: Page) {
+        self.blocks.extend(other.blocks);
+    }
+
     /// A sentence that hangs from a label. A command in backquotes is never broken.
     pub fn sentence(&mut self, label: Text, sentence: Text) {
         self.blocks.push(Block::Sentence { label, sentence });

@@ -6,13 +6,14 @@ use clap::{Args, ValueEnum, ValueHint};
 
 use super::outlook::Outlook;
 use super::overview::Overview;
-use super::touching;
 use crate::cli::arguments::{Against, current_repository};
 use crate::cli::draw::{Page, Progress, WARN, format, plain, styled};
 use crate::cli::example;
 use crate::cli::output::{self, Exit};
 use crate::context::Context;
 use crate::error::Result;
+use crate::forecast;
+use crate::model::OsText;
 use crate::ops::Operation;
 use crate::ops::worktree::{ListWorktrees, ListingRow};
 use crate::worktree::{self, LocatedWorktree, row, sizes};
@@ -71,7 +72,13 @@ impl List {
         let base = self.against.base.as_ref();
         let outlook = (!self.json).then(|| Outlook::beside(context, repo.as_ref(), &listing.worktrees, base));
         if let Some(path) = &self.touching {
-            touching::retain(context, &mut listing.worktrees, covers_all, base, path)?;
+            forecast::keep_touching(
+                context,
+                &mut listing.worktrees,
+                repo.as_ref().map(OsText::path),
+                base,
+                path,
+            )?;
         }
         measure(context, &mut listing.worktrees, self.measure, progress);
         match self.sort {

@@ -9,7 +9,6 @@ mod notes;
 mod outlook;
 mod overview;
 mod show;
-mod touching;
 
 use clap::Subcommand;
 

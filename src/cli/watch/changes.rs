@@ -5,8 +5,8 @@ use std::ops::ControlFlow;
 
 use super::Scope;
 use crate::cleanup::{self, Cleaned};
-use crate::cli::clearing::{clean_page, doing, plan_in_full};
-use crate::cli::draw::{BAD, BOLD, GOOD, Page, WARN, format, plain, styled};
+use crate::cli::clearing::{clean_page, doing, plan_in_full, undo_page};
+use crate::cli::draw::{BOLD, Page, format, plain, styled};
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::{Action, ItemKind, OsText};
@@ -85,7 +85,9 @@ pub fn plan_undo(context: &Context) -> Result<Proposal> {
 
 pub fn carry_out(context: &Context, scope: &Scope, change: Change, before: Before) -> Result<Proposal> {
     let shown = match change {
-        Change::Undo(id) => return undo(context, id),
+        Change::Undo(id) => {
+            return Ok(Proposal::report("Undone", undo_page(&UndoRemoval { id: Some(id) }.call(context)?)));
+        }
         Change::Clean(shown) => shown,
     };
     let only: Vec<OsText> = shown.iter().map(|(_, _, target)| target.clone()).collect();
@@ -101,18 +103,4 @@ pub fn carry_out(context: &Context, scope: &Scope, change: Change, before: Befor
     }
     let cleaned = clean(&context.renewed(), scope, &only, true, before)?;
     Ok(Proposal::report("Cleaned", clean_page(&cleaned, true, None)))
-}
-
-fn undo(context: &Context, id: String) -> Result<Proposal> {
-    let (undoing, mut page) = (UndoRemoval { id: Some(id) }.call(context)?, Page::new());
-    for target in &undoing.restored {
-        page.sentence(styled(GOOD, "Restored "), plain(format::path(target)));
-    }
-    let notes = undoing.notes.iter().map(|note| (styled(WARN, "But "), &note.target, &note.message));
-    let refusals =
-        undoing.refused.iter().map(|row| (styled(BAD, "Did not restore "), &row.target, &row.reason));
-    for (label, target, message) in notes.chain(refusals) {
-        page.sentence(label, plain(format!("{}: {}", format::path(target), message.replace('\n', "; "))));
-    }
-    Ok(Proposal::report("Undone", page))
 }

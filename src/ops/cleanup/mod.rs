@@ -17,7 +17,7 @@ pub use list_trash::{ListTrash, TrashItem};
 pub use plan_cleanup::{CleanupPlan, PlanCleanup};
 pub use remove_unowned_worktrees::{Removal, RemoveUnownedWorktrees};
 pub use restore_worktrees::RestoreWorktrees;
-pub use undo_removal::UndoRemoval;
+pub use undo_removal::{UndoRemoval, Undoing};
 
 use crate::model::OsText;
 use crate::removal::NotRemoved;

@@ -58,10 +58,7 @@ impl Operation for ListWorktrees {
 
     fn run(self, context: &Context) -> Result<Listing> {
         let repo = self.repo.as_ref().filter(|repo| !repo.is_empty());
-        let discovery = match repo {
-            Some(repo) => discover::in_repository(context, repo.path())?,
-            None => discover::everywhere(context)?,
-        };
+        let discovery = discover::within(context, repo.map(OsText::path))?;
         let dirs: HashSet<&Path> = discovery.found.iter().map(|found| found.located.dir.as_path()).collect();
         let agents = agent::observe(context, |agent| dirs.contains(agent.dir.path()))?;
         let census = Census::take(context, Occasion::Reading);
