@@ -6,7 +6,7 @@
 //!
 //! Passages only ever count against a landing. Proof of one is left to merges.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use bstr::ByteSlice;
 use xxhash_rust::xxh3::xxh3_64;
@@ -22,9 +22,15 @@ pub enum Unit {
     Line,
 }
 
-const LAYOUT: &[u8] = b" \t\r\n\x0c\"'`,;()[]{}\\";
 const EDGE_OF_FILE: u64 = 0x51ed_270b_7f4a_7c15;
 const RADIX: u64 = 0x9e37_79b9_7f4a_7c15;
+
+fn is_layout(byte: u8) -> bool {
+    let is_quote = matches!(byte, b'"' | b'\'' | b'`' | b'\\');
+    byte.is_ascii_whitespace()
+        || is_quote
+        || matches!(byte, b',' | b';' | b'(' | b')' | b'[' | b']' | b'{' | b'}')
+}
 
 pub struct Text {
     /// A rolling hash of the first N units, from which that of any run of them follows.
@@ -35,9 +41,15 @@ pub struct Text {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Passage {
-    first_unit: u64,
+    /// The hash of its first `lead_length` units.
+    lead: u64,
     length: usize,
     hash: u64,
+}
+
+/// At least half of a passage, which few others share, and one of few lengths, so that each can be tried.
+fn lead_length(length: usize) -> usize {
+    1 << length.ilog2()
 }
 
 /// A passage that one text has more often than another.
@@ -70,7 +82,7 @@ impl Text {
     fn push_words(&mut self, line: &[u8]) {
         let is_letter = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii();
         for word in line.chunk_by(|one, next| is_letter(one) && is_letter(next)) {
-            if is_letter(&word[0]) || !LAYOUT.contains(&word[0]) {
+            if !is_layout(word[0]) {
                 self.push(xxh3_64(word));
             }
         }
@@ -101,11 +113,18 @@ impl Text {
             .wrapping_sub(self.sums[start].wrapping_mul(RADIX.wrapping_pow(length as u32)))
     }
 
+    /// The hash of the run of `length` units at each place.
+    fn hashes(&self, length: usize) -> impl Iterator<Item = u64> {
+        let shift = RADIX.wrapping_pow(length as u32);
+        let ends = self.sums.get(length..).unwrap_or_default();
+        self.sums.iter().zip(ends).map(move |(start, end)| end.wrapping_sub(start.wrapping_mul(shift)))
+    }
+
     /// Every run of `count` lines.
     fn runs(&self, count: usize) -> impl Iterator<Item = Passage> {
         self.breaks.windows(count + 1).map(move |breaks| {
             let (start, length) = (breaks[0], breaks[count] - breaks[0]);
-            Passage { first_unit: self.hash(start, 1), length, hash: self.hash(start, length) }
+            Passage { lead: self.hash(start, lead_length(length)), length, hash: self.hash(start, length) }
         })
     }
 
@@ -143,8 +162,11 @@ pub struct Counter {
     /// Each distinct passage, sorted, and for each of those asked for its place among them.
     distinct: Vec<Passage>,
     places: Vec<usize>,
-    /// Each distinct first unit and length, sorted.
+    /// Each distinct lead and length, sorted.
     shapes: Vec<(u64, usize)>,
+    lead_lengths: BTreeSet<usize>,
+    /// Marks the leads, by their hash. It turns most places of a text away without a search.
+    sieve: Vec<bool>,
 }
 
 impl Counter {
@@ -154,10 +176,15 @@ impl Counter {
         distinct.dedup();
         let places =
             passages.iter().map(|passage| distinct.partition_point(|other| other < passage)).collect();
-        let mut shapes: Vec<_> =
-            distinct.iter().map(|passage| (passage.first_unit, passage.length)).collect();
+        let mut shapes: Vec<_> = distinct.iter().map(|passage| (passage.lead, passage.length)).collect();
         shapes.dedup();
-        Counter { distinct, places, shapes }
+        let lead_lengths = shapes.iter().map(|(_, length)| lead_length(*length)).collect();
+        let mut sieve = vec![false; (32 * shapes.len()).next_power_of_two()];
+        for (lead, _) in &shapes {
+            let hole = hole_for(*lead, &sieve);
+            sieve[hole] = true;
+        }
+        Counter { distinct, places, shapes, lead_lengths, sieve }
     }
 
     pub fn of(differences: &[Difference]) -> Counter {
@@ -166,23 +193,30 @@ impl Counter {
 
     /// How often the text has each passage, wherever its lines break.
     pub fn count_in(&self, text: &Text) -> Vec<i32> {
-        if self.distinct.is_empty() {
-            return Vec::new();
-        }
         let mut counts = vec![0; self.distinct.len()];
-        for start in 0..text.len() {
-            let first_unit = text.hash(start, 1);
-            let shapes = &self.shapes[self.shapes.partition_point(|(unit, _)| *unit < first_unit)..];
-            let fits = |(unit, length): &&(u64, usize)| *unit == first_unit && start + length <= text.len();
-            for &(_, length) in shapes.iter().take_while(fits) {
-                let passage = Passage { first_unit, length, hash: text.hash(start, length) };
-                if let Ok(place) = self.distinct.binary_search(&passage) {
-                    counts[place] += 1;
+        for length in &self.lead_lengths {
+            for (start, lead) in text.hashes(*length).enumerate() {
+                if self.sieve[hole_for(lead, &self.sieve)] {
+                    self.found_at(text, start, lead).for_each(|place| counts[place] += 1);
                 }
             }
         }
         self.places.iter().map(|place| counts[*place]).collect()
     }
+
+    /// The places among `distinct` of the passages that begin at `start`, and have this lead.
+    fn found_at(&self, text: &Text, start: usize, lead: u64) -> impl Iterator<Item = usize> {
+        let shapes = &self.shapes[self.shapes.partition_point(|(other, _)| *other < lead)..];
+        let fits = move |(other, length): &&(u64, usize)| *other == lead && start + length <= text.len();
+        shapes.iter().take_while(fits).filter_map(move |&(_, length)| {
+            self.distinct.binary_search(&Passage { lead, length, hash: text.hash(start, length) }).ok()
+        })
+    }
+}
+
+/// The high bits of a rolling hash are the better mixed.
+fn hole_for(lead: u64, sieve: &[bool]) -> usize {
+    (lead >> 32) as usize & (sieve.len() - 1)
 }
 
 #[cfg(test)]
@@ -215,6 +249,9 @@ mod tests {
             let after = counter.count_in(&words(&new.replace(' ', "\n")));
             for (index, difference) in differences.iter().enumerate() {
                 prop_assert_eq!(difference.gain, after[index] - before[index]);
+                let Passage { length, hash, .. } = difference.passage;
+                let everywhere = words(&new).hashes(length).filter(|other| *other == hash).count();
+                prop_assert_eq!(after[index] as usize, everywhere);
             }
         }
     }
