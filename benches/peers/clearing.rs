@@ -19,14 +19,14 @@ pub fn plan() {
 pub fn clean() {
     let stage = &Stage::named("clean", |stage| {
         workloads::generate(stage, Shape { files: 100, commits: 10, branches: 0 });
-        stage.sh("echo {} > package.json; git add .; git commit -qm package; git branch -f merged
+        stage.sh("echo {} > package.json; git add .; git commit -qm package
             git commit -q --allow-empty -m later; git update-ref refs/remotes/origin/main main");
     });
     let lay_out = || {
         stage.sh("for w in ../w*; do test ! -e $w; done");
         stage.forget();
         for number in 0..WORKTREES {
-            stage.sh(&format!("git worktree add -q -B w{number} ../w{number} merged"));
+            stage.sh(&format!("git worktree add -q -B w{number} ../w{number} main~"));
             workloads::add_packages(
                 stage,
                 &format!("w{number}/node_modules"),
