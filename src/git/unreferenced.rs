@@ -24,17 +24,37 @@ impl Git {
 
     /// Whether somebody has made commits here that no remote has. A pin to a tag, or one fetched by its
     /// hash, is on no remote branch and yet is nobody's work: then the reflogs go back to the clone, and show
-    /// nothing but checkouts since.
+    /// nothing but checkouts and new branches since.
     pub fn holds_own_commits(&self) -> Result<bool> {
         if self.count_unpushed()? == 0 {
             return Ok(false);
         }
-        let call = self
-            .call("log --walk-reflogs --no-show-signature --ignore-missing --format=%gs HEAD refs/stash --");
-        let actions = call.env("GIT_WORK_TREE", ".").stdout()?;
-        let is_fetched = |action: &[u8]| action.starts_with(b"clone:") || action.starts_with(b"checkout:");
-        Ok(!actions.lines().next_back().is_some_and(|first| first.starts_with(b"clone:"))
-            || !actions.lines().all(is_fetched))
+        let of_head = self.reflog_actions(&["HEAD", "refs/stash"])?;
+        if !of_head.lines().next_back().is_some_and(|first| first.starts_with(b"clone:")) {
+            return Ok(true);
+        }
+        // A branch can gain commits without HEAD, through a worktree that is gone by now.
+        let of_branches = self.reflog_actions(&["--branches"])?;
+        let is_fetched = |action: &[u8]| {
+            ["clone:", "checkout:", "branch: Created from", "branch: Reset to"]
+                .iter()
+                .any(|start| action.starts_with_str(start))
+        };
+        Ok(!of_head.lines().chain(of_branches.lines()).all(is_fetched) || self.has_branch_head_never_saw()?)
+    }
+
+    /// What the reflogs of `refs` say was done, a line each, newest first.
+    fn reflog_actions(&self, refs: &[&str]) -> Result<Vec<u8>> {
+        let call = self.call("log --walk-reflogs --no-show-signature --ignore-missing --format=%gs");
+        refs.iter().fold(call, |call, name| call.arg(name)).arg("--").env("GIT_WORK_TREE", ".").stdout()
+    }
+
+    /// Whether a branch holds commits that no remote, no tag and no earlier HEAD does.
+    fn has_branch_head_never_saw(&self) -> Result<bool> {
+        let visited = self.call("log --walk-reflogs --no-show-signature --format=^%H HEAD --");
+        let call = self.call("rev-list --count --stdin --branches --not --remotes --tags --");
+        let call = call.input(visited.env("GIT_WORK_TREE", ".").stdout()?);
+        Ok(call.env("GIT_WORK_TREE", ".").parse(count)? > 0)
     }
 
     /// Whether `later` is here, and descends from `earlier`.

@@ -132,6 +132,15 @@ fn a_submodules_pin_is_not_work_but_its_tags_sequences_and_worktrees_are() {
         ),
         &["unreferenced-commits"],
     );
+    // Commits that were made in a worktree of the submodule are not in the reflog of its HEAD.
+    for work in ["git checkout -q -b aside; commit; git tag mine", "commit; git branch aside"] {
+        let aside = format!("git worktree add -q --detach ../../../aside; (cd ../../../aside; {work})");
+        raises(
+            &format!("{SUBMODULE}; cd lib/sub; {aside}; git worktree remove ../../../aside"),
+            &["unreferenced-commits"],
+        );
+    }
+    raises(&format!("{pinned}; {SUBMODULE}; git -C lib/sub checkout -q -b pin v1; commit"), &[]);
     raises(&format!("{SUBMODULE}; git -C lib/sub bisect start"), &["sequence"]);
     let w = World::new();
     w.sh(&format!("cd tree; {SUBMODULE}; git -C lib/sub worktree add -q ../../../outside"));
