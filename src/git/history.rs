@@ -12,7 +12,7 @@ use crate::model::{Oid, OsText, Timestamp};
 /// Of a longer message, only this much is kept.
 const MAX_MESSAGE: u64 = 64 << 10;
 
-/// One entry of a branch's reflog.
+/// One entry of a reflog.
 pub struct Move {
     pub to: Oid,
     /// In git's words, such as `commit: Add a thing`.
@@ -31,6 +31,17 @@ impl Logged {
     pub fn subject(&self) -> &str {
         self.message.lines().next().unwrap_or_default()
     }
+}
+
+/// Prints the reflogs of the refs that follow it, for `moves` to parse.
+pub(super) const MOVES: &str = "log --walk-reflogs --no-show-signature --encoding=UTF-8 --format=%H%x20%gs";
+
+pub(super) fn moves(output: &[u8]) -> Option<Vec<Move>> {
+    let parse_one = |entry: &[u8]| {
+        let (id, cause) = entry.split_once_str(" ")?;
+        Some(Move { to: Oid::from_hex(id)?, cause: cause.to_str_lossy().into() })
+    };
+    ByteSlice::lines(output).map(parse_one).collect()
 }
 
 impl Git {
@@ -65,14 +76,7 @@ impl Git {
 
     /// Where a local branch has been, newest first. Empty if it keeps no reflog.
     pub fn branch_moves(&self, branch: &OsText) -> Result<Vec<Move>> {
-        let call = self.call("log --walk-reflogs --no-show-signature --encoding=UTF-8 --format=%H%x20%gs");
-        call.arg(branch.with_prefix("refs/heads/")).arg("--").parse(|output| {
-            let parse_one = |entry: &[u8]| {
-                let (id, cause) = entry.split_once_str(" ")?;
-                Some(Move { to: Oid::from_hex(id)?, cause: cause.to_str_lossy().into() })
-            };
-            ByteSlice::lines(output).map(parse_one).collect()
-        })
+        self.call(MOVES).arg(branch.with_prefix("refs/heads/")).arg("--").parse(moves)
     }
 
     pub fn merge_bases(&self, one: Oid, other: Oid) -> Result<Vec<Oid>> {

@@ -1,7 +1,7 @@
 //! What only one worktree, or only one repository inside it, holds.
 
-use bstr::ByteSlice;
-
+use super::history::{MOVES, Move, moves};
+use super::run::Call;
 use super::{Git, count, lines_of};
 use crate::error::Result;
 use crate::model::{Oid, OsText};
@@ -17,9 +17,7 @@ impl Git {
 
     /// How many commits of HEAD and the refs are on no remote-tracking branch.
     pub fn count_unpushed(&self) -> Result<usize> {
-        // A submodule's `core.worktree` may name a checkout that is gone, which git would die of.
-        let call = self.call("rev-list --count --all --not --remotes --");
-        call.env("GIT_WORK_TREE", ".").parse(count)
+        self.call_without_checkout("rev-list --count --all --not --remotes --").parse(count)
     }
 
     /// Whether somebody has made commits here that no remote has. A pin to a tag, or one fetched by its
@@ -29,32 +27,27 @@ impl Git {
         if self.count_unpushed()? == 0 {
             return Ok(false);
         }
-        let of_head = self.reflog_actions(&["HEAD", "refs/stash"])?;
-        if !of_head.lines().next_back().is_some_and(|first| first.starts_with(b"clone:")) {
+        let reflogs = || self.call_without_checkout(MOVES).arg("--ignore-missing");
+        let of_head = reflogs().arg("HEAD").arg("refs/stash").arg("--").parse(moves)?;
+        let is_cloned = of_head.last().is_some_and(|first| first.cause.starts_with("clone:"));
+        if !is_cloned || !of_head.iter().all(makes_no_commit) {
             return Ok(true);
         }
         // A branch can gain commits without HEAD, through a worktree that is gone by now.
-        let of_branches = self.reflog_actions(&["--branches"])?;
-        let is_fetched = |action: &[u8]| {
-            ["clone:", "checkout:", "branch: Created from", "branch: Reset to"]
-                .iter()
-                .any(|start| action.starts_with_str(start))
-        };
-        Ok(!of_head.lines().chain(of_branches.lines()).all(is_fetched) || self.has_branch_head_never_saw()?)
+        let of_branches = reflogs().arg("--branches").arg("--").parse(moves)?;
+        Ok(!of_branches.iter().all(makes_no_commit) || self.count_on_branches_beyond(&of_head)? > 0)
     }
 
-    /// What the reflogs of `refs` say was done, a line each, newest first.
-    fn reflog_actions(&self, refs: &[&str]) -> Result<Vec<u8>> {
-        let call = self.call("log --walk-reflogs --no-show-signature --ignore-missing --format=%gs");
-        refs.iter().fold(call, |call, name| call.arg(name)).arg("--").env("GIT_WORK_TREE", ".").stdout()
+    /// How many commits the branches hold that no remote, no tag and none of `visited` does.
+    fn count_on_branches_beyond(&self, visited: &[Move]) -> Result<usize> {
+        self.call_without_checkout("rev-list --count --stdin --branches --not --remotes --tags --")
+            .input(lines_of(visited.iter().map(|visit| format!("^{}", visit.to))))
+            .parse(count)
     }
 
-    /// Whether a branch holds commits that no remote, no tag and no earlier HEAD does.
-    fn has_branch_head_never_saw(&self) -> Result<bool> {
-        let visited = self.call("log --walk-reflogs --no-show-signature --format=^%H HEAD --");
-        let call = self.call("rev-list --count --stdin --branches --not --remotes --tags --");
-        let call = call.input(visited.env("GIT_WORK_TREE", ".").stdout()?);
-        Ok(call.env("GIT_WORK_TREE", ".").parse(count)? > 0)
+    /// A submodule's `core.worktree` may name a checkout that is gone, which git would die of.
+    fn call_without_checkout(&self, words: &'static str) -> Call<'_> {
+        self.call(words).env("GIT_WORK_TREE", ".")
     }
 
     /// Whether `later` is here, and descends from `earlier`.
@@ -70,4 +63,10 @@ impl Git {
             .env("GIT_LITERAL_PATHSPECS", "1");
         Ok(!call.arg(format!("--find-object={commit}")).arg("HEAD").arg("--").arg(path).stdout()?.is_empty())
     }
+}
+
+fn makes_no_commit(entry: &Move) -> bool {
+    ["clone:", "checkout:", "branch: Created from", "branch: Reset to"]
+        .iter()
+        .any(|start| entry.cause.starts_with(start))
 }
