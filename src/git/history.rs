@@ -54,7 +54,7 @@ impl Git {
     }
 
     /// The commits that exactly one of the two holds.
-    pub fn held_by_one_side(&self, head: Oid, base: Oid) -> Result<Vec<Oid>> {
+    pub fn symmetric_difference(&self, head: Oid, base: Oid) -> Result<Vec<Oid>> {
         self.call("rev-list").arg(format!("{head}...{base}")).arg("--").parse(oids)
     }
 

@@ -206,7 +206,12 @@ impl LandingFinder {
     }
 
     /// If what was found against `old_base` holds for `base` too, the commits that `base` has gained.
-    pub fn still_holds(&self, found: &Landings, old_base: Oid, base: Oid) -> Result<Option<Vec<Oid>>> {
+    pub fn commits_gained_without_effect(
+        &self,
+        found: &Landings,
+        old_base: Oid,
+        base: Oid,
+    ) -> Result<Option<Vec<Oid>>> {
         let mainline = self.bases.mainline(&self.git, base, &[old_base])?;
         let Some(old) = mainline.fork(old_base).filter(|fork| fork.first_parent) else { return Ok(None) };
         if mainline.claims_from(old.start).next().is_some() {

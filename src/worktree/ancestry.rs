@@ -19,11 +19,11 @@ impl Repository {
         if one == other {
             return Ok(vec![one]);
         }
-        self.kept("merge-bases/1", &(one, other), || self.git.merge_bases(one, other))
+        self.cached("merge-bases/1", &(one, other), || self.git.merge_bases(one, other))
     }
 
     pub fn commit_dates(&self, commits: &[Oid]) -> Result<HashMap<Oid, Timestamp>> {
-        self.kept_each("commit-date/1", (), commits, |commits| self.git.commit_dates(commits))
+        self.cached_each("commit-date/1", (), commits, |commits| self.git.commit_dates(commits))
     }
 
     /// For each tip, how many commits it holds that neither its base nor a remote-tracking branch does.
@@ -42,8 +42,9 @@ impl Repository {
         }
         for (base, tips) in tips_by_base {
             let others: Vec<Oid> = remotes.iter().copied().chain([base]).collect();
-            let counted = self
-                .kept_each("unpushed/1", (digest, base), &tips, |tips| self.git.count_each(tips, &others))?;
+            let counted = self.cached_each("unpushed/1", (digest, base), &tips, |tips| {
+                self.git.count_each(tips, &others)
+            })?;
             counts.extend(counted.into_iter().map(|(tip, count)| ((tip, base), count)));
         }
         Ok(counts)
@@ -65,22 +66,22 @@ impl Repository {
         let (tips, others): (Vec<Oid>, Vec<Oid>) =
             names_for.keys().partition(|target| alone.contains_key(target));
         // Git reads the commit of every ref for this, which with many tags is most of a call.
-        let sole = self.kept("sole-tips/1", &(&tips, &others), || self.git.sole_tips(&tips, &others))?;
+        let sole = self.cached("sole-tips/1", &(&tips, &others), || self.git.sole_tips(&tips, &others))?;
         Ok(sole.iter().filter_map(|tip| alone.get(tip).cloned()).collect())
     }
 
     /// In a shallow clone, hashes do not fix the history.
-    fn may_keep(&self) -> Result<bool> {
+    fn may_cache(&self) -> Result<bool> {
         Ok(!files::exists(&self.shallow_file())?)
     }
 
-    pub(super) fn kept<V: Serialize + DeserializeOwned>(
+    pub(super) fn cached<V: Serialize + DeserializeOwned>(
         &self,
         kind: &str,
         key: &impl Serialize,
         ask: impl FnOnce() -> Result<V>,
     ) -> Result<V> {
-        if !self.may_keep()? {
+        if !self.may_cache()? {
             return ask();
         }
         match self.cache.get(kind, key) {
@@ -90,7 +91,7 @@ impl Repository {
     }
 
     /// An answer for each commit. Those that the cache lacks are asked for together.
-    fn kept_each<V: Serialize + DeserializeOwned>(
+    fn cached_each<V: Serialize + DeserializeOwned>(
         &self,
         kind: &str,
         given: impl Serialize + Copy,
@@ -100,7 +101,7 @@ impl Repository {
         if commits.is_empty() {
             return Ok(HashMap::new());
         }
-        if !self.may_keep()? {
+        if !self.may_cache()? {
             return ask(commits);
         }
         let keys: Vec<_> = commits.iter().map(|commit| (given, *commit)).collect();

@@ -100,7 +100,7 @@ pub fn compare(
     }
     // A shallow clone's history changes as it is deepened, so its answers are neither kept nor reused.
     if let Some(boundary) = shallow_boundary(repository)? {
-        if repository.git.held_by_one_side(head, base)?.iter().any(|commit| boundary.contains(commit)) {
+        if repository.git.symmetric_difference(head, base)?.iter().any(|commit| boundary.contains(commit)) {
             let remedy = "run `git fetch --unshallow`, or in GitHub Actions check out with `fetch-depth: 0`";
             return Ok(Err(format!(
                 "this shallow clone lacks the history between HEAD and the base; {remedy}"
@@ -141,7 +141,9 @@ fn carry_forward(
     let Some(old_base) = context.cache.get::<Oid>(LAST_BASE, &head) else { return Ok(None) };
     let Some(old) = context.cache.get::<Comparison>(COMPARISON, &(head, old_base)) else { return Ok(None) };
     let Ok(verdict) = &old.verdict else { return Ok(None) };
-    let Some(gained) = repository.landings.still_holds(verdict, old_base, base)? else { return Ok(None) };
+    let Some(gained) = repository.landings.commits_gained_without_effect(verdict, old_base, base)? else {
+        return Ok(None);
+    };
     let own: HashSet<&Oid> = old.ids.iter().collect();
     let took_ours = gained.iter().any(|commit| own.contains(commit));
     Ok((!took_ours).then(|| Comparison { behind: old.behind + gained.len() as i32, ..old }))

@@ -11,9 +11,9 @@ use super::arguments::{Against, current_repository};
 use super::draw::{BOLD, Page, Progress, format, plain, styled};
 use super::example;
 use super::output::{self, Exit};
+use crate::conflicts::{self, ForecastWorktree};
 use crate::context::Context;
 use crate::error::{Code, Result};
-use crate::forecast::{self, ForecastWorktree};
 use crate::model::OsText;
 use crate::ops::Operation;
 use crate::ops::worktree::ForecastConflicts;
@@ -90,7 +90,7 @@ fn who_changes(context: &Context, file: &Path, session: Option<&str>, json: bool
     if worktree::worktree_around(&file).is_none() {
         return Err(Code::NotFound.with(format!("{} is not in a worktree", file.display())));
     }
-    let neighbours = forecast::neighbours(context, session, &file)?;
+    let neighbours = conflicts::edits_to(context, session, &file)?;
     if json {
         return output::json(&serde_json::json!({ "neighbours": neighbours })).map(|()| Exit::Success);
     }

@@ -6,7 +6,7 @@ use std::path::Path;
 use unicode_width::UnicodeWidthStr;
 
 use crate::cli::draw::{BAD, BOLD, Column, DIM, GOOD, Page, Table, Text, WARN, plain, styled};
-use crate::forecast::{Forecast, ForecastWorktree};
+use crate::conflicts::{Forecast, ForecastWorktree};
 use crate::model::OsText;
 use crate::model::text::counted;
 

@@ -7,9 +7,9 @@ use crate::cli::arguments::OneWorktree;
 use crate::cli::draw::{BAD, GOOD, Page, WARN, format, plain, styled};
 use crate::cli::example;
 use crate::cli::output::{self, Exit};
+use crate::conflicts::{self, Question};
 use crate::context::Context;
 use crate::error::Result;
-use crate::forecast::{self, Question};
 use crate::model::{Detail, Entry, OsText, Risk, Worktree};
 use crate::ops::Operation;
 use crate::ops::worktree::{GetWorktree, WorktreeAnswer};
@@ -116,5 +116,5 @@ fn conflicts(context: &Context, dir: &Path, detail: &Detail) -> Result<Option<Re
     let opened =
         OpenedWorktree::open(context, &LocatedWorktree::read(dir)?)?.filter(|_| detail.standing.is_some());
     let question = Question { base: Some(&detail.base_ref), fetch: false, details: [(dir, detail)].into() };
-    opened.map(|opened| forecast::conflicts_with_base(context, &opened, &question)).transpose()
+    opened.map(|opened| conflicts::conflicts_with_base(context, &opened, &question)).transpose()
 }

@@ -10,9 +10,9 @@ use crate::cli::arguments::{Against, current_repository};
 use crate::cli::draw::{Page, Progress, WARN, format, plain, styled};
 use crate::cli::example;
 use crate::cli::output::{self, Exit};
+use crate::conflicts;
 use crate::context::Context;
 use crate::error::Result;
-use crate::forecast;
 use crate::model::OsText;
 use crate::ops::Operation;
 use crate::ops::worktree::{ListWorktrees, ListingRow};
@@ -72,7 +72,7 @@ impl List {
         let base = self.against.base.as_ref();
         let outlook = (!self.json).then(|| Outlook::beside(context, repo.as_ref(), &listing.worktrees, base));
         if let Some(path) = &self.touching {
-            forecast::keep_touching(
+            conflicts::keep_touching(
                 context,
                 &mut listing.worktrees,
                 repo.as_ref().map(OsText::path),

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use crate::cli::conflicts::{listed, name};
 use crate::cli::draw::{BAD, Text, WARN, plain, styled};
+use crate::conflicts::{self, Forecast, Question};
 use crate::context::Context;
 use crate::error::Result;
-use crate::forecast::{self, Forecast, Question};
 use crate::model::text::counted;
 use crate::model::{Detail, ListingRow, OsText};
 
@@ -25,7 +25,7 @@ impl Outlook {
     ) -> Outlook {
         let details = rows.iter().filter_map(|row| Some((row.worktree.dir.path(), row.detail.as_ref()?)));
         let forecast = match details.clone().any(|(_, detail)| has_work(detail)) {
-            true => forecast::of_repository(
+            true => conflicts::of_repository(
                 &context.renewed(),
                 repo.map(OsText::path),
                 &Question::after(base, details),
@@ -82,7 +82,7 @@ pub fn of_one(
         return None;
     }
     let question = Question::after(base, [(dir.path(), detail)]);
-    let forecast = match forecast::of_repository(&context.renewed(), Some(dir.path()), &question) {
+    let forecast = match conflicts::of_repository(&context.renewed(), Some(dir.path()), &question) {
         Ok(forecast) => forecast,
         Err(error) => return Some((format!("unknown: {}", error.message), Vec::new())),
     };

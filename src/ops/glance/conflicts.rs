@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 use super::stamp::Stamp;
+use crate::conflicts::{self, Question};
 use crate::context::Context;
 use crate::error::{Result, contain};
-use crate::forecast::{self, Question};
 use crate::git::WorktreeRecord;
 use crate::model::{Oid, OsText, Timestamp, Uncommitted};
 use crate::worktree::{LocatedWorktree, OpenedWorktree, detail, discover, row};
@@ -33,7 +33,7 @@ pub struct Footing {
 
 /// Another worktree that this one conflicts with.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Rival {
+pub struct ConflictingWorktree {
     pub dir: OsText,
     /// Empty when HEAD is detached.
     pub branch: OsText,
@@ -42,14 +42,14 @@ pub struct Rival {
 
 #[derive(Serialize, Deserialize)]
 struct Recorded {
-    rival: Rival,
+    rival: ConflictingWorktree,
     own: Footing,
     rivals_head: Oid,
     /// Of the conflicting files, in both worktrees. `None` if one was written during the forecast.
     stamp: Option<u128>,
 }
 
-fn stamp_of_both(dir: &Path, rival: &Rival) -> Stamp {
+fn stamp_of_both(dir: &Path, rival: &ConflictingWorktree) -> Stamp {
     Stamp::of(rival.paths.iter().flat_map(|path| [dir.join(path), rival.dir.path().join(path)]))
 }
 
@@ -71,7 +71,7 @@ pub fn with_base(
     if let Some((_, paths)) = known.filter(|(state, _)| *state == before) {
         return Ok(Some(paths));
     }
-    let paths = forecast::conflicts_with_base(context, opened, &Question::default())?.ok();
+    let paths = conflicts::conflicts_with_base(context, opened, &Question::default())?.ok();
     if let Some(paths) = paths.as_ref().filter(|_| state() == before) {
         context.cache.put(WITH_BASE, &key, &(before, paths));
     }
@@ -79,7 +79,11 @@ pub fn with_base(
 }
 
 /// The recorded rivals that still hold, and whether a new forecast is due.
-pub fn on_record(context: &Context, opened: &OpenedWorktree, footing: Footing) -> Result<(Vec<Rival>, bool)> {
+pub fn on_record(
+    context: &Context,
+    opened: &OpenedWorktree,
+    footing: Footing,
+) -> Result<(Vec<ConflictingWorktree>, bool)> {
     let repository = &opened.repository;
     if !repository.common_dir.join("worktrees").exists() {
         return Ok((Vec::new(), false));
@@ -125,14 +129,18 @@ fn record_rivals(context: &Context, dir: &Path) -> Result<()> {
             footings.insert(OsText::new(&opened.dir), Footing { head, base: base.commit });
         }
     }
-    let forecast = forecast::of_repository(context, Some(dir), &Question::default())?;
+    let forecast = conflicts::of_repository(context, Some(dir), &Question::default())?;
     for (dir, own) in &footings {
         let mut recorded = Vec::new();
         for (other, paths) in forecast.rivals(dir) {
             let Some((theirs, worktree)) = footings.get(other).zip(forecast.worktree(other)) else {
                 continue;
             };
-            let rival = Rival { dir: other.clone(), branch: worktree.branch.clone(), paths: paths.to_vec() };
+            let rival = ConflictingWorktree {
+                dir: other.clone(),
+                branch: worktree.branch.clone(),
+                paths: paths.to_vec(),
+            };
             let Stamp { digest, changed_at } = stamp_of_both(dir.path(), &rival);
             let stamp = (changed_at < started_at).then_some(digest);
             recorded.push(Recorded { rival, own: *own, rivals_head: theirs.head, stamp });

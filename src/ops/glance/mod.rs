@@ -13,8 +13,8 @@ use serde::Serialize;
 use serde_with::skip_serializing_none;
 use xxhash_rust::xxh3::xxh3_64;
 
+pub use self::conflicts::ConflictingWorktree;
 use self::conflicts::Footing;
-pub use self::conflicts::Rival;
 use self::position::{Arrived, Position};
 use crate::context::Context;
 use crate::error::{Result, contain};
@@ -45,7 +45,7 @@ pub struct Glance {
     pub landed: Option<Arrived>,
     pub base_conflicts: Option<Vec<OsText>>,
     /// The conflicts with other worktrees that are on record and still hold. There may be more.
-    pub known_conflicts: Vec<Rival>,
+    pub known_conflicts: Vec<ConflictingWorktree>,
     /// The live sessions here, but for the one that is asking.
     pub other_sessions: Option<Vec<WorktreeSession>>,
     /// Whether the record behind `known_conflicts` is due for `catch_up`.

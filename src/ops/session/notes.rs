@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+use crate::conflicts;
 use crate::context::Context;
 use crate::error::Result;
-use crate::forecast;
 use crate::model::text::printable;
 use crate::model::{AgentState, SessionId};
 use crate::os::liveness;
@@ -35,7 +35,7 @@ pub fn before_an_edit(
 ) -> Result<Option<String>> {
     let mut sentences = Vec::new();
     for file in files {
-        let neighbours = forecast::neighbours(context, own.map(SessionId::as_str), file)?;
+        let neighbours = conflicts::edits_to(context, own.map(SessionId::as_str), file)?;
         sentences.extend(neighbours.iter().take(MOST_NAMED).map(printable));
         let more = neighbours.len().saturating_sub(MOST_NAMED);
         sentences.extend((more > 0).then(|| format!("So do {more} more.")));

@@ -2,9 +2,9 @@ use clap::{Args, ValueHint};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::conflicts::{self, Forecast, Question};
 use crate::context::Context;
 use crate::error::Result;
-use crate::forecast::{self, Forecast, Question};
 use crate::model::OsText;
 use crate::ops::{Effect, Operation, Service};
 
@@ -37,6 +37,6 @@ impl Operation for ForecastConflicts {
     fn run(self, context: &Context) -> Result<Forecast> {
         let repo = self.repo.as_ref().filter(|repo| !repo.is_empty());
         let question = Question { base: self.base.as_ref(), fetch: self.fetch, ..Question::default() };
-        forecast::of_repository(context, repo.map(OsText::path), &question)
+        conflicts::of_repository(context, repo.map(OsText::path), &question)
     }
 }

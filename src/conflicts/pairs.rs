@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::rehearsal::{Attributes, Rehearsal};
 use super::snapshot::Snapshot;
+use super::trial_merge::{Attributes, TrialMerges};
 use crate::error::{Result, contain};
 use crate::git::tree_merge::{Conflict, Draft};
 use crate::model::Oid;
@@ -26,16 +26,16 @@ type Outcome = Result<Vec<Conflict>>;
 
 /// `recalled` has a snapshot for each work that the successions name.
 pub fn conflicts(
-    rehearsal: &Rehearsal,
+    trials: &TrialMerges,
     recalled: &BTreeMap<usize, &Snapshot>,
     successions: &[Succession],
 ) -> Result<Vec<Outcome>> {
     let key = |it: &Succession, first: &Snapshot, second: &Snapshot| {
-        (rehearsal.identity(it.first, first), rehearsal.identity(it.second, second), it.rewritten)
+        (trials.identity(it.first, first), trials.identity(it.second, second), it.rewritten)
     };
     let keys: Vec<_> =
         successions.iter().map(|it| key(it, recalled[&it.first], recalled[&it.second])).collect();
-    let kept: Vec<Option<Vec<Conflict>>> = rehearsal.context.cache.get_all(PAIR, &keys);
+    let kept: Vec<Option<Vec<Conflict>>> = trials.context.cache.get_all(PAIR, &keys);
     let missing: Vec<usize> = (0..kept.len()).filter(|number| kept[*number].is_none()).collect();
     let mut outcomes: Vec<Outcome> = kept.into_iter().map(|kept| Ok(kept.unwrap_or_default())).collect();
 
@@ -43,19 +43,17 @@ pub fn conflicts(
         Vec::from_iter(missing.iter().map(|number| side(&successions[*number])).collect::<BTreeSet<_>>())
     };
     let (firsts, seconds) = (each(|it| it.first), each(|it| it.second));
-    rehearsal.land(&firsts)?;
-    parallel::map(&seconds, |work| drop(rehearsal.snapshot(*work)));
+    trials.land(&firsts)?;
+    parallel::map(&seconds, |work| drop(trials.snapshot(*work)));
     let mut attributes: HashMap<usize, Attributes> = HashMap::new();
-    for (work, landing) in firsts.iter().filter_map(|work| Some((*work, rehearsal.landing(*work).ok()?))) {
-        attributes.insert(work, rehearsal.attributes_after(&landing.changes)?);
+    for (work, landing) in firsts.iter().filter_map(|work| Some((*work, trials.landing(*work).ok()?))) {
+        attributes.insert(work, trials.attributes_after(&landing.changes)?);
     }
 
     let mut batches: BTreeMap<&Attributes, Vec<_>> = BTreeMap::new();
     for number in missing {
         let it = &successions[number];
-        match contain(
-            rehearsal.landing(it.first).and_then(|first| Ok((first, rehearsal.snapshot(it.second)?))),
-        )? {
+        match contain(trials.landing(it.first).and_then(|first| Ok((first, trials.snapshot(it.second)?))))? {
             Ok((first, second)) => {
                 batches.entry(&attributes[&it.first]).or_default().push((number, first, second))
             }
@@ -65,12 +63,12 @@ pub fn conflicts(
     let rounds =
         batches.iter().flat_map(|(attributes, all)| all.chunks(ROUND).map(move |it| (*attributes, it)));
     for (attributes, batch) in rounds {
-        let (bench, _) = rehearsal.bench()?;
+        let (bench, _) = trials.bench()?;
         let mut drafts = Vec::new();
         for (number, first, _) in batch {
             let it = &successions[*number];
-            let mut parents = vec![rehearsal.base, first.snapshot.commit];
-            parents.extend(rehearsal.works[it.second].lineage.landed_tips.iter().chain(&it.rewritten));
+            let mut parents = vec![trials.base, first.snapshot.commit];
+            parents.extend(trials.works[it.second].lineage.landed_tips.iter().chain(&it.rewritten));
             drafts.push(Draft { parents, tree: Some(first.merged.tree), edits: Vec::new() });
         }
         let theirs = batch.iter().map(|(_, _, second)| second.commit);
@@ -78,7 +76,7 @@ pub fn conflicts(
         for ((number, first, second), merged) in batch.iter().zip(bench.merge(attributes, &sides)?) {
             outcomes[*number] = merged.map(|merged| merged.conflicts);
             if let Ok(conflicts) = &outcomes[*number] {
-                rehearsal.context.cache.put(
+                trials.context.cache.put(
                     PAIR,
                     &key(&successions[*number], &first.snapshot, second),
                     conflicts,

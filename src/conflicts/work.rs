@@ -28,7 +28,7 @@ pub struct Measured<'a> {
     pub head: Oid,
     pub base: Base,
     pub landed: Landed,
-    pub holds_base: bool,
+    pub contains_base: bool,
 }
 
 pub struct Work<'a> {
@@ -109,7 +109,7 @@ impl<'a> Measured<'a> {
             head: opened.head.commit.ok_or_else(|| unknown("HEAD names no commit"))?,
             base,
             landed: comparison.landed().map_err(unknown)?,
-            holds_base: comparison.behind == 0,
+            contains_base: comparison.behind == 0,
         })
     }
 

@@ -12,7 +12,7 @@ use crate::model::OsText;
 pub type Files = BTreeMap<OsText, Blob>;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Reach {
+pub struct AffectedPaths {
     /// Files, and the folders that it empties: git may take that for a rename, and move others' files along.
     paths: BTreeSet<OsText>,
     adds_files: bool,
@@ -21,10 +21,15 @@ pub struct Reach {
     adrift: bool,
 }
 
-impl Reach {
+impl AffectedPaths {
     /// `own` is what the work changes since its fork, and `landing` what merging it changes on the base.
     /// They differ where the base has renamed a file, or made the same change.
-    pub fn new(own: &[FileChange], landing: &[FileChange], conflicts: &[Conflict], base: &Files) -> Reach {
+    pub fn new(
+        own: &[FileChange],
+        landing: &[FileChange],
+        conflicts: &[Conflict],
+        base: &Files,
+    ) -> AffectedPaths {
         let changes = || own.iter().chain(landing);
         let deleted: BTreeSet<&OsText> =
             changes().filter(|file| file.new.is_none()).map(|file| &file.path).collect();
@@ -41,7 +46,7 @@ impl Reach {
         let own_paths: BTreeSet<&OsText> = own.iter().map(|file| &file.path).collect();
         let lost = own.iter().filter(|file| file.old.is_some() && !base.contains_key(&file.path));
         let followed = landing.iter().filter(|file| file.old.is_some() && !own_paths.contains(&file.path));
-        Reach {
+        AffectedPaths {
             paths: (changes().map(|file| file.path.clone()))
                 .chain(conflicts.iter().map(|conflict| conflict.path.clone()))
                 .chain(emptied)
@@ -70,21 +75,21 @@ fn folders_above(path: &OsText) -> impl Iterator<Item = &[u8]> {
 }
 
 /// The pairs that could conflict, each with the lower number first. The cost goes by the overlaps.
-pub fn overlapping(reaches: &[(usize, &Reach)]) -> BTreeSet<(usize, usize)> {
+pub fn overlapping(all_affected: &[(usize, &AffectedPaths)]) -> BTreeSet<(usize, usize)> {
     let mut by_path: HashMap<&[u8], Vec<usize>> = HashMap::new();
-    for (number, reach) in reaches {
-        reach.paths.iter().for_each(|path| by_path.entry(path.bytes()).or_default().push(*number));
+    for (number, affected) in all_affected {
+        affected.paths.iter().for_each(|path| by_path.entry(path.bytes()).or_default().push(*number));
     }
     let adding: Vec<usize> =
-        reaches.iter().filter(|(_, reach)| reach.adds_files).map(|(number, _)| *number).collect();
+        all_affected.iter().filter(|(_, affected)| affected.adds_files).map(|(number, _)| *number).collect();
     let mut pairs = BTreeSet::new();
-    for (number, reach) in reaches {
+    for (number, affected) in all_affected {
         let places: BTreeSet<&[u8]> =
-            reach.paths.iter().flat_map(|path| folders_above(path).chain([path.bytes()])).collect();
+            affected.paths.iter().flat_map(|path| folders_above(path).chain([path.bytes()])).collect();
         // Many paths have the same company, as in a stack.
         let mut met: BTreeSet<&Vec<usize>> =
             places.into_iter().filter_map(|place| by_path.get(place)).collect();
-        met.extend(reach.adrift.then_some(&adding));
+        met.extend(affected.adrift.then_some(&adding));
         let others = met.into_iter().flatten().filter(|other| *other != number);
         pairs.extend(others.map(|other| (*number.min(other), *number.max(other))));
     }

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::reach::{Files, Reach};
+use super::affected_paths::{AffectedPaths, Files};
 use super::snapshot::{self, Snapshot};
 use super::work::Work;
 use crate::context::Context;
@@ -20,7 +20,7 @@ const SNAPSHOT: &str = "forecast-snapshot/1";
 const WITH_BASE: &str = "forecast-base/1";
 
 /// Works are known by their index in `works`, which is not empty.
-pub struct Rehearsal<'a> {
+pub struct TrialMerges<'a> {
     pub context: &'a Context,
     pub works: &'a [Work<'a>],
     pub base: Oid,
@@ -36,7 +36,7 @@ pub struct Rehearsal<'a> {
 pub struct Prospect {
     pub snapshot: Snapshot,
     pub conflicts: Vec<Conflict>,
-    pub reach: Reach,
+    pub affected: AffectedPaths,
 }
 
 /// That merge itself, on the workbench.
@@ -53,11 +53,11 @@ pub type Identity<'a> = (u128, Oid, Oid, &'a [Oid]);
 /// The `.gitattributes` files of a tree.
 pub type Attributes = BTreeMap<OsText, Oid>;
 
-impl<'a> Rehearsal<'a> {
-    pub fn new(context: &'a Context, works: &'a [Work<'a>]) -> Result<Rehearsal<'a>> {
+impl<'a> TrialMerges<'a> {
+    pub fn new(context: &'a Context, works: &'a [Work<'a>]) -> Result<TrialMerges<'a>> {
         let repository = &works[0].opened.repository;
         let rules = repository.git.merge_rules(&repository.common_dir)?;
-        Ok(Rehearsal {
+        Ok(TrialMerges {
             context,
             works,
             base: works[0].base.commit,
@@ -79,7 +79,7 @@ impl<'a> Rehearsal<'a> {
         let recalled = parallel::map(&numbers, |work| {
             let snapshot = self.recalled_snapshot(*work)?;
             let kept = self.context.cache.get(WITH_BASE, &self.identity(*work, &snapshot));
-            Ok(kept.map(|(conflicts, reach)| Prospect { snapshot, conflicts, reach }))
+            Ok(kept.map(|(conflicts, affected)| Prospect { snapshot, conflicts, affected }))
         });
         let missing: Vec<usize> =
             numbers.iter().copied().filter(|work| matches!(recalled[*work], Ok(None))).collect();
@@ -109,14 +109,18 @@ impl<'a> Rehearsal<'a> {
         let mut prospects = BTreeMap::new();
         for (work, Landing { snapshot, merged, changes }) in landed {
             let own: Vec<FileChange> = own_changes.by_ref().take(forks(work).len()).flatten().collect();
-            let mut reach = Reach::new(&own, changes, &merged.conflicts, base_files);
-            if reach.is_adrift() {
-                reach.widen(&bench.changes(&since_fork(work, self.base).collect::<Vec<_>>())?.concat());
+            let mut affected = AffectedPaths::new(&own, changes, &merged.conflicts, base_files);
+            if affected.is_adrift() {
+                affected.widen(&bench.changes(&since_fork(work, self.base).collect::<Vec<_>>())?.concat());
             }
-            self.context.cache.put(WITH_BASE, &self.identity(work, snapshot), &(&merged.conflicts, &reach));
+            self.context.cache.put(
+                WITH_BASE,
+                &self.identity(work, snapshot),
+                &(&merged.conflicts, &affected),
+            );
             prospects.insert(
                 work,
-                Prospect { snapshot: snapshot.clone(), conflicts: merged.conflicts.clone(), reach },
+                Prospect { snapshot: snapshot.clone(), conflicts: merged.conflicts.clone(), affected },
             );
         }
         Ok(prospects)

@@ -29,7 +29,7 @@ const RANGES_SHOWN: usize = 12;
 
 /// Another worktree whose work changes the same file.
 #[derive(Debug, Serialize, JsonSchema)]
-pub struct Neighbour {
+pub struct FileEdit {
     pub dir: OsText,
     /// Empty when HEAD is detached.
     pub branch: OsText,
@@ -40,7 +40,7 @@ pub struct Neighbour {
     pub lines: Vec<LineRange>,
 }
 
-impl Display for Neighbour {
+impl Display for FileEdit {
     /// One sentence, for a person or a model. It is not yet `printable`.
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let range = |LineRange { first, last }: &LineRange| {
@@ -70,7 +70,7 @@ struct Suspect {
 
 /// The other worktrees whose unlanded or uncommitted work changes `file`, an absolute path that need not
 /// exist. With a `session`, each is returned only once for that file. One that cannot be judged is left out.
-pub fn neighbours(context: &Context, session: Option<&str>, file: &Path) -> Result<Vec<Neighbour>> {
+pub fn edits_to(context: &Context, session: Option<&str>, file: &Path) -> Result<Vec<FileEdit>> {
     let file = files::resolve(file);
     let Some(dir) = file.parent().and_then(worktree_around) else { return Ok(Vec::new()) };
     let located = LocatedWorktree::read(dir)?;
@@ -103,11 +103,11 @@ pub fn neighbours(context: &Context, session: Option<&str>, file: &Path) -> Resu
 
     let mut versions = Versions::new(context, &own.repository.git, &path);
     let suspects = suspects(context, &own, differing, &mut versions)?;
-    let neighbours = confirm(&own, &suspects, &versions, &path)?;
-    for neighbour in neighbours.iter().filter(|_| session.is_some()) {
-        context.cache.put(TOLD, &told(neighbour.dir.path()), &());
+    let file_edits = confirm(&own, &suspects, &versions, &path)?;
+    for file_edit in file_edits.iter().filter(|_| session.is_some()) {
+        context.cache.put(TOLD, &told(file_edit.dir.path()), &());
     }
-    Ok(neighbours)
+    Ok(file_edits)
 }
 
 /// Those whose copy is not known to be the one that they started from.
@@ -171,7 +171,7 @@ fn confirm(
     suspects: &[Suspect],
     versions: &Versions,
     path: &OsText,
-) -> Result<Vec<Neighbour>> {
+) -> Result<Vec<FileEdit>> {
     let ignored = LazyLock::new(|| own.git.ignores(path));
     let converted = LazyLock::new(|| own.git.converts(path));
     let is_work = |suspect: &Suspect| -> Result<bool> {
@@ -196,9 +196,9 @@ fn confirm(
     let comparable = !confirmed.is_empty() && !converted.clone()?;
     let edits: Vec<_> =
         confirmed.iter().map(|it| (it.start, it.copy.text().filter(|_| comparable))).collect();
-    let neighbour = |(suspect, lines): (&&Suspect, Vec<LineRange>)| {
+    let file_edit = |(suspect, lines): (&&Suspect, Vec<LineRange>)| {
         let is_sparse = suspect.opened.registration.git_dir.join("info/sparse-checkout").exists();
-        Neighbour {
+        FileEdit {
             dir: OsText::new(&suspect.opened.dir),
             branch: suspect.opened.head.branch.clone().unwrap_or_default(),
             path: path.clone(),
@@ -206,5 +206,5 @@ fn confirm(
             lines,
         }
     };
-    Ok(confirmed.iter().zip(versions.changed_lines(&edits)?).map(neighbour).collect())
+    Ok(confirmed.iter().zip(versions.changed_lines(&edits)?).map(file_edit).collect())
 }

@@ -5,10 +5,12 @@ use std::path::Path;
 
 use super::lineage::Lineage;
 use super::pairs::{self, Succession};
-use super::rehearsal::{Prospect, Rehearsal};
 use super::stacks::Stacks;
+use super::trial_merge::{Prospect, TrialMerges};
 use super::work::{Measured, Question, Work, unknown};
-use super::{BaseConflict, Forecast, ForecastWorktree, PairConflict, Unjudged, order, reach, submodules};
+use super::{
+    BaseConflict, Forecast, ForecastWorktree, PairConflict, Unjudged, affected_paths, order, submodules,
+};
 use crate::context::Context;
 use crate::error::{Error, Result, contain};
 use crate::model::{Oid, OsText, Uncommitted};
@@ -93,13 +95,13 @@ impl Findings {
         if works.is_empty() {
             return Ok(());
         }
-        let rehearsal = Rehearsal::new(context, &works)?;
-        let (prospects, stacks) = parallel::both(|| rehearsal.prospects(), || Stacks::find(&works));
+        let trials = TrialMerges::new(context, &works)?;
+        let (prospects, stacks) = parallel::both(|| trials.prospects(), || Stacks::find(&works));
         let prospects = self.against_the_base(&works, prospects?)?;
         for (lower, upper) in &stacks.layers {
             self.stacked_on.entry(works[*upper].dir()).or_default().insert(works[*lower].dir());
         }
-        self.against_each_other(&rehearsal, &prospects, &stacks)
+        self.against_each_other(&trials, &prospects, &stacks)
     }
 
     /// Returns the prospects that are known.
@@ -113,7 +115,7 @@ impl Findings {
             match prospect {
                 Err(error) => self.give_up(work.dir(), error),
                 // Such as an edit that was staged and then undone, or one inside a submodule.
-                Ok(prospect) if prospect.reach.is_empty() && work.lineage.commits.is_empty() => {
+                Ok(prospect) if prospect.affected.is_empty() && work.lineage.commits.is_empty() => {
                     self.base_refs.remove(&work.dir());
                 }
                 Ok(prospect) => {
@@ -131,12 +133,13 @@ impl Findings {
 
     fn against_each_other(
         &mut self,
-        rehearsal: &Rehearsal,
+        trials: &TrialMerges,
         prospects: &BTreeMap<usize, Prospect>,
         stacks: &Stacks,
     ) -> Result<()> {
-        let reaches: Vec<_> = prospects.iter().map(|(work, prospect)| (*work, &prospect.reach)).collect();
-        let mut suspects = reach::overlapping(&reaches);
+        let all_affected: Vec<_> =
+            prospects.iter().map(|(work, prospect)| (*work, &prospect.affected)).collect();
+        let mut suspects = affected_paths::overlapping(&all_affected);
         // These part at a commit of their own, and since then may each have changed a file and its sum not show it.
         let both_known =
             |(one, other): &&(usize, usize)| prospects.contains_key(one) && prospects.contains_key(other);
@@ -146,10 +149,10 @@ impl Findings {
         let snapshots = prospects.iter().map(|(work, prospect)| (*work, &prospect.snapshot)).collect();
 
         for (succession, outcome) in
-            successions.iter().zip(pairs::conflicts(rehearsal, &snapshots, &successions)?)
+            successions.iter().zip(pairs::conflicts(trials, &snapshots, &successions)?)
         {
             let numbers = [succession.first, succession.second];
-            let sides = numbers.map(|number| &rehearsal.works[number]);
+            let sides = numbers.map(|number| &trials.works[number]);
             let mut paths = match outcome {
                 Ok(conflicts) => submodules::unsettled(&conflicts, &sides)?,
                 Err(error) => {

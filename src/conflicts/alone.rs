@@ -1,7 +1,7 @@
 //! One worktree against its base, for which no other is looked at.
 
-use super::rehearsal::Rehearsal;
 use super::submodules;
+use super::trial_merge::TrialMerges;
 use super::work::Question;
 use crate::context::Context;
 use crate::error::{Result, contain};
@@ -17,12 +17,12 @@ pub fn conflicts_with_base(
     let judge = || {
         let (measured, uncommitted) = match question.survey(context, opened, &context.store.agents()?)? {
             // Merging it would be a fast-forward.
-            Some((measured, _)) if measured.holds_base => return Ok(Vec::new()),
+            Some((measured, _)) if measured.contains_base => return Ok(Vec::new()),
             Some(surveyed) => surveyed,
             None => return Ok(Vec::new()),
         };
         let works = [measured.into_work_alone(context, uncommitted)?];
-        let prospect = Rehearsal::new(context, &works)?.prospects()?.remove(0)?;
+        let prospect = TrialMerges::new(context, &works)?.prospects()?.remove(0)?;
         let mut paths = submodules::unsettled(&prospect.conflicts, &[&works[0]])?;
         match prospect.snapshot.take_doubtful(&mut paths) {
             Some(doubt) if paths.is_empty() => Err(doubt),

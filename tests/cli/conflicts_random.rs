@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use proptest::prelude::*;
 
-use crate::forecast::{HELPERS, summary};
+use crate::conflicts::{HELPERS, summary};
 use crate::support::*;
 
 const WORKTREES: usize = 3;
