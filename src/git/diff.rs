@@ -8,7 +8,7 @@ use super::{Git, lines_of, records};
 use crate::error::Result;
 use crate::model::{Oid, OsText};
 
-/// What a tree holds at a path: a file, a symlink or a submodule's commit.
+/// What a tree contains at a path: a file, a symlink or a submodule's commit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Blob {
     pub mode: u32,

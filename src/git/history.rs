@@ -45,7 +45,7 @@ pub(super) fn moves(output: &[u8]) -> Option<Vec<Move>> {
 }
 
 impl Git {
-    /// How many commits `head` alone holds, and how many `base` alone holds.
+    /// How many commits `head` alone contains, and how many `base` alone contains.
     pub fn ahead_behind(&self, head: Oid, base: Oid) -> Result<(i32, i32)> {
         self.call("rev-list --left-right --count").arg(format!("{head}...{base}")).arg("--").parse(|output| {
             let (ahead, behind) = line(output).to_str().ok()?.split_once('\t')?;
@@ -53,12 +53,12 @@ impl Git {
         })
     }
 
-    /// The commits that exactly one of the two holds.
+    /// The commits that exactly one of the two contains.
     pub fn symmetric_difference(&self, head: Oid, base: Oid) -> Result<Vec<Oid>> {
         self.call("rev-list").arg(format!("{head}...{base}")).arg("--").parse(oids)
     }
 
-    /// The commits that `tip` holds and `known` does not. A parent never precedes its child.
+    /// The commits that `tip` contains and `known` does not. A parent never precedes its child.
     pub fn log(&self, tip: Oid, known: Oid) -> Result<Vec<Logged>> {
         self.call(
             "rev-list --date-order --encoding=UTF-8 --no-commit-header --format=%H%x20%ct%x20%P%n%B%x00",

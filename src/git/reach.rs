@@ -9,14 +9,14 @@ use crate::error::Result;
 use crate::model::Oid;
 
 impl Git {
-    /// Those of `tips` that no commit in `others` holds, and that no other tip descends from.
+    /// Those of `tips` that no commit in `others` contains, and that no other tip descends from.
     pub fn sole_tips(&self, tips: &[Oid], others: &[Oid]) -> Result<Vec<Oid>> {
         let wanted = tips.iter().map(|tip| format!("{tip}\n^{tip}^@"));
         let input = lines_of(wanted.chain(others.iter().map(|other| format!("^{other}"))));
         self.call("rev-list --stdin").input(input).parse(oids)
     }
 
-    /// For each of `tips`, how many commits it holds that none of `others` does.
+    /// For each of `tips`, how many commits it contains that none of `others` does.
     pub fn count_each(&self, tips: &[Oid], others: &[Oid]) -> Result<HashMap<Oid, i32>> {
         let input = lines_of(tips) + &lines_of(others.iter().map(|other| format!("^{other}")));
         let parents = self.call("rev-list --parents --stdin").input(input).parse(parse_parents)?;

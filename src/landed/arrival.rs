@@ -1,9 +1,14 @@
-//! Finds, file by file, the landing at which the base came to hold a change.
+//! Finds, file by file, the landing at which the base came to contain a change.
+//!
+//! Say that the branch changes a file from version 1 to 2, and the base takes it through 1, 3 and 4. The
+//! step from 3 to 4 is the arrival if merging the change into 3 gives 4, or if merging it changes 3 and
+//! leaves 4 as it is. Line hashes pick the few steps that are worth those merges.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
-use super::facts::{Facts, Merge, Merged};
-use super::timeline::Step;
+use super::history::branch::NetChange;
+use super::history::objects::{FileMerge, Merge, Objects};
+use super::history::timeline::{FileStep, Timeline};
 use crate::error::Result;
 use crate::git::FileChange;
 use crate::model::OsText;
@@ -11,12 +16,15 @@ use crate::model::OsText;
 /// One file of the change that is looked for, and all that the base has done to that file.
 pub struct Track<'a> {
     pub change: &'a FileChange,
-    pub steps: Vec<Step>,
+    pub steps: Vec<FileStep>,
     /// The first step that has not been ruled out.
     next: usize,
-    /// The step after which the base held the change.
+    /// The step after which the base contained the change.
     pub arrival: Option<usize>,
 }
+
+/// One landing's share in one file: (track, step).
+pub type TrackStep = (usize, usize);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Match {
@@ -27,7 +35,7 @@ pub enum Match {
 }
 
 impl<'a> Track<'a> {
-    pub fn new(change: &'a FileChange, steps: Vec<Step>) -> Track<'a> {
+    pub fn new(change: &'a FileChange, steps: Vec<FileStep>) -> Track<'a> {
         Track { change, steps, next: 0, arrival: None }
     }
 
@@ -42,21 +50,21 @@ impl<'a> Track<'a> {
         self.arrival.is_none() && self.next == self.steps.len()
     }
 
-    pub fn step_at(&self, at: usize) -> Option<&Step> {
+    pub fn step_at(&self, at: usize) -> Option<&FileStep> {
         self.steps.binary_search_by_key(&at, |step| step.at).ok().map(|index| &self.steps[index])
     }
 
-    pub fn is_the_change(&self, step: &Step) -> bool {
+    pub fn is_the_change(&self, step: &FileStep) -> bool {
         (step.old, step.new) == (self.change.old, self.change.new)
     }
 
     /// The steps before `end` that share enough lines with the change to be worth a merge.
-    fn candidates(&self, facts: &mut Facts, end: usize, wanted: Match) -> Result<Vec<usize>> {
-        let whole = facts.delta(self.change.old, self.change.new)?;
+    fn candidates(&self, objects: &mut Objects, end: usize, wanted: Match) -> Result<Vec<usize>> {
+        let whole = objects.delta(self.change.old, self.change.new)?;
         let distinctive = whole.distinctive();
         let deltas = self.steps[..end]
             .iter()
-            .map(|step| facts.delta(step.old, step.new))
+            .map(|step| objects.delta(step.old, step.new))
             .collect::<Result<Vec<_>>>()?;
         let mostly_there = distinctive.additions().mostly_made_by(&deltas).unwrap_or(end);
         let promising = |&index: &usize| match wanted {
@@ -72,18 +80,43 @@ impl<'a> Track<'a> {
     }
 
     /// The change merged into the file before the step, and into the file after it.
-    fn merges(&self, step: &Step) -> [Merge; 2] {
+    fn merges(&self, step: &FileStep) -> [Merge; 2] {
         [step.old, step.new].map(|version| [self.change.old, version, self.change.new])
     }
 
-    /// Either the step is what merging the change gives, or the file holds the change after it and
+    /// Either the step is what merging the change gives, or the file contains the change after it and
     /// did not before.
-    fn is_brought_by(&self, facts: &mut Facts, step: &Step) -> Result<bool> {
+    fn is_brought_by(&self, objects: &mut Objects, step: &FileStep) -> Result<bool> {
         let [before, after] = self.merges(step);
-        let replayed = facts.merge(before)?;
-        let arrived = Merged::Clean(step.new);
-        Ok(replayed != Merged::Clean(step.old) && (replayed == arrived || facts.merge(after)? == arrived))
+        let replayed = objects.merge(before)?;
+        let arrived = FileMerge::Clean(step.new);
+        Ok(replayed != FileMerge::Clean(step.old)
+            && (replayed == arrived || objects.merge(after)? == arrived))
     }
+}
+
+/// Each file of the change, with what the base has done to it from `start` on.
+pub fn tracks<'c>(
+    objects: &Objects,
+    timeline: &Timeline,
+    change: &'c NetChange,
+    start: usize,
+    watched: &mut BTreeSet<OsText>,
+) -> Result<Vec<Track<'c>>> {
+    // A rename that the change itself makes, or its undoing, is two tracks and not one that moves.
+    let paths =
+        |wanted: fn(&&FileChange) -> bool| change.files().filter(wanted).map(|file| &file.path).collect();
+    let (added, deleted): (BTreeSet<&OsText>, BTreeSet<&OsText>) =
+        (paths(|file| file.old.is_none()), paths(|file| file.new.is_none()));
+    let mut tracks = Vec::new();
+    for file in change.files() {
+        let is_other_half = |target: &OsText| {
+            (file.new.is_none() && added.contains(target)) || (file.old.is_none() && deleted.contains(target))
+        };
+        let steps = timeline.lineage(objects, &file.path, start, |target| !is_other_half(target), watched)?;
+        tracks.push(Track::new(file, steps));
+    }
+    Ok(tracks)
 }
 
 /// Sets every track's arrival, or says that one has none.
@@ -91,8 +124,8 @@ impl<'a> Track<'a> {
 /// Work usually lands within a few steps of the fork, and most branches that have not landed have
 /// one quiet file that shows it. So the tracks advance together, through ever wider windows, and the
 /// long history of a busy file is seldom read.
-pub fn find(facts: &mut Facts, tracks: &mut [Track], wanted: Match) -> Result<bool> {
-    carry_edits_across_renames(facts, tracks)?;
+pub fn find(objects: &mut Objects, tracks: &mut [Track], wanted: Match) -> Result<bool> {
+    carry_edits_across_renames(objects, tracks)?;
     let mut window = 4;
     loop {
         let mut open = Vec::new();
@@ -106,14 +139,14 @@ pub fn find(facts: &mut Facts, tracks: &mut [Track], wanted: Match) -> Result<bo
         if open.is_empty() {
             return Ok(true);
         }
-        facts.prepare_deltas(open.iter().flat_map(|(end, track)| {
+        objects.prepare_deltas(open.iter().flat_map(|(end, track)| {
             let steps = track.steps[..*end].iter().map(|step| (step.old, step.new));
             [(track.change.old, track.change.new)].into_iter().chain(steps)
         }))?;
         let (mut candidates, mut hopeless) = (Vec::new(), false);
         for (end, track) in &mut open {
-            facts.check_deadline()?;
-            let steps = track.candidates(facts, *end, wanted)?;
+            objects.check_deadline()?;
+            let steps = track.candidates(objects, *end, wanted)?;
             if steps.is_empty() {
                 track.next = *end;
                 hopeless |= track.is_hopeless();
@@ -124,13 +157,13 @@ pub fn find(facts: &mut Facts, tracks: &mut [Track], wanted: Match) -> Result<bo
             return Ok(false);
         }
         let tried = open.iter().zip(&candidates);
-        facts.prepare_merges(tried.flat_map(|((_, track), steps)| {
+        objects.prepare_merges(tried.flat_map(|((_, track), steps)| {
             steps.iter().flat_map(|step| track.merges(&track.steps[*step]))
         }))?;
         for ((end, track), steps) in open.into_iter().zip(candidates) {
             track.next = end;
             for step in steps {
-                if track.is_brought_by(facts, &track.steps[step])? {
+                if track.is_brought_by(objects, &track.steps[step])? {
                     track.arrival = Some(step);
                     break;
                 }
@@ -142,7 +175,7 @@ pub fn find(facts: &mut Facts, tracks: &mut [Track], wanted: Match) -> Result<bo
 
 /// Where the branch renames a file that the base has edited, before or in the same batch, what lands
 /// under the new name is not the branch's blob but the merge of the two.
-fn carry_edits_across_renames(facts: &mut Facts, tracks: &mut [Track]) -> Result<()> {
+fn carry_edits_across_renames(objects: &mut Objects, tracks: &mut [Track]) -> Result<()> {
     let by_path: HashMap<&OsText, usize> =
         tracks.iter().enumerate().map(|(index, track)| (&track.change.path, index)).collect();
     let mut renames = Vec::new();
@@ -157,10 +190,10 @@ fn carry_edits_across_renames(facts: &mut Facts, tracks: &mut [Track]) -> Result
             }
         }
     }
-    facts.prepare_merges(renames.iter().map(|(.., merge)| *merge))?;
+    objects.prepare_merges(renames.iter().map(|(.., merge)| *merge))?;
     for (target, step, merge) in renames {
         let track = &mut tracks[target];
-        if track.arrival.is_none() && facts.merge(merge)? == Merged::Clean(track.steps[step].new) {
+        if track.arrival.is_none() && objects.merge(merge)? == FileMerge::Clean(track.steps[step].new) {
             track.arrival = Some(step);
         }
     }

@@ -1,44 +1,36 @@
 //! Which of a branch's commits have landed on its base. docs/landed.md has the definition.
 //!
-//! The base is a `mainline` of landings, and a `timeline` of what they did to each file. `search` picks
-//! the changes to look for, and `proof` proves one, file by file: its `arrival`, that no `reverts`
-//! followed, and that the base has kept nothing `withdrawn`. Hashed `lines` rule candidates out,
-//! `passages` count against a landing, and only a clean three-way merge rules one in.
+//! ```text
+//! base:    F - A - S - B        S squashes x and y, and B then edits a line of theirs
+//! branch:  F - x - y - z
+//! ```
+//!
+//! `history` reads A, S and B as *landings*, each with the files that it changed. `proof` tries the change
+//! F..z, which has a file that no landing touched, and then F..y. `arrival` finds that each file of F..y
+//! came with S. `undone` finds that B edits S but does not revert it. So x and y have landed, in S.
+//!
+//! Each of these imports only from those after it: `proof`, `undone`, `arrival`, `history`, `text`.
+//! Only equal blobs or a clean three-way merge prove a landing. The rules in `text` can only rule one out.
 
 mod arrival;
-mod bases;
-mod branch;
-mod claims;
-mod contents;
-mod facts;
-mod held;
-mod inverse;
-mod lines;
-mod mainline;
-mod passages;
+mod history;
 mod proof;
-mod reflog;
-mod restored;
-mod reverts;
-mod search;
-mod sightings;
-mod timeline;
+mod text;
 mod undone;
-mod withdrawn;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use self::bases::Bases;
-use self::branch::Branch;
-use self::facts::Facts;
-use self::held::Held;
-use self::mainline::Fork;
-use self::proof::Prover;
-use self::search::Search;
-use self::undone::Undone;
+use self::history::bases::Bases;
+use self::history::branch::{self, BranchCommits};
+use self::history::mainline::Fork;
+use self::history::objects::Objects;
+use self::history::reflog;
+use self::proof::prover::Prover;
+use self::proof::search::Search;
+use self::undone::merged_commits::{self, MergedCommits};
+pub use self::undone::report::Landings;
+use self::undone::report::Undone;
 use crate::error::{Code, Result};
 use crate::git::{Git, Logged};
 use crate::model::{Oid, OsText};
@@ -47,31 +39,18 @@ use crate::store::Cache;
 /// A branch that is further ahead is not searched.
 const MOST_COMMITS: usize = 10_000;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Landings {
-    pub landed: BTreeSet<Oid>,
-    /// Newest first.
-    pub landed_in: Vec<Oid>,
-    pub undone: Undone,
-    /// Whether it rests on messages alone for want of files, and so must not be kept.
-    pub provisional: bool,
-    /// Whether the branch is on the base's own line, and a later revert reaches back that far.
-    reverted_across: bool,
-    watched: BTreeSet<OsText>,
-}
-
 /// A branch against its base.
 #[derive(Clone, Copy)]
 pub struct Divergence<'a> {
     pub head: Oid,
     pub base: Oid,
-    /// Those that `head` holds and `base` does not, children first.
+    /// Those that `head` contains and `base` does not, children first.
     pub commits: &'a [Logged],
 }
 
 impl Divergence<'_> {
     /// The base's commits that the branch is built on.
-    fn floors(&self) -> Vec<Oid> {
+    fn fork_points(&self) -> Vec<Oid> {
         if self.commits.is_empty() { vec![self.head] } else { branch::built_on(self.commits) }
     }
 }
@@ -88,15 +67,15 @@ impl LandingFinder {
         LandingFinder { git, cache, bases: Bases::default() }
     }
 
-    fn facts(&self) -> Facts<'_> {
-        Facts::new(&self.git, &self.cache)
+    fn objects(&self) -> Objects<'_> {
+        Objects::new(&self.git, &self.cache)
     }
 
-    fn held(&self, tip: Oid, base: Oid) -> Held<'_> {
-        Held { facts: self.facts(), bases: &self.bases, base, tip }
+    fn merged_commits(&self, tip: Oid, base: Oid) -> MergedCommits<'_> {
+        MergedCommits { objects: self.objects(), bases: &self.bases, base, tip }
     }
 
-    /// The commits that `head` holds and `base` does not, children first.
+    /// The commits that `head` contains and `base` does not, children first.
     pub fn commits_ahead(&self, head: Oid, base: Oid) -> Result<Vec<Logged>> {
         match self.bases.known_fork(base, head) {
             Some(_) => Ok(Vec::new()),
@@ -107,10 +86,10 @@ impl LandingFinder {
     /// The branch's merge base, if all that it is built on lies on the base's own line, and how many
     /// commits the base has gained since.
     fn plain_fork(&self, branch: Divergence) -> Result<Option<(Oid, usize)>> {
-        let floors = branch.floors();
-        let mainline = self.bases.mainline(&self.git, branch.base, &floors)?;
-        let on_the_line = |floor: &Oid| mainline.fork(*floor).filter(|fork| fork.first_parent);
-        let forks: Option<Vec<Fork>> = floors.iter().map(on_the_line).collect();
+        let fork_points = branch.fork_points();
+        let mainline = self.bases.mainline(&self.git, branch.base, &fork_points)?;
+        let on_the_line = |fork_point: &Oid| mainline.fork(*fork_point).filter(|fork| fork.first_parent);
+        let forks: Option<Vec<Fork>> = fork_points.iter().map(on_the_line).collect();
         let latest = forks.and_then(|forks| forks.into_iter().max_by_key(|fork| fork.start));
         Ok(latest.map(|fork| (fork.commit, mainline.commits_from(fork.start).count())))
     }
@@ -125,9 +104,9 @@ impl LandingFinder {
     /// The paths that the branch changes since its fork, sorted. It reads no blob. Where there are
     /// several merge bases, a path counts if it differs from each of them.
     pub fn changed_paths(&self, branch: Divergence) -> Result<Vec<OsText>> {
-        let facts = self.facts();
+        let objects = self.objects();
         if branch.commits.len() <= MOST_COMMITS
-            && let Some(change) = Branch::load(&facts, branch.commits)?.linear_change()
+            && let Some(change) = BranchCommits::load(&objects, branch.commits)?.linear_change()
         {
             return Ok(change.files().map(|file| file.path.clone()).collect());
         }
@@ -137,7 +116,7 @@ impl LandingFinder {
         };
         let pairs: Vec<_> = forks.into_iter().map(|fork| (fork, branch.head)).collect();
         let mut counts: BTreeMap<OsText, usize> = BTreeMap::new();
-        for change in facts.tree_changes(&pairs)?.into_iter().flatten() {
+        for change in objects.tree_changes(&pairs)?.into_iter().flatten() {
             *counts.entry(change.path).or_default() += 1;
         }
         counts.retain(|_, count| *count == pairs.len());
@@ -147,23 +126,25 @@ impl LandingFinder {
     /// What has landed and what was undone, of the commits ahead and of those that a merge brought.
     pub fn examine(&self, branch: Divergence) -> Result<Landings> {
         let mut landings = self.find(branch.commits, branch.base)?;
-        // The oldest floor is where the branch's history leaves the base: what lies below may be its own
+        // The oldest fork point is where the branch's history leaves the base: what lies below may be its own
         // work, merged. The others are the base, merged into the branch.
-        let Some(&floor) = branch.floors().first() else { return Ok(landings) };
-        let mainline = self.bases.mainline(&self.git, branch.base, &[floor])?;
-        match mainline.fork(floor) {
-            Some(fork) if !fork.first_parent => {
-                self.held(floor, branch.base).check_merged(&mainline, fork.start, &mut landings)?
-            }
+        let Some(&fork_point) = branch.fork_points().first() else { return Ok(landings) };
+        let mainline = self.bases.mainline(&self.git, branch.base, &[fork_point])?;
+        match mainline.fork(fork_point) {
+            Some(fork) if !fork.first_parent => self.merged_commits(fork_point, branch.base).check_merged(
+                &mainline,
+                fork.start,
+                &mut landings,
+            )?,
             Some(fork) if branch.commits.is_empty() => {
-                landings.reverted_across = held::is_reverted_across(&mainline, fork)
+                landings.reverted_across = merged_commits::is_reverted_across(&mainline, fork)
             }
             _ => {}
         }
         Ok(landings)
     }
 
-    /// `commits` are those that a branch holds and `base` does not, children first.
+    /// `commits` are those that a branch contains and `base` does not, children first.
     pub fn find(&self, commits: &[Logged], base: Oid) -> Result<Landings> {
         if commits.is_empty() {
             return Ok(Landings::default());
@@ -171,12 +152,12 @@ impl LandingFinder {
         if commits.len() > MOST_COMMITS {
             return Err(Code::ResourceExhausted.with(format!("it is over {MOST_COMMITS} commits ahead")));
         }
-        let facts = self.facts();
-        let branch = Branch::load(&facts, commits)?;
-        let timeline = self.bases.timeline(&facts, base, &branch::built_on(commits))?;
-        let search = Search::run(Prover::new(facts, &timeline, &branch), base)?;
+        let objects = self.objects();
+        let branch = BranchCommits::load(&objects, commits)?;
+        let timeline = self.bases.timeline(&objects, base, &branch::built_on(commits))?;
+        let search = Search::run(Prover::new(objects, &timeline, &branch), base)?;
         let mut undone = Undone::default();
-        undone.add(&timeline.mainline, &search.undoings(), None);
+        undone.add(&timeline.mainline, &search.reverts(), None);
         let landed = commits.iter().zip(search.landed).filter(|(_, landed)| *landed);
         Ok(Landings {
             landed: landed.map(|(commit, _)| commit.id).collect(),
@@ -190,7 +171,7 @@ impl LandingFinder {
     /// Corrects what was found for a commit by what the reflog of the branch `name` says: commits that
     /// it was cut from are not its work, and those that it made and the base fast-forwarded to are.
     pub fn consult_reflog(&self, landings: &mut Landings, name: &OsText, head: Oid, base: Oid) -> Result<()> {
-        if !landings.reverted_across && !landings.undone.has_held_commits() {
+        if !landings.reverted_across && !landings.undone.has_merged_commits() {
             return Ok(());
         }
         let moves = self.git.branch_moves(name)?;
@@ -200,12 +181,12 @@ impl LandingFinder {
             && moves.first().is_some_and(|latest| latest.to == head)
             && let Some(start) = reflog::built_on(&moves)
         {
-            self.held(head, base).check(start, head, landings)?;
+            self.merged_commits(head, base).check(start, head, landings)?;
         }
         Ok(())
     }
 
-    /// If what was found against `old_base` holds for `base` too, the commits that `base` has gained.
+    /// If what was found against `old_base` is true of `base` too, the commits that `base` has gained.
     pub fn commits_gained_without_effect(
         &self,
         found: &Landings,
@@ -214,11 +195,11 @@ impl LandingFinder {
     ) -> Result<Option<Vec<Oid>>> {
         let mainline = self.bases.mainline(&self.git, base, &[old_base])?;
         let Some(old) = mainline.fork(old_base).filter(|fork| fork.first_parent) else { return Ok(None) };
-        if mainline.claims_from(old.start).next().is_some() {
+        if mainline.revert_targets_from(old.start).next().is_some() {
             return Ok(None);
         }
         if !found.watched.is_empty() {
-            let timeline = self.bases.timeline(&self.facts(), base, &[old_base])?;
+            let timeline = self.bases.timeline(&self.objects(), base, &[old_base])?;
             let Some(old) = timeline.fork(old_base) else { return Ok(None) };
             if found.watched.iter().any(|path| timeline.touching(path, old.start).next().is_some()) {
                 return Ok(None);

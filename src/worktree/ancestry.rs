@@ -1,4 +1,4 @@
-//! Questions about a repository's history whose answers depend on hashes alone, and so are kept.
+//! Questions about a repository's history whose answers depend on hashes alone, and so are cached.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -26,7 +26,7 @@ impl Repository {
         self.cached_each("commit-date/1", (), commits, |commits| self.git.commit_dates(commits))
     }
 
-    /// For each tip, how many commits it holds that neither its base nor a remote-tracking branch does.
+    /// For each tip, how many commits it contains that neither its base nor a remote-tracking branch does.
     pub fn unpushed(&self, pairs: &[TipAndBase]) -> Result<HashMap<TipAndBase, i32>> {
         let refs = self.refs()?;
         let remotes: BTreeSet<Oid> = refs.under(&OsText::new("refs/remotes/")).map(|(_, tip)| tip).collect();

@@ -1,5 +1,5 @@
 //! Compares two commits: ahead, behind and landed. The answer depends on the two hashes alone, so it
-//! is kept, and carried forward when the base moves in a way that cannot change it.
+//! is cached, and carried forward when the base moves in a way that cannot change it.
 
 use std::collections::HashSet;
 
@@ -62,7 +62,7 @@ impl Comparison {
 }
 
 /// As `compare`, for a tip that is a local branch's. Its reflog tells which of the commits that the base
-/// holds are its own work: hashes cannot tell a fast-forward from a branch that was only just cut.
+/// contains are its own work: hashes cannot tell a fast-forward from a branch that was only just cut.
 pub fn compare_branch(
     context: &Context,
     repository: &Repository,
@@ -98,7 +98,7 @@ pub fn compare(
             verdict: Ok(Landings::default()),
         }));
     }
-    // A shallow clone's history changes as it is deepened, so its answers are neither kept nor reused.
+    // A shallow clone's history changes as it is deepened, so its answers are neither cached nor reused.
     if let Some(boundary) = shallow_boundary(repository)? {
         if repository.git.symmetric_difference(head, base)?.iter().any(|commit| boundary.contains(commit)) {
             let remedy = "run `git fetch --unshallow`, or in GitHub Actions check out with `fetch-depth: 0`";

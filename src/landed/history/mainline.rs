@@ -1,8 +1,13 @@
-//! The base as a line of landings: its first-parent commits, each with the commits that it merged.
+//! The base as a line of *landings*: its first-parent commits, each with the commits that it merged.
+//!
+//! ```text
+//! F - A - M - B      The landings after F are A, M and B, at positions 0, 1 and 2.
+//!   \ p - q /        p and q are the members of M.
+//! ```
 
 use std::collections::HashMap;
 
-use super::claims::{Claim, claims_in};
+use super::revert_messages::{RevertTarget, revert_targets_in};
 use crate::error::Result;
 use crate::git::{Git, Logged};
 use crate::model::Oid;
@@ -31,7 +36,7 @@ pub struct Mainline {
     pub landings: Vec<Landing>,
     forks: HashMap<Oid, Fork>,
     /// The positions of the landings that say, or whose members say, that they revert something.
-    claims: Vec<(usize, Vec<Claim>)>,
+    targets: Vec<(usize, Vec<RevertTarget>)>,
 }
 
 impl Landing {
@@ -47,29 +52,29 @@ impl Landing {
         })
     }
 
-    pub fn may_be_meant(&self, claim: &Claim) -> bool {
-        claim.suggests(self.commit, &self.subject)
-            || self.members.iter().any(|(member, subject)| claim.suggests(*member, subject))
+    pub fn may_be_meant(&self, target: &RevertTarget) -> bool {
+        target.suggests(self.commit, &self.subject)
+            || self.members.iter().any(|(member, subject)| target.suggests(*member, subject))
     }
 }
 
 impl Mainline {
-    /// The landings that lead to `tip`, from the first that merges `floor` or follows it.
-    /// With a floor that `tip` does not hold, there are none.
-    pub fn load(git: &Git, tip: Oid, floor: Oid) -> Result<Mainline> {
-        let log = if tip == floor { Vec::new() } else { git.log(tip, floor)? };
-        let mainline = Mainline::arrange(&log, tip, floor);
-        match (mainline.fork(floor), mainline.landings.first()) {
-            // The log has left out the members of that merge from the floor down.
+    /// The landings that lead to `tip`, from the first that merges `fork_point` or follows it.
+    /// With a fork point that `tip` does not contain, there are none.
+    pub fn load(git: &Git, tip: Oid, fork_point: Oid) -> Result<Mainline> {
+        let log = if tip == fork_point { Vec::new() } else { git.log(tip, fork_point)? };
+        let mainline = Mainline::arrange(&log, tip, fork_point);
+        match (mainline.fork(fork_point), mainline.landings.first()) {
+            // The log has left out the members of that merge from the fork point down.
             (Some(Fork { first_parent: false, .. }), Some(merge)) => {
-                let floor = merge.parents[0];
-                Ok(Mainline::arrange(&git.log(tip, floor)?, tip, floor))
+                let fork_point = merge.parents[0];
+                Ok(Mainline::arrange(&git.log(tip, fork_point)?, tip, fork_point))
             }
             _ => Ok(mainline),
         }
     }
 
-    fn arrange(log: &[Logged], tip: Oid, floor: Oid) -> Mainline {
+    fn arrange(log: &[Logged], tip: Oid, fork_point: Oid) -> Mainline {
         let mut unplaced: HashMap<Oid, &Logged> = log.iter().map(|commit| (commit.id, commit)).collect();
         let (mut line, mut next) = (Vec::new(), Some(tip));
         while let Some(commit) = next.and_then(|id| unplaced.remove(&id)) {
@@ -77,16 +82,16 @@ impl Mainline {
             next = commit.parents.first().copied();
         }
         let mut mainline = Mainline::default();
-        if next == Some(floor) {
-            mainline.place(floor, 0, true);
+        if next == Some(fork_point) {
+            mainline.place(fork_point, 0, true);
         }
         for commit in line.into_iter().rev() {
             let at = mainline.landings.len();
             let mut members: Vec<&Logged> = Vec::new();
             let mut pending: Vec<Oid> = commit.parents.iter().skip(1).copied().collect();
             while let Some(id) = pending.pop() {
-                if id == floor && mainline.forks.is_empty() {
-                    mainline.place(floor, at, false);
+                if id == fork_point && mainline.forks.is_empty() {
+                    mainline.place(fork_point, at, false);
                 }
                 if let Some(member) = unplaced.remove(&id) {
                     pending.extend(&member.parents);
@@ -99,8 +104,9 @@ impl Mainline {
             mainline.place(commit.id, at + 1, true);
             members.iter().for_each(|member| mainline.place(member.id, at, false));
             let messages = members.iter().chain([&commit]).map(|commit| &commit.message);
-            let claims: Vec<Claim> = messages.flat_map(|message| claims_in(message)).collect();
-            mainline.claims.extend((!claims.is_empty()).then_some((at, claims)));
+            let targets: Vec<RevertTarget> =
+                messages.flat_map(|message| revert_targets_in(message)).collect();
+            mainline.targets.extend((!targets.is_empty()).then_some((at, targets)));
             mainline.landings.push(Landing {
                 commit: commit.id,
                 parents: commit.parents.clone(),
@@ -126,14 +132,17 @@ impl Mainline {
     }
 
     /// What the landings from `start` on say that they revert, by position.
-    pub fn claims_from(&self, start: usize) -> impl Iterator<Item = (usize, &[Claim])> {
-        let later = &self.claims[self.claims.partition_point(|(at, _)| *at < start)..];
-        later.iter().map(|(at, claims)| (*at, &claims[..]))
+    pub fn revert_targets_from(&self, start: usize) -> impl Iterator<Item = (usize, &[RevertTarget])> {
+        let later = &self.targets[self.targets.partition_point(|(at, _)| *at < start)..];
+        later.iter().map(|(at, targets)| (*at, &targets[..]))
     }
 
     /// The positions of the landings that name one of `commits` as what they revert.
     pub fn naming_any(&self, commits: &[Oid]) -> Vec<usize> {
-        let names_one = |claim: &Claim| commits.iter().any(|commit| claim.names(*commit));
-        self.claims_from(0).filter(|(_, claims)| claims.iter().any(names_one)).map(|(at, _)| at).collect()
+        let names_one = |target: &RevertTarget| commits.iter().any(|commit| target.names(*commit));
+        self.revert_targets_from(0)
+            .filter(|(_, targets)| targets.iter().any(names_one))
+            .map(|(at, _)| at)
+            .collect()
     }
 }

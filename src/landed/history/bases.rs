@@ -6,8 +6,8 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use super::facts::Facts;
 use super::mainline::{Fork, Mainline};
+use super::objects::Objects;
 use super::timeline::Timeline;
 use crate::error::Result;
 use crate::git::Git;
@@ -26,38 +26,40 @@ impl Bases {
         lock(&self.mainlines).get(&base)?.fork(commit)
     }
 
-    /// The mainline of `base`, made to reach those of `floors` that are on it.
-    pub fn mainline(&self, git: &Git, base: Oid, floors: &[Oid]) -> Result<Arc<Mainline>> {
+    /// The mainline of `base`, made to reach those of `fork_points` that are on it.
+    pub fn mainline(&self, git: &Git, base: Oid, fork_points: &[Oid]) -> Result<Arc<Mainline>> {
         let mut mainlines = lock(&self.mainlines);
         let known = mainlines.entry(base).or_default();
-        for &floor in floors {
-            if known.fork(floor).is_some() {
+        for &fork_point in fork_points {
+            if known.fork(fork_point).is_some() {
                 continue;
             }
-            let mut longer = Mainline::load(git, base, floor)?;
-            if longer.fork(floor).is_none() {
+            let mut longer = Mainline::load(git, base, fork_point)?;
+            if longer.fork(fork_point).is_none() {
                 continue;
             }
             let length = known.landings.len();
             if longer.landings.len() < length + length / 4 {
                 let longest = Mainline::load(git, base, git.first_parent_ancestor(base, 2 * length)?)?;
-                longer = if longest.fork(floor).is_some() { longest } else { longer };
+                longer = if longest.fork(fork_point).is_some() { longest } else { longer };
             }
             *known = Arc::new(longer);
         }
         Ok(known.clone())
     }
 
-    /// The timeline of `base`, made to reach those of `floors` that are on it.
-    pub fn timeline(&self, facts: &Facts, base: Oid, floors: &[Oid]) -> Result<Arc<Timeline>> {
+    /// The timeline of `base`, made to reach those of `fork_points` that are on it.
+    pub fn timeline(&self, objects: &Objects, base: Oid, fork_points: &[Oid]) -> Result<Arc<Timeline>> {
         let mut timelines = lock(&self.timelines);
         let known = timelines.entry(base).or_default();
-        if floors.iter().any(|floor| known.fork(*floor).is_none()) {
-            let mainline = self.mainline(facts.git, base, floors)?;
-            let unreached = floors.iter().filter(|floor| known.fork(**floor).is_none());
-            if let Some(start) = unreached.filter_map(|floor| Some(mainline.fork(*floor)?.start)).min() {
+        if fork_points.iter().any(|fork_point| known.fork(*fork_point).is_none()) {
+            let mainline = self.mainline(objects.git, base, fork_points)?;
+            let unreached = fork_points.iter().filter(|fork_point| known.fork(**fork_point).is_none());
+            if let Some(start) =
+                unreached.filter_map(|fork_point| Some(mainline.fork(*fork_point)?.start)).min()
+            {
                 let generous = mainline.landings.len().saturating_sub(known.len() + known.len() / 4);
-                *known = Arc::new(Timeline::load(facts, mainline, start.min(generous))?);
+                *known = Arc::new(Timeline::load(objects, mainline, start.min(generous))?);
             }
         }
         Ok(known.clone())

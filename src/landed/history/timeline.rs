@@ -3,16 +3,17 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex};
 
-use super::facts::{Facts, Version};
 use super::mainline::{Fork, Landing, Mainline};
+use super::objects::Objects;
 use crate::error::{Code, Result};
 use crate::git::{FileChange, MOST_RENAMES_GUESSED};
+use crate::landed::text::contents::Version;
 use crate::model::{Oid, OsText};
 use crate::os::parallel::lock;
 
 /// What one landing did to one file.
 #[derive(Clone, Debug)]
-pub struct Step {
+pub struct FileStep {
     /// The landing's position.
     pub at: usize,
     pub old: Version,
@@ -41,10 +42,10 @@ struct Additions {
 
 impl Timeline {
     /// Reads the files of the landings from position `first` on.
-    pub fn load(facts: &Facts, mainline: Arc<Mainline>, first: usize) -> Result<Timeline> {
+    pub fn load(objects: &Objects, mainline: Arc<Mainline>, first: usize) -> Result<Timeline> {
         let landings = &mainline.landings[first..];
         let pairs: Vec<_> = landings.iter().map(|landing| (landing.parents[0], landing.commit)).collect();
-        let changes = facts.tree_changes(&pairs)?;
+        let changes = objects.tree_changes(&pairs)?;
         let mut touches: HashMap<OsText, Vec<_>> = HashMap::new();
         for (at, changes) in (first..).zip(&changes) {
             for (index, change) in changes.iter().enumerate() {
@@ -90,17 +91,17 @@ impl Timeline {
     /// Every path that it rests on is added to `watched`.
     pub fn lineage(
         &self,
-        facts: &Facts,
+        objects: &Objects,
         path: &OsText,
         start: usize,
         follow: impl Fn(&OsText) -> bool,
         watched: &mut BTreeSet<OsText>,
-    ) -> Result<Vec<Step>> {
+    ) -> Result<Vec<FileStep>> {
         let mut steps = Vec::new();
         let mut touches = self.touching(path, start);
         watched.insert(path.clone());
         while let Some((at, change)) = touches.next() {
-            let renamed = if change.new.is_none() { self.renamed(facts, at, change)? } else { None };
+            let renamed = if change.new.is_none() { self.renamed(objects, at, change)? } else { None };
             let mut new = change.new;
             if let Some(target) = renamed.filter(|target| follow(&target.path)) {
                 new = target.new;
@@ -108,13 +109,13 @@ impl Timeline {
             }
             let renamed_to = renamed.map(|target| target.path.clone());
             watched.extend(renamed_to.clone());
-            steps.push(Step { at, old: change.old, new, renamed_to });
+            steps.push(FileStep { at, old: change.old, new, renamed_to });
         }
         Ok(steps)
     }
 
     /// The addition that is the other half of `deletion`, if it was a rename.
-    fn renamed(&self, facts: &Facts, at: usize, deletion: &FileChange) -> Result<Option<&FileChange>> {
+    fn renamed(&self, objects: &Objects, at: usize, deletion: &FileChange) -> Result<Option<&FileChange>> {
         let (landing, changes) = (self.landing(at), self.changes(at));
         let added = || changes.iter().enumerate().filter(|(_, change)| change.old.is_none());
         let mut known = lock(&self.additions);
@@ -132,7 +133,7 @@ impl Timeline {
         let (by_source, complete) = match &mut additions.by_source {
             Some(asked) => asked,
             unasked => {
-                let renames = facts.renames(landing.parents[0], landing.commit)?;
+                let renames = objects.renames(landing.parents[0], landing.commit)?;
                 let by_path: HashMap<_, _> = added().map(|(index, change)| (&change.path, index)).collect();
                 let found =
                     renames.found.into_iter().filter_map(|(from, to)| Some((from, *by_path.get(&to)?)));

@@ -1,16 +1,16 @@
-//! The commits that the branch alone holds, and the changes that they add up to.
+//! The commits that the branch alone contains, and the changes that they add up to.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::facts::Facts;
 use super::mainline::Fork;
+use super::objects::Objects;
 use super::timeline::Timeline;
 use crate::error::Result;
 use crate::git::{FileChange, Logged};
 use crate::model::{Oid, OsText};
 
 /// Commits are known by their index in `commits`, so a parent's is above its child's.
-pub struct Branch<'a> {
+pub struct BranchCommits<'a> {
     pub commits: &'a [Logged],
     index: HashMap<Oid, usize>,
     linear: bool,
@@ -18,14 +18,14 @@ pub struct Branch<'a> {
     pub own: Vec<Vec<FileChange>>,
 }
 
-impl<'a> Branch<'a> {
-    pub fn load(facts: &Facts, commits: &'a [Logged]) -> Result<Branch<'a>> {
+impl<'a> BranchCommits<'a> {
+    pub fn load(objects: &Objects, commits: &'a [Logged]) -> Result<BranchCommits<'a>> {
         // A root commit is compared with itself: it has no change that could be proved to have landed.
         let pairs: Vec<_> =
             commits.iter().map(|commit| (*commit.parents.first().unwrap_or(&commit.id), commit.id)).collect();
         let index = commits.iter().enumerate().map(|(index, commit)| (commit.id, index)).collect();
         let linear = commits.iter().all(|commit| commit.parents.len() == 1);
-        Ok(Branch { commits, index, linear, own: facts.tree_changes(&pairs)? })
+        Ok(BranchCommits { commits, index, linear, own: objects.tree_changes(&pairs)? })
     }
 
     /// What the commits change in all, if none is a merge or a root.
@@ -79,7 +79,7 @@ impl<'a> Branch<'a> {
 
     /// Where each commit forks from the base. Merging the base in moves that point. With no single
     /// such point, as after a criss-cross merge, there is no one change to look for.
-    pub fn forks(&self, facts: &Facts, timeline: &Timeline, base: Oid) -> Result<Vec<Option<Fork>>> {
+    pub fn forks(&self, objects: &Objects, timeline: &Timeline, base: Oid) -> Result<Vec<Option<Fork>>> {
         let mut forks: Vec<Option<Fork>> = vec![None; self.commits.len()];
         for (index, commit) in self.commits.iter().enumerate().rev() {
             let of_parent =
@@ -89,7 +89,7 @@ impl<'a> Branch<'a> {
                 Some(all) if all.len() < 2 || all.iter().all(|fork| fork.first_parent) => {
                     all.into_iter().max_by_key(|fork| fork.start)
                 }
-                _ if self.is_merge(index) => match facts.git.merge_bases(commit.id, base)?[..] {
+                _ if self.is_merge(index) => match objects.git.merge_bases(commit.id, base)?[..] {
                     [only] => timeline.fork(only),
                     _ => None,
                 },

@@ -1,14 +1,18 @@
 //! Finds, by their passages, the base's steps that brought something which the branch has withdrawn.
+//!
+//! Say that one commit adds `debug()` and `fix()` to a file, and the next deletes `debug()`. That line is
+//! in neither the branch's first version of the file nor its last, so it is a `Piece` to look for. A step
+//! of the base that adds it is a match, until a later step deletes it. `withdrawn` judges the matches.
 
 use std::io;
 
 use serde::{Deserialize, Serialize};
 
-use super::contents::{self, Content, Contents};
-use super::facts::{Facts, Version};
-use super::passages::{Counter, Difference, Text, Unit};
 use crate::error::Result;
 use crate::git::Git;
+use crate::landed::history::objects::Objects;
+use crate::landed::text::contents::{self, Content, ContentReader, Version};
+use crate::landed::text::text_match::{Counter, Difference, HashedText, Unit};
 
 /// One file, on the branch and on the base.
 #[derive(Clone, Serialize)]
@@ -23,7 +27,7 @@ pub struct FileHistory {
 
 /// How much of one commit's withdrawn work a step brought.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub enum Evidence {
+pub enum MatchStrength {
     /// All that the commit did to the file, none of which the branch kept.
     Patch,
     /// Every passage of it.
@@ -39,17 +43,17 @@ pub enum Evidence {
 
 /// A step that brought something withdrawn, which no later step has taken out again.
 #[derive(Serialize, Deserialize)]
-pub struct Sighting {
+pub struct WithdrawnMatch {
     pub step: usize,
     /// Its index among the file's patches.
     pub patch: usize,
     /// The branch's version that had it.
     pub version: Version,
-    pub evidence: Evidence,
+    pub strength: MatchStrength,
 }
 
-pub fn find(facts: &Facts, files: &[FileHistory]) -> Result<Vec<Vec<Sighting>>> {
-    facts.answers("sightings/4", files, read_all)
+pub fn find(objects: &Objects, files: &[FileHistory]) -> Result<Vec<Vec<WithdrawnMatch>>> {
+    objects.answers("sightings/4", files, read_all)
 }
 
 /// Words see through formatting. Lines see what is withdrawn of formatting, modes and binary files.
@@ -72,7 +76,7 @@ struct Piece {
     is_inherited: bool,
 }
 
-fn read_all(git: &Git, files: &[FileHistory]) -> Result<Vec<Vec<Sighting>>> {
+fn read_all(git: &Git, files: &[FileHistory]) -> Result<Vec<Vec<WithdrawnMatch>>> {
     let mut versions = Vec::new();
     for file in files {
         let (origin, tip) = (file.patches[file.patches.len() - 1].0, file.on_base[file.on_base.len() - 1]);
@@ -85,16 +89,16 @@ fn read_all(git: &Git, files: &[FileHistory]) -> Result<Vec<Vec<Sighting>>> {
     let wanted = files.iter().zip(&pieces).filter(|(_, pieces)| !pieces.is_empty());
     let versions = wanted.flat_map(|(file, _)| &file.on_base).copied().collect();
     contents::read(git, versions, |contents| {
-        files.iter().zip(&pieces).map(|(file, pieces)| sightings(file, pieces, contents)).collect()
+        files.iter().zip(&pieces).map(|(file, pieces)| matches(file, pieces, contents)).collect()
     })
 }
 
-fn texts(content: &Content) -> [Text; 2] {
-    UNITS.map(|unit| Text::new(content, unit))
+fn texts(content: &Content) -> [HashedText; 2] {
+    UNITS.map(|unit| HashedText::new(content, unit))
 }
 
 /// The pieces of which the base's tip has any sign. For the others, its history need not be read.
-fn pieces(file: &FileHistory, contents: &mut Contents) -> io::Result<Vec<Piece>> {
+fn pieces(file: &FileHistory, contents: &mut ContentReader) -> io::Result<Vec<Piece>> {
     let origin = texts(&contents.read()?);
     let (first, last, tip) = (texts(&contents.read()?), texts(&contents.read()?), texts(&contents.read()?));
     let mut pieces = Vec::new();
@@ -148,20 +152,24 @@ fn exceeds(count: i32, other: i32, gain: i32) -> bool {
     (count - other).signum() == gain.signum()
 }
 
-fn sightings(file: &FileHistory, pieces: &[Piece], contents: &mut Contents) -> io::Result<Vec<Sighting>> {
+fn matches(
+    file: &FileHistory,
+    pieces: &[Piece],
+    contents: &mut ContentReader,
+) -> io::Result<Vec<WithdrawnMatch>> {
     if pieces.is_empty() {
         return Ok(Vec::new());
     }
-    let mut watches = UNITS.map(|unit| Watch::new(unit, pieces));
+    let mut trackers = UNITS.map(|unit| PieceTracker::new(unit, pieces));
     for index in 0..file.on_base.len() {
         let content = contents.read()?;
-        watches.iter_mut().for_each(|watch| watch.see(index, &content));
+        trackers.iter_mut().for_each(|watch| watch.see(index, &content));
     }
-    Ok(watches.into_iter().flat_map(|watch| watch.open).map(|(sighting, _)| sighting).collect())
+    Ok(trackers.into_iter().flat_map(|watch| watch.open).map(|(found, _)| found).collect())
 }
 
 /// Follows the pieces of one unit through the base's versions.
-struct Watch<'a> {
+struct PieceTracker<'a> {
     unit: Unit,
     pieces: Vec<&'a Piece>,
     /// The differences of all the pieces, end to end.
@@ -169,23 +177,23 @@ struct Watch<'a> {
     counter: Counter,
     /// The counts in the version before, and its length.
     before: (Vec<i32>, isize),
-    /// Sightings so far, each with the differences that it brought and that are still there.
-    open: Vec<(Sighting, Vec<usize>)>,
+    /// The matches so far, each with the differences that it brought and that are still there.
+    open: Vec<(WithdrawnMatch, Vec<usize>)>,
 }
 
-impl<'a> Watch<'a> {
-    fn new(unit: Unit, pieces: &'a [Piece]) -> Watch<'a> {
+impl<'a> PieceTracker<'a> {
+    fn new(unit: Unit, pieces: &'a [Piece]) -> PieceTracker<'a> {
         let pieces: Vec<_> = pieces.iter().filter(|piece| piece.unit == unit).collect();
         let differences: Vec<_> = pieces.iter().flat_map(|piece| &piece.differences).copied().collect();
         let counter = Counter::of(&differences);
-        Watch { unit, pieces, differences, counter, before: Default::default(), open: Vec::new() }
+        PieceTracker { unit, pieces, differences, counter, before: Default::default(), open: Vec::new() }
     }
 
     fn see(&mut self, index: usize, content: &Content) {
         if self.pieces.is_empty() {
             return;
         }
-        let text = Text::new(content, self.unit);
+        let text = HashedText::new(content, self.unit);
         let (before, length) =
             std::mem::replace(&mut self.before, (self.counter.count_in(&text), text.len() as isize));
         let Some(step) = index.checked_sub(1) else { return };
@@ -204,9 +212,9 @@ impl<'a> Watch<'a> {
             };
             let brought: Vec<usize> = (0..piece.differences.len()).filter(is_brought).collect();
             if !brought.is_empty() {
-                let evidence = piece.weigh(&brought, growth);
-                let sighting = Sighting { step, patch: piece.patch, version: piece.version, evidence };
-                self.open.push((sighting, brought.iter().map(|own| offset + own).collect()));
+                let strength = piece.weigh(&brought, growth);
+                let found = WithdrawnMatch { step, patch: piece.patch, version: piece.version, strength };
+                self.open.push((found, brought.iter().map(|own| offset + own).collect()));
             }
             offset += piece.differences.len();
         }
@@ -215,7 +223,7 @@ impl<'a> Watch<'a> {
 
 impl Piece {
     /// `brought` are the differences that a step made, while the file grew by `growth`.
-    fn weigh(&self, brought: &[usize], growth: isize) -> Evidence {
+    fn weigh(&self, brought: &[usize], growth: isize) -> MatchStrength {
         // (how many the step brought, how many the piece has)
         let share = |kind: fn(&Difference) -> bool| {
             let found = brought.iter().filter(|index| kind(&self.differences[**index])).count();
@@ -232,17 +240,17 @@ impl Piece {
         let is_exact = brought.len() == self.differences.len() && added.0 > 0 && removed.0 > 0;
         let is_repeated = (is_whole && self.is_entire) || (is_exact && self.unit == Unit::Word);
         if is_repeated && self.is_entire && !self.is_backwards {
-            Evidence::Patch
+            MatchStrength::Patch
         } else if is_repeated && !self.is_inherited {
-            Evidence::Replay
+            MatchStrength::Replay
         } else if is_repeated || is_whole {
-            Evidence::Whole
+            MatchStrength::Whole
         } else if most_lines && lines.1 > 0 && self.unit == Unit::Word {
-            Evidence::Lines
+            MatchStrength::Lines
         } else if in_place {
-            Evidence::InPlace
+            MatchStrength::InPlace
         } else {
-            Evidence::Trace
+            MatchStrength::Trace
         }
     }
 }

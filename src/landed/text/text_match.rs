@@ -1,8 +1,9 @@
 //! Knows a change by its passages, and counts them in other versions of the file.
 //!
-//! A passage is a line, or a join of neighbouring lines, that a change adds or removes. Joins show the
-//! order of lines, and where a line was put in or taken out. A passage is looked for as a run of words,
-//! so it is still found after a formatter has indented, spaced, wrapped or quoted it differently.
+//! A *passage* is a line, or a *join* of neighbouring lines, that a change adds or removes. Putting the
+//! line `x` between `a` and `b` adds the passages `x`, `a x` and `x b`, and removes `a b`. So joins show
+//! the order of lines, and where one was put in or taken out. A passage is looked for as a run of words,
+//! and is still found after a formatter has indented, spaced, wrapped or quoted it differently.
 //!
 //! Passages only ever count against a landing. Proof of one is left to merges.
 
@@ -32,7 +33,7 @@ fn is_layout(byte: u8) -> bool {
         || matches!(byte, b',' | b';' | b'(' | b')' | b'[' | b']' | b'{' | b'}')
 }
 
-pub struct Text {
+pub struct HashedText {
     /// A rolling hash of the first N units, from which that of any run of them follows.
     sums: Vec<u64>,
     /// The unit at which each line starts, and then the end. Lines with no units are left out.
@@ -61,9 +62,9 @@ pub struct Difference {
     pub gain: i32,
 }
 
-impl Text {
-    pub fn new(content: &Content, unit: Unit) -> Text {
-        let mut text = Text { sums: vec![0], breaks: vec![0] };
+impl HashedText {
+    pub fn new(content: &Content, unit: Unit) -> HashedText {
+        let mut text = HashedText { sums: vec![0], breaks: vec![0] };
         text.push(EDGE_OF_FILE);
         text.end_line();
         let traits = if unit == Unit::Line { &content.traits[..] } else { &[] };
@@ -104,7 +105,7 @@ impl Text {
     }
 
     /// How many more units `self` has than `earlier`.
-    pub fn growth_since(&self, earlier: &Text) -> isize {
+    pub fn growth_since(&self, earlier: &HashedText) -> isize {
         self.len() as isize - earlier.len() as isize
     }
 
@@ -129,7 +130,7 @@ impl Text {
     }
 
     /// The runs of `count` lines that the two texts do not have equally often.
-    fn differing_runs(&self, new: &Text, count: usize) -> Vec<Passage> {
+    fn differing_runs(&self, new: &HashedText, count: usize) -> Vec<Passage> {
         let (old, new): (Vec<_>, Vec<_>) = (self.runs(count).collect(), new.runs(count).collect());
         let same = |(one, other): &(&Passage, &Passage)| one == other;
         let start = old.iter().zip(&new).take_while(same).count();
@@ -140,7 +141,7 @@ impl Text {
         gains.into_iter().filter(|(_, gain)| *gain != 0).map(|(run, _)| run).collect()
     }
 
-    pub fn differences(&self, new: &Text) -> Vec<Difference> {
+    pub fn differences(&self, new: &HashedText) -> Vec<Difference> {
         let lines = self.differing_runs(new, 1);
         // Lines that trade places between equal neighbours show only in longer joins.
         let mut joins = [2, 3, 5, 9].into_iter().map(|count| self.differing_runs(new, count));
@@ -192,7 +193,7 @@ impl Counter {
     }
 
     /// How often the text has each passage, wherever its lines break.
-    pub fn count_in(&self, text: &Text) -> Vec<i32> {
+    pub fn count_in(&self, text: &HashedText) -> Vec<i32> {
         let mut counts = vec![0; self.distinct.len()];
         for length in &self.lead_lengths {
             for (start, lead) in text.hashes(*length).enumerate() {
@@ -205,7 +206,7 @@ impl Counter {
     }
 
     /// The places among `distinct` of the passages that begin at `start`, and have this lead.
-    fn found_at(&self, text: &Text, start: usize, lead: u64) -> impl Iterator<Item = usize> {
+    fn found_at(&self, text: &HashedText, start: usize, lead: u64) -> impl Iterator<Item = usize> {
         let shapes = &self.shapes[self.shapes.partition_point(|(other, _)| *other < lead)..];
         let fits = move |(other, length): &&(u64, usize)| *other == lead && start + length <= text.len();
         shapes.iter().take_while(fits).filter_map(move |&(_, length)| {
@@ -225,8 +226,8 @@ mod tests {
 
     use super::*;
 
-    fn words(text: &str) -> Text {
-        Text::new(&Content { text: text.into(), traits: Vec::new() }, Unit::Word)
+    fn words(text: &str) -> HashedText {
+        HashedText::new(&Content { text: text.into(), traits: Vec::new() }, Unit::Word)
     }
 
     #[test]

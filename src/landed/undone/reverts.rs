@@ -1,54 +1,55 @@
 //! Decides whether a change that arrived has been taken away again.
+//!
+//! Say that a change to two files arrived with S. A later commit reverts it if its message names S and a
+//! file no longer contains the change, or if both files are undone, whatever the message says. Undoing
+//! one file without a word is an edit. After a revert, the search goes on for a second arrival.
 
 use std::collections::BTreeMap;
 
-use super::arrival::{self, Match, Track};
-use super::facts::Facts;
 use super::inverse;
-use super::timeline::Timeline;
 use crate::error::Result;
+use crate::landed::arrival::{self, Match, Track, TrackStep};
+use crate::landed::history::objects::Objects;
+use crate::landed::history::timeline::Timeline;
 use crate::model::Oid;
-
-/// One landing's share in one file: (track, step).
-pub type Part = (usize, usize);
 
 /// A track, and the position of the landing that took a part of it away.
 type Loss = (usize, usize);
 
 /// The positions of a landing that brought work, and of one that took it back.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Undoing {
+pub struct Revert {
     pub landed_at: usize,
     pub undone_at: usize,
 }
 
-pub enum Finding {
+pub enum Fate {
     /// With the positions of the landings that brought it and still stand.
     Landed(Vec<usize>),
-    Reverted(Vec<Undoing>),
+    Reverted(Vec<Revert>),
     Absent,
 }
 
 /// `commits` gives the branch's commits that make the change.
 pub fn follow(
-    facts: &mut Facts,
+    objects: &mut Objects,
     timeline: &Timeline,
     tracks: &mut [Track],
     commits: impl Fn() -> Vec<Oid>,
     wanted: Match,
-) -> Result<Finding> {
-    let mut otherwise = Finding::Absent;
-    while arrival::find(facts, tracks, wanted)? {
-        let (mut standing, mut lost, mut undoings) = (Vec::new(), Vec::new(), Vec::new());
-        let contributions = contributions(facts, tracks)?;
+) -> Result<Fate> {
+    let mut otherwise = Fate::Absent;
+    while arrival::find(objects, tracks, wanted)? {
+        let (mut standing, mut lost, mut reverts) = (Vec::new(), Vec::new(), Vec::new());
+        let contributions = contributions(objects, tracks)?;
         let reverts_of_ours = timeline.mainline.naming_any(&commits());
-        let mut by_patch = inverse::Search::new(tracks);
+        let mut by_patch = inverse::InverseSearch::new(tracks);
         for (landed_at, parts) in contributions {
-            facts.check_deadline()?;
+            objects.check_deadline()?;
             let mut losses =
-                reverted_by_message(facts, timeline, tracks, landed_at, &parts, &reverts_of_ours)?;
+                reverted_by_message(objects, timeline, tracks, landed_at, &parts, &reverts_of_ours)?;
             if losses.is_empty() {
-                losses = reverted_by_patch(facts, tracks, &mut by_patch, parts.clone())?;
+                losses = reverted_by_patch(objects, tracks, &mut by_patch, parts.clone())?;
             }
             if losses.len() < parts.len() {
                 standing.push(landed_at);
@@ -56,15 +57,15 @@ pub fn follow(
             // A loss before the file's arrival has been made good.
             let arrived_at = |track: &Track| track.arrival.map(|step| track.steps[step].at);
             losses.retain(|(track, at)| arrived_at(&tracks[*track]) < Some(*at));
-            undoings.extend(losses.iter().map(|&(_, undone_at)| Undoing { landed_at, undone_at }));
+            reverts.extend(losses.iter().map(|&(_, undone_at)| Revert { landed_at, undone_at }));
             lost.extend(losses);
         }
         if lost.is_empty() {
-            return Ok(Finding::Landed(standing));
+            return Ok(Fate::Landed(standing));
         }
-        undoings.sort_unstable();
-        undoings.dedup();
-        otherwise = Finding::Reverted(undoings);
+        reverts.sort_unstable();
+        reverts.dedup();
+        otherwise = Fate::Reverted(reverts);
         lost.sort_unstable();
         lost.into_iter().for_each(|(track, at): Loss| tracks[track].lost_at(at));
     }
@@ -72,8 +73,8 @@ pub fn follow(
 }
 
 /// The landings that brought some of the change, as after a rebase several do.
-fn contributions(facts: &mut Facts, tracks: &[Track]) -> Result<BTreeMap<usize, Vec<Part>>> {
-    let mut parts: BTreeMap<usize, Vec<Part>> = BTreeMap::new();
+fn contributions(objects: &mut Objects, tracks: &[Track]) -> Result<BTreeMap<usize, Vec<TrackStep>>> {
+    let mut parts: BTreeMap<usize, Vec<TrackStep>> = BTreeMap::new();
     let mut faint = Vec::new();
     let mut pairs = Vec::new();
     for (track, arrival) in tracks.iter().filter_map(|track| Some((track, track.arrival?))) {
@@ -82,7 +83,7 @@ fn contributions(facts: &mut Facts, tracks: &[Track]) -> Result<BTreeMap<usize, 
             pairs.extend(track.steps[..=arrival].iter().map(|step| (step.old, step.new)));
         }
     }
-    facts.prepare_deltas(pairs)?;
+    objects.prepare_deltas(pairs)?;
     for (index, track) in tracks.iter().enumerate() {
         let Some(arrival) = track.arrival else { continue };
         parts.entry(track.steps[arrival].at).or_default().push((index, arrival));
@@ -91,13 +92,13 @@ fn contributions(facts: &mut Facts, tracks: &[Track]) -> Result<BTreeMap<usize, 
             continue;
         }
         // Lines that the last step brought need no earlier source; a match there is a coincidence.
-        let whole = facts.delta(old, new)?;
-        let last = facts.delta(track.steps[arrival].old, track.steps[arrival].new)?;
+        let whole = objects.delta(old, new)?;
+        let last = objects.delta(track.steps[arrival].old, track.steps[arrival].new)?;
         let earlier = whole.common(&whole.plus(&last.inverse()));
         for (index_of_step, step) in
             track.steps[..arrival].iter().enumerate().filter(|(_, step)| step.old != step.new)
         {
-            let own = facts.delta(step.old, step.new)?;
+            let own = objects.delta(step.old, step.new)?;
             let shared = own.common(&earlier);
             if shared.has_distinctive_lines() {
                 parts.entry(step.at).or_default().push((index, index_of_step));
@@ -107,9 +108,9 @@ fn contributions(facts: &mut Facts, tracks: &[Track]) -> Result<BTreeMap<usize, 
         }
     }
     // Moved lines and lone brackets say little, so for them a merge decides.
-    facts.prepare_holds(faint.iter().map(|(_, step, new)| (*new, step.old, step.new)))?;
+    objects.prepare_contains(faint.iter().map(|(_, step, new)| (*new, step.old, step.new)))?;
     for (part, step, new) in faint {
-        if facts.holds(new, step.old, step.new)? {
+        if objects.contains(new, step.old, step.new)? {
             parts.entry(step.at).or_default().push(part);
         }
     }
@@ -118,36 +119,37 @@ fn contributions(facts: &mut Facts, tracks: &[Track]) -> Result<BTreeMap<usize, 
 
 /// `reverts_of_ours` are the positions of the landings that name one of the branch's own commits.
 fn reverted_by_message(
-    facts: &mut Facts,
+    objects: &mut Objects,
     timeline: &Timeline,
     tracks: &[Track],
     at: usize,
-    parts: &[Part],
+    parts: &[TrackStep],
     reverts_of_ours: &[usize],
 ) -> Result<Vec<Loss>> {
     let landing = timeline.landing(at);
-    for (later, claims) in timeline.mainline.claims_from(at + 1) {
-        facts.check_deadline()?;
+    for (later, targets) in timeline.mainline.revert_targets_from(at + 1) {
+        objects.check_deadline()?;
         if reverts_of_ours.binary_search(&later).is_err()
-            && !claims.iter().any(|claim| landing.may_be_meant(claim))
+            && !targets.iter().any(|target| landing.may_be_meant(target))
         {
             continue;
         }
-        // A revert may spare some files, or the rest of a batch: those still hold their change.
+        // A revert may spare some files, or the rest of a batch: those still contain their change.
         let mut touched = Vec::new();
         for &(index, _) in parts {
             let Track { change, .. } = tracks[index];
             touched
                 .extend(tracks[index].step_at(later).map(|step| (index, (step.new, change.old, change.new))));
         }
-        facts.prepare_holds(touched.iter().map(|(_, question)| *question))?;
+        objects.prepare_contains(touched.iter().map(|(_, question)| *question))?;
         let mut losses = Vec::new();
         for &(index, (version, old, new)) in &touched {
-            if !facts.holds(version, old, new)? {
+            if !objects.contains(version, old, new)? {
                 losses.push((index, later));
             }
         }
-        if touched.is_empty() && claims.iter().any(|claim| claim.identifies(landing.commit, &landing.subject))
+        if touched.is_empty()
+            && targets.iter().any(|target| target.identifies(landing.commit, &landing.subject))
         {
             losses.extend(parts.iter().map(|(index, _)| (*index, later)));
         }
@@ -161,17 +163,17 @@ fn reverted_by_message(
 /// A landing is reverted once each of its parts has been undone. Undoing only some is an edit, unless
 /// the files of the rest are gone anyway.
 fn reverted_by_patch(
-    facts: &mut Facts,
+    objects: &mut Objects,
     tracks: &[Track],
-    search: &mut inverse::Search,
-    mut parts: Vec<Part>,
+    search: &mut inverse::InverseSearch,
+    mut parts: Vec<TrackStep>,
 ) -> Result<Vec<Loss>> {
     // One part that stands settles it, so the quietest file is looked at first, and by itself.
     parts.sort_by_key(|(track, step)| tracks[*track].steps.len() - step);
     let (mut losses, mut rest, mut count) = (Vec::new(), &parts[..], 1);
     while !rest.is_empty() {
         let (group, others) = rest.split_at(count.min(rest.len()));
-        for (&(index, _), undone_at) in group.iter().zip(search.first_undoings(facts, group)?) {
+        for (&(index, _), undone_at) in group.iter().zip(search.first_reverts(objects, group)?) {
             let was_deleted = tracks[index].steps.last().is_some_and(|last| last.new.is_none());
             match undone_at {
                 Some(at) => losses.push((index, at)),

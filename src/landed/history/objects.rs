@@ -1,5 +1,5 @@
-//! What git says of commits and blobs. Each answer depends on hashes alone, so it is asked once, in
-//! a batch, and kept for good.
+//! Diffs and merges of git's objects. Each answer depends on hashes alone, so it is asked in a batch,
+//! and cached for good.
 
 use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
@@ -8,36 +8,33 @@ use std::rc::Rc;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::contents::{self, Content};
-use super::lines::Delta;
 use crate::error::Result;
 use crate::git::{Blob, FileChange, Git, Renames, Triple};
+use crate::landed::text::contents::{self, Content, Version};
+use crate::landed::text::lines::Delta;
 use crate::model::Oid;
 use crate::os::parallel;
 use crate::store::Cache;
-
-/// What a tree holds at a path; `None` where it holds nothing.
-pub type Version = Option<Blob>;
 
 /// The common ancestor, ours and theirs.
 pub type Merge = [Version; 3];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Merged {
+pub enum FileMerge {
     Clean(Version),
     Conflict,
 }
 
-pub struct Facts<'a> {
+pub struct Objects<'a> {
     pub git: &'a Git,
     cache: &'a Cache,
     deltas: HashMap<(Version, Version), Rc<Delta>>,
     merges: HashMap<Triple, Option<Oid>>,
 }
 
-impl<'a> Facts<'a> {
-    pub fn new(git: &'a Git, cache: &'a Cache) -> Facts<'a> {
-        Facts { git, cache, deltas: HashMap::new(), merges: HashMap::new() }
+impl<'a> Objects<'a> {
+    pub fn new(git: &'a Git, cache: &'a Cache) -> Objects<'a> {
+        Objects { git, cache, deltas: HashMap::new(), merges: HashMap::new() }
     }
 
     /// For each pair of commits (old, new), the files that differ.
@@ -91,20 +88,20 @@ impl<'a> Facts<'a> {
         Ok(())
     }
 
-    pub fn merge(&mut self, merge: Merge) -> Result<Merged> {
+    pub fn merge(&mut self, merge: Merge) -> Result<FileMerge> {
         if let Some(version) = uncontested(merge) {
-            return Ok(Merged::Clean(version));
+            return Ok(FileMerge::Clean(version));
         }
-        let Some(files) = files_of(merge) else { return Ok(Merged::Conflict) };
+        let Some(files) = files_of(merge) else { return Ok(FileMerge::Conflict) };
         self.prepare_merges([merge])?;
         let ids = files.map(|file| file.id);
         let merged =
             uncontested(ids).or_else(|| self.merges[&ids]).zip(uncontested(files.map(|file| file.mode)));
-        Ok(merged.map_or(Merged::Conflict, |(id, mode)| Merged::Clean(Some(Blob { mode, id }))))
+        Ok(merged.map_or(FileMerge::Conflict, |(id, mode)| FileMerge::Clean(Some(Blob { mode, id }))))
     }
 
-    /// Asks at once for what `holds` would ask for one by one: (version, old, new).
-    pub fn prepare_holds(
+    /// Asks at once for what `contains` would ask for one by one: (version, old, new).
+    pub fn prepare_contains(
         &mut self,
         questions: impl IntoIterator<Item = (Version, Version, Version)>,
     ) -> Result<()> {
@@ -112,8 +109,8 @@ impl<'a> Facts<'a> {
     }
 
     /// Whether making the change from `old` to `new` in `version` would leave it as it is.
-    pub fn holds(&mut self, version: Version, old: Version, new: Version) -> Result<bool> {
-        Ok(self.merge([old, version, new])? == Merged::Clean(version))
+    pub fn contains(&mut self, version: Version, old: Version, new: Version) -> Result<bool> {
+        Ok(self.merge([old, version, new])? == FileMerge::Clean(version))
     }
 }
 
@@ -137,7 +134,7 @@ fn unknown<K: Copy + Eq + Hash, V>(keys: impl IntoIterator<Item = K>, known: &Ha
 }
 
 /// Takes what the cache has, and measures the rest on all cores, in batches of a size within `batch`.
-/// Each batch is kept as it ends, so a call that runs out of time still shortens the next.
+/// Each batch is cached as it ends, so a call that runs out of time still shortens the next.
 fn recall<K: Serialize + Clone + Sync, V: Serialize + DeserializeOwned + Send>(
     cache: &Cache,
     kind: &str,

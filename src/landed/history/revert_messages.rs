@@ -3,12 +3,12 @@
 use crate::model::Oid;
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Claim {
+pub enum RevertTarget {
     /// `This reverts commit 1a2b3c4`, as git writes it. The hash may be abbreviated.
     Commit(String),
     /// `Reverts owner/repo#12`, as GitHub writes it.
     PullRequest(String),
-    /// `Revert "Add a thing"`. Subjects recur, so this is the weakest claim.
+    /// `Revert "Add a thing"`. Subjects recur, so this is the weakest evidence.
     Subject(String),
 }
 
@@ -16,10 +16,10 @@ fn leading(text: &str, wanted: fn(&char) -> bool) -> String {
     text.chars().take_while(wanted).collect()
 }
 
-pub fn claims_in(message: &str) -> Vec<Claim> {
-    let mut claims = Vec::new();
+pub fn revert_targets_in(message: &str) -> Vec<RevertTarget> {
+    let mut targets = Vec::new();
     if !message.contains("evert") {
-        return claims;
+        return targets;
     }
     let words: Vec<&str> = message.split_whitespace().collect();
     for (index, _) in words.iter().enumerate().filter(|(_, word)| word.eq_ignore_ascii_case("reverts")) {
@@ -29,42 +29,42 @@ pub fn claims_in(message: &str) -> Vec<Claim> {
                 let listed =
                     words[index + 2..].iter().filter(|word| !matches!(**word, "and" | "&" | "-" | "*"));
                 let hashes = listed.map(|word| leading(word, char::is_ascii_hexdigit).to_ascii_lowercase());
-                claims.extend(hashes.take_while(|hash| hash.len() >= 7).map(Claim::Commit));
+                targets.extend(hashes.take_while(|hash| hash.len() >= 7).map(RevertTarget::Commit));
             }
             [target, ..] => {
                 let number = target.split_once('#').map(|(_, rest)| leading(rest, char::is_ascii_digit));
-                claims.extend(number.filter(|number| !number.is_empty()).map(Claim::PullRequest));
+                targets.extend(number.filter(|number| !number.is_empty()).map(RevertTarget::PullRequest));
             }
             [] => {}
         }
     }
     let quoted = message.lines().filter_map(|line| line.strip_prefix("Revert \"")?.rsplit_once('"'));
-    claims.extend(quoted.map(|(subject, _)| Claim::Subject(subject.to_owned())));
-    claims
+    targets.extend(quoted.map(|(subject, _)| RevertTarget::Subject(subject.to_owned())));
+    targets
 }
 
-impl Claim {
+impl RevertTarget {
     pub fn names(&self, commit: Oid) -> bool {
-        let Claim::Commit(hash) = self else { return false };
+        let RevertTarget::Commit(hash) = self else { return false };
         // The first byte settles nearly every case, without spelling the whole hash out.
         u8::from_str_radix(&hash[..2], 16) == Ok(commit.raw()[0]) && commit.to_string().starts_with(hash)
     }
 
     /// The commit, where its hash is given in full.
     pub fn commit(&self) -> Option<Oid> {
-        let Claim::Commit(hash) = self else { return None };
+        let RevertTarget::Commit(hash) = self else { return None };
         Oid::from_hex(hash.as_bytes())
     }
 
     /// Whether this leaves no doubt that it means the commit with this hash and subject.
     pub fn identifies(&self, commit: Oid, subject: &str) -> bool {
         match self {
-            Claim::Commit(_) => self.names(commit),
-            Claim::PullRequest(number) => {
+            RevertTarget::Commit(_) => self.names(commit),
+            RevertTarget::PullRequest(number) => {
                 subject.ends_with(&format!("(#{number})"))
                     || subject.starts_with(&format!("Merge pull request #{number} "))
             }
-            Claim::Subject(_) => false,
+            RevertTarget::Subject(_) => false,
         }
     }
 
@@ -75,7 +75,7 @@ impl Claim {
 
     /// A forge appends the pull request's number to a subject, but not to the quotation of it.
     fn quotes(&self, subject: &str) -> bool {
-        let Claim::Subject(quoted) = self else { return false };
+        let RevertTarget::Subject(quoted) = self else { return false };
         subject.strip_prefix(quoted.as_str()).is_some_and(|rest| rest.is_empty() || rest.starts_with(" (#"))
     }
 }
@@ -88,18 +88,21 @@ mod tests {
 
     #[test]
     fn the_wordings_of_git_and_github_are_understood() {
-        let claims = claims_in(
+        let targets = revert_targets_in(
             "Revert \"Say \"hi\"\" (#9)\n\nReverts a/b#12\nThis reverts\ncommit ABCDEF1 (x, 2026).",
         );
         let expected = [
-            Claim::PullRequest("12".into()),
-            Claim::Commit("abcdef1".into()),
-            Claim::Subject("Say \"hi\"".into()),
+            RevertTarget::PullRequest("12".into()),
+            RevertTarget::Commit("abcdef1".into()),
+            RevertTarget::Subject("Say \"hi\"".into()),
         ];
-        assert_eq!(claims, expected);
-        assert!(claims[2].quotes("Say \"hi\" (#12)") && !claims[2].quotes("Say \"hi\" twice"));
-        assert_eq!(claims_in("This reverts commits 1234567, 89abcde and 7654321.").len(), 3);
-        assert_eq!(claims_in("The setting reverts to its default, and never reverts commit hooks"), []);
+        assert_eq!(targets, expected);
+        assert!(targets[2].quotes("Say \"hi\" (#12)") && !targets[2].quotes("Say \"hi\" twice"));
+        assert_eq!(revert_targets_in("This reverts commits 1234567, 89abcde and 7654321.").len(), 3);
+        assert_eq!(
+            revert_targets_in("The setting reverts to its default, and never reverts commit hooks"),
+            []
+        );
     }
 
     proptest! {
@@ -107,8 +110,8 @@ mod tests {
 
         #[test]
         fn a_hash_is_found_amid_any_text(before in "\\PC{0,30}", hash in "[0-9a-f]{7,40}", after in "\\PC{0,30}") {
-            let claims = claims_in(&format!("{before}\n\nThis reverts commit {hash}.{after}"));
-            prop_assert!(claims.contains(&Claim::Commit(hash)));
+            let targets = revert_targets_in(&format!("{before}\n\nThis reverts commit {hash}.{after}"));
+            prop_assert!(targets.contains(&RevertTarget::Commit(hash)));
         }
     }
 }

@@ -1,18 +1,22 @@
 //! Tells by its passages whether a later version of a file is back to how it was before a patch.
+//!
+//! Say that a patch turns `f(a)` into `f(b)`, a formatter makes that `f( b );`, and a later commit writes
+//! `f( a );`. No merge of the inverse patch is clean there. But the passage `f b` is gone and `f a` is
+//! back, so that commit undid the patch.
 
 use std::io;
 
 use serde::Serialize;
 
-use super::contents::{self, Contents};
-use super::facts::{Facts, Version};
-use super::passages::{Counter, Difference, Text, Unit};
 use crate::error::Result;
 use crate::git::Git;
+use crate::landed::history::objects::Objects;
+use crate::landed::text::contents::{self, ContentReader, Version};
+use crate::landed::text::text_match::{Counter, Difference, HashedText, Unit};
 
 /// A patch from `old` to `new`, and what became of the file after it had `landed`.
 #[derive(Clone, Serialize)]
-pub struct Aftermath {
+pub struct LaterVersions {
     pub old: Version,
     pub new: Version,
     pub landed: Version,
@@ -21,49 +25,50 @@ pub struct Aftermath {
     pub versions: Vec<Version>,
 }
 
-/// For each aftermath, the first of its versions that has undone the patch.
-pub fn first_steps(facts: &Facts, aftermaths: &[Aftermath]) -> Result<Vec<Option<usize>>> {
-    facts.answers("restored/2", aftermaths, read_all)
+/// For each question, the first of its versions that has undone the patch.
+pub fn first_steps(objects: &Objects, questions: &[LaterVersions]) -> Result<Vec<Option<usize>>> {
+    objects.answers("restored/2", questions, read_all)
 }
 
-fn read_all(git: &Git, aftermaths: &[Aftermath]) -> Result<Vec<Option<usize>>> {
+fn read_all(git: &Git, questions: &[LaterVersions]) -> Result<Vec<Option<usize>>> {
     let mut versions = Vec::new();
-    for Aftermath { old, new, landed, before, versions: later } in aftermaths {
+    for LaterVersions { old, new, landed, before, versions: later } in questions {
         versions.extend([old, new, landed, before].into_iter().chain(later));
     }
-    contents::read(git, versions, |contents| aftermaths.iter().map(|one| first_step(one, contents)).collect())
+    contents::read(git, versions, |contents| questions.iter().map(|one| first_step(one, contents)).collect())
 }
 
 /// How often one version has each of the patch's passages, and how long it is.
-struct Tally {
+struct PassageCounts {
     counts: Vec<i32>,
     length: isize,
 }
 
-struct Patch {
+struct PatchPassages {
     differences: Vec<Difference>,
     growth: isize,
     in_old: Vec<i32>,
     in_landed: Vec<i32>,
 }
 
-fn first_step(aftermath: &Aftermath, contents: &mut Contents) -> io::Result<Option<usize>> {
+fn first_step(later_versions: &LaterVersions, contents: &mut ContentReader) -> io::Result<Option<usize>> {
     let (old, new) = (contents.read()?, contents.read()?);
     let compared = |unit| {
-        let (old, new) = (Text::new(&old, unit), Text::new(&new, unit));
+        let (old, new) = (HashedText::new(&old, unit), HashedText::new(&new, unit));
         (unit, old.differences(&new), new.growth_since(&old), old)
     };
     let by_words = Some(compared(Unit::Word)).filter(|(_, differences, ..)| !differences.is_empty());
     let (unit, differences, growth, old) = by_words.unwrap_or_else(|| compared(Unit::Line));
     let counter = Counter::of(&differences);
     let mut tally = || {
-        let text = Text::new(&contents.read()?, unit);
-        io::Result::Ok(Tally { counts: counter.count_in(&text), length: text.len() as isize })
+        let text = HashedText::new(&contents.read()?, unit);
+        io::Result::Ok(PassageCounts { counts: counter.count_in(&text), length: text.len() as isize })
     };
-    let patch = Patch { differences, growth, in_old: counter.count_in(&old), in_landed: tally()?.counts };
+    let patch =
+        PatchPassages { differences, growth, in_old: counter.count_in(&old), in_landed: tally()?.counts };
 
     let (mut before, mut was_deleted, mut found) = (tally()?, false, None);
-    for (step, version) in aftermath.versions.iter().enumerate() {
+    for (step, version) in later_versions.versions.iter().enumerate() {
         let after = tally()?;
         if version.is_none() {
             was_deleted = true;
@@ -77,9 +82,9 @@ fn first_step(aftermath: &Aftermath, contents: &mut Contents) -> io::Result<Opti
     Ok(found)
 }
 
-impl Patch {
+impl PatchPassages {
     /// Whether nothing that the patch added is left, and what it removed is back.
-    fn is_undone(&self, before: &Tally, after: &Tally, was_deleted: bool) -> bool {
+    fn is_undone(&self, before: &PassageCounts, after: &PassageCounts, was_deleted: bool) -> bool {
         let select = |wanted: fn(&Difference) -> bool| -> Vec<usize> {
             (0..self.differences.len()).filter(|index| wanted(&self.differences[*index])).collect()
         };
@@ -87,11 +92,11 @@ impl Patch {
         let (removed_lines, broken_joins) =
             (select(|it| it.gain < 0 && !it.is_join), select(|it| it.gain < 0 && it.is_join));
         // Other work can add and remove the same lines elsewhere, so either of two comparisons will do.
-        let reversed = |index: usize, from: &[i32], to: &Tally| {
+        let reversed = |index: usize, from: &[i32], to: &PassageCounts| {
             let gain = self.differences[index].gain;
             (from[index] - to.counts[index]) * gain.signum() >= gain.abs()
         };
-        let is_gone = |index: usize, tally: &Tally| {
+        let is_gone = |index: usize, tally: &PassageCounts| {
             tally.counts[index] <= self.in_old[index] || reversed(index, &self.in_landed, tally)
         };
         let reversed_now = |index: &usize| reversed(*index, &before.counts, after);

@@ -1,38 +1,42 @@
 //! Chooses which changes to try to prove, and keeps count of the commits that they cover.
+//!
+//! For a branch `F - x - y - z` it tries F..z, F..y and F..x, each as a squash. If only F..x has landed,
+//! it tries x..z and x..y, as the later squash of a stack's upper branch. Each commit that is left is
+//! then tried alone, as a cherry-pick.
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::arrival::Match;
-use super::branch::{Branch, NetChange};
-use super::mainline::Fork;
-use super::proof::{Commits, Prover};
-use super::reverts::{Finding, Undoing};
+use super::prover::{Commits, Prover};
 use crate::error::Result;
 use crate::git::FileChange;
+use crate::landed::arrival::Match;
+use crate::landed::history::branch::{BranchCommits, NetChange};
+use crate::landed::history::mainline::Fork;
+use crate::landed::undone::reverts::{Fate, Revert};
 use crate::model::Oid;
 
 pub struct Search<'a> {
     pub prover: Prover<'a>,
-    branch: &'a Branch<'a>,
+    branch: &'a BranchCommits<'a>,
     forks: Vec<Option<Fork>>,
     /// By the branch's commit.
     pub landed: Vec<bool>,
     pub landings: BTreeSet<usize>,
     /// Changes that landed and were taken back, with the commits that make them.
-    reverted: Vec<(Commits, Vec<Undoing>)>,
+    reverted: Vec<(Commits, Vec<Revert>)>,
 }
 
 impl<'a> Search<'a> {
     pub fn run(prover: Prover<'a>, base: Oid) -> Result<Search<'a>> {
         let branch = prover.branch;
-        let forks = branch.forks(&prover.facts, prover.timeline, base)?;
+        let forks = branch.forks(&prover.objects, prover.timeline, base)?;
         let landed = vec![false; forks.len()];
         let mut search =
             Search { prover, branch, landed, forks, landings: BTreeSet::new(), reverted: Vec::new() };
         search.squashes()?;
         let same_patch = search.with_same_patch_on_base()?;
         for commit in (0..branch.commits.len()).rev() {
-            search.prover.facts.check_deadline()?;
+            search.prover.objects.check_deadline()?;
             let Some(fork) = search.forks[commit] else { continue };
             if !search.landed[commit]
                 && branch.sole_parent(commit).is_some_and(|parent| search.landed[parent])
@@ -49,31 +53,33 @@ impl<'a> Search<'a> {
     }
 
     /// What took back work that has not landed again since.
-    pub fn undoings(&self) -> Vec<Undoing> {
-        let mut undoings = BTreeSet::new();
+    pub fn reverts(&self) -> Vec<Revert> {
+        let mut reverts = BTreeSet::new();
         for (commits, found) in &self.reverted {
-            let is_news = found.iter().any(|undoing| !undoings.contains(undoing));
+            let is_news = found.iter().any(|revert| !reverts.contains(revert));
             if is_news && commits.list(self.branch).iter().any(|commit| !self.landed[*commit]) {
-                undoings.extend(found);
+                reverts.extend(found);
             }
         }
-        undoings.into_iter().collect()
+        reverts.into_iter().collect()
     }
 
-    fn record(&mut self, commits: Commits, finding: Finding) {
-        match finding {
-            Finding::Landed(landings) => {
+    fn record(&mut self, commits: Commits, fate: Fate) {
+        match fate {
+            Fate::Landed(landings) => {
                 commits.list(self.branch).into_iter().for_each(|commit| self.landed[commit] = true);
                 self.landings.extend(landings);
             }
-            Finding::Reverted(undoings) => self.reverted.push((commits, undoings)),
-            Finding::Absent => {}
+            Fate::Reverted(reverts) => self.reverted.push((commits, reverts)),
+            Fate::Absent => {}
         }
     }
 
     fn change_since(&self, fork: Fork, commit: usize) -> Result<NetChange> {
         let mut net = NetChange::default();
-        net.add(&self.prover.facts.tree_changes(&[(fork.commit, self.branch.commits[commit].id)])?.concat());
+        net.add(
+            &self.prover.objects.tree_changes(&[(fork.commit, self.branch.commits[commit].id)])?.concat(),
+        );
         Ok(net)
     }
 
@@ -99,14 +105,13 @@ impl<'a> Search<'a> {
             let Some(fork) = self.forks[commit].filter(|_| !self.landed[commit]) else { continue };
             let net = self.net(commit, fork, previous.take())?;
             if self.prover.is_possible(&net, fork.start) {
-                let mut finding =
-                    self.prover.prove(&net, &Commits::UpTo(commit), fork.start, Match::Outcome)?;
-                if matches!(finding, Finding::Landed(_))
-                    && let Some(undoings) = self.earlier_landing_reverted(commit, fork)?
+                let mut fate = self.prover.prove(&net, &Commits::UpTo(commit), fork.start, Match::Outcome)?;
+                if matches!(fate, Fate::Landed(_))
+                    && let Some(reverts) = self.earlier_landing_reverted(commit, fork)?
                 {
-                    finding = Finding::Reverted(undoings);
+                    fate = Fate::Reverted(reverts);
                 }
-                self.record(Commits::UpTo(commit), finding);
+                self.record(Commits::UpTo(commit), fate);
             }
             previous = Some((commit, net));
         }
@@ -115,7 +120,7 @@ impl<'a> Search<'a> {
 
     /// Merging the base in moves the fork past any commits up to `last` that had landed by then. They
     /// are then no part of the change since that fork, and proving it says nothing of a revert of theirs.
-    fn earlier_landing_reverted(&mut self, last: usize, moved: Fork) -> Result<Option<Vec<Undoing>>> {
+    fn earlier_landing_reverted(&mut self, last: usize, moved: Fork) -> Result<Option<Vec<Revert>>> {
         let (timeline, mut previous) = (self.prover.timeline, None);
         for commit in self.branch.ancestry(last) {
             let Some(fork) = self.forks[commit].filter(|fork| fork.start < moved.start) else { continue };
@@ -125,10 +130,10 @@ impl<'a> Search<'a> {
             };
             if net.files().next().is_some()
                 && net.files().all(touched_by_then)
-                && let Finding::Reverted(undoings) =
+                && let Fate::Reverted(reverts) =
                     self.prover.prove(&net, &Commits::UpTo(commit), fork.start, Match::Outcome)?
             {
-                return Ok(Some(undoings));
+                return Ok(Some(reverts));
             }
             previous = Some((commit, net));
         }
@@ -143,9 +148,9 @@ impl<'a> Search<'a> {
         for last in run {
             if self.prover.is_possible(&net, fork.start) {
                 let commits = Commits::Run { first, last };
-                let finding = self.prover.prove(&net, &commits, fork.start, Match::Outcome)?;
-                if !self.is_overwritten_from_below(&net, &finding)? {
-                    self.record(commits, finding);
+                let fate = self.prover.prove(&net, &commits, fork.start, Match::Outcome)?;
+                if !self.is_overwritten_from_below(&net, &fate)? {
+                    self.record(commits, fate);
                 }
             }
             if self.landed[first] {
@@ -157,13 +162,13 @@ impl<'a> Search<'a> {
     }
 
     /// Whether a commit below the run landed after it, and so brought back what the run had replaced.
-    fn is_overwritten_from_below(&mut self, run: &NetChange, finding: &Finding) -> Result<bool> {
-        let Finding::Landed(own) = finding else { return Ok(false) };
+    fn is_overwritten_from_below(&mut self, run: &NetChange, fate: &Fate) -> Result<bool> {
+        let Fate::Landed(own) = fate else { return Ok(false) };
         let start = own.last().map_or(0, |last| last + 1);
         for file in run.files() {
             let later = self.prover.timeline.touching(&file.path, start);
             for (_, step) in later.filter(|(at, _)| self.landings.contains(at)) {
-                if !self.prover.facts.holds(step.new, file.old, file.new)? {
+                if !self.prover.objects.contains(step.new, file.old, file.new)? {
                     return Ok(true);
                 }
             }
@@ -185,7 +190,8 @@ impl<'a> Search<'a> {
         let open =
             (0..self.landed.len()).filter(|commit| !self.landed[*commit] && !self.was_tried_alone(*commit));
         let Some(at) = open.filter_map(last_alike).max() else { return Ok(HashSet::new()) };
-        let marked = self.prover.facts.git.cherry(timeline.landing(at).commit, self.branch.commits[0].id)?;
+        let marked =
+            self.prover.objects.git.cherry(timeline.landing(at).commit, self.branch.commits[0].id)?;
         Ok(marked.into_iter().collect())
     }
 
@@ -201,8 +207,8 @@ impl<'a> Search<'a> {
         if !self.was_tried_alone(commit) && self.prover.is_possible(&own, fork.start) {
             let wanted = if same_patch { Match::Outcome } else { Match::Patch };
             let commits = Commits::Run { first: commit, last: commit };
-            let finding = self.prover.prove(&own, &commits, fork.start, wanted)?;
-            self.record(commits, finding);
+            let fate = self.prover.prove(&own, &commits, fork.start, wanted)?;
+            self.record(commits, fate);
         }
         Ok(())
     }

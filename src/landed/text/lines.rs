@@ -1,5 +1,7 @@
 //! The lines that a change adds and removes, as hashes. They prove nothing: they rule out the merges
 //! that could not succeed.
+//!
+//! From the lines `a b b` to `b c`, the `Delta` is a: -1, b: -1, c: +1. Order plays no part.
 
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -10,18 +12,18 @@ use xxhash_rust::xxh3::xxh3_64;
 
 /// A line's hash. The lowest bit says that it has a letter or digit; blank lines and lone brackets
 /// turn up in every change, and tell nothing of where one came from.
-type Line = u64;
+type LineHash = u64;
 
 /// A bigger change is known by a sample: this many of its lines, those with the lowest hashes.
 const MOST_LINES: usize = 4096;
 
 /// For each line, how many more times the new text has it than the old. Sorted, with no zeros.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Delta(Vec<(Line, i32)>);
+pub struct Delta(Vec<(LineHash, i32)>);
 
-fn hash(line: &[u8]) -> Line {
+fn hash(line: &[u8]) -> LineHash {
     let distinctive = line.iter().any(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii());
-    xxh3_64(line) & !1 | Line::from(distinctive)
+    xxh3_64(line) & !1 | LineHash::from(distinctive)
 }
 
 impl Delta {
@@ -32,7 +34,7 @@ impl Delta {
         Delta::total(removed.chain(added).collect())
     }
 
-    fn total(mut counts: Vec<(Line, i32)>) -> Delta {
+    fn total(mut counts: Vec<(LineHash, i32)>) -> Delta {
         counts.sort_unstable_by_key(|(line, _)| *line);
         let sums = counts
             .chunk_by(|one, other| one.0 == other.0)
@@ -62,7 +64,7 @@ impl Delta {
     }
 
     /// Whether this too adds that line, or this too removes it.
-    fn agrees(&self, (line, count): &(Line, i32)) -> bool {
+    fn agrees(&self, (line, count): &(LineHash, i32)) -> bool {
         let found = self.0.binary_search_by_key(line, |(line, _)| *line);
         found.is_ok_and(|index| self.0[index].1.signum() == count.signum())
     }
@@ -74,7 +76,8 @@ impl Delta {
 
     /// What `other` does to the lines that this changes.
     pub fn share_of(&self, other: &Delta) -> Delta {
-        let is_ours = |(line, _): &(Line, i32)| self.0.binary_search_by_key(line, |(line, _)| *line).is_ok();
+        let is_ours =
+            |(line, _): &(LineHash, i32)| self.0.binary_search_by_key(line, |(line, _)| *line).is_ok();
         Delta(other.0.iter().copied().filter(is_ours).collect())
     }
 
@@ -101,7 +104,7 @@ impl Delta {
         self.preferring(|(_, count)| *count > 0)
     }
 
-    fn preferring(&self, wanted: impl Fn(&(Line, i32)) -> bool) -> Delta {
+    fn preferring(&self, wanted: impl Fn(&(LineHash, i32)) -> bool) -> Delta {
         let chosen: Vec<_> = self.0.iter().copied().filter(wanted).collect();
         if chosen.is_empty() { self.clone() } else { Delta(chosen) }
     }

@@ -1,16 +1,16 @@
-//! Proves that one change is on the base: it arrived, it was not reverted, and the base has kept nothing
-//! that the branch withdrew.
+//! Proves that one change is on the base: it arrived, it was not reverted, and the base has nothing that
+//! the branch withdrew.
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::arrival::{Match, Track};
-use super::branch::{Branch, NetChange};
-use super::facts::Facts;
-use super::reverts::Finding;
-use super::timeline::Timeline;
-use super::{reverts, withdrawn};
+use super::withdrawn;
 use crate::error::Result;
 use crate::git::FileChange;
+use crate::landed::arrival::{self, Match, Track};
+use crate::landed::history::branch::{BranchCommits, NetChange};
+use crate::landed::history::objects::Objects;
+use crate::landed::history::timeline::Timeline;
+use crate::landed::undone::reverts::{self, Fate};
 use crate::model::OsText;
 
 /// Some of the branch's commits. Most changes are dismissed before anyone needs the list.
@@ -23,7 +23,7 @@ pub enum Commits {
 
 impl Commits {
     /// Newest first.
-    pub fn list(&self, branch: &Branch) -> Vec<usize> {
+    pub fn list(&self, branch: &BranchCommits) -> Vec<usize> {
         match *self {
             Commits::UpTo(last) => branch.ancestry(last),
             Commits::Run { first, last } => {
@@ -35,9 +35,9 @@ impl Commits {
 }
 
 pub struct Prover<'a> {
-    pub facts: Facts<'a>,
+    pub objects: Objects<'a>,
     pub timeline: &'a Timeline,
-    pub branch: &'a Branch<'a>,
+    pub branch: &'a BranchCommits<'a>,
     /// Every path that an answer rested on. A landing that touches none of them changes no answer.
     pub watched: BTreeSet<OsText>,
     /// Changes to single files that the base lacks from a position on. The changes that are tried in a
@@ -46,8 +46,8 @@ pub struct Prover<'a> {
 }
 
 impl<'a> Prover<'a> {
-    pub fn new(facts: Facts<'a>, timeline: &'a Timeline, branch: &'a Branch<'a>) -> Prover<'a> {
-        Prover { facts, timeline, branch, watched: BTreeSet::new(), obstacles: Vec::new() }
+    pub fn new(objects: Objects<'a>, timeline: &'a Timeline, branch: &'a BranchCommits<'a>) -> Prover<'a> {
+        Prover { objects, timeline, branch, watched: BTreeSet::new(), obstacles: Vec::new() }
     }
 
     /// Whether the change is worth a proof. A file that the base has not touched dismisses most
@@ -73,16 +73,16 @@ impl<'a> Prover<'a> {
         commits: &Commits,
         start: usize,
         wanted: Match,
-    ) -> Result<Finding> {
-        self.facts.check_deadline()?;
-        let mut tracks = tracks(&self.facts, self.timeline, change, start, &mut self.watched)?;
+    ) -> Result<Fate> {
+        self.objects.check_deadline()?;
+        let mut tracks = arrival::tracks(&self.objects, self.timeline, change, start, &mut self.watched)?;
         let branch = self.branch;
         let ids = || commits.list(branch).into_iter().map(|commit| branch.commits[commit].id).collect();
-        let finding = reverts::follow(&mut self.facts, self.timeline, &mut tracks, ids, wanted)?;
-        if let Finding::Landed(landings) = &finding
-            && self.keeps_something_withdrawn(&tracks, &commits.list(branch), start, landings)?
+        let fate = reverts::follow(&mut self.objects, self.timeline, &mut tracks, ids, wanted)?;
+        if let Fate::Landed(landings) = &fate
+            && self.base_has_withdrawn_work(&tracks, &commits.list(branch), start, landings)?
         {
-            return Ok(Finding::Absent);
+            return Ok(Fate::Absent);
         }
         // Half of a rename can fare differently in a change that lacks the other half.
         let deletes = tracks.iter().any(|track| track.change.new.is_none());
@@ -92,10 +92,10 @@ impl<'a> Prover<'a> {
             let hopeless = tracks.iter().filter(|track| track.is_hopeless()).filter(stands_alone);
             self.obstacles.extend(hopeless.map(|track| (track.change.clone(), start)));
         }
-        Ok(finding)
+        Ok(fate)
     }
 
-    fn keeps_something_withdrawn(
+    fn base_has_withdrawn_work(
         &mut self,
         tracks: &[Track],
         commits: &[usize],
@@ -105,37 +105,13 @@ impl<'a> Prover<'a> {
         let by_path: HashMap<_, _> = tracks.iter().map(|track| (&track.change.path, track)).collect();
         let is_elsewhere = |target: &OsText| !by_path.contains_key(target);
         let mut files = Vec::new();
-        for (path, detour) in withdrawn::detours(self.branch, commits, tracks, self.timeline, start) {
+        for (path, revised) in withdrawn::revised_files(self.branch, commits, tracks, self.timeline, start) {
             let steps = match by_path.get(path) {
                 Some(track) => track.steps.clone(),
-                None => self.timeline.lineage(&self.facts, path, start, is_elsewhere, &mut self.watched)?,
+                None => self.timeline.lineage(&self.objects, path, start, is_elsewhere, &mut self.watched)?,
             };
-            files.push((detour, steps));
+            files.push((revised, steps));
         }
-        withdrawn::is_any_kept(&mut self.facts, self.branch, self.timeline, files, landings)
+        withdrawn::is_any_on_base(&mut self.objects, self.branch, self.timeline, files, landings)
     }
-}
-
-/// Each file of the change, with what the base has done to it from `start` on.
-pub fn tracks<'c>(
-    facts: &Facts,
-    timeline: &Timeline,
-    change: &'c NetChange,
-    start: usize,
-    watched: &mut BTreeSet<OsText>,
-) -> Result<Vec<Track<'c>>> {
-    // A rename that the change itself makes, or its undoing, is two tracks and not one that moves.
-    let paths =
-        |wanted: fn(&&FileChange) -> bool| change.files().filter(wanted).map(|file| &file.path).collect();
-    let (added, deleted): (BTreeSet<&OsText>, BTreeSet<&OsText>) =
-        (paths(|file| file.old.is_none()), paths(|file| file.new.is_none()));
-    let mut tracks = Vec::new();
-    for file in change.files() {
-        let is_other_half = |target: &OsText| {
-            (file.new.is_none() && added.contains(target)) || (file.old.is_none() && deleted.contains(target))
-        };
-        let steps = timeline.lineage(facts, &file.path, start, |target| !is_other_half(target), watched)?;
-        tracks.push(Track::new(file, steps));
-    }
-    Ok(tracks)
 }

@@ -2,9 +2,11 @@
 
 use std::io;
 
-use super::facts::Version;
 use crate::error::Result;
 use crate::git::{Blob, Git, Texts};
+
+/// What a tree has at a path. `None` where it has nothing.
+pub type Version = Option<Blob>;
 
 #[derive(Default)]
 pub struct Content {
@@ -14,12 +16,12 @@ pub struct Content {
     pub traits: Vec<u8>,
 }
 
-pub struct Contents<'a, 'b> {
+pub struct ContentReader<'a, 'b> {
     versions: std::vec::IntoIter<Version>,
     texts: &'a mut Texts<'b>,
 }
 
-impl Contents<'_, '_> {
+impl ContentReader<'_, '_> {
     pub fn read(&mut self) -> io::Result<Content> {
         let Some(blob) = self.versions.next().flatten() else { return Ok(Content::default()) };
         let text = if blob.is_file() { self.texts.read()? } else { None };
@@ -35,8 +37,8 @@ impl Contents<'_, '_> {
 pub fn read<T>(
     git: &Git,
     versions: Vec<Version>,
-    reader: impl FnOnce(&mut Contents) -> io::Result<T>,
+    reader: impl FnOnce(&mut ContentReader) -> io::Result<T>,
 ) -> Result<T> {
     let ids: Vec<_> = versions.iter().flatten().copied().filter(Blob::is_file).map(|blob| blob.id).collect();
-    git.with_texts(&ids, |texts| reader(&mut Contents { versions: versions.into_iter(), texts }))
+    git.with_texts(&ids, |texts| reader(&mut ContentReader { versions: versions.into_iter(), texts }))
 }

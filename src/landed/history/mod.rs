@@ -1,0 +1,9 @@
+//! The base and the branch as git records them, read once and indexed.
+
+pub mod bases;
+pub mod branch;
+pub mod mainline;
+pub mod objects;
+pub mod reflog;
+pub mod revert_messages;
+pub mod timeline;
