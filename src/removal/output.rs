@@ -5,20 +5,25 @@ use std::path::{Path, PathBuf};
 use super::examine::{self, Examination, Setting};
 use super::plan::refuse_strangers;
 use super::{NotRemoved, Outcome, Removed, Remover};
-use crate::build_output::Sorted;
-use crate::disk::{self, Ledger, Share};
+use crate::build_output::{BuildOutput, Sorted};
+use crate::disk::{self, Inventory, Ledger, Share};
 use crate::model::{OsText, ReasonKind, RiskKind, Timestamp};
 use crate::os::parallel;
 use crate::presence::{Census, Occasion, agents};
-use crate::trash::Consignment;
 use crate::worktree::sizes;
 
 /// A worktree, and when a listing found that it was last used.
 pub type Unused<'a> = (&'a Path, Timestamp);
 
+pub struct Judged {
+    pub dir: PathBuf,
+    pub inventory: Inventory,
+    pub output: BuildOutput,
+}
+
 /// What a person may have written stays where it is, except among dependencies. There an installer would
 /// take half a package for a whole one, or write over the file, so it goes to the trash.
-fn described(worktree: &Consignment, sorted: &Sorted) -> Removed {
+fn described(worktree: &Judged, sorted: &Sorted) -> Removed {
     let mut kept_in_trash = sorted.leftovers();
     kept_in_trash.retain(|path| worktree.output.is_installed(path.path()));
     Removed {
@@ -51,7 +56,7 @@ impl Remover {
     }
 
     /// Deletes before it writes anything, so it works on a disk that is full.
-    pub(super) fn delete_output(&mut self, worktree: Consignment) -> Outcome {
+    pub(super) fn delete_output(&mut self, worktree: Judged) -> Outcome {
         let (dir, sorted) = (&worktree.dir, worktree.output.sort(&worktree.inventory));
         let mut removed = described(&worktree, &sorted);
         if removed.deleted_for_good.is_empty() {
@@ -82,7 +87,7 @@ impl Remover {
     }
 }
 
-fn judge(setting: &Setting, (dir, used_at): Unused, base: Option<&OsText>) -> Outcome<Consignment> {
+fn judge(setting: &Setting, (dir, used_at): Unused, base: Option<&OsText>) -> Outcome<Judged> {
     let context = &setting.context;
     let located = examine::locate(context, dir)?;
     refuse_strangers(context, &located.dir)?;
@@ -95,10 +100,9 @@ fn judge(setting: &Setting, (dir, used_at): Unused, base: Option<&OsText>) -> Ou
     if !setting.is_dry_run && examination.detail(context, base)?.used_at.is_none_or(|now| now > used_at) {
         return Err(ReasonKind::Recent.with("it has just been used").into());
     }
-    Ok(Consignment {
+    Ok(Judged {
         dir: examination.located.dir,
         inventory: examination.inventory,
         output: examination.assessment.ignored.output,
-        ..Consignment::default()
     })
 }

@@ -4,20 +4,21 @@ use std::path::Path;
 
 use super::examine::{self, Examination, Setting};
 use super::{NotRemoved, Outcome, Terms};
-use crate::build_output::SMALL;
+use crate::build_output::{BuildOutput, SMALL};
 use crate::context::Context;
 use crate::disk::{Share, Usage};
 use crate::model::{OsText, ReasonKind, Risk, RiskKind};
 use crate::presence::agents;
 use crate::store::AgentRow;
-use crate::trash::{self, Consignment};
+use crate::trash::{self, TrashInput};
 use crate::worktree::{LocatedWorktree, row};
 
 /// About what a removal adds to the disk: the item's own files, and the commit and the ref that keep its objects.
 const OVERHEAD: i64 = 32 << 10;
 
 pub struct Plan {
-    pub worktree: Consignment,
+    pub worktree: TrashInput,
+    pub output: BuildOutput,
     pub usage: Option<Usage>,
     /// Whether it would be different if another worktree were gone.
     pub leans_on_a_sibling: bool,
@@ -59,12 +60,15 @@ impl Plan {
         let mut only_here: Vec<OsText> = at_risk.chain(ignored.excused).collect();
         // Of an orphan, nothing is known to be elsewhere.
         only_here.extend(survey.opened.is_none().then(|| OsText::new(".")));
+        only_here.extend(ignored.output.sort(&inventory).leftovers());
+        only_here.sort();
+        only_here.dedup();
         let lean = survey
             .opened
             .as_ref()
             .filter(|_| terms.lean)
             .and_then(|opened| Some((opened, opened.head.commit?)));
-        let worktree = Consignment {
+        let worktree = TrashInput {
             committed: lean
                 .map(|(opened, head)| setting.files_of(opened, head))
                 .transpose()?
@@ -73,17 +77,22 @@ impl Plan {
             dir: located.dir,
             inventory,
             submodules: assessment.submodules,
-            output: ignored.output,
+            output_folders: ignored.output.folders.iter().map(|folder| folder.path().to_owned()).collect(),
             only_here,
             agents_branch: terms.agent.map(|agent| agent.branch.clone()).filter(|branch| !branch.is_empty()),
         };
-        Ok(Plan { worktree, usage: survey.walk.usage.ok(), leans_on_a_sibling: ignored.leans_on_a_sibling })
+        Ok(Plan {
+            worktree,
+            output: ignored.output,
+            usage: survey.walk.usage.ok(),
+            leans_on_a_sibling: ignored.leans_on_a_sibling,
+        })
     }
 
     pub fn preview(&self) -> Preview {
-        let Consignment { inventory, output, committed, .. } = &self.worktree;
-        let sorted = output.sort(inventory);
-        let (deleted_for_good, kept_in_trash) = (sorted.affected(), self.worktree.only_here_with(&sorted));
+        let TrashInput { inventory, committed, .. } = &self.worktree;
+        let sorted = self.output.sort(inventory);
+        let (deleted_for_good, kept_in_trash) = (sorted.affected(), self.worktree.only_here.clone());
         if committed.is_empty() {
             return Preview {
                 deleted: sorted.made.share(),

@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use super::examine;
+use super::output::Judged;
 use super::plan::{Plan, Preview};
 use super::{NotRemoved, Outcome, Removed, Remover, Terms};
 use crate::disk::{self, Ledger};
@@ -76,7 +77,9 @@ impl Remover {
         let _alone = examine::lock(&self.context, dir)?;
         let mut early = Removed::default();
         if terms.lean && self.is_short_of_room(dir) {
-            early = self.delete_output(self.plan_now(dir, terms)?.worktree)?;
+            let Plan { worktree, output, .. } = self.plan_now(dir, terms)?;
+            early =
+                self.delete_output(Judged { dir: worktree.dir, inventory: worktree.inventory, output })?;
         }
         self.hold_trash()?;
         for _ in 0..ATTEMPTS {
@@ -119,7 +122,7 @@ impl Remover {
     /// `None` if the worktree is no longer as the plan has it.
     fn apply(&mut self, plan: &Plan) -> Outcome<Option<Removed>> {
         let worktree = &plan.worktree;
-        let sorted = worktree.output.sort(&worktree.inventory);
+        let sorted = plan.output.sort(&worktree.inventory);
         let (trash, id) = self.hold_trash()?;
         let registration = worktree
             .registration
@@ -129,7 +132,7 @@ impl Remover {
             .transpose()?
             .and_then(|walk| walk.usage.ok())
             .map_or(0, |usage| usage.reclaimable_bytes);
-        let Put::Done { item, leftover } = trash.put(worktree, &sorted, id)? else { return Ok(None) };
+        let Put::Done { item, leftover } = trash.put(worktree, &sorted.made, id)? else { return Ok(None) };
 
         let (files, whole) = item.reclaimable_bytes();
         let before = plan.usage.map(|usage| usage.reclaimable_bytes);
@@ -149,7 +152,7 @@ impl Remover {
                 if receipt.leftover.is_some() { 0 } else { Ledger::default().add(&sorted.made.share()) }
             }),
             deleted_for_good: sorted.affected(),
-            kept_in_trash: worktree.only_here_with(&sorted),
+            kept_in_trash: worktree.only_here.clone(),
             receipt: Some(receipt),
         }))
     }

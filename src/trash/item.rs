@@ -80,7 +80,6 @@ impl Item {
     pub(super) fn complete(&mut self) -> Result<()> {
         let usage = disk::walk(&self.folder, &Deadline::default())?.usage;
         self.manifest.size_bytes = usage.ok().map(|usage| usage.size_bytes);
-        self.manifest.output = Default::default();
         self.save()?;
         fs::remove_file(self.unfinished()).cannot("delete", self.unfinished())
     }

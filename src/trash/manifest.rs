@@ -5,7 +5,6 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::build_output::BuildOutput;
 use crate::error::{Code, IoContext, Result};
 use crate::git::ReflogEntry;
 use crate::model::{Exact, ItemKind, Oid, Timestamp};
@@ -28,9 +27,6 @@ pub struct Manifest {
     pub removal: Option<String>,
     /// What the item takes on disk, once the removal has finished.
     pub size_bytes: Option<i64>,
-    /// What is still to be deleted, if the removal was interrupted.
-    #[serde(default)]
-    pub output: BuildOutput,
     /// The files that neither git nor another worktree had. Format 1 did not record them.
     pub only_here: Option<Vec<Exact>>,
     /// `None` for a directory that had no registration of its own.
@@ -88,7 +84,6 @@ impl Manifest {
             removed_at: Timestamp::now(),
             removal: removal.map(str::to_owned),
             size_bytes: None,
-            output: BuildOutput::default(),
             only_here: Some(Vec::new()),
             git: None,
         })

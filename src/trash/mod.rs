@@ -18,7 +18,7 @@ mod tracked;
 pub use item::Item;
 pub use keep::fingerprint;
 pub use manifest::new_id;
-pub use put::{Consignment, Put};
+pub use put::{Put, TrashInput};
 pub use tracked::{Committed, candidates, size_of_list};
 
 use crate::context::Context;

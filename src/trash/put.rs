@@ -8,7 +8,6 @@ use super::keep::{self, Trusting};
 use super::manifest::{GitState, Manifest};
 use super::tracked::Committed;
 use super::{Item, Trash};
-use crate::build_output::{BuildOutput, Sorted};
 use crate::context::Context;
 use crate::disk::{self, Inventory, Selection};
 use crate::error::{Code, Error, IoContext, Result};
@@ -22,28 +21,20 @@ use crate::worktree::{self, Registration};
 
 /// A worktree as it was when it was judged.
 #[derive(Default)]
-pub struct Consignment {
+pub struct TrashInput {
     pub dir: PathBuf,
     pub inventory: Inventory,
     /// With its fingerprint. `None` for a directory that has no registration of its own.
     pub registration: Option<(Registration, u64)>,
     pub submodules: Vec<Submodule>,
-    pub output: BuildOutput,
+    /// The folders that hold build output, relative to `dir`.
+    pub output_folders: Vec<PathBuf>,
+    /// The files and folders that may exist nowhere else, relative to `dir`.
     pub only_here: Vec<OsText>,
     /// Made restorable too.
     pub agents_branch: Option<OsText>,
     /// The files to leave to git. Empty keeps them all.
     pub committed: Vec<Committed>,
-}
-
-impl Consignment {
-    /// All that may exist nowhere else, once its build output has been sorted.
-    pub fn only_here_with(&self, sorted: &Sorted) -> Vec<OsText> {
-        let mut paths = [self.only_here.clone(), sorted.leftovers()].concat();
-        paths.sort();
-        paths.dedup();
-        paths
-    }
 }
 
 pub enum Put {
@@ -54,12 +45,10 @@ pub enum Put {
 }
 
 impl Trash {
-    /// After an error the worktree is in its place, untouched.
-    pub fn put(&self, worktree: &Consignment, sorted: &Sorted, removal: Option<&str>) -> Result<Put> {
-        let made = &sorted.made;
+    /// Deletes `made` for good, and keeps all else. After an error the worktree is in its place, untouched.
+    pub fn put(&self, worktree: &TrashInput, made: &Selection, removal: Option<&str>) -> Result<Put> {
         let mut manifest = Manifest::new(ItemKind::Worktree, &worktree.dir, removal)?;
-        manifest.output = worktree.output.clone();
-        manifest.only_here = Some(worktree.only_here_with(sorted).into_iter().map(Exact).collect());
+        manifest.only_here = Some(worktree.only_here.iter().cloned().map(Exact).collect());
         manifest.git = worktree.registration.as_ref().map(|(registration, fingerprint)| GitState {
             fingerprint: Some(*fingerprint),
             submodules: worktree
@@ -122,7 +111,7 @@ fn is_unchanged(place: &Path, inventory: &Inventory, skipped: &[&Path]) -> Resul
 
 impl Item {
     /// Takes the files and the registration from their places, and deletes nothing. False if either changed.
-    fn take(&mut self, worktree: &Consignment, made: &Selection) -> Result<bool> {
+    fn take(&mut self, worktree: &TrashInput, made: &Selection) -> Result<bool> {
         let trusting = if worktree.committed.is_empty() { Trusting::EveryRef } else { Trusting::OtherRefs };
         self.keep_registration(worktree.agents_branch.as_ref(), trusting)?;
         if let Some((registration, judged)) = &worktree.registration
@@ -139,7 +128,7 @@ impl Item {
         };
         let place = place.cannot("move", self.dir())?;
         // Build output needs no second look: what has changed there is passed over when it is deleted.
-        let output: Vec<&Path> = worktree.output.folders.iter().map(Exact::path).collect();
+        let output: Vec<&Path> = worktree.output_folders.iter().map(PathBuf::as_path).collect();
         Ok(is_unchanged(&place, &worktree.inventory, &output)?
             && (place == self.files() || self.is_held() || self.copy_in(&worktree.inventory, made)?)
             && self.retire_registration()?)
@@ -216,7 +205,8 @@ impl Item {
         self.complete()
     }
 
-    /// Finishes a removal whose plan is no longer at hand, with whatever has arrived since.
+    /// Finishes a removal whose plan is no longer at hand, with whatever has arrived since. The proof
+    /// that a tool made a file went with the plan, so build output that is still there is kept.
     pub(super) fn resume(&mut self, context: &Context) -> Result<()> {
         if !self.retire_registration()?
             && let Some(git_dir) = self.manifest.git.as_ref().map(|state| state.git_dir.path().to_owned())
@@ -233,8 +223,7 @@ impl Item {
         }
         let content = self.content().unwrap_or_else(|| self.files());
         let (_, inventory) = disk::walk_and_list(&content, &[], &context.deadline)?;
-        let output = self.manifest.output.clone();
-        let made = output.sort(&inventory).made;
+        let made = Selection::default();
         if content != self.files() && (self.is_held() || !self.copy_in(&inventory, &made)?) {
             disk::delete_tree(&self.partial())?;
         }
