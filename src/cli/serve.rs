@@ -11,16 +11,15 @@ use crate::server;
 
 /// Serve the operations over HTTP: Connect's JSON protocol, and MCP at /mcp
 ///
-/// It also keeps sizes and agents' states fresh. Operations that change things need the bearer token
-/// in the file `token` of komrad's state folder. Reads are open to every user of this machine unless
-/// you give --require-token.
+/// It also keeps sizes and agents' states fresh. Your own programs can read without a token. Other users,
+/// and operations that change things, need the bearer token in the file `token` of komrad's state folder.
 #[derive(Args)]
 #[command(after_help = example("komrad serve --require-token"))]
 pub struct Serve {
     /// The address to listen on; off loopback, every call needs the token
     #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:8787", value_parser = parse_address)]
     listen: SocketAddr,
-    /// Ask for the token on reads too
+    /// Ask for the token on your own reads too, as behind a proxy or a tunnel
     #[arg(long)]
     require_token: bool,
     /// Also accept this name in the Host header

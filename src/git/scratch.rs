@@ -4,27 +4,23 @@
 use std::fs;
 use std::path::Path;
 
-use tempfile::TempDir;
-
 use super::Git;
 use super::run::Call;
 use crate::error::{IoContext, Result};
 use crate::os::Deadline;
+use crate::os::temporary::PrivateDir;
 
 const SCRATCH_CONFIG: &str = "[core]\nrepositoryformatversion = 1\nbare = true\ncompression = 0\nfsync = none\n\
     attributesFile = /dev/null\n[fastimport]\nunpackLimit = 0\n[merge]\nrenames = false\n[extensions]\nobjectformat = ";
 
 pub struct Scratch {
     pub(super) git: Git,
-    dir: TempDir,
+    dir: PrivateDir,
 }
 
 impl Scratch {
     pub fn new(sha256: bool, deadline: &Deadline) -> Result<Scratch> {
-        let dir = tempfile::Builder::new()
-            .prefix("komrad-merge-")
-            .tempdir()
-            .cannot("write in", std::env::temp_dir())?;
+        let dir = PrivateDir::new()?;
         create_repository(dir.path(), sha256).cannot("write in", dir.path())?;
         Ok(Scratch { git: Git::in_git_dir(dir.path(), deadline), dir })
     }

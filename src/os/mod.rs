@@ -8,11 +8,13 @@ pub mod files;
 pub mod liveness;
 pub mod lock;
 pub mod parallel;
+pub mod peer;
 pub mod platform;
 pub mod process;
 pub mod signals;
 pub mod socket;
 mod stat;
+pub mod temporary;
 pub mod terminal;
 pub mod watch;
 

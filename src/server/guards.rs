@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use axum::body::Body;
 use axum::extract::{Request, State};
+use axum::http::request::Parts;
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderName, Method, StatusCode, header};
 use axum::middleware::Next;
@@ -30,7 +31,8 @@ const SEC_FETCH_SITE: HeaderName = HeaderName::from_static("sec-fetch-site");
 
 pub struct Guards {
     token: String,
-    token_for_reads: bool,
+    /// Whether even the server's own user needs the token.
+    token_for_all: bool,
     on_loopback: bool,
     more_hosts: Vec<String>,
 }
@@ -38,6 +40,10 @@ pub struct Guards {
 /// On a request that bore the token.
 #[derive(Clone, Copy)]
 pub struct Authenticated;
+
+/// On every request: whether the connection is known to come from the user who runs the server.
+#[derive(Clone, Copy)]
+pub struct FromOwnUser(pub bool);
 
 pub fn token_needed() -> Error {
     Code::Unauthenticated.with(
@@ -55,7 +61,7 @@ impl Guards {
         let on_loopback = options.listen.ip().is_loopback();
         Guards {
             token,
-            token_for_reads: options.require_token || !on_loopback,
+            token_for_all: options.require_token || !on_loopback,
             on_loopback,
             more_hosts: options.more_hosts.clone(),
         }
@@ -95,9 +101,10 @@ impl Guards {
         Ok(())
     }
 
-    fn check_token(&self, headers: &HeaderMap) -> Result<Option<Authenticated>, Error> {
-        let Some(given) = text(headers, header::AUTHORIZATION) else {
-            return if self.token_for_reads { Err(token_needed()) } else { Ok(None) };
+    fn check_token(&self, head: &Parts) -> Result<Option<Authenticated>, Error> {
+        let Some(given) = text(&head.headers, header::AUTHORIZATION) else {
+            let may_read = !self.token_for_all && matches!(head.extensions.get(), Some(FromOwnUser(true)));
+            return if may_read { Ok(None) } else { Err(token_needed()) };
         };
         let (scheme, token) = given.split_once(' ').unwrap_or_default();
         let is_right = scheme.eq_ignore_ascii_case("bearer")
@@ -151,7 +158,7 @@ pub async fn admit(
 ) -> Result<Response, Failure> {
     let (mut head, body) = request.into_parts();
     guards.check_source(&head.headers)?;
-    if let Some(authenticated) = guards.check_token(&head.headers)? {
+    if let Some(authenticated) = guards.check_token(&head)? {
         head.extensions.insert(authenticated);
     }
     if head.method == Method::POST {

@@ -7,15 +7,19 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
+use hyper::Request;
+use hyper::body::Incoming;
 use hyper::server::conn::http1;
+use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
 use hyper_util::service::TowerToHyperService;
-use tokio::net::TcpListener;
+use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
 
+use super::guards::FromOwnUser;
 use crate::error::{Code, Result};
-use crate::os::platform;
+use crate::os::{peer, platform};
 
 /// For a request's head, for its body, and for a client to take more of its answer.
 pub const STALL: Duration = Duration::from_secs(10);
@@ -56,11 +60,22 @@ pub async fn accept_until(
         };
         let _ = stream.set_nodelay(true);
         platform::limit_send_stall(&stream, STALL);
-        let connection =
-            open.watch(http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(app.clone())));
+        let (http, app, watcher) = (http.clone(), app.clone(), open.watcher());
         tokio::spawn(async move {
-            let _ = connection.await;
+            let (caller, app) = (FromOwnUser(is_from_own_user(&stream).await), TowerToHyperService::new(app));
+            let service = service_fn(move |mut request: Request<Incoming>| {
+                request.extensions_mut().insert(caller);
+                app.call(request)
+            });
+            let _ = watcher.watch(http.serve_connection(TokioIo::new(stream), service)).await;
             drop(slot);
         });
     }
+}
+
+async fn is_from_own_user(stream: &TcpStream) -> bool {
+    let (Ok(client), Ok(server)) = (stream.peer_addr(), stream.local_addr()) else { return false };
+    let is_own = tokio::task::spawn_blocking(move || peer::is_own_user(client, server)).await;
+    // Once a connection is reset, another socket can have its addresses.
+    is_own.unwrap_or(false) && stream.peer_addr().is_ok()
 }

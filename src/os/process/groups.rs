@@ -8,6 +8,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::{Isolation, SHELL, TICK, command};
 use crate::os::parallel::lock;
+use crate::os::temporary;
 
 static RUNNING: Mutex<Vec<i32>> = Mutex::new(Vec::new());
 /// Shared from a spawn until its group is on record, so that `kill_all` misses no child.
@@ -18,8 +19,8 @@ pub fn signal_group(group: i32, signal: Signal) {
     let _ = Pid::from_raw(group).map(|group| kill_process_group(group, signal));
 }
 
-/// Ends every child and lets no other start. For a process that is about to die: a terminal's
-/// Ctrl-C does not reach other process groups.
+/// Ends every child, lets no other start, and deletes the temporary folders that they worked in. For a
+/// process that is about to die: a terminal's Ctrl-C does not reach other process groups.
 pub fn kill_all() {
     std::mem::forget(SPAWNING.write());
     // Held to the end, so that no other thread can finish with its child and exit first.
@@ -29,6 +30,7 @@ pub fn kill_all() {
         std::thread::sleep(TICK);
     }
     std::mem::forget(groups);
+    temporary::delete_all();
 }
 
 /// A child's group, which is on record until this is dropped.

@@ -119,7 +119,7 @@ fn an_edit_costs_only_its_own_pairs() {
     w.scene("work a a.txt 2; work b a.txt 2; work c b.txt 2; cut d; edit b.txt 2 d; cut e; put own e");
     w.foresees(&["a+b: a.txt", "c+d: b.txt"]);
     let calls = w.git_calls(|| drop(w.forecast()));
-    assert!(calls.iter().all(|call| !call.contains("komrad-merge")) && merges(&calls) == 0, "{calls:#?}");
+    assert!(calls.iter().all(|call| !call.contains("komrad-scratch")) && merges(&calls) == 0, "{calls:#?}");
 
     w.sh("cd d; edit b.txt 3 again");
     w.intercept(
