@@ -21,7 +21,8 @@ use crate::store::Pane;
 
 const PATIENCE: Duration = Duration::from_secs(10);
 
-const START: &str = r#"rm -f -- "$0"; cd "$KOMRAD_WORKTREE" && exec /bin/sh -c "$KOMRAD_COMMAND" /bin/sh ${KOMRAD_PROMPT+"$KOMRAD_PROMPT"}"#;
+/// The shell sets `$1` itself, because every user can read a process's arguments.
+const START: &str = r#"rm -f -- "$0"; cd "$KOMRAD_WORKTREE" && exec /bin/sh -c 'set -- ${KOMRAD_PROMPT+"$KOMRAD_PROMPT"}; '"$KOMRAD_COMMAND""#;
 
 /// All that tmux itself is given of the caller's environment.
 const FOR_TMUX: [&str; 8] = ["HOME", "LANG", "LC_ALL", "LC_CTYPE", "PATH", "SHELL", "TMUX_TMPDIR", "USER"];

@@ -26,6 +26,7 @@ mod mcp;
 mod names;
 mod newer_git;
 mod plugin;
+mod privacy;
 mod prompt;
 mod reading;
 mod removal;

@@ -3,7 +3,9 @@
 mod os_text;
 mod size;
 mod terminal;
+mod url;
 
 pub use os_text::{OsText, path_from_bytes};
 pub use size::parse_size;
 pub use terminal::{abridged, counted, printable, printable_json, shell_word};
+pub use url::without_credentials;

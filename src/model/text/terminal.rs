@@ -48,14 +48,21 @@ pub fn printable_json(json: &[u8]) -> Cow<'_, [u8]> {
     escaped.into_bytes().into()
 }
 
-/// One word of a command that a person may paste into a shell.
+/// One word of a command that a person may paste into a shell. No backslash stands before a quote within
+/// quotes, since shells disagree on whether the word ends there.
 pub fn shell_word(word: impl AsRef<OsStr>) -> String {
     let bytes = word.as_ref().as_encoded_bytes();
     let plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"/._-+:,@".contains(byte);
     match str::from_utf8(bytes) {
         Ok(text) if !text.is_empty() && bytes.iter().all(plain) => text.to_owned(),
-        Ok(text) if printable(text) == text => format!("'{}'", text.replace('\'', r"'\''")),
-        _ => format!("$'{}'", bytes.escape_ascii()),
+        Ok(text) if printable(text) == text => {
+            let outside_quotes = |character| match character {
+                '\'' | '\\' => format!(r"'\{character}'"),
+                _ => character.to_string(),
+            };
+            format!("'{}'", text.chars().map(outside_quotes).collect::<String>())
+        }
+        _ => format!("$'{}'", bytes.escape_ascii().to_string().replace(r"\'", r"\047")),
     }
 }
 
@@ -109,7 +116,8 @@ mod tests {
     fn shell_words_are_quoted_only_where_needed() {
         assert_eq!(shell_word("/a/b-c"), "/a/b-c");
         assert_eq!(shell_word("it's $HOME"), r"'it'\''s $HOME'");
-        assert_eq!(shell_word(OsText::from_bytes(b"a\n\xff'")), r"$'a\n\xff\''");
+        assert_eq!(shell_word(OsText::from_bytes(b"a\n\xff'")), r"$'a\n\xff\047'");
+        assert_eq!(shell_word(r"a\'; b"), r"'a'\\''\''; b'");
         assert_eq!(shell_word(""), "''");
     }
 }

@@ -20,6 +20,7 @@ pub use rustix::process::Signal;
 use self::groups::Group;
 use super::Deadline;
 use crate::error::{Code, Error, Result};
+use crate::model::text::without_credentials;
 
 /// Runs the commands that users write in their settings.
 pub const SHELL: &str = "/bin/sh";
@@ -77,6 +78,7 @@ impl Isolation {
 pub struct Output {
     pub status: ExitStatus,
     pub stdout: Vec<u8>,
+    /// It is quoted in errors and logs, so the secrets in its URLs are hidden.
     pub stderr: String,
 }
 
@@ -136,7 +138,8 @@ impl Child {
         }
         let status = self.wait().map_err(|error| self.failure(&error))?;
         self.group = None;
-        Ok(Output { status, stdout, stderr: String::from_utf8_lossy(&self.complaints).trim().to_owned() })
+        let stderr = without_credentials(String::from_utf8_lossy(&self.complaints).trim().to_owned());
+        Ok(Output { status, stdout, stderr })
     }
 
     /// The meaning of an error from `read`.

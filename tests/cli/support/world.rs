@@ -110,8 +110,12 @@ impl World {
         if !rustix::process::geteuid().is_root() {
             return true;
         }
-        self.launcher = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"].map(OsString::from).into();
+        self.launch_with(&["setpriv", "--bounding-set=-all", "--inh-caps=-all"]);
         on_path("setpriv").is_some()
+    }
+
+    pub fn launch_with(&mut self, launcher: &[&str]) {
+        self.launcher = launcher.iter().map(OsString::from).collect();
     }
 
     pub fn state(&self) -> PathBuf {
