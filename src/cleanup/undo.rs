@@ -20,6 +20,7 @@ pub struct Restored {
 
 /// Branches go back before their worktrees, and an outer worktree before one that was inside it.
 pub fn restore(trash: &Trash, mut items: Vec<Item>) -> Vec<Restored> {
+    items.iter_mut().for_each(|item| trash.follow(item));
     items.sort_by_cached_key(|item| (item.manifest.kind, item.dir().components().count(), item.target()));
     let restore = |item: Item| {
         let (target, held_something) = (item.target(), item.holds_something());

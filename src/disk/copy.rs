@@ -7,12 +7,52 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use crate::error::{IoContext, Result};
-use crate::os::entries::{copy_attributes, copy_leaf};
-use crate::os::{Stat, files};
+use crate::os::entries::{copy_attributes, copy_leaf, set_permissions_and_time};
+use crate::os::{Attributes, Stat, files};
 
 /// Keeps modes, times, owners, extended attributes, holes, symlinks, FIFOs and the hard links within
 /// the tree. The relative paths in `skipped` are left behind.
 pub fn copy_tree(from: &Path, to: &Path, skipped: &[PathBuf]) -> Result<()> {
+    fill(from, to, skipped, false)
+}
+
+/// Gives each file a second name under `to`, which takes no disk, and copies those that no hard link reaches.
+/// The new tree is on the disk when this returns.
+pub fn link_tree(from: &Path, to: &Path) -> Result<()> {
+    fill(from, to, &[], true)
+}
+
+/// By a hard link where one reaches, and else by a copy. A file that is already at `to` is left as it is.
+pub fn link_file(from: &Path, to: &Path) -> Result<()> {
+    let folder = to.parent().unwrap_or(to);
+    fs::create_dir_all(folder).cannot("create", folder)?;
+    if files::exists(to)? || fs::hard_link(from, to).is_ok() {
+        return Ok(());
+    }
+    let copy = || -> std::io::Result<()> {
+        let copy = tempfile::NamedTempFile::new_in(folder)?;
+        fs::copy(from, copy.path())?;
+        copy.persist(to)?.sync_all()
+    };
+    copy().cannot("write", to)
+}
+
+/// Makes what is missing of `folder` under `to`, each part with the attributes and mode of its twin under `from`.
+pub fn create_folders_like(from: &Path, to: &Path, folder: &Path) -> Result<()> {
+    let missing: Vec<&Path> = folder.ancestors().take_while(|part| !to.join(part).is_dir()).collect();
+    for part in missing.into_iter().rev() {
+        let (source, target) = (from.join(part), to.join(part));
+        let stat = Stat::of(&source).cannot("read", &source)?;
+        fs::create_dir(&target).cannot("create", &target)?;
+        Attributes::of(&source, &stat).unwrap_or_else(|_| Attributes::owners_of(&stat)).give_to(&target);
+        // It has yet to be filled.
+        set_permissions_and_time(&target, stat.permissions() | 0o700, stat.modified)
+            .cannot("create", &target)?;
+    }
+    Ok(())
+}
+
+fn fill(from: &Path, to: &Path, skipped: &[PathBuf], by_links: bool) -> Result<()> {
     let skipped: HashSet<PathBuf> = skipped.iter().map(|path| from.join(path)).collect();
     let (mut folders, mut linked) = (Vec::new(), HashMap::new());
     for entry in WalkDir::new(from).into_iter().filter_entry(|entry| !skipped.contains(entry.path())) {
@@ -26,8 +66,11 @@ pub fn copy_tree(from: &Path, to: &Path, skipped: &[PathBuf]) -> Result<()> {
             folders.push((source.to_owned(), target, metadata));
         } else if let Some(first) = linked.get(&stat.inode) {
             fs::hard_link(first, &target).cannot("create", &target)?;
-        } else {
+        } else if !(by_links && stat.is_file() && fs::hard_link(source, &target).is_ok()) {
             copy_leaf(source, &target, &metadata).cannot("copy", source)?;
+            if by_links && stat.is_file() {
+                sync(&target)?;
+            }
             if stat.links > 1 {
                 linked.insert(stat.inode, target);
             }
@@ -36,5 +79,10 @@ pub fn copy_tree(from: &Path, to: &Path, skipped: &[PathBuf]) -> Result<()> {
     // Last and innermost first, since filling a folder changes its time and needs it writable.
     folders.iter().rev().try_for_each(|(source, target, metadata)| {
         copy_attributes(source, target, metadata).cannot("copy", source)
-    })
+    })?;
+    folders.iter().filter(|_| by_links).try_for_each(|(_, target, _)| sync(target))
+}
+
+fn sync(path: &Path) -> Result<()> {
+    fs::File::open(path).and_then(|entry| entry.sync_all()).cannot("write", path)
 }

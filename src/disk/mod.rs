@@ -8,7 +8,7 @@ mod ledger;
 mod selection;
 mod walk;
 
-pub use copy::copy_tree;
+pub use copy::{copy_tree, create_folders_like, link_file, link_tree};
 pub use delete::delete_tree;
 pub use inventory::{File, Folder, Inventory};
 pub use ledger::{Ledger, Share, SharedFile};

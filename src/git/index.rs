@@ -76,28 +76,27 @@ impl Git {
         self.call("hash-object --stdin").input(bytes).parse(|output| Oid::from_hex(line(output)))
     }
 
-    /// Objects that between them reach all that the index file at `index_file` refers to. The work is
-    /// done on a copy at `scratch`.
-    pub fn objects_of_index(&self, index_file: &Path, scratch: &Path) -> Result<Vec<Oid>> {
+    /// The tree of the index file at `index_file`, and the blobs of its conflicts, resolved ones too. The work is
+    /// done on a copy at `scratch`. The empty blob of a `git add -N` is in neither.
+    pub fn objects_of_index(&self, index_file: &Path, scratch: &Path) -> Result<(Oid, Vec<Oid>)> {
         std::fs::copy(index_file, scratch).cannot("write", scratch)?;
         let on_copy = |words| {
             let call = self.call(words).env("GIT_INDEX_FILE", scratch);
             call.setting("core.splitIndex=false").without_hooks()
         };
-        let conflicts = on_copy("ls-files -z -v --stage --unmerged").parse(parse)?.conflicts;
-        let resolved = on_copy("ls-files -z --resolve-undo").parse(|output| {
-            records(output)
-                .map(|record| Oid::from_hex(record.split_str(" ").nth(1)?))
-                .collect::<Option<Vec<_>>>()
-        })?;
-        if !conflicts.is_empty() {
-            let paths = bstr::concat(conflicts.iter().map(|(path, _)| [path.bytes(), b"\0"].concat()));
-            on_copy("update-index --force-remove -z --stdin").input(paths).succeed()?;
+        let sides = on_copy("ls-files -z -t --unmerged --resolve-undo").stdout()?;
+        let (mut blobs, mut unresolved) = (Vec::new(), Vec::new());
+        for (fields, path) in records(&sides).filter_map(|record| record.split_once_str("\t")) {
+            let [tag, mode, id, _] = fields.split_str(" ").collect::<Vec<_>>()[..] else { continue };
+            blobs.extend(parse_blob(mode, id).filter(|blob| blob.mode != SUBMODULE_MODE).map(|blob| blob.id));
+            if tag != b"U" {
+                unresolved.extend([path, b"\0"].concat());
+            }
         }
-        let tree = on_copy("write-tree --missing-ok").parse(|output| Oid::from_hex(line(output)))?;
-        // `git add -N` refers to the empty blob, and `write-tree` leaves such entries out.
-        let empty = self.hash_bytes(b"")?;
-        Ok(conflicts.into_iter().map(|(_, id)| id).chain(resolved).chain([tree, empty]).collect())
+        if !unresolved.is_empty() {
+            on_copy("update-index --force-remove -z --stdin").input(unresolved).succeed()?;
+        }
+        Ok((on_copy("write-tree --missing-ok").parse(|output| Oid::from_hex(line(output)))?, blobs))
     }
 }
 

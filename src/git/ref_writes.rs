@@ -1,8 +1,10 @@
 //! The few changes that komrad makes to refs and to branches' settings, and what it must note first.
 
+use std::path::Path;
+
 use bstr::ByteSlice;
 
-use super::{Git, line, lines_of, records};
+use super::{Git, line, records};
 use crate::error::Result;
 use crate::model::{Oid, OsText};
 
@@ -22,19 +24,16 @@ fn section_of(branch: &OsText) -> Vec<u8> {
 }
 
 impl Git {
-    /// The refs that belong to this worktree alone, less HEAD.
+    /// The refs under `refs/` that belong to this worktree alone.
     pub fn own_refs(&self) -> Result<Vec<(OsText, Oid)>> {
         let listed = self
             .call("for-each-ref --format=%(objectname)%20%(refname) refs/worktree refs/bisect refs/rewritten")
             .stdout()?;
-        let asked = lines_of(SPECIAL_REFS.map(|name| format!("{name} {name}")));
-        let special =
-            self.call("cat-file").arg("--batch-check=%(objectname) %(rest)").input(asked).stdout()?;
         let found = |line: &[u8]| {
             line.split_once_str(" ")
                 .and_then(|(id, name)| Some((OsText::from_bytes(name), Oid::from_hex(id)?)))
         };
-        Ok(listed.lines().chain(special.lines()).filter_map(found).collect())
+        Ok(listed.lines().filter_map(found).collect())
     }
 
     /// For HEAD, this detaches it, and moves no branch, no index and no file.
@@ -55,9 +54,17 @@ impl Git {
             .map(drop)
     }
 
-    /// With its reflog. Fails if `to` exists.
-    pub fn rename_branch(&self, from: &OsText, to: &OsText) -> Result<()> {
-        self.call("branch --move --").without_hooks().arg(from).arg(to).succeed().map(drop)
+    /// Fails if the branch exists.
+    pub fn recreate_branch(&self, branch: &OsText, tip: Oid) -> Result<()> {
+        // Like git's own entry for a rename, this one is known by its first word to be no work.
+        let call = self.call("update-ref --no-deref -m").without_hooks().arg("Branch: restored by komrad");
+        call.arg("--").arg(branch.with_prefix("refs/heads/")).arg(tip.to_string()).arg("").succeed().map(drop)
+    }
+
+    /// With its reflog. Fails if `to` is checked out, or exists and is not to be replaced.
+    pub fn rename_branch(&self, from: &OsText, to: &OsText, replace: bool) -> Result<()> {
+        let call = self.call(if replace { "branch --move --force --" } else { "branch --move --" });
+        call.without_hooks().arg(from).arg(to).succeed().map(drop)
     }
 
     /// The branch's section of the repository's own config, as (key, value).
@@ -84,9 +91,14 @@ impl Git {
             .map(drop)
     }
 
-    /// Where Git LFS has been told to keep its content.
-    pub fn lfs_storage(&self) -> Result<Option<OsText>> {
-        Ok(self.call("config --get lfs.storage").answer()?.map(|value| OsText::from_bytes(line(&value))))
+    pub fn config_value(&self, key: &str) -> Result<Option<OsText>> {
+        let value = self.call_without_checkout("config --get").arg(key).answer()?;
+        Ok(value.map(|value| OsText::from_bytes(line(&value))))
+    }
+
+    /// For a submodule's repository.
+    pub fn set_checkout(&self, dir: &Path) -> Result<()> {
+        self.call_without_checkout("config --local core.worktree").arg(dir).succeed().map(drop)
     }
 
     /// Fails if the ref exists.

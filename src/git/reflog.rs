@@ -1,4 +1,4 @@
-//! Reflogs, read and written through git alone, so that either way of storing refs will do.
+//! Reflogs, read through git so that either way of storing refs will do, and written again.
 
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
@@ -7,7 +7,7 @@ use super::{Git, records};
 use crate::error::Result;
 use crate::model::{Oid, OsText};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ReflogEntry {
     pub commit: Oid,
     pub name: String,
@@ -15,6 +15,20 @@ pub struct ReflogEntry {
     /// Seconds since 1970, and the zone.
     pub date: String,
     pub message: String,
+}
+
+impl ReflogEntry {
+    /// A reflog's file with these entries, as gitrepository-layout(5) and git-update-ref(1) describe it.
+    pub fn file_of(entries: &[ReflogEntry]) -> String {
+        let (mut text, mut previous) = (String::new(), None);
+        for ReflogEntry { commit, name, email, date, message } in entries {
+            let new = commit.to_string();
+            let old = previous.replace(new.clone()).unwrap_or_else(|| "0".repeat(new.len()));
+            let tab = if message.is_empty() { "" } else { "\t" };
+            text += &format!("{old} {new} {name} <{email}> {date}{tab}{message}\n");
+        }
+        text
+    }
 }
 
 impl Git {
@@ -30,7 +44,7 @@ impl Git {
         Ok(entries)
     }
 
-    /// Moves the ref through these entries, as their authors did. Git has no other way to write them.
+    /// Moves the ref through these entries, as their authors did. A reftable can be written in no other way.
     pub fn replay_reflog(&self, name: &OsText, entries: &[ReflogEntry]) -> Result<()> {
         for entry in entries {
             let mut call = self.call("update-ref --no-deref --create-reflog").without_hooks();

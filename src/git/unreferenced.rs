@@ -46,7 +46,7 @@ impl Git {
     }
 
     /// A submodule's `core.worktree` may name a checkout that is gone, which git would die of.
-    fn call_without_checkout(&self, words: &'static str) -> Call<'_> {
+    pub(super) fn call_without_checkout(&self, words: &'static str) -> Call<'_> {
         self.call(words).env("GIT_WORK_TREE", ".")
     }
 

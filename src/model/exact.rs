@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::OsText;
 
 /// A name that loses no byte in JSON: a string if it is UTF-8, else an array of numbers.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(from = "Spelling", into = "Spelling")]
 pub struct Exact(pub OsText);
 

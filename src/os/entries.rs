@@ -3,16 +3,16 @@
 use std::ffi::OsStr;
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Seek};
-use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt, PermissionsExt, lchown};
+use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
-use rustix::fs::{AtFlags, CWD, OFlags, RenameFlags, SeekFrom, Timespec, Timestamps, XattrFlags};
+use rustix::fs::{AtFlags, CWD, OFlags, RenameFlags, SeekFrom, Timespec, Timestamps};
 use rustix::io::Errno;
 use walkdir::WalkDir;
 use walkdir::cursor::Dir;
 use walkdir::os::unix::{OpenOptionsExt as _, PermissionsExt as _};
 
-use super::process;
+use super::{Attributes, Stat, process};
 
 pub use std::os::unix::fs::symlink;
 
@@ -39,17 +39,6 @@ pub fn set_permissions_and_time(path: &Path, permissions: u32, modified: i64) ->
         AtFlags::empty(),
     )?;
     fs::set_permissions(path, fs::Permissions::from_mode(permissions))
-}
-
-/// Whether it has extended attributes that a person or their program set, such as tags.
-pub fn has_own_attributes(path: &Path) -> bool {
-    let mut names = [0u8; 4096];
-    let is_own =
-        |name: &[u8]| !name.is_empty() && !name.starts_with(b"security.") && name != b"com.apple.provenance";
-    match rustix::fs::llistxattr(path, &mut names[..]) {
-        Ok(length) => names[..length].split(|byte| *byte == 0).any(is_own),
-        Err(error) => error != Errno::NOTSUP,
-    }
 }
 
 /// How many more bytes the file system of `path` will take from this user.
@@ -119,9 +108,8 @@ fn copy_data(mut source: &File, mut target: &File, metadata: &Metadata) -> io::R
 }
 
 pub fn copy_attributes(source: &Path, target: &Path, metadata: &Metadata) -> io::Result<()> {
-    // Only root may give a file away, and not every file system has extended attributes.
-    let _ = lchown(target, Some(metadata.uid()), Some(metadata.gid()));
-    let _ = copy_extended_attributes(source, target);
+    let stat = Stat::from(metadata);
+    Attributes::of(source, &stat).unwrap_or_else(|_| Attributes::owners_of(&stat)).give_to(target);
     if !metadata.is_symlink() {
         fs::set_permissions(target, metadata.permissions())?;
     }
@@ -130,15 +118,4 @@ pub fn copy_attributes(source: &Path, target: &Path, metadata: &Metadata) -> io:
         last_modification: Timespec { tv_sec: metadata.mtime(), tv_nsec: metadata.mtime_nsec() },
     };
     Ok(rustix::fs::utimensat(CWD, target, &times, AtFlags::SYMLINK_NOFOLLOW)?)
-}
-
-fn copy_extended_attributes(source: &Path, target: &Path) -> io::Result<()> {
-    let mut names = [0u8; 4096];
-    let length = rustix::fs::llistxattr(source, &mut names[..])?;
-    for name in names[..length].split(|byte| *byte == 0).filter(|name| !name.is_empty()) {
-        let mut value = vec![0u8; 1 << 16];
-        let length = rustix::fs::lgetxattr(source, name, &mut value[..])?;
-        rustix::fs::lsetxattr(target, name, &value[..length], XattrFlags::empty())?;
-    }
-    Ok(())
 }

@@ -1,6 +1,7 @@
 //! The operating system: processes, time limits, threads, locks and small files.
 //! What differs between Linux and macOS is in `platform`.
 
+mod attributes;
 mod deadline;
 pub mod entries;
 pub mod file_system;
@@ -18,5 +19,6 @@ pub mod temporary;
 pub mod terminal;
 pub mod watch;
 
+pub use attributes::Attributes;
 pub use deadline::Deadline;
 pub use stat::Stat;

@@ -12,6 +12,7 @@ pub struct Stat {
     /// The kind of entry and its permissions, as git spells them too.
     pub mode: u32,
     pub owner: u32,
+    pub group: u32,
     pub length: u64,
     /// The disk that it takes.
     pub bytes: i64,
@@ -69,6 +70,7 @@ macro_rules! stat_from {
                     links: metadata.nlink().try_into().unwrap_or(u32::MAX),
                     mode: metadata.mode(),
                     owner: metadata.uid(),
+                    group: metadata.gid(),
                     length: metadata.size(),
                     bytes: metadata.blocks().cast_signed() * 512,
                     modified: time(metadata.mtime(), metadata.mtime_nsec()),

@@ -30,7 +30,7 @@ impl Remover {
         self.admit_branch(&branch, finished)?;
 
         let (trash, id) = self.hold_trash()?;
-        let item = trash.put_branch(&repository, &branch.name, branch.sha, id)?;
+        let item = trash.put_branch(&repository, &branch.name, branch.sha, finished.base, id)?;
         // Git deletes a ref whoever has just checked it out.
         if verdict::is_held(&*reopen()?, &branch.name)? {
             trash.restore(item)?;

@@ -13,9 +13,6 @@ use crate::store::AgentRow;
 use crate::trash::{self, TrashInput};
 use crate::worktree::{LocatedWorktree, row};
 
-/// About what a removal adds to the disk: the item's own files, and the commit and the ref that keep its objects.
-const OVERHEAD: i64 = 32 << 10;
-
 pub struct Plan {
     pub worktree: TrashInput,
     pub output: BuildOutput,
@@ -68,7 +65,14 @@ impl Plan {
             .as_ref()
             .filter(|_| terms.lean)
             .and_then(|opened| Some((opened, opened.head.commit?)));
+        let opened = survey.opened.as_ref();
         let worktree = TrashInput {
+            head: opened.and_then(|opened| opened.head.commit),
+            base: opened
+                .map(|opened| trash::base_of(context, &opened.repository, base))
+                .transpose()?
+                .flatten(),
+            landed: terms.finished.is_some(),
             committed: lean
                 .map(|(opened, head)| setting.files_of(opened, head))
                 .transpose()?
@@ -89,23 +93,18 @@ impl Plan {
         })
     }
 
-    pub fn preview(&self) -> Preview {
-        let TrashInput { inventory, committed, .. } = &self.worktree;
+    pub fn preview(&self, context: &Context) -> Outcome<Preview> {
+        let inventory = &self.worktree.inventory;
         let sorted = self.output.sort(inventory);
         let (deleted_for_good, kept_in_trash) = (sorted.affected(), self.worktree.only_here.clone());
-        if committed.is_empty() {
-            return Preview {
-                deleted: sorted.made.share(),
-                overhead: OVERHEAD,
-                deleted_for_good,
-                kept_in_trash,
-            };
-        }
-        let tracked = trash::candidates(inventory, committed).map(|(_, found)| found);
-        let deleted = inventory
-            .select(sorted.made.files().chain(tracked).collect(), inventory.folders().iter().collect());
-        let overhead = OVERHEAD + trash::size_of_list(inventory, committed);
-        Preview { deleted: deleted.share(), overhead, deleted_for_good, kept_in_trash }
+        let left = trash::forecast(context, &self.worktree)?;
+        let deleted = match self.worktree.committed.is_empty() {
+            true => sorted.made.share(),
+            false => inventory
+                .select(sorted.made.files().chain(left.files).collect(), inventory.folders().iter().collect())
+                .share(),
+        };
+        Ok(Preview { deleted, overhead: left.overhead, deleted_for_good, kept_in_trash })
     }
 }
 

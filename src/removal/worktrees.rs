@@ -107,9 +107,10 @@ impl Remover {
     }
 
     fn show(&self, census: &Census, dir: &Path, terms: &Terms) -> Shown {
-        let plan = Plan::make(&self.setting(census), dir, terms);
+        let setting = self.setting(census);
+        let plan = Plan::make(&setting, dir, terms);
         let depends = waits_for_another(&plan) || plan.as_ref().is_ok_and(|plan| plan.leans_on_a_sibling);
-        (plan.map(|plan| (plan.worktree.dir.clone(), plan.preview())), depends)
+        (plan.and_then(|plan| Ok((plan.worktree.dir.clone(), plan.preview(&setting.context)?))), depends)
     }
 
     fn count(&mut self, (dir, preview): (PathBuf, Preview)) -> Removed {

@@ -65,7 +65,7 @@ fn has_landed(
 }
 
 /// The submodules' repositories as (name, git directory), whether or not they are checked out.
-fn modules_in(folder: &Path, name: &Path) -> Result<Vec<(PathBuf, PathBuf)>> {
+pub fn modules_in(folder: &Path, name: &Path) -> Result<Vec<(PathBuf, PathBuf)>> {
     let mut modules = Vec::new();
     for child in files::children(folder)?.into_iter().filter(|child| child.is_dir() && !child.is_symlink()) {
         let name = name.join(child.file_name().unwrap_or_default());

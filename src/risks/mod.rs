@@ -15,6 +15,7 @@ mod unreadable;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+pub use self::commits::modules_in;
 use self::ignored::Ignored;
 use self::nested::Nested;
 pub use self::nested::Submodule;

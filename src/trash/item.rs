@@ -7,10 +7,9 @@ use super::manifest::{self, GitState, Manifest};
 use crate::context::Context;
 use crate::disk;
 use crate::error::{Code, IoContext, Result};
-use crate::git::Git;
 use crate::model::{ItemKind, OsText};
 use crate::os::{Deadline, files};
-use crate::worktree::{IN_TRANSIT, Registration};
+use crate::worktree::IN_TRANSIT;
 
 pub(super) const DISCARDED: &str = "discarded";
 /// A file in a registration, holding an item's id: this is that item's, and not a later namesake.
@@ -18,9 +17,8 @@ pub(super) const MARKER: &str = "komrad-trash-id";
 
 const MANIFEST: &str = "manifest.json";
 /// What an item can hold before it has a manifest.
-const EARLY_PARTS: [&str; 3] = ["unfinished", "index", "index.lock"];
-const LATER_PARTS: [&str; 7] =
-    ["files", "partial", "registration", "objects.pack", "tracked", "lfs", MANIFEST];
+const EARLY_PARTS: [&str; 5] = ["unfinished", "index", "index.lock", "objects.pack", "lfs"];
+const LATER_PARTS: [&str; 5] = ["files", "partial", "registration", "tracked", MANIFEST];
 
 pub struct Item {
     pub manifest: Manifest,
@@ -52,7 +50,10 @@ fn delete_parts(folder: &Path, parts: &[&str]) -> Result<()> {
 
 impl Item {
     /// Makes its folder, which is marked as unfinished.
-    pub(super) fn create(context: &Context, manifest: Manifest) -> Result<Item> {
+    pub(super) fn create(context: &Context, mut manifest: Manifest) -> Result<Item> {
+        if let Some(state) = &manifest.git {
+            manifest.identity = files::identity(state.common_dir.path());
+        }
         let item = Item { folder: context.home.trash().join(&manifest.id), manifest };
         files::create_private_dir(&context.home.trash())?;
         fs::create_dir(&item.folder).cannot("create", &item.folder)?;
@@ -133,8 +134,7 @@ impl Item {
         self.folder.join("registration")
     }
 
-    /// A second copy of the objects that only the keeper's ref holds: `git fetch --prune` deletes that
-    /// ref in a mirror, and a new clone never had it.
+    /// The objects that it needs and the base did not hold. There is no file if there were none.
     pub(super) fn pack(&self) -> PathBuf {
         self.folder.join("objects.pack")
     }
@@ -166,11 +166,12 @@ impl Item {
         self.content().is_none() && (self.manifest.kind != ItemKind::Worktree || self.dir().exists())
     }
 
-    pub(super) fn keeper_ref(&self) -> OsText {
+    /// Keeps the base's history through `git gc`, even if the base is rewritten.
+    pub(super) fn anchor_ref(&self) -> OsText {
         OsText::new(format!("refs/komrad/trash/{}", self.manifest.id))
     }
 
-    /// The name under which a branch is put together before it gets its own.
+    /// In a reftable, the name under which a branch's reflog is put together.
     pub(super) fn branch_in_transit(&self) -> OsText {
         OsText::new(format!("komrad-restoring-{}", self.manifest.id))
     }
@@ -192,8 +193,14 @@ impl Item {
         match Item::read(folder)? {
             None => delete_parts(folder, &EARLY_PARTS),
             Some(item) if folder.extension().is_some() || item.is_void() => item.discard(context),
-            Some(mut item) if item.unfinished().exists() && item.content().is_some() => item.resume(context),
-            Some(_) => Ok(()),
+            Some(mut item) => {
+                item.replace_keeper_ref(context)?;
+                if item.unfinished().exists() && item.content().is_some() {
+                    item.resume(context)
+                } else {
+                    Ok(())
+                }
+            }
         }
     }
 
@@ -204,16 +211,15 @@ impl Item {
         fs::rename(&self.folder, &discarded).cannot("empty", &self.folder)?;
         self.folder = discarded;
         let mut in_repository = Ok(());
-        if let Some(git) = &self.manifest.git
-            && Registration::at(git.common_dir.path())?.is_some()
-        {
-            if let Some(marker) = self.marked_registration(git)?.map(|git_dir| git_dir.join(MARKER)) {
-                fs::remove_file(&marker).cannot("delete", &marker)?;
+        if let Some(common_dir) = self.repository(context) {
+            self.manifest.git.iter_mut().for_each(|state| state.move_to(&common_dir));
+            if let Some(state) = &self.manifest.git {
+                if let Some(marker) = self.marked_registration(state)?.map(|git_dir| git_dir.join(MARKER)) {
+                    fs::remove_file(&marker).cannot("delete", &marker)?;
+                }
+                in_repository =
+                    self.release_objects(state).and(disk::delete_tree(&self.in_repository(state)));
             }
-            let repository = Git::in_git_dir(git.common_dir.path(), &context.deadline);
-            in_repository = repository
-                .delete_ref(&self.keeper_ref(), None)
-                .and(disk::delete_tree(&self.in_repository(git)));
         }
         [self.beside("removing"), self.beside("restoring"), self.files()]
             .iter()

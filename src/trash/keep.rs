@@ -1,30 +1,20 @@
-//! Saves what an item needs of its repository, so that `git gc` spares it once the registration or the
-//! branch, which has been protecting it, is gone.
+//! Saves a worktree's registration, and notes all that it refers to.
 
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-use bstr::ByteSlice;
 use walkdir::WalkDir;
 
+use super::Item;
 use super::item::MARKER;
 use super::manifest::{BranchHistory, GitState};
-use super::{Item, lfs};
 use crate::disk;
 use crate::error::{IoContext, Result};
-use crate::git::{Git, Refs};
+use crate::git::{Git, SPECIAL_REFS};
 use crate::model::{Exact, Oid, OsText};
-use crate::os::{Deadline, entries, parallel};
+use crate::os::{Deadline, files, parallel};
 use crate::worktree::sequence;
-
-/// Which objects the item's own pack leaves to the repository.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Trusting {
-    EveryRef,
-    /// For an item whose branch is about to be deleted too.
-    OtherRefs,
-}
 
 /// Differs once git has written anything in the registration at `git_dir`.
 pub fn fingerprint(git_dir: &Path) -> Result<u64> {
@@ -36,118 +26,108 @@ pub fn fingerprint(git_dir: &Path) -> Result<u64> {
 }
 
 impl GitState {
-    pub(super) fn new(common_dir: &Path, git_dir: &Path) -> GitState {
+    pub(super) fn new(common_dir: &Path, git_dir: &Path, base: Option<Oid>) -> GitState {
         GitState {
             common_dir: Exact::of(common_dir),
             git_dir: Exact::of(git_dir),
-            keeper: None,
-            head: None,
-            branch: None,
-            branches: Vec::new(),
-            histories: Vec::new(),
-            submodules: Vec::new(),
-            fingerprint: None,
-            own_refs: Vec::new(),
-            head_reflog: Vec::new(),
+            base,
+            ..GitState::default()
         }
     }
 
-    pub(super) fn record_branches(&mut self, git: &Git, branches: Vec<(OsText, Oid)>) -> Result<()> {
-        self.histories.clear();
-        for (name, _) in &branches {
-            let (reflog, settings) =
-                parallel::both(|| git.reflog(&name.with_prefix("refs/heads/")), || git.branch_settings(name));
-            let settings = settings?.into_iter().map(|(key, value)| (Exact(key), Exact(value))).collect();
-            self.histories.push(BranchHistory { settings, reflog: reflog? });
-        }
-        self.branches = branches.into_iter().map(|(name, tip)| (Exact(name), tip)).collect();
-        Ok(())
+    /// The repository. No step of a change has a time limit.
+    pub(super) fn git(&self) -> Git {
+        Git::in_git_dir(self.common_dir.path(), &Deadline::default())
     }
 
-    /// Every object that is recorded here.
-    pub(super) fn objects(&self) -> BTreeSet<String> {
+    pub(super) fn uses_reftable(&self) -> bool {
+        self.common_dir.path().join("reftable").exists()
+    }
+
+    /// HEAD's commit, the branches' and those of their reflogs.
+    pub(super) fn commits(&self) -> impl Iterator<Item = Oid> {
         let reflogs = self.histories.iter().flat_map(|history| &history.reflog).chain(&self.head_reflog);
-        let refs = self.branches.iter().chain(&self.own_refs).map(|(_, target)| *target);
-        refs.chain(reflogs.map(|entry| entry.commit)).chain(self.head).map(|id| id.to_string()).collect()
+        self.branches.iter().map(|(_, tip)| *tip).chain(reflogs.map(|entry| entry.commit)).chain(self.head)
+    }
+
+    /// Notes the registration's refs and reflogs, and adds their objects. Returns HEAD's tree, if there is an index.
+    fn record_refs(&mut self, git: &Git, also: Option<&OsText>) -> Result<Option<Oid>> {
+        let git_dir = self.git_dir.path().to_owned();
+        let branch = git.branch_of_head()?;
+        let mut names: BTreeSet<OsText> = branch.iter().chain(also).cloned().collect();
+        names.extend(self.branches.iter().map(|(name, _)| name.0.clone()));
+        names.extend(sequence::branches_awaited(&git_dir)?);
+
+        let tree = if git_dir.join("index").exists() { "HEAD^{tree}" } else { "" };
+        let mut asked = Vec::from(["HEAD", tree].map(OsText::new));
+        asked.extend(SPECIAL_REFS.map(OsText::new));
+        asked.extend(names.iter().map(|name| name.with_prefix("refs/heads/")));
+        asked.extend(hashes_in(&git_dir)?);
+        let mut found = git.objects_named(&asked)?.into_iter();
+        let (head, tree) = (found.next().flatten(), found.next().flatten());
+        let mut with_targets = |names: Vec<OsText>| -> Vec<(Exact, Oid)> {
+            names.into_iter().filter_map(|name| Some((Exact(name), found.next()??))).collect()
+        };
+        self.own_refs = with_targets(SPECIAL_REFS.map(OsText::new).into());
+        self.branches = with_targets(names.into_iter().collect());
+        if git_dir.join("reftable").exists() || !files::children(&git_dir.join("refs"))?.is_empty() {
+            self.own_refs.extend(git.own_refs()?.into_iter().map(|(name, target)| (Exact(name), target)));
+        }
+
+        let (histories, head_reflog) = parallel::both(
+            || self.branches.iter().map(|(name, _)| BranchHistory::read(git, &name.0)).collect::<Result<_>>(),
+            || head.map(|_| git.reflog(&OsText::new("HEAD"))).transpose(),
+        );
+        (self.histories, self.head_reflog) = (histories?, head_reflog?.unwrap_or_default());
+        (self.head, self.branch) = (head, branch.map(Exact));
+        let own = self.own_refs.iter().map(|(_, target)| *target);
+        self.objects = self.commits().chain(own).chain(found.flatten()).collect();
+        Ok(tree)
     }
 }
 
 impl Item {
     /// Saves the registration and all that it refers to, and takes nothing away. It can be run again.
-    pub(super) fn keep_registration(&mut self, also: Option<&OsText>, trusting: Trusting) -> Result<()> {
+    pub(super) fn keep_registration(&mut self, also: Option<&OsText>) -> Result<()> {
         let Some(state) = &mut self.manifest.git else { return self.save() };
         let git_dir = state.git_dir.path().to_owned();
         let git = Git::in_git_dir(&git_dir, &Deadline::default());
         let (index, scratch) = (git_dir.join("index"), self.folder.join("index"));
-        let staged = || if index.exists() { git.objects_of_index(&index, &scratch) } else { Ok(Vec::new()) };
-        let (refs, staged) = parallel::both(|| record_refs(&git, state, also), staged);
+        let staged = || index.exists().then(|| git.objects_of_index(&index, &scratch)).transpose();
+        let (committed, staged) = parallel::both(|| state.record_refs(&git, also), staged);
         disk::delete_tree(&scratch)?;
-
-        let mut revisions = state.objects();
-        revisions.extend(hashes_in(&git_dir)?);
-        revisions.extend(staged?.iter().map(Oid::to_string));
-        self.keep_objects(&git, revisions, &refs?, trusting)?;
+        let committed = committed?;
+        if let Some((tree, blobs)) = staged? {
+            // Git would pack a tree that is asked for by name, even if a commit of the base has it.
+            state.objects.extend(blobs.into_iter().chain((Some(tree) != committed).then_some(tree)));
+        }
+        self.keep_objects(None)?;
 
         let marker = git_dir.join(MARKER);
         fs::write(&marker, &self.manifest.id).cannot("write", &marker)?;
         disk::delete_tree(&self.registration())?;
-        disk::copy_tree(&git_dir, &self.registration(), &[])?;
-        entries::sync_tree(&self.registration()).cannot("write", self.registration())
+        disk::link_tree(&git_dir, &self.registration())
     }
-
-    /// The manifest is saved before the repository gains a ref, so that something accounts for that.
-    pub(super) fn keep_objects(
-        &mut self,
-        git: &Git,
-        revisions: BTreeSet<String>,
-        refs: &Refs,
-        trusting: Trusting,
-    ) -> Result<()> {
-        let mut objects = git.existing_objects(&Vec::from_iter(revisions))?;
-        objects.sort();
-        objects.dedup();
-        let keeper = git
-            .write_keeper(&objects, "Keep a removed worktree or branch restorable\n\nSee `komrad trash`.")?;
-        let Some(state) = &mut self.manifest.git else { return Ok(()) };
-        state.keeper = Some(keeper);
-
-        let going: Vec<OsText> =
-            state.branches.iter().map(|(name, _)| name.0.with_prefix("refs/heads/")).collect();
-        let trusted =
-            refs.direct.iter().filter(|(name, _)| trusting == Trusting::EveryRef || !going.contains(name));
-        let trusted: Vec<Oid> = trusted.map(|(_, target)| *target).collect();
-        // No commit can reach an annotated tag, so the pack alone keeps those.
-        let wanted: Vec<Oid> = state.own_refs.iter().map(|(_, target)| *target).chain([keeper]).collect();
-        let common_dir = state.common_dir.path().to_owned();
-        self.save()?;
-        git.set_ref(&self.keeper_ref(), keeper)?;
-        git.pack(&wanted, &trusted, &self.pack())?;
-        lfs::keep(git, &common_dir, keeper, &trusted, &self.folder)
-    }
-}
-
-fn record_refs(git: &Git, state: &mut GitState, also: Option<&OsText>) -> Result<Refs> {
-    let (head, refs) = (git.head()?, git.refs()?);
-    let mut names: BTreeSet<OsText> = head.branch.iter().chain(also).cloned().collect();
-    names.extend(state.branches.iter().map(|(name, _)| name.0.clone()));
-    names.extend(sequence::branches_awaited(state.git_dir.path())?);
-    state.record_branches(
-        git,
-        names.into_iter().filter_map(|name| refs.branch(&name).map(|tip| (name, tip))).collect(),
-    )?;
-    state.own_refs = git.own_refs()?.into_iter().map(|(name, target)| (Exact(name), target)).collect();
-    state.head_reflog = if head.commit.is_some() { git.reflog(&OsText::new("HEAD"))? } else { Vec::new() };
-    (state.head, state.branch) = (head.commit, head.branch.map(Exact));
-    Ok(refs)
 }
 
 /// Every word that could be a hash, in the reflog and in the state of a rebase, a merge or a bisect.
 /// Reading them all, and not the files that today's git is known to write, also covers tomorrow's.
-fn hashes_in(git_dir: &Path) -> Result<BTreeSet<String>> {
+pub(super) fn hashes_in(git_dir: &Path) -> Result<BTreeSet<OsText>> {
     let is_elsewhere = |name: &[u8]| {
-        [&b"modules"[..], b"reftable", b"index", b"FETCH_HEAD", b"lfs"].contains(&name)
+        [
+            &b"modules"[..],
+            b"objects",
+            b"hooks",
+            b"reftable",
+            b"index",
+            b"FETCH_HEAD",
+            b"lfs",
+            MARKER.as_bytes(),
+        ]
+        .contains(&name)
             || name.starts_with(b"sharedindex.")
     };
+    let logs = git_dir.join("logs");
     let mut hashes = BTreeSet::new();
     let entries = WalkDir::new(git_dir).into_iter();
     for entry in entries
@@ -156,13 +136,11 @@ fn hashes_in(git_dir: &Path) -> Result<BTreeSet<String>> {
         let entry = entry.cannot("read", git_dir)?;
         if entry.file_type().is_file() {
             let text = std::fs::read(entry.path()).cannot("read", entry.path())?;
+            // A reflog abbreviates nothing, and its dates and messages would pass for abbreviations.
+            let lengths = if entry.path().starts_with(&logs) { 40..=64 } else { 4..=64 };
             let is_hash =
-                |word: &&[u8]| (4..=64).contains(&word.len()) && word.iter().all(u8::is_ascii_hexdigit);
-            hashes.extend(
-                text.split(u8::is_ascii_whitespace)
-                    .filter(is_hash)
-                    .map(|word| word.to_str_lossy().into_owned()),
-            );
+                |word: &&[u8]| lengths.contains(&word.len()) && word.iter().all(u8::is_ascii_hexdigit);
+            hashes.extend(text.split(u8::is_ascii_whitespace).filter(is_hash).map(OsText::from_bytes));
         }
     }
     Ok(hashes)

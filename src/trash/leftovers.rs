@@ -22,6 +22,9 @@ impl Trash {
         item.save()?;
         fs::create_dir(item.files()).cannot("create", item.files())?;
         for path in paths {
+            if files::exists(&dir.join(path))? {
+                disk::create_folders_like(dir, &item.files(), path.parent().unwrap_or(path))?;
+            }
             files::optional(move_file(&dir.join(path), &item.files().join(path)))
                 .cannot("move", dir.join(path))?;
         }
@@ -40,6 +43,7 @@ impl Trash {
                     && fs::read(&place).is_ok_and(|there| fs::read(&kept).is_ok_and(|here| here == there))
             };
             if !files::exists(&place)? {
+                disk::create_folders_like(&item.files(), item.dir(), &folder.path)?;
                 move_file(&kept, &place).cannot("create", &place)?;
             } else if !is_alike()
                 && !fs::read_link(&place)

@@ -1,13 +1,13 @@
 //! Git LFS keeps content outside git's objects, and `git lfs prune` deletes what no branch or index needs.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use walkdir::WalkDir;
 
+use crate::disk::link_file;
 use crate::error::{IoContext, Result};
-use crate::git::Git;
+use crate::git::{Git, Range};
 use crate::model::Oid;
 use crate::os::files;
 
@@ -15,23 +15,23 @@ use crate::os::files;
 const LARGEST_POINTER: u64 = 1024;
 
 fn store_of(git: &Git, common_dir: &Path) -> Result<PathBuf> {
-    let storage = git.lfs_storage()?;
+    let storage = git.config_value("lfs.storage")?;
     Ok(common_dir.join(storage.as_ref().map_or(Path::new("lfs"), |storage| storage.path())).join("objects"))
 }
 
-/// Saves in `item` the content of the pointers that `keeper` reaches and `trusted` does not.
-pub fn keep(git: &Git, common_dir: &Path, keeper: Oid, trusted: &[Oid], item: &Path) -> Result<()> {
+/// Saves in `item` the content of the pointers in `range`.
+pub fn keep(git: &Git, common_dir: &Path, range: &Range, item: &Path) -> Result<()> {
     let store = store_of(git, common_dir)?;
     if !files::exists(&store)? {
         return Ok(());
     }
     let mut pointed_at = Vec::new();
-    git.each_blob(&git.small_blobs(keeper, trusted, LARGEST_POINTER)?, |_, content| {
+    git.each_blob(&git.small_blobs(range, LARGEST_POINTER)?, |_, content| {
         let mut text = Vec::new();
         content.read_to_end(&mut text).map(|_| pointed_at.extend(content_path(&text)))
     })?;
     let mut present = pointed_at.iter().filter(|path| store.join(path).exists());
-    present.try_for_each(|path| share(&store.join(path), &item.join("lfs").join(path)))
+    present.try_for_each(|path| link_file(&store.join(path), &item.join("lfs").join(path)))
 }
 
 pub fn give_back(git: &Git, common_dir: &Path, item: &Path) -> Result<()> {
@@ -43,7 +43,7 @@ pub fn give_back(git: &Git, common_dir: &Path, item: &Path) -> Result<()> {
     for entry in WalkDir::new(&kept) {
         let entry = entry.cannot("read", &kept)?;
         if let (true, Ok(path)) = (entry.file_type().is_file(), entry.path().strip_prefix(&kept)) {
-            share(entry.path(), &store.join(path))?;
+            link_file(entry.path(), &store.join(path))?;
         }
     }
     Ok(())
@@ -55,19 +55,4 @@ fn content_path(pointer: &[u8]) -> Option<PathBuf> {
         pointer.strip_prefix(b"version ")?.lines().find_map(|line| line.strip_prefix(b"oid sha256:"))?;
     let hash = Oid::from_hex(hash)?.to_string();
     Some([&hash[..2], &hash[2..4], &hash].iter().collect())
-}
-
-/// By a hard link, which takes no disk, where one reaches.
-fn share(from: &Path, to: &Path) -> Result<()> {
-    let folder = to.parent().unwrap_or(to);
-    fs::create_dir_all(folder).cannot("create", folder)?;
-    if files::exists(to)? || fs::hard_link(from, to).is_ok() {
-        return Ok(());
-    }
-    let copy = || -> std::io::Result<()> {
-        let copy = tempfile::NamedTempFile::new_in(folder)?;
-        fs::copy(from, copy.path())?;
-        copy.persist(to)?.sync_all()
-    };
-    copy().cannot("write", to)
 }

@@ -1,6 +1,7 @@
 //! `manifest.json`: all that is needed to put one item back. Every later release must read every format
-//! that has been released. Format 2 only adds to format 1, so each addition has a default.
+//! that has been released. A format only adds to the one before, so each addition has a default.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -10,7 +11,7 @@ use crate::git::ReflogEntry;
 use crate::model::{Exact, ItemKind, Oid, Timestamp};
 use crate::os::files;
 
-const FORMAT: u32 = 2;
+const FORMAT: u32 = 3;
 const ID_BYTES: usize = 4;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -29,17 +30,19 @@ pub struct Manifest {
     pub size_bytes: Option<i64>,
     /// The files that neither git nor another worktree had. Format 1 did not record them.
     pub only_here: Option<Vec<Exact>>,
+    /// Of the repository's git directory, or else of `dir`, by which a rename is followed.
+    pub identity: Option<String>,
     /// `None` for a directory that had no registration of its own.
     pub git: Option<GitState>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct GitState {
     pub common_dir: Exact,
     /// Where the registration was.
     pub git_dir: Exact,
-    /// A commit that reaches every object that the item needs. Set before the first save.
+    /// Before format 3, a commit that reached every object that the item needs, and that its ref named.
     pub keeper: Option<Oid>,
     pub head: Option<Oid>,
     pub branch: Option<Exact>,
@@ -57,9 +60,43 @@ pub struct GitState {
     pub own_refs: Vec<(Exact, Oid)>,
     #[serde(default)]
     pub head_reflog: Vec<ReflogEntry>,
+    /// What the item's ref names. The pack has all that `objects` reach and this does not.
+    pub base: Option<Oid>,
+    #[serde(default)]
+    pub objects: BTreeSet<Oid>,
+    /// The commits at which the history of a shallow clone stopped.
+    #[serde(default)]
+    pub shallow: Vec<Oid>,
+    /// Whether the base had the work of `head`, if under other hashes.
+    #[serde(default)]
+    pub landed: bool,
+    #[serde(default)]
+    pub tips: Vec<Tip>,
+    /// The submodules' repositories that were reduced to what a commit does not reach, each with that commit.
+    #[serde(default)]
+    pub submodule_bases: Vec<(Exact, Oid)>,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+/// The newest commit of a line of work that the base did not hold.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Tip {
+    pub commit: Oid,
+    pub subject: String,
+    pub kind: TipKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum TipKind {
+    /// HEAD, a branch or a ref of the worktree's own.
+    Ref,
+    /// Only a reflog or a paused operation knew of it.
+    Reflog,
+    /// Likewise, and it was amended or rebased into a commit that a ref held.
+    Rewritten,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct BranchHistory {
     /// Its section of the repository's config, as (key, value).
     pub settings: Vec<(Exact, Exact)>,
@@ -85,6 +122,7 @@ impl Manifest {
             removal: removal.map(str::to_owned),
             size_bytes: None,
             only_here: Some(Vec::new()),
+            identity: files::identity(dir),
             git: None,
         })
     }
@@ -92,6 +130,16 @@ impl Manifest {
     /// In format 1, each item was a removal of its own.
     pub fn removal(&self) -> Option<&str> {
         if self.format == 1 { Some(&self.id) } else { self.removal.as_deref() }
+    }
+
+    /// Whether its ref may name what the base never held.
+    pub fn has_keeper_ref(&self) -> bool {
+        self.format < 3
+    }
+
+    pub fn upgrade(&mut self) {
+        self.removal = self.removal().map(str::to_owned);
+        self.format = FORMAT;
     }
 
     pub fn read(path: &Path) -> Result<Option<Manifest>> {

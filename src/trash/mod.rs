@@ -5,21 +5,31 @@
 //! whole or in the trash, and the next one to take the lock does the tidying.
 
 mod branches;
+mod forecast;
 mod item;
 mod keep;
+mod last_copies;
 mod leftovers;
 mod lfs;
 mod manifest;
+mod moved;
+mod objects;
 mod put;
 mod register;
 mod restore;
+mod submodules;
 mod tracked;
 
+pub use forecast::forecast;
 pub use item::Item;
 pub use keep::fingerprint;
+pub use last_copies::last_copies;
 pub use manifest::new_id;
+pub use objects::base_of;
 pub use put::{Put, TrashInput};
-pub use tracked::{Committed, candidates, size_of_list};
+pub use tracked::Committed;
+
+use std::sync::Mutex;
 
 use crate::context::Context;
 use crate::error::{Code, Result};
@@ -30,12 +40,18 @@ use crate::os::{Deadline, files};
 pub struct Trash {
     context: Context,
     _lock: Lock,
+    /// The packs of the finished worktrees that have gone, which their branches can share.
+    packs: Mutex<Vec<objects::SharedPack>>,
 }
 
 impl Trash {
     /// Waits for as long as another removal takes. Nothing done through it is interrupted.
     pub fn lock(context: &Context) -> Result<Trash> {
-        let trash = Trash { _lock: Trash::hold_off(context)?, context: context.uninterruptible() };
+        let trash = Trash {
+            _lock: Trash::hold_off(context)?,
+            context: context.uninterruptible(),
+            packs: Mutex::default(),
+        };
         for path in
             files::children(&context.home.trash())?.into_iter().filter(|path| item::id_of(path).is_some())
         {

@@ -4,20 +4,19 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use super::keep::{self, Trusting};
 use super::manifest::{GitState, Manifest};
 use super::tracked::Committed;
-use super::{Item, Trash};
+use super::{Item, Trash, base_of, keep};
 use crate::context::Context;
 use crate::disk::{self, Inventory, Selection};
 use crate::error::{Code, Error, IoContext, Result};
 use crate::git::Git;
-use crate::model::{Exact, ItemKind, OsText};
+use crate::model::{Exact, ItemKind, Oid, OsText};
 use crate::os::entries::rename_new;
-use crate::os::{Deadline, files, platform};
+use crate::os::{Attributes, Deadline, Stat, files, platform};
 use crate::presence::{Occasion, Processes};
-use crate::risks::Submodule;
-use crate::worktree::{self, Registration};
+use crate::risks::{self, Submodule};
+use crate::worktree::{self, Registration, Repository};
 
 /// A worktree as it was when it was judged.
 #[derive(Default)]
@@ -35,6 +34,17 @@ pub struct TrashInput {
     pub agents_branch: Option<OsText>,
     /// The files to leave to git. Empty keeps them all.
     pub committed: Vec<Committed>,
+    pub head: Option<Oid>,
+    /// From `base_of`.
+    pub base: Option<Oid>,
+    /// Whether the work of `head` has landed, so that its commits are no last copies.
+    pub landed: bool,
+}
+
+impl TrashInput {
+    pub(super) fn submodule_paths(&self) -> Vec<(Exact, Exact)> {
+        self.submodules.iter().map(|module| (Exact::of(&module.path), Exact::of(&module.git_dir))).collect()
+    }
 }
 
 pub enum Put {
@@ -51,12 +61,9 @@ impl Trash {
         manifest.only_here = Some(worktree.only_here.iter().cloned().map(Exact).collect());
         manifest.git = worktree.registration.as_ref().map(|(registration, fingerprint)| GitState {
             fingerprint: Some(*fingerprint),
-            submodules: worktree
-                .submodules
-                .iter()
-                .map(|module| (Exact::of(&module.path), Exact::of(&module.git_dir)))
-                .collect(),
-            ..GitState::new(&registration.common_dir, &registration.git_dir)
+            submodules: worktree.submodule_paths(),
+            landed: worktree.landed,
+            ..GitState::new(&registration.common_dir, &registration.git_dir, worktree.base)
         });
         let mut item = Item::create(&self.context, manifest)?;
         let taken = item.take(worktree, made);
@@ -65,7 +72,10 @@ impl Trash {
             return taken.map(|_| Put::Changed).map_err(|error| error.prefixed("nothing was removed"));
         }
         let tidied = match taken {
-            Ok(true) => item.finish(made, &worktree.committed),
+            Ok(true) => {
+                self.offer_pack(&item);
+                item.finish(&self.context, made, &worktree.committed)
+            }
             // Something else has taken its place, so it stays in the trash, with whatever came late.
             _ => item.resume(&self.context),
         };
@@ -82,12 +92,22 @@ impl Trash {
     ) -> Result<Put> {
         let mut manifest = Manifest::new(ItemKind::Registration, dir, removal)?;
         let fingerprint = Some(keep::fingerprint(&registration.git_dir)?);
-        manifest.git =
-            Some(GitState { fingerprint, ..GitState::new(&registration.common_dir, &registration.git_dir) });
+        let repository = Repository::at(&self.context, &registration.common_dir, None)?;
+        let base = repository.map(|found| base_of(&self.context, &found, None)).transpose()?.flatten();
+        manifest.only_here = Some(uncommitted_in(&registration.git_dir)?);
+        manifest.git = Some(GitState {
+            fingerprint,
+            ..GitState::new(&registration.common_dir, &registration.git_dir, base)
+        });
         let mut item = Item::create(&self.context, manifest)?;
-        let taken = item.keep_registration(branch, Trusting::OtherRefs).and_then(|()| {
+        let taken = item.keep_registration(branch).and_then(|()| {
+            item.lend_pack()?;
             fs::create_dir(item.partial()).cannot("create", item.partial())?;
             worktree::write_link(&item.partial().join(".git"), &registration.git_dir)?;
+            let owners = Attributes::owners_of(
+                &Stat::of(&registration.git_dir).cannot("read", &registration.git_dir)?,
+            );
+            [item.partial().join(".git"), item.partial()].iter().for_each(|path| owners.give_to(path));
             let is_unchanged =
                 !files::exists(dir)? && fingerprint == Some(keep::fingerprint(&registration.git_dir)?);
             is_unchanged
@@ -103,6 +123,17 @@ impl Trash {
     }
 }
 
+/// What only a registration has: its staged files, and the submodules in which somebody has committed.
+fn uncommitted_in(git_dir: &Path) -> Result<Vec<Exact>> {
+    let open = |git_dir: &Path| Git::in_git_dir(git_dir, &Deadline::default());
+    let git = open(git_dir);
+    let mut paths = git.staged_paths(git.commit_named(&OsText::new("HEAD"))?)?;
+    for (name, module) in risks::modules_in(&git_dir.join("modules"), Path::new(""))? {
+        paths.extend(open(&module).holds_own_commits().unwrap_or(true).then(|| OsText::new(name)));
+    }
+    Ok(paths.into_iter().map(Exact).collect())
+}
+
 /// Whether the tree at `place` is the one of `inventory`, apart from the `skipped` folders.
 fn is_unchanged(place: &Path, inventory: &Inventory, skipped: &[&Path]) -> Result<bool> {
     let (_, now) = disk::walk_and_list(place, skipped, &Deadline::default())?;
@@ -112,8 +143,7 @@ fn is_unchanged(place: &Path, inventory: &Inventory, skipped: &[&Path]) -> Resul
 impl Item {
     /// Takes the files and the registration from their places, and deletes nothing. False if either changed.
     fn take(&mut self, worktree: &TrashInput, made: &Selection) -> Result<bool> {
-        let trusting = if worktree.committed.is_empty() { Trusting::EveryRef } else { Trusting::OtherRefs };
-        self.keep_registration(worktree.agents_branch.as_ref(), trusting)?;
+        self.keep_registration(worktree.agents_branch.as_ref())?;
         if let Some((registration, judged)) = &worktree.registration
             && keep::fingerprint(&registration.git_dir)? != *judged
         {
@@ -177,7 +207,7 @@ impl Item {
     }
 
     /// All that a removal deletes is deleted here.
-    fn finish(&mut self, made: &Selection, committed: &[Committed]) -> Result<()> {
+    fn finish(&mut self, context: &Context, made: &Selection, committed: &[Committed]) -> Result<()> {
         if let Some(state) = &self.manifest.git {
             disk::delete_tree(&self.in_repository(state))?;
         }
@@ -197,10 +227,8 @@ impl Item {
         }
         disk::delete_tree(&aside)?;
         if let Some(state) = self.manifest.git.as_ref().filter(|_| !committed.is_empty()) {
-            self.leave_out_tracked(
-                &Git::in_git_dir(state.common_dir.path(), &Deadline::default()),
-                committed,
-            )?;
+            self.leave_out_tracked(state, committed)?;
+            self.reduce_submodules(context)?;
         }
         self.complete()
     }
@@ -212,7 +240,8 @@ impl Item {
             && let Some(git_dir) = self.manifest.git.as_ref().map(|state| state.git_dir.path().to_owned())
         {
             let fingerprint = keep::fingerprint(&git_dir)?;
-            self.keep_registration(None, Trusting::OtherRefs)?;
+            self.manifest.git.iter_mut().for_each(|state| state.landed = false);
+            self.keep_registration(None)?;
             self.manifest.git.iter_mut().for_each(|state| state.fingerprint = Some(fingerprint));
             self.save()?;
             if !self.retire_registration()? {
@@ -227,6 +256,6 @@ impl Item {
         if content != self.files() && (self.is_held() || !self.copy_in(&inventory, &made)?) {
             disk::delete_tree(&self.partial())?;
         }
-        self.finish(&made, &[])
+        self.finish(context, &made, &[])
     }
 }

@@ -26,7 +26,7 @@ impl Item {
         let staged = self.in_repository(state);
         disk::delete_tree(&staged)?;
         disk::copy_tree(&self.registration(), &staged, &[])?;
-        let uses_reftable = state.common_dir.path().join("reftable").exists();
+        let uses_reftable = state.uses_reftable();
         if staged.join("reftable").exists() != uses_reftable {
             convert_refs(&staged, state, uses_reftable)?;
         }

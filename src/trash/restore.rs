@@ -6,18 +6,20 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use super::manifest::GitState;
-use super::{Item, Trash, lfs};
+use super::{Item, Trash};
 use crate::disk;
 use crate::error::{Code, IoContext, Result};
 use crate::git::Git;
-use crate::model::text::shell_word;
+use crate::model::text::{counted, shell_word};
 use crate::model::{Exact, ItemKind, OsText};
-use crate::os::entries::rename_new;
-use crate::os::{files, platform};
-use crate::worktree::{self, Registration, discover, sizes};
+use crate::os::entries::{self, rename_new};
+use crate::os::{Deadline, files, platform};
+use crate::worktree::{self, Link, LocatedWorktree, Registration, discover, folder_of, sizes};
 
 /// Where a copy of the registration goes, inside the worktree, when there is no repository to give it to.
 const STRANDED: &str = ".komrad-registration";
+
+const IF_MOVED: &str = "if it has moved or you have a new clone, restore from there";
 
 impl Trash {
     /// What stands in the way of restoring it, if anything does.
@@ -37,8 +39,10 @@ impl Trash {
                     .filter(|tip| Some(*tip) != state.head)
                     .map(|_| "a branch of that name is at another commit; rename it first".into()));
             }
-            (ItemKind::Branch, _) => format!("its repository {} is gone", dir.display()),
-            _ if files::exists(dir)? => format!("{} exists; move it aside first", dir.display()),
+            (ItemKind::Branch, _) => format!("its repository {} is gone; {IF_MOVED}", dir.display()),
+            _ if files::exists(dir)? && !item.was_only_away()? => {
+                format!("{} exists; move it aside first", dir.display())
+            }
             (_, Some(state))
                 if item.marked_registration(state)?.is_none()
                     && discover::registration_of(state.common_dir.path(), dir).is_some() =>
@@ -56,6 +60,7 @@ impl Trash {
     /// For an item with no `obstacle`. Returns a note for each thing that is not as it was.
     pub fn restore(&self, item: Item) -> Result<Vec<String>> {
         match item.manifest.kind {
+            ItemKind::Registration if item.was_only_away()? => self.register_again(item),
             ItemKind::Worktree | ItemKind::Registration => self.restore_worktree(item),
             ItemKind::Branch => self.restore_branch(item),
             ItemKind::BuildOutput => self.restore_leftovers(item),
@@ -69,14 +74,23 @@ impl Trash {
             .ok_or_else(|| Code::NotFound.with(format!("{} is gone", item.files().display())))?;
         let mut notes = Vec::new();
         if let Some(state) = &item.manifest.git {
-            let Some(git) = self.regain_objects(&item, state)? else { return item.copy_out(&content, state) };
-            // From here on, tidying must not take the registration away again.
-            files::optional(fs::remove_file(item.unfinished())).cannot("delete", item.unfinished())?;
-            item.write_tracked(&git)?;
-            notes = item.recreate_branches(&git, state, &git.refs()?);
-            let git_dir = item.register(state)?;
-            notes.extend(self.detach_if_needed(state, &git_dir, &dir)?);
-            relink(&content, &dir, state, &git_dir)?;
+            if !item.regain_repository(state)? {
+                return item.copy_out(&content, state);
+            }
+            item.refill_submodules(state)?;
+            let unwritten = item.write_tracked(state, Some(&state.git()))?;
+            if unwritten > 0 {
+                return Err(Code::FailedPrecondition.with(format!(
+                    "the repository lacks the content of {}, as a new partial clone does; run `git fetch --refetch --no-filter`",
+                    counted(unwritten, "tracked file")
+                )));
+            }
+            notes = self.register(&item, state, &content)?;
+            // A restore counts as use, and `usedAt` reads it off this file.
+            let link = content.join(".git");
+            fs::File::open(&link)
+                .and_then(|file| file.set_modified(SystemTime::now()))
+                .cannot("write", &link)?;
         }
         match fs::create_dir_all(dir.parent().unwrap_or(&dir)).and_then(|()| rename_new(&content, &dir)) {
             Err(error) if error.kind() == ErrorKind::CrossesDevices => {
@@ -87,42 +101,43 @@ impl Trash {
         if item.manifest.kind == ItemKind::Registration {
             notes.push("its files had been deleted, so only its index and HEAD are back; `git restore .` writes them".into());
         }
-        if let Err(error) = item.discard(&self.context) {
-            notes.push(format!("it is back, but the trash could not be tidied: {}", error.message));
-        }
+        notes.extend(self.discard_restored(item));
         // It has the identity that it had, and is smaller.
         let _ = sizes::measure(&self.context, &dir, &self.context.deadline, sizes::Priority::Normal);
         Ok(notes)
     }
 
-    fn restore_branch(&self, item: Item) -> Result<Vec<String>> {
-        let refusal = |why: String| Err(Code::FailedPrecondition.with(why));
-        let Some(state) = &item.manifest.git else { return refusal("its manifest names no branch".into()) };
-        let Some(git) = self.regain_objects(&item, state)? else {
-            return refusal(format!(
-                "{} is gone or lacks its commits; it stays in the trash",
-                state.common_dir.0
-            ));
-        };
-        match item.recreate_branches(&git, state, &git.refs()?).pop() {
-            Some(failure) => refusal(failure),
-            None => item.discard(&self.context).map(|()| Vec::new()),
-        }
+    /// For a directory that has come back with its files. At most its `.git` is written.
+    fn register_again(&self, item: Item) -> Result<Vec<String>> {
+        let state = item.state_with_objects()?;
+        let mut notes = self.register(&item, state, item.dir())?;
+        notes.extend(self.discard_restored(item));
+        Ok(notes)
     }
 
-    /// The repository, if it is there and has, or has been given back, all that the item needs.
-    /// Registering without that would break its `git gc`.
-    fn regain_objects(&self, item: &Item, state: &GitState) -> Result<Option<Git>> {
-        let common_dir = state.common_dir.path();
-        let (Some(_), Some(keeper)) = (Registration::at(common_dir)?, state.keeper) else { return Ok(None) };
-        let git = Git::in_git_dir(common_dir, &self.context.deadline);
-        if item.pack().exists() && (!state.own_refs.is_empty() || !git.holds_all_of(keeper)?) {
-            git.unpack(&item.pack())?;
+    /// Gives the repository the branches and the registration, and links the files at `content` to that.
+    fn register(&self, item: &Item, state: &GitState, content: &Path) -> Result<Vec<String>> {
+        // From here on, tidying must not take the registration away again.
+        files::optional(fs::remove_file(item.unfinished())).cannot("delete", item.unfinished())?;
+        // What `git add -N` refers to.
+        state.git().write_empty_blob()?;
+        let mut notes = self.restore_branches_of(item, state)?;
+        let git_dir = item.register(state)?;
+        notes.extend(self.detach_if_needed(state, &git_dir, item.dir())?);
+        relink(content, item.dir(), state, &git_dir).map(|()| notes)
+    }
+
+    fn discard_restored(&self, item: Item) -> Option<String> {
+        let error = item.discard(&self.context).err()?;
+        Some(format!("it is back, but the trash could not be tidied: {}", error.message))
+    }
+
+    fn restore_branch(&self, item: Item) -> Result<Vec<String>> {
+        let state = item.state_with_objects()?;
+        for ((Exact(name), tip), history) in state.branches.iter().zip(&state.histories) {
+            item.restore_branch(state, name, *tip, history)?;
         }
-        if !git.holds_all_of(keeper)? {
-            return Ok(None);
-        }
-        lfs::give_back(&git, common_dir, &item.folder).map(|()| Some(git))
+        item.discard(&self.context).map(|()| Vec::new())
     }
 
     /// On a branch that has moved, the files would look like an edit that undoes the new commits.
@@ -148,8 +163,42 @@ impl Trash {
 }
 
 impl Item {
+    /// Whether this is a dropped registration whose directory is there again, as after a disk was mounted.
+    fn was_only_away(&self) -> Result<bool> {
+        let Some(state) = self.manifest.git.as_ref().filter(|_| self.manifest.kind == ItemKind::Registration)
+        else {
+            return Ok(false);
+        };
+        let has_its_name = |git_dir: &Path| git_dir.file_name() == state.git_dir.path().file_name();
+        Ok(match LocatedWorktree::read(self.dir())?.link {
+            Link::Lost { git_dir } => has_its_name(&git_dir),
+            // A later worktree has been given the name.
+            Link::Borrowed { registration, .. } => has_its_name(&registration.git_dir),
+            Link::Own(registration) => self.marked_registration(state)? == Some(registration.git_dir),
+            Link::Absent => false,
+        })
+    }
+
+    /// Whether the repository is there, and now has the item's objects. Then that is the item's from here on.
+    fn regain_repository(&self, state: &GitState) -> Result<bool> {
+        let is_ready = Registration::at(state.common_dir.path())?.is_some() && self.regain_objects(state)?;
+        if is_ready { self.save().map(|()| true) } else { Ok(false) }
+    }
+
+    fn state_with_objects(&self) -> Result<&GitState> {
+        match &self.manifest.git {
+            Some(state) if self.regain_repository(state)? => Ok(state),
+            Some(state) => {
+                Err(Code::FailedPrecondition.with(format!("{}; it stays in the trash", unusable(state))))
+            }
+            None => Err(Code::FailedPrecondition.with("its manifest names no repository")),
+        }
+    }
+
     /// With no repository to go back to, the files come back as a copy, and the item waits for it.
     fn copy_out(&self, content: &Path, state: &GitState) -> Result<Vec<String>> {
+        let repository = Registration::at(state.common_dir.path())?.map(|_| state.git());
+        let unwritten = self.write_tracked(state, repository.as_ref())?;
         self.copy_to_its_place(content, |copy| {
             let stranded = copy.join(STRANDED);
             disk::delete_tree(&stranded)?;
@@ -158,11 +207,15 @@ impl Item {
                 .map(drop)
                 .cannot("write in", &stranded)
         })?;
-        let without = if self.lacks_tracked_files() { " without the tracked files" } else { "" };
+        let without = if unwritten > 0 {
+            format!(" without {}", counted(unwritten, "tracked file"))
+        } else {
+            String::new()
+        };
         Ok(vec![format!(
-            "{} is gone or lacks its commits, so this is a copy{without}, with its index and HEAD in {STRANDED}; \
-             the trash still has it, so once the repository is back, move the copy aside and restore again",
-            state.common_dir.0
+            "{}. This is a copy{without}, with its index and HEAD in {STRANDED}; the trash still has it, \
+             so move the copy aside before you restore again",
+            unusable(state)
         )])
     }
 
@@ -179,17 +232,36 @@ impl Item {
     }
 }
 
-/// Points the `.git` files of the worktree and of its submodules at the registration, where they do not.
+/// Why the repository cannot take an item back, and the remedy.
+fn unusable(state: &GitState) -> String {
+    let repository = folder_of(state.common_dir.path()).display();
+    match state.common_dir.path().exists() {
+        true => format!("{repository} lacks its commits; fetch the base's whole history"),
+        false => format!("{repository} is gone; {IF_MOVED}"),
+    }
+}
+
+/// Makes the worktree and its submodules name their git directories, and those of the submodules name them.
 fn relink(content: &Path, dir: &Path, state: &GitState, git_dir: &Path) -> Result<()> {
     let submodules = state.submodules.iter().map(|(path, module)| (path.path(), git_dir.join(module.path())));
     for (path, target) in submodules.chain([(Path::new(""), git_dir.to_owned())]) {
-        let file = content.join(path).join(".git");
+        let (file, checkout) = (content.join(path).join(".git"), dir.join(path));
         let link = files::read_small(&file)?.unwrap_or_default();
-        if worktree::target_of(&link, &dir.join(path)).as_ref() != Some(&target) {
-            worktree::write_link(&file, &target)?;
+        if worktree::target_of(&link, &checkout).as_ref() != Some(&target) {
+            // The new file is like the old one.
+            let (old, unnamed) = (file.metadata().ok(), file.with_file_name(".git.komrad"));
+            worktree::write_link(&unnamed, &target)?;
+            old.map_or(Ok(()), |old| entries::copy_attributes(&file, &unnamed, &old))
+                .and_then(|()| fs::rename(&unnamed, &file))
+                .cannot("write", &file)?;
+        }
+        if target != git_dir {
+            let git = Git::in_git_dir(&target, &Deadline::default());
+            let named = git.config_value("core.worktree")?.map(|named| files::resolve(&target.join(named)));
+            if named.is_some_and(|named| named != checkout) {
+                git.set_checkout(&checkout)?;
+            }
         }
     }
-    // A restore counts as use, and `usedAt` reads it off this file.
-    let link = content.join(".git");
-    fs::File::open(&link).and_then(|file| file.set_modified(SystemTime::now())).cannot("write", &link)
+    Ok(())
 }

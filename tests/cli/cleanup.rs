@@ -218,7 +218,7 @@ fn ctrl_c_stops_between_steps() {
     let w = landed("one two");
     w.intercept(
         "git",
-        r#"case "$*" in *mktree*) [ -e "$ROOT/sent" ] || { touch "$ROOT/sent"; kill -INT $PPID; };; esac"#,
+        r#"case "$*" in *pack-objects*) [ -e "$ROOT/sent" ] || { touch "$ROOT/sent"; kill -INT $PPID; };; esac"#,
     );
     let run = w.run_in("repo", "clean --idle 0s --yes");
     mentions(&run.stdout, "Stopped before the end");

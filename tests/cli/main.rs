@@ -37,5 +37,6 @@ mod sessions;
 mod starting;
 mod support;
 mod trash;
+mod undo;
 mod verdict;
 mod watch;

@@ -63,7 +63,7 @@ fn a_timeout_ends_a_check_that_hangs_and_never_a_removal() {
     let w = World::new();
     w.hang_git_on("status");
     mentions(&w.remove("tree --timeout 1s")["refused"][0]["reason"], "time limit of 10s");
-    w.intercept("git", r#"case "$*" in *mktree*) sleep 11;; esac"#);
+    w.intercept("git", r#"case "$*" in *pack-objects*) sleep 11;; esac"#);
     has(&w.remove("tree --timeout 1ms"), json!({ "refused": [] }));
 }
 

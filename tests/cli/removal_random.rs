@@ -36,7 +36,7 @@ const FILES: [&str; 8] =
     ["a.txt", "b.txt", "src/lib.py", ".env", "scratch/notes", "-rf", "é 漢", "new\nline"];
 
 /// Gits that a removal runs: while it judges, while it saves, and last before it moves anything.
-const MOMENTS: [&str; 3] = ["ignored=matching", "mktree", "pack-objects"];
+const MOMENTS: [&str; 3] = ["ignored=matching", "pack-objects", "update-ref"];
 
 proptest! {
     #![proptest_config(seeded(24))]

@@ -162,7 +162,7 @@ fn a_signal_ends_the_reads_and_lets_a_removal_finish() {
     crate::failures::let_hang_ups_through();
     for signal in [Signal::INT, Signal::TERM, Signal::HUP] {
         let w = World::new();
-        w.intercept("git", r#"case "$*" in *mktree*) touch "$ROOT/removing"; sleep 1;; *repo*status*) echo $$ >> "$ROOT/hung"; exec sleep 120;; esac"#);
+        w.intercept("git", r#"case "$*" in *pack-objects*) touch "$ROOT/removing"; sleep 1;; *repo*status*) echo $$ >> "$ROOT/hung"; exec sleep 120;; esac"#);
         let server = Server::start(&w, &[]);
         let read = server.send(&route("GetWorktree"), json!({ "dir": w.path("repo") }), &[]);
         eventually("the read hangs", || w.exists("hung"));

@@ -106,7 +106,7 @@ fn a_damaged_or_newer_item_is_reported_and_never_deleted() {
     let w = World::new();
     let id = w.remove("tree")["trashed"][0]["id"].as_str().unwrap().to_owned();
     let item = w.state().join("trash").join(&id);
-    for (manifest, cause) in [("{", "damaged"), (r#"{"format": 3}"#, "newer komrad")] {
+    for (manifest, cause) in [("{", "damaged"), (r#"{"format": 99}"#, "newer komrad")] {
         w.write(item.join("manifest.json"), manifest);
         mentions(&w.rpc("list-trash")["problems"][0], cause);
         w.fails("failed_precondition", &format!("empty-trash --ids {id}"));
@@ -132,7 +132,7 @@ fn the_first_format_of_the_trash_restores_whole() {
 }
 
 #[test]
-fn commits_and_staged_work_outlive_the_ref_that_keeps_them() {
+fn commits_and_staged_work_outlive_the_items_ref() {
     let w = World::new();
     w.sh("cd tree; git checkout -q --detach; commit precious; put a.txt staged; git add a.txt; put a.txt unstaged");
     let before = w.snapshot("tree");
@@ -144,11 +144,11 @@ fn commits_and_staged_work_outlive_the_ref_that_keeps_them() {
 }
 
 #[test]
-fn a_new_clone_that_lacks_its_commits_is_not_given_the_registration() {
+fn a_repository_that_lacks_the_base_is_not_given_the_registration() {
     let w = World::new();
     w.sh("cd tree; put c 1; commit unpushed");
     w.remove("tree");
-    w.sh("rm -rf repo; git clone -q origin.git repo");
+    w.sh("rm -rf repo; git init -q repo");
     mentions(&notes(&w)[0], "lacks its commits");
     assert_eq!(w.sh("git -C repo gc -q; cat tree/c"), "1");
 }

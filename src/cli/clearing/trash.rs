@@ -3,7 +3,6 @@ use std::time::{Duration, Instant};
 
 use clap::Args;
 
-use super::receipts;
 use crate::cli::draw::{BOLD, Column, Page, Table, WARN, format, plain, styled};
 use crate::cli::example;
 use crate::cli::output::{self, Exit};
@@ -16,7 +15,7 @@ use crate::ops::cleanup::{EmptyTrash, ListTrash, TrashItem};
 
 /// List what can be restored, or delete it for good
 ///
-/// Emptying first names the files that may exist nowhere else and, at a terminal, asks whether to go on.
+/// Emptying first names the files and commits that may exist nowhere else and, at a terminal, asks whether to go on.
 #[derive(Args)]
 #[command(after_help = example("komrad trash --empty --older-than 30d"))]
 pub struct Trash {
@@ -92,18 +91,21 @@ impl Trash {
 fn name_last_copies(items: &[TrashItem]) -> Result<bool> {
     let describe = |item: &TrashItem| match &item.only_here {
         Some(paths) if paths.is_empty() => None,
-        Some(paths) => Some(receipts::run_on(paths.iter().map(ToString::to_string).collect())),
+        // None is cut: this is the last time that anybody is told of them.
+        Some(paths) => Some(paths.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")),
         None => Some("unknown: an earlier release removed it".to_owned()),
     };
-    let entries: Vec<_> = items
-        .iter()
-        .filter_map(|item| Some((plain(format::path(&item.dir)), vec![plain(describe(item)?)])))
-        .collect();
+    let name = |item: &TrashItem| match item.kind {
+        ItemKind::Branch => format!("branch {}", item.branch),
+        _ => format::path(&item.dir),
+    };
+    let entries: Vec<_> =
+        items.iter().filter_map(|item| Some((plain(name(item)), vec![plain(describe(item)?)]))).collect();
     if entries.is_empty() {
         return Ok(false);
     }
     let mut page = Page::new();
-    page.line(&[styled(BOLD, "These files may exist nowhere else")]);
+    page.line(&[styled(BOLD, "These may exist nowhere else")]);
     page.definitions(entries.into_iter(), page.width() / 3);
     page.line(&[]);
     page.print().map(|()| true)

@@ -51,6 +51,7 @@ impl Operation for EmptyTrash {
         }
         let trash = (!self.dry_run).then(|| Trash::lock(context)).transpose()?;
         let mut contents = trash::contents(context)?;
+        let mut last_copies = trash::last_copies(context, &contents.items);
         let doomed = match self.older_than {
             Some(Span(age)) => {
                 contents.items.into_iter().filter(|item| item.manifest.removed_at.age() >= age).collect()
@@ -61,7 +62,7 @@ impl Operation for EmptyTrash {
         for item in doomed {
             if item.holds_something() {
                 emptying.emptied.push(item.manifest.id.clone());
-                emptying.items.push(TrashItem::from(&item));
+                emptying.items.push(TrashItem::of(&item, &mut last_copies));
             }
             failure = failure.or(trash.as_ref().and_then(|trash| trash.discard(item).err()));
         }

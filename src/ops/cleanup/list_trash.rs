@@ -1,3 +1,5 @@
+use std::collections::HashMap;
+
 use clap::Args;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -37,12 +39,13 @@ pub struct TrashItem {
     pub removed_at: Timestamp,
     /// The disk that it takes in the trash, in bytes. Left out if its removal was interrupted.
     pub size_bytes: Option<i64>,
-    /// The paths in it that may exist nowhere else. Left out if an earlier release removed it.
+    /// What may exist nowhere else: paths in it, and then commits, as `commit HASH (SUBJECT)`. Left out if an
+    /// earlier release removed it.
     pub only_here: Option<Vec<OsText>>,
 }
 
-impl From<&Item> for TrashItem {
-    fn from(item: &Item) -> TrashItem {
+impl TrashItem {
+    pub(super) fn of(item: &Item, last_copies: &mut HashMap<String, Vec<OsText>>) -> TrashItem {
         let manifest = &item.manifest;
         let (id, dir) = (manifest.id.clone(), OsText::new(item.dir()));
         TrashItem {
@@ -50,10 +53,7 @@ impl From<&Item> for TrashItem {
             dir,
             kind: manifest.kind,
             removal: manifest.removal().map(str::to_owned),
-            only_here: manifest
-                .only_here
-                .as_ref()
-                .map(|paths| paths.iter().map(|path| path.0.clone()).collect()),
+            only_here: last_copies.remove(&manifest.id),
             branch: item.branch(),
             removed_at: manifest.removed_at,
             size_bytes: manifest.size_bytes,
@@ -71,8 +71,10 @@ impl Operation for ListTrash {
     fn run(self, context: &Context) -> Result<TrashListing> {
         let contents = trash::contents(context)?;
         let problems = contents.problems.into_iter().map(|(_, why)| why).collect();
+        let mut last_copies = trash::last_copies(context, &contents.items);
+        let items = contents.items.iter().filter(|item| item.holds_something());
         Ok(TrashListing {
-            items: contents.items.iter().filter(|item| item.holds_something()).map(TrashItem::from).collect(),
+            items: items.map(|item| TrashItem::of(item, &mut last_copies)).collect(),
             problems,
         })
     }
