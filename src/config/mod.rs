@@ -1,20 +1,21 @@
 //! The optional `config.toml`.
 
 mod limits;
+mod patterns;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use globset::{Glob, GlobBuilder};
 use regex::{Regex, RegexBuilder};
 use serde::Deserialize;
 use toml::de::{DeTable, Deserializer};
 
+use self::patterns::{BranchPattern, Pattern};
 use crate::error::{Code, Result};
 use crate::home::Home;
 use crate::model::OsText;
-use crate::os::files;
+use crate::os::{Deadline, files};
 
 pub const DEFAULT_WORKFLOW: &str = "default";
 
@@ -23,7 +24,7 @@ pub const DEFAULT_WORKFLOW: &str = "default";
 pub struct Config {
     pub roots: Vec<Root>,
     pub rebuildable: Vec<Pattern>,
-    pub keep: Vec<BranchPattern>,
+    keep: Vec<BranchPattern>,
     workflows: BTreeMap<String, Workflow>,
 }
 
@@ -56,47 +57,6 @@ impl TryFrom<String> for Mark {
 
     fn try_from(text: String) -> Result<Mark, regex::Error> {
         RegexBuilder::new(&text).size_limit(limits::LARGEST_MARK).build().map(Mark)
-    }
-}
-
-/// A glob for ignored files that a build brings back. As in `.gitignore`, one with a slash before
-/// its end is anchored at the top of the worktree; any other matches a name at any depth.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(try_from = "String")]
-pub struct Pattern(pub Glob);
-
-impl TryFrom<String> for Pattern {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Pattern, String> {
-        limits::check_glob(&text)?;
-        let name = text.trim().trim_end_matches('/');
-        if name.chars().all(|character| "*/.".contains(character)) {
-            return Err(format!(
-                "'{text}' names no file in particular, and what it matched would be deleted for good"
-            ));
-        }
-        let anchored = name.trim_start_matches("./").trim_start_matches('/');
-        let glob = if name.contains('/') { anchored.to_owned() } else { format!("**/{name}") };
-        GlobBuilder::new(&glob)
-            .literal_separator(true)
-            .build()
-            .map(Pattern)
-            .map_err(|error| error.to_string())
-    }
-}
-
-/// A glob for long-lived branches. Its `*` matches a slash too, as in `git branch --list`.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(try_from = "String")]
-pub struct BranchPattern(pub Glob);
-
-impl TryFrom<String> for BranchPattern {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<BranchPattern, String> {
-        limits::check_glob(&text)?;
-        Glob::new(text.trim()).map(BranchPattern).map_err(|error| error.to_string())
     }
 }
 
@@ -135,10 +95,26 @@ impl Workflow {
     }
 }
 
+/// A config that cannot be reached is not the same as none: its `keep` would protect nothing.
+fn check_absent(config: &Path) -> Result<()> {
+    let Some(nearest) = config.ancestors().find(|path| path.symlink_metadata().is_ok()) else {
+        return Ok(());
+    };
+    let fault = match nearest.read_link() {
+        Ok(target) if !nearest.exists() => format!("is a link to {}, which is not there", target.display()),
+        _ if Some(nearest) == config.parent() && !nearest.is_dir() => "is not a folder".to_owned(),
+        _ => return Ok(()),
+    };
+    let (config, nearest) = (config.display(), nearest.display());
+    Err(Code::InvalidArgument.with(format!("cannot read {config}: {nearest} {fault}; mend or delete that")))
+}
+
 impl Config {
     pub fn load(home: &Home) -> Result<Config> {
         let path = home.config_file();
-        let Some(text) = files::read_text(&path)? else { return Ok(Config::default()) };
+        let Some(text) = files::read_text(&path)? else {
+            return check_absent(&path).map(|()| Config::default());
+        };
         Config::parse(&text)
             .map_err(|problem| Code::InvalidArgument.with(format!("{}, {problem}", path.display())))
     }
@@ -152,6 +128,23 @@ impl Config {
         let file = DeTable::parse(text).map_err(explained)?;
         limits::check_lists(file.get_ref()).map_err(|(place, problem)| located(place, &problem))?;
         Config::deserialize(Deserializer::from(file)).map_err(explained)
+    }
+
+    /// Whether `keep` covers the branch, in a repository that has these remotes.
+    pub fn keeps<'a>(
+        &self,
+        branch: &OsText,
+        remotes: impl Iterator<Item = &'a OsText> + Clone,
+        deadline: &Deadline,
+    ) -> Result<bool> {
+        let branch = branch.to_string().to_lowercase();
+        for pattern in &self.keep {
+            deadline.check()?;
+            if pattern.covers(&branch, remotes.clone()) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     pub fn default_base(&self) -> Option<OsText> {

@@ -32,7 +32,7 @@ pub use merge::Triple;
 pub use packs::{CommitSummary, Range};
 pub use ref_writes::SPECIAL_REFS;
 pub use reflog::ReflogEntry;
-pub use refs::{Refs, Settings};
+pub use refs::{BranchMove, Refs, Settings, Stash};
 pub use run::{Git, INHERITED};
 pub use status::Status;
 pub use worktree::{Head, WorktreeRecord};

@@ -16,10 +16,15 @@ impl Git {
         self.call("rev-list --stdin").input(input).parse(oids)
     }
 
+    /// The parents of each commit that one of `tips` holds and none of `others` does.
+    pub fn parents_above(&self, tips: &[Oid], others: &[Oid]) -> Result<HashMap<Oid, Vec<Oid>>> {
+        let input = lines_of(tips) + &lines_of(others.iter().map(|other| format!("^{other}")));
+        self.call("rev-list --parents --stdin").input(input).parse(parse_parents)
+    }
+
     /// For each of `tips`, how many commits it contains that none of `others` does.
     pub fn count_each(&self, tips: &[Oid], others: &[Oid]) -> Result<HashMap<Oid, i32>> {
-        let input = lines_of(tips) + &lines_of(others.iter().map(|other| format!("^{other}")));
-        let parents = self.call("rev-list --parents --stdin").input(input).parse(parse_parents)?;
+        let parents = self.parents_above(tips, others)?;
         Ok(tips.iter().map(|tip| (*tip, count_from(*tip, &parents))).collect())
     }
 }

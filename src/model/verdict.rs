@@ -38,6 +38,8 @@ pub enum ReasonKind {
     LongLived,
     Agent,
     Unlanded,
+    Stash,
+    Stacked,
     Recent,
     Unknown,
     #[serde(untagged)]
@@ -61,6 +63,8 @@ impl fmt::Display for ReasonKind {
             ReasonKind::LongLived => "long-lived",
             ReasonKind::Agent => "agent",
             ReasonKind::Unlanded => "unlanded",
+            ReasonKind::Stash => "stash",
+            ReasonKind::Stacked => "stacked",
             ReasonKind::Recent => "recent",
             ReasonKind::Unknown => "unknown",
             ReasonKind::Risk(kind) => return kind.fmt(formatter),

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use super::Against;
 use super::finished::{Facts, judge};
-use super::work::{self, LongLived};
+use super::stacked::Stacks;
+use super::work;
 use crate::context::Context;
 use crate::error::{Result, contain};
 use crate::git::Settings;
@@ -33,12 +34,13 @@ pub fn branches(
 ) -> Result<Vec<Branch>> {
     let settings = repository.common_settings()?;
     let wish = Wish { requested: against.base, agents: None, fetch: against.fetch };
-    let common_base = base::resolve(context, repository, Some(&settings), wish)?;
-    let long_lived = LongLived::read(context, repository, &settings)?;
+    // A base that cannot be fetched fails the call.
+    base::resolve(context, repository, Some(&settings), wish)?.ok();
     let holds = holds(repository)?;
     let holds_on = |name: &OsText| holds.get(name).map_or(&[][..], Vec::as_slice);
     let mut agents = context.store.agents()?;
     agents.retain(|agent| !agent.occupant && agent.git_dir.path() == repository.common_dir);
+    let stacks = Stacks::new(context, repository, &settings, &agents)?;
     let agents: HashMap<&OsText, &AgentRow> = agents.iter().map(|agent| (&agent.branch, agent)).collect();
 
     let refs = repository.refs()?;
@@ -48,17 +50,24 @@ pub fn branches(
     for ((name, tip), moved_at) in tips.iter().zip(repository.branches_moved_at(&tips)?) {
         let own_base =
             own_base(context, repository, &settings, holds_on(name), agents.get(name).copied(), against)?;
-        measured.push((name, *tip, moved_at, own_base.unwrap_or_else(|| common_base.clone())));
+        let common_base = || base::resolve_for(context, repository, &settings, wish, (Some(name), *tip));
+        measured.push((name, *tip, moved_at, own_base.map_or_else(common_base, Ok)?));
     }
     let pairs: Vec<(Oid, Oid)> =
         measured.iter().filter_map(|(_, tip, _, base)| Some((*tip, base.as_ref().ok()?.commit))).collect();
     let unpushed = contain(repository.unpushed(&pairs))?.unwrap_or_default();
 
     let branches = parallel::map(&measured, |(name, tip, moved_at, base)| {
-        let long_lived = Some(*name).filter(|name| long_lived.includes(name, base.as_ref().ok()));
+        let long_lived = work::is_long_lived(context, repository, &settings, name, base.as_ref().ok())?;
         let position = contain(detail::position_of(context, repository, Some(name), *tip, base.clone()))?;
         let position = position.unwrap_or_else(|error| Err(error.message));
-        let work = work::gather(context, repository, Some(name), Some(*tip), &position, long_lived)?;
+        let mut work = work::gather(context, repository, Some(name), Some(*tip), &position, long_lived)?;
+        if let Ok(base) = base
+            && !long_lived
+            && work.has_landed()
+        {
+            work.stacked = contain(stacks.on(name, *tip, base))?.map_err(|error| error.message);
+        }
         let holds = holds_on(name);
         let risks: Vec<_> = holds.iter().map(Hold::risk).collect();
         let agent = agents.get(name).map(|agent| agent.name.as_str());

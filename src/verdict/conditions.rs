@@ -123,7 +123,8 @@ impl Evidence<'_> {
         if let Some(commit) = landed.undone_by.first() {
             reason += &format!("; {} undid work that had landed", commit.short());
         }
-        Ok((landed.landed, reason))
+        // The base still holds the commits of a merge that it has reverted.
+        Ok((landed.landed && landed.undone_by.is_empty(), reason))
     }
 
     fn finished(&self) -> Outcome {

@@ -26,6 +26,24 @@ pub struct Work {
     pub on_base: Result<Progress, String>,
     /// Against the local branch of the base's name, where that has commits which the base lacks.
     pub on_local: Option<Progress>,
+    /// The `N` of each `stash@{N}` that was made on the branch, or why that is unknown.
+    pub stashes: Result<Vec<usize>, String>,
+    /// Or why that is unknown. It is looked for only once the work has landed.
+    pub stacked: Result<Vec<Stacked>, String>,
+}
+
+impl Work {
+    pub fn has_landed(&self) -> bool {
+        self.on_base.iter().chain(&self.on_local).any(Progress::is_complete)
+    }
+}
+
+/// Open work that needs a branch. It is named by its own branch, or by its directory if it has none.
+pub enum Stacked {
+    Built(OsText),
+    Tracks(OsText),
+    /// The branch is this agent's base.
+    Agent(String),
 }
 
 pub struct Progress {
@@ -55,6 +73,8 @@ pub fn judge(facts: &Facts) -> Verdict {
             reasons.push(ReasonKind::LongLived.with(format!("{branch} is a long-lived branch")));
         }
         reasons.extend(unlanded(work));
+        reasons.extend(each_or_unknown(&work.stashes, stashed));
+        reasons.extend(each_or_unknown(&work.stacked, stacked));
     } else if reasons.iter().all(|reason| !reason.kind.is_doubt()) {
         reasons.push(ReasonKind::Unknown.with(NO_RECORD));
     }
@@ -73,12 +93,33 @@ fn from_risk(risk: &Risk) -> Option<Reason> {
     }
 }
 
+fn each_or_unknown<T>(found: &Result<Vec<T>, String>, reason: fn(&T) -> Reason) -> Vec<Reason> {
+    match found {
+        Ok(found) => found.iter().map(reason).collect(),
+        Err(cause) => vec![ReasonKind::Unknown.with(cause)],
+    }
+}
+
+fn stashed(number: &usize) -> Reason {
+    ReasonKind::Stash
+        .with(format!("stash@{{{number}}} was made on its branch; `git stash pop` or `drop` that"))
+}
+
+fn stacked(upper: &Stacked) -> Reason {
+    ReasonKind::Stacked.with(match upper {
+        Stacked::Built(name) => {
+            format!("{name} is stacked on it; land that, or move it with `git rebase --onto`")
+        }
+        Stacked::Tracks(name) => format!("{name} tracks it; land that, or give it another upstream"),
+        Stacked::Agent(name) => format!("it is the base of the agent '{name}', and stays as long as that"),
+    })
+}
+
 fn unlanded(work: &Work) -> Option<Reason> {
-    if work.on_local.as_ref().is_some_and(Progress::is_complete) {
+    if work.has_landed() {
         return None;
     }
     let progress = match &work.on_base {
-        Ok(progress) if progress.is_complete() => return None,
         Ok(progress) => progress,
         Err(cause) => return Some(ReasonKind::Unknown.with(cause)),
     };
@@ -98,7 +139,7 @@ fn rank(kind: ReasonKind) -> u8 {
         ReasonKind::Risk(RiskKind::InUse) => 3,
         ReasonKind::Risk(RiskKind::Locked) => 4,
         ReasonKind::Risk(RiskKind::Sequence) => 5,
-        ReasonKind::Risk(RiskKind::UnreferencedCommits) => 8,
+        ReasonKind::Risk(RiskKind::UnreferencedCommits) | ReasonKind::Stash | ReasonKind::Stacked => 8,
         ReasonKind::Risk(_) => 6,
         ReasonKind::Unlanded => 7,
         ReasonKind::Recent | ReasonKind::Unknown => 9,
@@ -125,7 +166,13 @@ mod tests {
         on_local: Option<Progress>,
     ) -> (Option<bool>, String) {
         let risks: Vec<Risk> = risks.iter().map(|kind| kind.with("", Vec::new())).collect();
-        let work = Work { long_lived: None, on_base: on_base.ok_or_else(|| "no base".into()), on_local };
+        let work = Work {
+            long_lived: None,
+            on_base: on_base.ok_or_else(|| "no base".into()),
+            on_local,
+            stashes: Ok(Vec::new()),
+            stacked: Ok(Vec::new()),
+        };
         let verdict = judge(&Facts { risks: &risks, agent: None, work: Some(&work) });
         let kinds: Vec<String> = verdict.stays_because.iter().map(|reason| reason.kind.to_string()).collect();
         (verdict.finished, kinds.join(" "))

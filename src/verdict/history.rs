@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::Against;
 use super::finished::Work;
-use super::work::{self, LongLived};
+use super::work;
 use crate::context::Context;
 use crate::error::{Result, contain};
 use crate::model::{Oid, OsText, Timestamp};
@@ -75,8 +75,9 @@ impl History {
         let (repository, settings, branch) =
             (&opened.repository, opened.settings()?, opened.head.branch.as_ref());
         let base = detail::base_of(context, opened, owner, against.base, against.fetch)?;
-        let long_lived = LongLived::read(context, repository, settings)?;
-        let long_lived = branch.filter(|branch| long_lived.includes(branch, base.as_ref().ok()));
+        let is_long_lived =
+            |branch| work::is_long_lived(context, repository, settings, branch, base.as_ref().ok());
+        let long_lived = branch.map_or(Ok(false), is_long_lived)?;
         let position = detail::position(context, opened, base)?;
         Ok(History {
             work: work::gather(context, repository, branch, opened.head.commit, &position, long_lived)?,

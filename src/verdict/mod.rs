@@ -9,6 +9,7 @@ mod finished;
 mod glance;
 mod history;
 mod rows;
+mod stacked;
 mod used;
 mod work;
 mod worktrees;

@@ -6,47 +6,42 @@ use crate::error::{Result, contain};
 use crate::git::Settings;
 use crate::model::text::shell_word;
 use crate::model::{Landed, Oid, OsText};
+use crate::worktree::Repository;
 use crate::worktree::base::{self, Base, Wish};
 use crate::worktree::detail::{self, Position};
-use crate::worktree::{Repository, USUAL_DEFAULTS};
 
-/// The branches that are never finished, whatever has landed.
-pub struct LongLived {
-    /// That of the usual base, which stays so when a caller or an agent names another.
-    usual_base: Option<OsText>,
-    patterns: Vec<globset::GlobMatcher>,
+/// The branch of the usual base is long-lived even when a caller or an agent names another `base`.
+pub fn is_long_lived(
+    context: &Context,
+    repository: &Repository,
+    settings: &Settings,
+    branch: &OsText,
+    base: Option<&Base>,
+) -> Result<bool> {
+    let usual = base::resolve(context, repository, Some(settings), Wish::default())?.ok();
+    Ok(usual.iter().chain(base).any(|base| base.branch.as_ref() == Some(branch))
+        || base::is_long_lived(context, settings, branch)?)
 }
 
-impl LongLived {
-    pub fn read(context: &Context, repository: &Repository, settings: &Settings) -> Result<LongLived> {
-        let usual_base = base::resolve(context, repository, Some(settings), Wish::default())?;
-        Ok(LongLived {
-            usual_base: usual_base.ok().and_then(|base| base.branch),
-            patterns: context.config.keep.iter().map(|pattern| pattern.0.compile_matcher()).collect(),
-        })
-    }
-
-    pub fn includes(&self, branch: &OsText, base: Option<&Base>) -> bool {
-        let bases = [self.usual_base.as_ref(), base.and_then(|base| base.branch.as_ref())];
-        bases.contains(&Some(branch))
-            || USUAL_DEFAULTS.iter().any(|name| name.as_bytes() == branch.bytes())
-            || branch.bytes().starts_with(b"release/")
-            || self.patterns.iter().any(|pattern| pattern.is_match(branch))
-    }
-}
-
-/// `long_lived` is the branch at `tip`, if it is such a one.
+/// All but `stacked`, which holds only a branch: its worktree can go.
 pub fn gather(
     context: &Context,
     repository: &Repository,
     branch: Option<&OsText>,
     tip: Option<Oid>,
     position: &Position,
-    long_lived: Option<&OsText>,
+    long_lived: bool,
 ) -> Result<Work> {
-    let mut work =
-        Work { long_lived: long_lived.cloned(), on_base: progress(repository, position), on_local: None };
-    if let (Some(tip), Ok((base, _)), None) = (tip, position, long_lived)
+    let stashes =
+        branch.filter(|_| !long_lived).map_or(Ok(Vec::new()), |branch| repository.stashes_on(branch));
+    let mut work = Work {
+        long_lived: branch.filter(|_| long_lived).cloned(),
+        on_base: progress(repository, position),
+        on_local: None,
+        stashes: contain(stashes)?.map_err(|error| error.message),
+        stacked: Ok(Vec::new()),
+    };
+    if let (Some(tip), Ok((base, _)), false) = (tip, position, long_lived)
         && !work.on_base.as_ref().is_ok_and(Progress::is_complete)
     {
         let undone = work.on_base.as_ref().is_ok_and(|progress| !progress.undone_by.is_empty());
@@ -76,7 +71,7 @@ fn on_local(
     Ok(progress(repository, &position).ok())
 }
 
-fn progress(repository: &Repository, position: &Position) -> Result<Progress, String> {
+pub fn progress(repository: &Repository, position: &Position) -> Result<Progress, String> {
     let (base, comparison) = position.as_ref().map_err(String::clone)?;
     let Landed { landed_commits, undone_by, .. } =
         comparison.landed().map_err(|cause| explained(repository, cause))?;

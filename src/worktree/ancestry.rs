@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::Repository;
@@ -14,7 +14,40 @@ use crate::os::files;
 /// A commit, and the base that it is measured against.
 pub type TipAndBase = (Oid, Oid);
 
+/// Where a tip's line of first parents leaves the base.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct ForkPoint {
+    /// The newest commit of that line which the base holds. `None` if they share no history.
+    pub start: Option<Oid>,
+    /// The commit after it. `None` if the base holds the tip.
+    pub first_commit: Option<Oid>,
+}
+
 impl Repository {
+    pub fn fork_points(&self, tips: &[Oid], bases: &[Oid]) -> Result<HashMap<Oid, ForkPoint>> {
+        self.cached_each("fork-point/1", bases, tips, |tips| {
+            let parents = self.git.parents_above(tips, bases)?;
+            let fork_of = |tip: Oid| {
+                let mut fork = ForkPoint { start: Some(tip), first_commit: None };
+                while let Some(above) = fork.start.and_then(|commit| parents.get(&commit)) {
+                    fork = ForkPoint { start: above.first().copied(), first_commit: fork.start };
+                }
+                fork
+            };
+            Ok(tips.iter().map(|tip| (*tip, fork_of(*tip))).collect())
+        })
+    }
+
+    /// The parents of each commit that one of `tips` holds and `base` does not.
+    pub fn parents_above(&self, tips: &BTreeSet<Oid>, base: Oid) -> Result<HashMap<Oid, Vec<Oid>>> {
+        let tips = Vec::from_iter(tips.iter().copied());
+        self.cached("parents-above/1", &(&tips, base), || self.git.parents_above(&tips, &[base]))
+    }
+
+    pub fn ahead_behind(&self, tip: Oid, base: Oid) -> Result<(i32, i32)> {
+        self.cached("ahead-behind/1", &(tip, base), || self.git.ahead_behind(tip, base))
+    }
+
     pub fn merge_bases(&self, one: Oid, other: Oid) -> Result<Vec<Oid>> {
         if one == other {
             return Ok(vec![one]);

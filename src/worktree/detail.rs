@@ -19,7 +19,13 @@ pub fn base_of(
     fetch: bool,
 ) -> Result<Result<Base, Unmeasurable>> {
     let wish = Wish { requested, agents: agent.map(|agent| &agent.base), fetch };
-    base::resolve(context, &opened.repository, Some(opened.settings()?), wish)
+    let (repository, settings) = (&opened.repository, opened.settings()?);
+    match opened.head.commit {
+        Some(tip) => {
+            base::resolve_for(context, repository, settings, wish, (opened.head.branch.as_ref(), tip))
+        }
+        None => base::resolve(context, repository, Some(settings), wish),
+    }
 }
 
 pub fn position(

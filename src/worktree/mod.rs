@@ -2,6 +2,7 @@
 
 mod ancestry;
 pub mod base;
+mod branch_log;
 mod compare;
 pub mod detail;
 pub mod discover;
@@ -25,7 +26,7 @@ pub use link::{Link, LocatedWorktree, Registration, folder_of, listed_path, targ
 pub use locate::locate;
 pub use opened::OpenedWorktree;
 pub use paths::{MAX_PATH_BYTES, canonical, worktree_around};
-pub use repository::Repository;
+pub use repository::{Asked, Repository};
 pub use roots::IN_TRANSIT;
 pub use survey::{Survey, Tracked};
 

@@ -5,16 +5,19 @@ use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
+use super::base::Targets;
 use super::link::{Link, LocatedWorktree, Registration, folder_of, listed_path};
 use super::paths::canonical;
 use crate::context::Context;
 use crate::error::{Code, Result, contain};
-use crate::git::{Git, Refs, Settings, WorktreeRecord};
+use crate::git::{BranchMove, Git, Refs, Settings, Stash, WorktreeRecord};
 use crate::landed::LandingFinder;
 use crate::model::{Oid, OsText};
 use crate::os::files;
 use crate::os::parallel::lock;
 use crate::store::{Cache, KnownRepository};
+
+pub(super) type BranchLogs = HashMap<OsText, Vec<BranchMove>>;
 
 pub struct Repository {
     pub git: Git,
@@ -24,6 +27,10 @@ pub struct Repository {
     /// The git directory that `git` runs with.
     pub(super) entrance: PathBuf,
     pub(super) settings: OnceLock<Result<Settings>>,
+    pub(super) stashes: OnceLock<Result<Vec<Stash>>>,
+    pub(super) reftable_logs: OnceLock<Result<Option<BranchLogs>>>,
+    /// By the base's name and commit.
+    pub(super) backport_targets: Asked<(OsText, Oid), Arc<Targets>>,
     /// The primary checkout, where the repository was reached through it.
     checkout: Option<PathBuf>,
     worktrees: OnceLock<Result<Vec<WorktreeRecord>>>,
@@ -35,14 +42,14 @@ pub struct Repository {
 }
 
 /// Answers, and failures, that hold for the rest of the call however many worktrees ask.
-struct Asked<K, V>(Mutex<HashMap<K, Result<V>>>);
+pub struct Asked<K, V>(Mutex<HashMap<K, Result<V>>>);
 
 impl<K: Eq + Hash, V: Clone> Asked<K, V> {
-    fn new() -> Self {
+    pub fn new() -> Self {
         Asked(Mutex::default())
     }
 
-    fn once(&self, question: K, ask: impl FnOnce() -> Result<V>) -> Result<V> {
+    pub fn once(&self, question: K, ask: impl FnOnce() -> Result<V>) -> Result<V> {
         lock(&self.0).entry(question).or_insert_with(ask).clone()
     }
 }
@@ -59,6 +66,9 @@ impl Repository {
             worktrees: OnceLock::new(),
             bare_head: OnceLock::new(),
             settings: OnceLock::new(),
+            stashes: OnceLock::new(),
+            reftable_logs: OnceLock::new(),
+            backport_targets: Asked::new(),
             refs: Mutex::default(),
             revisions: Asked::new(),
             default_branches: Asked::new(),

@@ -17,6 +17,9 @@ fn a_branch_with_no_worktree_gets_the_proof_and_the_verdict() {
     let w = World::new();
     w.sh("cd tree; put c 1; commit; put c 2; commit; git branch done; git push -qu origin done; git push -q origin :done
           put d 1; commit; git branch more; cd ../repo; squash done; git branch release/1 main~");
+    assert_eq!(kinds(&w, "done"), json!(["stacked", "stacked"]));
+    w.sh("cd tree; git checkout -q --detach main~; put c 1; commit again; put c 2; commit; put d 1; commit
+          git branch -f more; git checkout -q -B feature");
     let done = json!({
         "sha": w.sh("git -C repo rev-parse done"), "dir": null, "ahead": 2, "landedCommits": 2, "landed": true,
         "unpushed": 2, "upstreamGone": true, "finished": true, "staysBecause": [],

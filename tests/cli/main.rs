@@ -24,6 +24,7 @@ mod losses;
 mod manual;
 mod mcp;
 mod names;
+mod needed;
 mod newer_git;
 mod plugin;
 mod privacy;

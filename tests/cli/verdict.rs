@@ -74,9 +74,9 @@ fn an_agent_holds_its_worktree_until_it_is_deleted() {
 fn the_usual_base_and_the_kept_branches_stay_whatever_base_is_named() {
     let w = World::new();
     w.configure("keep = ['env/*']");
-    w.sh("cd repo; git worktree add -q -b stable ../stable; git worktree add -q -b env/eu/live ../live
-          git push -q origin stable; git remote set-head origin stable");
-    for dir in ["stable", "live", "tree"] {
+    w.sh("cd repo; git worktree add -q -b line ../line; git worktree add -q -b env/eu/live ../live
+          git push -q origin line; git remote set-head origin line");
+    for dir in ["line", "live", "tree"] {
         assert_eq!(
             each(&w.get(&format!("{dir} --base feature"))["staysBecause"], "kind"),
             json!(["long-lived"])
@@ -158,4 +158,71 @@ fn with_no_reflog_a_commit_is_still_use() {
     w.sh("cd tree; git config core.logAllRefUpdates false; commit; rm -r ../repo/.git/worktrees/tree/logs");
     w.backdate("tree repo/.git/worktrees");
     assert_eq!(w.get("tree")["usedAt"], w.get("tree")["commits"][0]["committedAt"]);
+}
+
+#[test]
+fn the_gate_fails_while_a_landing_is_reverted() {
+    let landings =
+        [("git merge -q --no-ff feature", "-m1"), ("git merge -q --ff-only feature", ""), ("squash", "")];
+    for (landing, flag) in landings {
+        let w = World::new();
+        w.sh("cd tree; put c 1; commit");
+        let revert = |flag| format!("git revert --no-edit {flag} HEAD > /dev/null");
+        for (script, code) in [(landing.to_owned(), 0), (revert(flag), 1), (revert(""), 0)] {
+            w.sh(&format!("cd repo; {script}; git push -q origin main"));
+            assert_eq!(w.run("check --landed tree").code, Some(code), "{landing}; {script}");
+        }
+    }
+}
+
+#[test]
+fn a_stash_holds_the_branch_that_it_was_made_on() {
+    for w in [Some(World::new()), World::with_reftable()].into_iter().flatten() {
+        let steps: [(&str, &[&str]); 6] = [
+            ("cd ../repo; put a.txt 1; git stash -q", &[]),
+            ("put a.txt 2; git stash -q -m 'On main: half'", &["stash"]),
+            ("git branch -m fix/renamed", &["stash"]),
+            ("git stash drop -q", &[]),
+            ("put a.txt 3; git stash store -m autostash $(git stash create); git checkout -q .", &["stash"]),
+            ("git checkout -q --detach; git branch -qD fix/renamed; git checkout -q -b fix/renamed", &[]),
+        ];
+        for (script, kinds) in steps {
+            w.sh(&format!("cd tree; {script}"));
+            assert_eq!(w.verdict("tree"), stays(kinds), "{script}");
+        }
+    }
+}
+
+#[test]
+fn a_backport_is_finished_once_it_is_on_its_release_branch() {
+    // The last start leaves neither an upstream nor a name in the reflog.
+    let starts = ["origin/1.x", "--no-track origin/1.x", "$(git rev-parse origin/1.x)"];
+    for (start, bump) in starts.into_iter().flat_map(|start| [(start, ""), (start, "put version 1; commit;")])
+    {
+        let w = World::new();
+        w.sh(&format!(
+            "cd repo; git checkout -q --detach; {bump} git push -q origin HEAD:refs/heads/1.x; git checkout -q main
+             put c 1; advance; edit a.txt 2 fixed; advance
+             git worktree add -q -b backport ../backport {start}; git -C ../backport cherry-pick main > /dev/null
+             cd ../tree; put d 1; commit; cd ../repo; squash"
+        ));
+        assert_eq!(w.verdict("backport"), stays(&["unlanded"]), "{start} {bump}");
+        assert_eq!(w.verdict("tree"), stays(&[]), "it was cut where the release was, but for the base");
+        w.sh("git -C backport push -qu origin backport");
+        assert_eq!(w.run("check --landed backport").code, Some(1), "{start} {bump}");
+        w.sh(
+            "cd repo; git checkout -q --detach origin/1.x; git merge -q --squash backport > /dev/null; commit
+              git push -q ../origin.git HEAD:1.x",
+        );
+        has(&w.get("backport --fetch"), json!({ "baseRef": "origin/1.x", "finished": true }));
+    }
+}
+
+#[test]
+fn work_on_its_way_to_the_base_is_no_backport() {
+    let w = World::new();
+    w.sh("cd tree; put c 1; commit; git push -q origin feature:staging main:release/1");
+    has(&w.get("tree"), json!({ "baseRef": "origin/main", "finished": false }));
+    w.sh("cd repo; put d 1; advance; cd ../tree; git branch -qu origin/release/1; git rebase -q main; cd ../repo; squash");
+    assert_eq!(w.verdict("tree"), stays(&[]));
 }

@@ -172,6 +172,6 @@ fn next_step(kind: ReasonKind) -> Option<&'static str> {
         }
         ReasonKind::Risk(RiskKind::Sequence) => "finish or abort what `komrad show NAME` names",
         ReasonKind::Risk(RiskKind::InUse) => "end what `komrad show NAME` names, or cd elsewhere",
-        ReasonKind::Risk(_) | ReasonKind::Unknown => return None,
+        ReasonKind::Risk(_) | ReasonKind::Stash | ReasonKind::Stacked | ReasonKind::Unknown => return None,
     })
 }

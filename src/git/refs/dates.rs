@@ -36,7 +36,7 @@ impl Git {
     }
 }
 
-fn timestamp(seconds: &[u8]) -> Option<Timestamp> {
+pub(super) fn timestamp(seconds: &[u8]) -> Option<Timestamp> {
     let seconds: u64 = seconds.to_str().ok()?.parse().ok()?;
     Some(Timestamp::from_seconds(seconds.try_into().unwrap_or(i64::MAX)))
 }

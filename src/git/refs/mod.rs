@@ -1,6 +1,7 @@
 //! Refs and settings.
 
 mod dates;
+mod logs;
 mod settings;
 mod status_settings;
 
@@ -8,6 +9,7 @@ use std::collections::BTreeMap;
 
 use bstr::ByteSlice;
 
+pub use self::logs::{BranchMove, Stash};
 pub use self::settings::Settings;
 use super::{Git, Head, line};
 use crate::error::{Code, Result};

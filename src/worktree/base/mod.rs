@@ -1,12 +1,16 @@
 //! Chooses the base that a branch is measured against.
 
+mod backport;
 mod fetch;
+mod long_lived;
 mod remotes;
 
+pub use self::backport::Targets;
+pub use self::long_lived::is_long_lived;
 use self::remotes::Remotes;
 use super::Repository;
 use crate::context::Context;
-use crate::error::Result;
+use crate::error::{Result, contain};
 use crate::git::Settings;
 use crate::model::{Oid, OsText};
 
@@ -32,8 +36,44 @@ pub struct Wish<'a> {
     pub fetch: bool,
 }
 
+impl Wish<'_> {
+    fn stated(&self) -> Option<OsText> {
+        [self.requested, self.agents].into_iter().flatten().find_map(|name| OsText::trimmed(name.bytes()))
+    }
+}
+
 const NO_BASE: &str = "there is no origin/HEAD, main, master, trunk or develop; \
     name a base with --base or `git config komrad.base`";
+
+/// As `resolve`, for the work at one tip and its branch. A backport's base is its release branch, unless
+/// a base was named for this call, this agent or this worktree.
+pub fn resolve_for(
+    context: &Context,
+    repository: &Repository,
+    settings: &Settings,
+    wish: Wish,
+    work: (Option<&OsText>, Oid),
+) -> Result<Result<Base, Unmeasurable>> {
+    let usual = resolve(context, repository, Some(settings), wish)?;
+    let is_named = wish.stated().is_some() || (settings.has_private && settings.base.is_some());
+    let Some(base) = usual.as_ref().ok().filter(|_| !is_named) else { return Ok(usual) };
+    let target = match contain(backport::target_of(context, repository, settings, work, base))? {
+        Ok(Some(target)) => target,
+        Ok(None) => return Ok(usual),
+        Err(error) => return Ok(Err(format!("cannot tell whether it is a backport: {}", error.message))),
+    };
+    if !wish.fetch {
+        return Ok(Ok(target));
+    }
+    // The remote may have deleted a release branch that this clone still has. That fails no call.
+    let fetching = Wish { requested: Some(&target.lasting_name), ..wish };
+    Ok(contain(resolve(context, repository, Some(settings), fetching))?.unwrap_or(Ok(target)))
+}
+
+/// The branch that a name such as `refs/heads/fix` or `origin/fix` stands for.
+pub fn branch_in(repository: &Repository, settings: &Settings, name: &OsText) -> Result<OsText> {
+    Ok(Remotes::read(repository, settings)?.branch_in(name))
+}
 
 /// Without `settings`, those of the place where the repository was entered apply.
 pub fn resolve(
@@ -43,8 +83,7 @@ pub fn resolve(
     wish: Wish,
 ) -> Result<Result<Base, Unmeasurable>> {
     let settings = settings.map_or_else(|| repository.settings(), Ok)?;
-    let mut names = [wish.requested, wish.agents].into_iter().flatten();
-    let stated = names.find_map(|name| OsText::trimmed(name.bytes()));
+    let stated = wish.stated();
     let name = stated.clone().or_else(|| settings.base.clone()).or_else(|| context.config.default_base());
     let Some(name) = name else {
         if wish.fetch {

@@ -127,6 +127,12 @@ impl<'a> Remotes<'a> {
         })
     }
 
+    /// The branch that a name such as `refs/heads/fix` or `origin/fix` stands for.
+    pub fn branch_in(&self, name: &OsText) -> OsText {
+        let name = name.strip_prefix("refs/heads/").unwrap_or_else(|| self.plain_name(name));
+        self.split(&name).map_or(name, |(_, branch)| branch)
+    }
+
     /// The remote that holds the branch which a person calls `name`: origin, or else the project's own.
     pub fn holder_of(&self, name: &OsText) -> Result<Option<OsText>> {
         let holds = |remote: &OsText| self.refs.get(&tracking_ref(remote, name)).is_some();

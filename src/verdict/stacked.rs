@@ -1,0 +1,173 @@
+//! Finds the open work that is stacked on a branch.
+//!
+//! After `lower` is squashed, `upper` still holds its commits, and `git rebase --onto main lower upper`
+//! needs the branch. To descend from `lower` proves nothing by itself: after a plain merge, all that is
+//! cut from the base does.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::Path;
+use std::sync::Arc;
+
+use super::finished::Stacked;
+use super::work;
+use super::worktrees::status_of;
+use crate::context::Context;
+use crate::error::{Result, contain};
+use crate::git::Settings;
+use crate::model::{Oid, OsText};
+use crate::store::AgentRow;
+use crate::worktree::base::{self, Base};
+use crate::worktree::{Asked, LocatedWorktree, OpenedWorktree, Repository, detail};
+
+/// A local branch that is not long-lived, or a detached HEAD.
+struct Head<'a> {
+    branch: Option<OsText>,
+    tip: Oid,
+    dir: Option<&'a Path>,
+}
+
+/// The commits that the heads have and one base lacks.
+struct Graph {
+    commits: HashSet<Oid>,
+    children: HashMap<Oid, Vec<Oid>>,
+}
+
+/// One for a repository. Git is asked for one graph for each base.
+pub struct Stacks<'a> {
+    context: &'a Context,
+    repository: &'a Arc<Repository>,
+    settings: &'a Settings,
+    heads: Vec<Head<'a>>,
+    /// The indexes of `heads`, by tip and by the name of the branch that they track.
+    at: HashMap<Oid, Vec<usize>>,
+    tracking: HashMap<OsText, Vec<usize>>,
+    agents_on: HashMap<&'a OsText, Vec<&'a AgentRow>>,
+    graphs: Asked<Oid, Arc<Graph>>,
+    dirty: Asked<usize, bool>,
+}
+
+impl<'a> Stacks<'a> {
+    pub fn new(
+        context: &'a Context,
+        repository: &'a Arc<Repository>,
+        settings: &'a Settings,
+        agents: &'a [AgentRow],
+    ) -> Result<Stacks<'a>> {
+        let (mut heads, mut dirs) = (Vec::new(), HashMap::new());
+        for listed in repository.worktrees()? {
+            let dir = listed.path.as_path();
+            match &listed.head.branch {
+                Some(branch) => drop(dirs.insert(branch, dir)),
+                None => {
+                    heads.extend(listed.head.commit.map(|tip| Head { branch: None, tip, dir: Some(dir) }))
+                }
+            }
+        }
+        let mut tracking: HashMap<OsText, Vec<usize>> = HashMap::new();
+        for (name, tip) in repository.refs()?.under(&OsText::new("refs/heads/")) {
+            if work::is_long_lived(context, repository, settings, &name, None)? {
+                continue;
+            }
+            let upstream = settings.upstreams.get(&name).and_then(|upstream| upstream.merge.as_ref());
+            if let Some(tracked) = upstream.and_then(|merge| merge.strip_prefix("refs/heads/")) {
+                tracking.entry(tracked).or_default().push(heads.len());
+            }
+            heads.push(Head { dir: dirs.get(&name).copied(), branch: Some(name), tip });
+        }
+        let (mut at, mut agents_on): (HashMap<_, Vec<_>>, HashMap<_, Vec<_>>) = Default::default();
+        heads.iter().enumerate().for_each(|(index, head)| at.entry(head.tip).or_default().push(index));
+        agents.iter().for_each(|agent| agents_on.entry(&agent.base).or_default().push(agent));
+        let (graphs, dirty) = (Asked::new(), Asked::new());
+        Ok(Stacks { context, repository, settings, heads, at, tracking, agents_on, graphs, dirty })
+    }
+
+    /// What is stacked on `branch`, whose own work has landed on `base`.
+    pub fn on(&self, branch: &OsText, tip: Oid, base: &Base) -> Result<Vec<Stacked>> {
+        let agents = self.agents_on.get(branch).into_iter().flatten().filter(|agent| agent.branch != *branch);
+        let mut found: Vec<Stacked> =
+            agents.clone().map(|agent| Stacked::Agent(agent.name.clone())).collect();
+        let built = self.built_on(branch, tip, base)?;
+        let tracking = self.tracking.get(branch).into_iter().flatten().copied();
+        for index in tracking.chain(built.iter().copied()).collect::<BTreeSet<_>>() {
+            let head = &self.heads[index];
+            let is_named =
+                |name: &OsText| name == branch || agents.clone().any(|agent| agent.branch == *name);
+            if head.branch.as_ref().is_some_and(is_named) || !self.is_open(index, tip, base)? {
+                continue;
+            }
+            let name = head.branch.clone().or(head.dir.map(OsText::new)).unwrap_or_default();
+            found.push(if built.contains(&index) { Stacked::Built(name) } else { Stacked::Tracks(name) });
+        }
+        Ok(found)
+    }
+
+    fn built_on(&self, branch: &OsText, tip: Oid, base: &Base) -> Result<BTreeSet<usize>> {
+        let graph = self.graphs.once(base.commit, || self.graph(base.commit).map(Arc::new))?;
+        let mut built = BTreeSet::new();
+        if graph.commits.contains(&tip) {
+            built.extend(self.heads_from(&graph, tip));
+        }
+        // The branch may have moved on since, or have been merged. Then reflogs tell what was cut from it.
+        for commit in self.repository.branch_log(branch)?.own_commits().collect::<BTreeSet<_>>() {
+            // One that still stands on that commit is a backup, with no work of its own.
+            for index in self.heads_from(&graph, commit).filter(|index| self.heads[*index].tip != commit) {
+                let Some(upper) = self.heads[index].branch.as_ref().filter(|_| !built.contains(&index))
+                else {
+                    continue;
+                };
+                let log = self.repository.branch_log(upper)?;
+                if let Some((_, source)) = log.creation().filter(|(first, _)| first.to == commit)
+                    && (graph.commits.contains(&commit)
+                        || base::branch_in(self.repository, self.settings, &source)? == *branch)
+                {
+                    built.insert(index);
+                }
+            }
+        }
+        Ok(built)
+    }
+
+    fn graph(&self, base: Oid) -> Result<Graph> {
+        let parents = self.repository.parents_above(&self.at.keys().copied().collect(), base)?;
+        let mut children: HashMap<Oid, Vec<Oid>> = HashMap::new();
+        for (child, parents) in &parents {
+            parents.iter().for_each(|parent| children.entry(*parent).or_default().push(*child));
+        }
+        Ok(Graph { commits: parents.into_keys().collect(), children })
+    }
+
+    /// The heads at `commit`, and those that descend from it through commits which the base lacks.
+    fn heads_from(&self, graph: &Graph, commit: Oid) -> impl Iterator<Item = usize> {
+        let (mut seen, mut next) = (HashSet::new(), vec![commit]);
+        while let Some(commit) = next.pop() {
+            if seen.insert(commit) {
+                next.extend(graph.children.get(&commit).into_iter().flatten());
+            }
+        }
+        seen.into_iter().filter_map(|commit| self.at.get(&commit)).flatten().copied()
+    }
+
+    /// Whether it has uncommitted work, or commits that reached neither the base nor the branch below it.
+    fn is_open(&self, index: usize, lower: Oid, base: &Base) -> Result<bool> {
+        let Stacks { context, repository, .. } = *self;
+        let Head { branch, tip, dir } = &self.heads[index];
+        let has_landed_on = |commit| -> Result<bool> {
+            let base = Ok(Base { commit, ..base.clone() });
+            let position = detail::position_of(context, repository, branch.as_ref(), *tip, base)?;
+            Ok(work::progress(repository, &position).is_ok_and(|progress| progress.is_complete()))
+        };
+        let is_dirty = || -> Result<bool> {
+            let Some(dir) = dir.and_then(|dir| dir.canonicalize().ok()) else { return Ok(false) };
+            let opened = OpenedWorktree::within(context, &LocatedWorktree::read(&dir)?, repository.clone())?;
+            let status = opened.map(|opened| status_of(context, &opened)).transpose()?.flatten();
+            Ok(status.is_some_and(|status| !status.modified.is_empty() || !status.untracked.is_empty()))
+        };
+        let local = base.branch.as_ref().and_then(|name| repository.refs().ok()?.branch(name));
+        for commit in [base.commit, lower].into_iter().chain(local) {
+            if contain(has_landed_on(commit))?.unwrap_or(false) {
+                return self.dirty.once(index, || Ok(contain(is_dirty())?.unwrap_or(true)));
+            }
+        }
+        Ok(true)
+    }
+}

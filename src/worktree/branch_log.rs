@@ -1,0 +1,94 @@
+//! What reflogs say of a branch: where it started, which commits it made, and what was stashed on it.
+
+use std::fs;
+
+use bstr::ByteSlice;
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::Repository;
+use super::repository::BranchLogs;
+use crate::error::{IoContext, Result};
+use crate::git::{BranchMove, Stash};
+use crate::model::{Oid, OsText};
+use crate::os::files;
+
+/// Oldest entry first. It is empty where reflogs are off or have expired.
+pub struct BranchLog(Vec<BranchMove>);
+
+impl BranchLog {
+    /// Its first entry, and the start point as that was typed.
+    pub fn creation(&self) -> Option<(&BranchMove, OsText)> {
+        let first = self.0.first()?;
+        Some((first, first.cause.strip_prefix("branch: Created from ")?))
+    }
+
+    /// The commits that were made on it, as against those that it was set to.
+    pub fn own_commits(&self) -> impl Iterator<Item = Oid> {
+        let makes_commit = |entry: &&BranchMove| {
+            let cause = entry.cause.bytes();
+            ["commit", "cherry-pick", "revert", "am:"].iter().any(|word| cause.starts_with(word.as_bytes()))
+                || cause.contains_str(": Merge made by ")
+                || (cause.contains_str("(finish): ") && !cause.ends_with(entry.to.to_string().as_bytes()))
+        };
+        self.0.iter().filter(makes_commit).map(|entry| entry.to)
+    }
+
+    fn was_called(&self, name: &OsText) -> bool {
+        let renaming = [b"Branch: renamed refs/heads/", name.bytes(), b" to "].concat();
+        self.0.iter().any(|entry| entry.cause.bytes().starts_with(&renaming))
+    }
+
+    /// Whether the stash is from an earlier branch that had the same name.
+    fn is_younger_than(&self, stash: &Stash) -> bool {
+        self.creation().is_some_and(|(first, _)| first.at > stash.at)
+            && self.0.iter().all(|entry| entry.to == self.0[0].to || entry.to != stash.on)
+    }
+}
+
+impl Repository {
+    pub fn branch_log(&self, branch: &OsText) -> Result<BranchLog> {
+        if let Some(logs) =
+            self.reftable_logs.get_or_init(|| self.logs_in_reftable()).as_ref().map_err(Clone::clone)?
+        {
+            return Ok(BranchLog(logs.get(branch).cloned().unwrap_or_default()));
+        }
+        let log = self.read_log(&branch.with_prefix("logs/refs/heads/"))?.unwrap_or_default();
+        Ok(BranchLog(log.lines().filter_map(BranchMove::parse).collect()))
+    }
+
+    /// The `N` of each `stash@{N}` that was made on the branch.
+    pub fn stashes_on(&self, branch: &OsText) -> Result<Vec<usize>> {
+        let stashes = self.stashes.get_or_init(|| self.read_stashes()).as_ref().map_err(Clone::clone)?;
+        if stashes.is_empty() {
+            return Ok(Vec::new());
+        }
+        let log = self.branch_log(branch)?;
+        let is_its = |stash: &&Stash| {
+            (stash.branch == *branch || log.was_called(&stash.branch)) && !log.is_younger_than(stash)
+        };
+        Ok(stashes.iter().filter(is_its).map(|stash| stash.number).collect())
+    }
+
+    /// `None` where refs are files.
+    fn logs_in_reftable(&self) -> Result<Option<BranchLogs>> {
+        let ask = |tables| self.cached("branch-logs/1", &tables, || self.git.branch_logs());
+        self.reftable_list()?.map(ask).transpose()
+    }
+
+    fn read_stashes(&self) -> Result<Vec<Stash>> {
+        match self.reftable_list()?.or(self.read_log(&OsText::new("logs/refs/stash"))?) {
+            Some(state) => self.cached("stashes/1", &xxh3_128(&state), || self.git.stashes()),
+            None => Ok(Vec::new()),
+        }
+    }
+
+    /// Every write to a reftable changes this list, whose names are partly random.
+    fn reftable_list(&self) -> Result<Option<Vec<u8>>> {
+        files::read_small(&self.common_dir.join("reftable/tables.list"))
+    }
+
+    fn read_log(&self, name: &OsText) -> Result<Option<Vec<u8>>> {
+        let path = self.common_dir.join(name);
+        path.is_file().then(|| fs::read(&path).cannot("read", &path)).transpose()
+    }
+}
