@@ -7,19 +7,20 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use crate::error::{IoContext, Result};
-use crate::os::entries::{copy_attributes, copy_leaf, set_permissions_and_time};
+use crate::os::entries::{self, copy_attributes, copy_leaf, set_permissions_and_time};
 use crate::os::{Attributes, Stat, files};
 
 /// Keeps modes, times, owners, extended attributes, holes, symlinks, FIFOs and the hard links within
 /// the tree. The relative paths in `skipped` are left behind.
 pub fn copy_tree(from: &Path, to: &Path, skipped: &[PathBuf]) -> Result<()> {
-    fill(from, to, skipped, false)
+    fill(from, to, skipped, false).map(drop)
 }
 
 /// Gives each file a second name under `to`, which takes no disk, and copies those that no hard link reaches.
 /// The new tree is on the disk when this returns.
 pub fn link_tree(from: &Path, to: &Path) -> Result<()> {
-    fill(from, to, &[], true)
+    if fill(from, to, &[], true)? { entries::sync_tree(to) } else { entries::sync_folders(to) }
+        .cannot("write", to)
 }
 
 /// By a hard link where one reaches, and else by a copy. A file that is already at `to` is left as it is.
@@ -52,9 +53,10 @@ pub fn create_folders_like(from: &Path, to: &Path, folder: &Path) -> Result<()> 
     Ok(())
 }
 
-fn fill(from: &Path, to: &Path, skipped: &[PathBuf], by_links: bool) -> Result<()> {
+/// Returns whether it copied any file.
+fn fill(from: &Path, to: &Path, skipped: &[PathBuf], by_links: bool) -> Result<bool> {
     let skipped: HashSet<PathBuf> = skipped.iter().map(|path| from.join(path)).collect();
-    let (mut folders, mut linked) = (Vec::new(), HashMap::new());
+    let (mut folders, mut linked, mut has_copied) = (Vec::new(), HashMap::new(), false);
     for entry in WalkDir::new(from).into_iter().filter_entry(|entry| !skipped.contains(entry.path())) {
         let entry = entry.cannot("read", from)?;
         let source = entry.path();
@@ -68,9 +70,7 @@ fn fill(from: &Path, to: &Path, skipped: &[PathBuf], by_links: bool) -> Result<(
             fs::hard_link(first, &target).cannot("create", &target)?;
         } else if !(by_links && stat.is_file() && fs::hard_link(source, &target).is_ok()) {
             copy_leaf(source, &target, &metadata).cannot("copy", source)?;
-            if by_links && stat.is_file() {
-                sync(&target)?;
-            }
+            has_copied = true;
             if stat.links > 1 {
                 linked.insert(stat.inode, target);
             }
@@ -80,9 +80,5 @@ fn fill(from: &Path, to: &Path, skipped: &[PathBuf], by_links: bool) -> Result<(
     folders.iter().rev().try_for_each(|(source, target, metadata)| {
         copy_attributes(source, target, metadata).cannot("copy", source)
     })?;
-    folders.iter().filter(|_| by_links).try_for_each(|(_, target, _)| sync(target))
-}
-
-fn sync(path: &Path) -> Result<()> {
-    fs::File::open(path).and_then(|entry| entry.sync_all()).cannot("write", path)
+    Ok(has_copied)
 }

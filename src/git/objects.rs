@@ -51,6 +51,15 @@ impl Git {
         Ok(self.objects_named(&names)?.into_iter().flatten().collect())
     }
 
+    /// Those of `ids` that are here once a partial clone has fetched what it lacks, as it would for a checkout.
+    pub fn present_or_fetched(&self, ids: impl IntoIterator<Item = Oid>) -> Result<HashSet<Oid>> {
+        let call =
+            self.call_without_checkout("cat-file --batch-check=%(objectname) --buffer").without_hooks();
+        Ok(ByteSlice::lines(&call.online().input(lines_of(ids)).stdout()?[..])
+            .filter_map(Oid::from_hex)
+            .collect())
+    }
+
     /// Hands `visit` the place of each blob in `ids` and its content, however large.
     pub fn each_blob(
         &self,

@@ -18,12 +18,17 @@ pub struct ReflogEntry {
 }
 
 impl ReflogEntry {
+    /// The old and the new value of the ref.
+    fn step_from(&self, previous: &mut Option<Oid>) -> (String, String) {
+        let new = self.commit.to_string();
+        (previous.replace(self.commit).map_or_else(|| "0".repeat(new.len()), |old| old.to_string()), new)
+    }
+
     /// A reflog's file with these entries, as gitrepository-layout(5) and git-update-ref(1) describe it.
     pub fn file_of(entries: &[ReflogEntry]) -> String {
         let (mut text, mut previous) = (String::new(), None);
-        for ReflogEntry { commit, name, email, date, message } in entries {
-            let new = commit.to_string();
-            let old = previous.replace(new.clone()).unwrap_or_else(|| "0".repeat(new.len()));
+        for entry @ ReflogEntry { name, email, date, message, .. } in entries {
+            let (old, new) = entry.step_from(&mut previous);
             let tab = if message.is_empty() { "" } else { "\t" };
             text += &format!("{old} {new} {name} <{email}> {date}{tab}{message}\n");
         }
@@ -44,20 +49,31 @@ impl Git {
         Ok(entries)
     }
 
-    /// Moves the ref through these entries, as their authors did. A reftable can be written in no other way.
+    /// Adds these entries, as their authors did. Before git 2.52, that means moving the ref through them.
     pub fn replay_reflog(&self, name: &OsText, entries: &[ReflogEntry]) -> Result<()> {
+        let (mut previous, mut can_write) = (None, true);
         for entry in entries {
-            let mut call = self.call("update-ref --no-deref --create-reflog").without_hooks();
-            if !entry.message.is_empty() {
-                call = call.arg("-m").arg(&entry.message);
-            }
-            call.env("GIT_COMMITTER_NAME", &entry.name)
-                .env("GIT_COMMITTER_EMAIL", &entry.email)
-                .env("GIT_COMMITTER_DATE", format!("@{}", entry.date))
-                .arg("--")
+            let as_its_author = |words| {
+                self.call(words)
+                    .without_hooks()
+                    .env("GIT_COMMITTER_NAME", &entry.name)
+                    .env("GIT_COMMITTER_EMAIL", &entry.email)
+                    .env("GIT_COMMITTER_DATE", format!("@{}", entry.date))
+            };
+            let (old, new) = entry.step_from(&mut previous);
+            let mut write = as_its_author("reflog write --end-of-options")
                 .arg(name)
-                .arg(entry.commit.to_string())
-                .succeed()?;
+                .arg(old)
+                .arg(&new)
+                .arg(&entry.message);
+            can_write = can_write && write.output()?.status.success();
+            if !can_write {
+                let mut call = as_its_author("update-ref --no-deref --create-reflog");
+                if !entry.message.is_empty() {
+                    call = call.arg("-m").arg(&entry.message);
+                }
+                call.arg("--").arg(name).arg(new).succeed()?;
+            }
         }
         Ok(())
     }

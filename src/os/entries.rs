@@ -50,9 +50,18 @@ pub fn free_space(path: &Path) -> io::Result<u64> {
 /// Waits until a tree is on the disk. On macOS `fsync` only hands a file to the drive, and `sync_all`
 /// (`F_FULLFSYNC`) has the drive write all that it holds, so one of those is enough.
 pub fn sync_tree(root: &Path) -> io::Result<()> {
+    sync(root, true)
+}
+
+/// For a tree whose files are on the disk already, under other names.
+pub fn sync_folders(root: &Path) -> io::Result<()> {
+    sync(root, false)
+}
+
+fn sync(root: &Path, with_files: bool) -> io::Result<()> {
     for entry in WalkDir::new(root).min_depth(1) {
         let entry = entry?;
-        if entry.file_type().is_file() || entry.file_type().is_dir() {
+        if (with_files && entry.file_type().is_file()) || entry.file_type().is_dir() {
             rustix::fs::fsync(File::open(entry.path())?)?;
         }
     }

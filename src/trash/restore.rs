@@ -75,15 +75,13 @@ impl Trash {
         let mut notes = Vec::new();
         if let Some(state) = &item.manifest.git {
             if !item.regain_repository(state)? {
-                return item.copy_out(&content, state);
+                return item.copy_out(&content, state, unusable(state));
             }
-            item.refill_submodules(state)?;
-            let unwritten = item.write_tracked(state, Some(&state.git()))?;
-            if unwritten > 0 {
-                return Err(Code::FailedPrecondition.with(format!(
-                    "the repository lacks the content of {}, as a new partial clone does; run `git fetch --refetch --no-filter`",
-                    counted(unwritten, "tracked file")
-                )));
+            if let Err(error) = item.refill_submodules(state) {
+                return item.copy_out(&content, state, error.message);
+            }
+            if item.write_tracked(state, Some(&state.git()))? > 0 {
+                return item.copy_out(&content, state, unusable(state));
             }
             notes = self.register(&item, state, &content)?;
             // A restore counts as use, and `usedAt` reads it off this file.
@@ -92,7 +90,8 @@ impl Trash {
                 .and_then(|file| file.set_modified(SystemTime::now()))
                 .cannot("write", &link)?;
         }
-        match fs::create_dir_all(dir.parent().unwrap_or(&dir)).and_then(|()| rename_new(&content, &dir)) {
+        item.create_folder_above()?;
+        match rename_new(&content, &dir) {
             Err(error) if error.kind() == ErrorKind::CrossesDevices => {
                 item.copy_to_its_place(&content, |_| Ok(()))?
             }
@@ -196,13 +195,15 @@ impl Item {
     }
 
     /// With no repository to go back to, the files come back as a copy, and the item waits for it.
-    fn copy_out(&self, content: &Path, state: &GitState) -> Result<Vec<String>> {
+    fn copy_out(&self, content: &Path, state: &GitState, cause: String) -> Result<Vec<String>> {
         let repository = Registration::at(state.common_dir.path())?.map(|_| state.git());
         let unwritten = self.write_tracked(state, repository.as_ref())?;
         self.copy_to_its_place(content, |copy| {
             let stranded = copy.join(STRANDED);
             disk::delete_tree(&stranded)?;
             disk::copy_tree(&self.registration(), &stranded, &[])?;
+            // The repository may have been more private than the worktree.
+            entries::set_permissions_and_time(&stranded, 0o700, 0).cannot("write in", &stranded)?;
             files::optional(fs::copy(self.pack(), stranded.join("objects.pack")))
                 .map(drop)
                 .cannot("write in", &stranded)
@@ -213,15 +214,19 @@ impl Item {
             String::new()
         };
         Ok(vec![format!(
-            "{}. This is a copy{without}, with its index and HEAD in {STRANDED}; the trash still has it, \
-             so move the copy aside before you restore again",
-            unusable(state)
+            "{cause}. This is a copy{without}, with its index and HEAD in {STRANDED}; the trash still has it, \
+             so move the copy aside before you restore again"
         )])
+    }
+
+    /// Nothing says who could read a folder that has gone, so only this user can read the new one.
+    fn create_folder_above(&self) -> Result<()> {
+        self.dir().parent().map_or(Ok(()), files::create_private_dir)
     }
 
     fn copy_to_its_place(&self, content: &Path, add: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
         let (dir, staged) = (self.dir(), self.beside("restoring"));
-        fs::create_dir_all(dir.parent().unwrap_or(dir)).cannot("create the folder above", dir)?;
+        self.create_folder_above()?;
         disk::delete_tree(&staged)?;
         let copy = || {
             disk::copy_tree(content, &staged, &[])?;

@@ -131,7 +131,7 @@ impl Item {
 
     /// Writes those that `git` has, and counts them.
     fn write_blobs(&self, git: &Git, mut records: Vec<&Record>) -> Result<usize> {
-        let present = git.present(records.iter().filter_map(|record| record.blob))?;
+        let present = git.present_or_fetched(records.iter().filter_map(|record| record.blob))?;
         records.retain(|record| record.blob.is_some_and(|blob| present.contains(&blob)));
         let (root, unnamed) = (self.files(), self.partial());
         disk::delete_tree(&unnamed)?;

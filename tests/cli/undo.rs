@@ -4,7 +4,7 @@ use crate::support::*;
 
 const SQUASHED: &str =
     "cd tree; put idea 1; commit idea; git reset -q --hard HEAD~; put c 1; commit one; put c 2; commit two
-    git push -q origin feature; git config branch.feature.remote origin; cd ../repo; squash; put c 3; advance; put ../tree/.env secret";
+    git push -q origin feature; git config branch.feature.remote origin; cd ../repo; squash; put c 3; put a.txt later; advance; put ../tree/.env secret";
 
 fn clean(w: &World) -> Value {
     let done = w.rpc("apply-cleanup --repo repo --idle 0s");
@@ -103,6 +103,10 @@ fn undo_follows_the_repository() {
         ("cp -a repo renamed; rm -rf repo", "renamed"),
         ("rm -rf repo; git clone -q --no-local origin.git repo", "repo"),
         ("rm -rf repo; git clone -q --no-local origin.git elsewhere", "elsewhere"),
+        (
+            "rm -rf repo; git -C origin.git config uploadpack.allowFilter true; git clone -q --filter=blob:none file://$ROOT/origin.git repo",
+            "repo",
+        ),
     ];
     for (change, now) in changes {
         let w = World::new();
@@ -335,4 +339,44 @@ fn a_ref_of_an_earlier_format_is_replaced_by_the_next_change() {
     w.collect_garbage();
     undo_in(&w, "repo");
     assert_eq!(w.snapshot("tree"), before);
+}
+
+#[test]
+fn a_submodule_that_nobody_has_any_more_holds_back_no_other_file() {
+    let w = World::new();
+    w.sh("git init -q library; cd library; put x 1; commit; cd ../repo; git submodule -q add file://$ROOT/library lib; advance
+          cd ../tree; git merge -q main; git submodule -q update --init; put .env secret");
+    clean(&w);
+    w.sh("rm -rf library repo/.git/modules");
+    mentions(&w.rpc("undo-removal")["notes"][0]["message"], "git submodule update --init");
+    assert_eq!(w.sh("cat tree/.env; tail -1 tree/a.txt"), "secret\na line 30");
+    assert_eq!(each(&w.rpc("list-trash")["items"], "kind"), json!(["worktree"]));
+}
+
+#[test]
+fn the_third_format_of_the_trash_restores_whole() {
+    let w = World::new();
+    let [head, blob] = ["HEAD", "HEAD:a.txt"].map(|name| w.sh(&format!("git -C tree rev-parse {name}")));
+    let owners = w.sh("chmod 755 tree; chmod 640 tree/a.txt; echo $(id -u) $(id -g)");
+    let before = w.snapshot("tree");
+    let filled = |sample: &str| {
+        let sample = sample.replace("/ROOT", w.root.to_str().unwrap()).replace("OWNER GROUP", &owners);
+        sample.replace("HEAD_COMMIT", &head).replace("A_BLOB", &blob)
+    };
+    let item = w.state().join("trash/3a000001");
+    w.write(item.join("manifest.json"), filled(include_str!("../../fixtures/formats/trash-3/worktree.json")));
+    w.write(item.join("tracked"), filled(include_str!("../../fixtures/formats/trash-3/tracked")));
+    w.write(item.join("objects.pack"), include_bytes!("../../fixtures/formats/trash-3/objects.pack"));
+    let item = item.display();
+    w.sh(&format!(
+        "rm tree/a.txt; mv tree {item}/files; mv repo/.git/worktrees/tree {item}/registration
+         printf 3a000001 > {item}/registration/komrad-trash-id; git -C repo branch -qD feature"
+    ));
+    assert_eq!(last_copies(&w), json!([["commit 8f6af81b9b54eb73da0cb0eaea6aa72ddcbff0eb (an idea)"]]));
+    undo_in(&w, "repo");
+    assert_eq!(w.snapshot("tree"), before);
+    assert_eq!(w.sh("git -C repo show feature@{2}:idea"), "only in the pack");
+    if !lacks_program("getfattr") {
+        assert_eq!(w.sh("getfattr --only-values -n user.tag tree/a.txt"), "red");
+    }
 }
