@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
-use crate::git::tree_merge::Conflict;
+use crate::git::tree_merge::{Conflict, MergeDriver};
 use crate::git::{Blob, FileChange};
-use crate::model::OsText;
+use crate::model::{Oid, OsText};
 
 pub type Files = BTreeMap<OsText, Blob>;
 
@@ -15,10 +15,30 @@ pub type Files = BTreeMap<OsText, Blob>;
 pub struct AffectedPaths {
     /// Files, and the folders that it empties: git may take that for a rename, and move others' files along.
     paths: BTreeSet<OsText>,
+    /// Those of `paths` in which only the content of a file can conflict.
+    pub edits: BTreeMap<OsText, ContentEdit>,
     adds_files: bool,
     /// It changes a file that the base no longer has, and merging did not show where that file went.
     /// Git could take any new file for its rename.
-    adrift: bool,
+    lost_a_file: bool,
+}
+
+/// The blobs of a file that is a regular one at the fork, in the work, and on the base.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct ContentEdit {
+    pub at_fork: Oid,
+    pub own: Oid,
+    /// Once the work has been merged into the base. `None` if that conflicts.
+    pub merged: Option<Oid>,
+    pub driver: MergeDriver,
+}
+
+/// Where two works meet.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Overlap {
+    /// Only in the `edits` of both.
+    Edits,
+    Any,
 }
 
 impl AffectedPaths {
@@ -51,16 +71,43 @@ impl AffectedPaths {
                 .chain(conflicts.iter().map(|conflict| conflict.path.clone()))
                 .chain(emptied)
                 .collect(),
+            edits: BTreeMap::new(),
             adds_files: landing.iter().any(|file| file.old.is_none()),
-            adrift: lost.count() > followed.count(),
+            lost_a_file: lost.count() > followed.count(),
         }
     }
 
-    pub fn is_adrift(&self) -> bool {
-        self.adrift
+    /// Git takes no path that all three sides have for part of a rename, and two modes of a regular file
+    /// always merge. `own` must be the changes since the work's only merge base.
+    pub fn note_edits(
+        &mut self,
+        own: &[FileChange],
+        landing: &[FileChange],
+        conflicts: &[Conflict],
+        base: &Files,
+        drivers: &HashMap<&OsText, MergeDriver>,
+    ) {
+        let landing: HashMap<&OsText, Option<Blob>> =
+            landing.iter().map(|file| (&file.path, file.new)).collect();
+        let conflicts: BTreeSet<&OsText> = conflicts.iter().map(|conflict| &conflict.path).collect();
+        let id = |blob: Option<Blob>| blob.filter(Blob::is_file).map(|blob| blob.id);
+        let edit = |FileChange { path, old, new }: &FileChange| {
+            let on_base = base.get(path).copied().filter(Blob::is_file)?;
+            let merged = id(landing.get(path).copied().unwrap_or(Some(on_base)))?;
+            let merged = (!conflicts.contains(path)).then_some(merged);
+            Some((
+                path.clone(),
+                ContentEdit { at_fork: id(*old)?, own: id(*new)?, merged, driver: *drivers.get(path)? },
+            ))
+        };
+        self.edits = own.iter().filter_map(edit).collect();
     }
 
-    /// For work that is adrift: its file may be any that the base has added since the fork.
+    pub fn has_lost_a_file(&self) -> bool {
+        self.lost_a_file
+    }
+
+    /// For work that has lost a file: that may be any that the base has added since the fork.
     pub fn widen(&mut self, on_base: &[FileChange]) {
         self.paths.extend(on_base.iter().filter(|file| file.old.is_none()).map(|file| file.path.clone()));
     }
@@ -75,23 +122,30 @@ fn folders_above(path: &OsText) -> impl Iterator<Item = &[u8]> {
 }
 
 /// The pairs that could conflict, each with the lower number first. The cost goes by the overlaps.
-pub fn overlapping(all_affected: &[(usize, &AffectedPaths)]) -> BTreeSet<(usize, usize)> {
+pub fn overlaps(works: &[(usize, &AffectedPaths)]) -> BTreeMap<(usize, usize), Overlap> {
     let mut by_path: HashMap<&[u8], Vec<usize>> = HashMap::new();
-    for (number, affected) in all_affected {
+    for (number, affected) in works {
         affected.paths.iter().for_each(|path| by_path.entry(path.bytes()).or_default().push(*number));
     }
     let adding: Vec<usize> =
-        all_affected.iter().filter(|(_, affected)| affected.adds_files).map(|(number, _)| *number).collect();
-    let mut pairs = BTreeSet::new();
-    for (number, affected) in all_affected {
-        let places: BTreeSet<&[u8]> =
-            affected.paths.iter().flat_map(|path| folders_above(path).chain([path.bytes()])).collect();
-        // Many paths have the same company, as in a stack.
-        let mut met: BTreeSet<&Vec<usize>> =
-            places.into_iter().filter_map(|place| by_path.get(place)).collect();
-        met.extend(affected.adrift.then_some(&adding));
-        let others = met.into_iter().flatten().filter(|other| *other != number);
-        pairs.extend(others.map(|other| (*number.min(other), *number.max(other))));
+        works.iter().filter(|(_, affected)| affected.adds_files).map(|(number, _)| *number).collect();
+    let mut pairs = BTreeMap::new();
+    // The second pass overrules the first, also where a path is an edit in only one of the two.
+    for overlap in [Overlap::Edits, Overlap::Any] {
+        for (number, AffectedPaths { paths, edits, lost_a_file, .. }) in works {
+            let places: BTreeSet<&[u8]> = match overlap {
+                Overlap::Edits => edits.keys().map(OsText::bytes).collect(),
+                Overlap::Any => (paths.iter().filter(|path| !edits.contains_key(path)).map(OsText::bytes))
+                    .chain(paths.iter().flat_map(folders_above))
+                    .collect(),
+            };
+            // Many paths are shared by the same works, as in a stack.
+            let mut met: BTreeSet<&Vec<usize>> =
+                places.into_iter().filter_map(|place| by_path.get(place)).collect();
+            met.extend(lost_a_file.then_some(&adding));
+            let others = met.into_iter().flatten().filter(|other| *other != number);
+            pairs.extend(others.map(|other| ((*number.min(other), *number.max(other)), overlap)));
+        }
     }
     pairs
 }

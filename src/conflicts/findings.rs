@@ -4,52 +4,67 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
 use super::lineage::Lineage;
-use super::pairs::{self, Succession};
 use super::stacks::Stacks;
-use super::trial_merge::{Prospect, TrialMerges};
-use super::work::{Measured, Question, Work, unknown};
-use super::{
-    BaseConflict, Forecast, ForecastWorktree, PairConflict, Unjudged, affected_paths, order, submodules,
-};
+use super::trial_merge::{BaseMerge, TrialMerges};
+use super::work::{ConflictInput, Unlanded, WorkToMerge};
+use super::{BaseConflict, Forecast, ForecastWorktree, PairConflict, Unjudged, order, pairs, submodules};
 use crate::context::Context;
 use crate::error::{Error, Result, contain};
-use crate::model::{Oid, OsText, Uncommitted};
+use crate::model::{Oid, OsText};
 use crate::os::parallel;
 use crate::worktree::OpenedWorktree;
-use crate::worktree::discover::{self, DiscoveredWorktree};
 
-/// The forecast for the repository around `repo`, or with none, for all that are known. Two worktrees
-/// are compared if they have the same base.
-pub fn of_repository(context: &Context, repo: Option<&Path>, question: &Question) -> Result<Forecast> {
-    let discovery = discover::within(context, repo)?;
-    let found = &discovery.found;
-    let agents = context.store.agents()?;
-    let surveyed = parallel::map(found, |found| match found.opened.as_ref().map_err(Clone::clone)? {
-        None => Err(unknown("git has no record of this directory")),
-        Some(opened) if opened.bare => Ok(None),
-        Some(opened) => question.survey(context, opened, &agents),
-    });
-    let mut findings = Findings::default();
-    let mut groups: BTreeMap<(&Path, Oid), Vec<(Measured, Uncommitted)>> = BTreeMap::new();
-    for (found, surveyed) in found.iter().zip(surveyed) {
-        match contain(surveyed)? {
+/// The conflicts of `worktrees`, which may be of several repositories. Two are compared if they have the
+/// same repository and base. `unopened` are the directories that git does not answer for.
+///
+/// With `only`, a worktree's directory, just the pairs that it is in are looked at, and there is no `order`.
+pub fn forecast(
+    context: &Context,
+    worktrees: &[ConflictInput],
+    unopened: Vec<Unjudged>,
+    only: Option<&Path>,
+) -> Result<Forecast> {
+    let unknown = unopened.into_iter().map(|Unjudged { dir, reason }| (dir, reason)).collect();
+    let mut findings = Findings { unknown, ..Findings::default() };
+    let mut groups: BTreeMap<(&Path, Oid), Vec<Unlanded>> = BTreeMap::new();
+    for (input, unlanded) in worktrees.iter().zip(parallel::map(worktrees, |input| input.unlanded())) {
+        let dir = OsText::new(&input.opened.dir);
+        match contain(unlanded)? {
             Ok(None) => {}
-            Ok(Some((measured, uncommitted))) => {
-                let group = (measured.opened.repository.common_dir.as_path(), measured.base.commit);
-                findings.base_refs.insert(OsText::new(&measured.opened.dir), measured.base.reference.clone());
-                groups.entry(group).or_default().push((measured, uncommitted));
+            Ok(Some(unlanded)) => {
+                findings.base_refs.insert(dir, unlanded.base_ref.clone());
+                groups
+                    .entry((&input.opened.repository.common_dir, unlanded.base))
+                    .or_default()
+                    .push(unlanded);
             }
-            Err(error) => findings.give_up(OsText::new(&found.located.dir), error),
+            Err(error) => findings.give_up(dir, error),
         }
     }
     findings.stack_on_bases(&groups);
     for group in groups.into_values() {
-        let dirs: Vec<OsText> = group.iter().map(|(measured, _)| OsText::new(&measured.opened.dir)).collect();
-        if let Err(error) = contain(findings.judge(context, group))? {
+        let dirs: Vec<OsText> = group.iter().map(|unlanded| OsText::new(&unlanded.opened.dir)).collect();
+        if only.is_none_or(|only| dirs.iter().any(|dir| dir.path() == only))
+            && let Err(error) = contain(findings.judge(context, group, only))?
+        {
             dirs.into_iter().for_each(|dir| findings.give_up(dir, error.clone()));
         }
     }
-    Ok(findings.into_forecast(found))
+    let forecast = findings.into_forecast(worktrees);
+    Ok(if only.is_some() { forecast } else { Forecast { order: order::of(&forecast), ..forecast } })
+}
+
+/// The paths at which one worktree conflicts with its base, or why that is unknown. No other is looked at.
+pub fn with_base(context: &Context, worktree: ConflictInput) -> Result<Result<Vec<OsText>, String>> {
+    // Merging a worktree that is not behind would be a fast-forward.
+    if contain(worktree.unlanded())?.is_ok_and(|work| work.is_none_or(|work| work.comparison.behind == 0)) {
+        return Ok(Ok(Vec::new()));
+    }
+    let Forecast { mut with_base, mut unknown, .. } = forecast(context, &[worktree], Vec::new(), None)?;
+    Ok(match (with_base.pop(), unknown.pop()) {
+        (None, Some(unjudged)) => Err(unjudged.reason),
+        (conflict, _) => Ok(conflict.map(|conflict| conflict.paths).unwrap_or_default()),
+    })
 }
 
 /// All by directory.
@@ -69,10 +84,10 @@ impl Findings {
     }
 
     /// A worktree whose base is another's branch is stacked on that one.
-    fn stack_on_bases(&mut self, groups: &BTreeMap<(&Path, Oid), Vec<(Measured, Uncommitted)>>) {
-        for (lower, _) in groups.values().flatten().filter(|(lower, _)| !lower.landed.landed) {
+    fn stack_on_bases(&mut self, groups: &BTreeMap<(&Path, Oid), Vec<Unlanded>>) {
+        for lower in groups.values().flatten().filter(|lower| lower.has_commits) {
             let uppers = groups.get(&(lower.opened.repository.common_dir.as_path(), lower.head));
-            for (upper, _) in uppers.into_iter().flatten() {
+            for upper in uppers.into_iter().flatten() {
                 let below = self.stacked_on.entry(OsText::new(&upper.opened.dir)).or_default();
                 below.insert(OsText::new(&lower.opened.dir));
             }
@@ -80,14 +95,13 @@ impl Findings {
     }
 
     /// Of worktrees that have one repository and one base.
-    fn judge(&mut self, context: &Context, group: Vec<(Measured, Uncommitted)>) -> Result<()> {
-        let heads: Vec<Oid> = group.iter().map(|(measured, _)| measured.head).collect();
-        let lineages =
-            Lineage::of_each(context, &group[0].0.opened.repository, &heads, group[0].0.base.commit)?;
+    fn judge(&mut self, context: &Context, group: Vec<Unlanded>, only: Option<&Path>) -> Result<()> {
+        let heads: Vec<Oid> = group.iter().map(|unlanded| unlanded.head).collect();
+        let lineages = Lineage::of_each(&group[0].opened.repository, &heads, group[0].base)?;
         let mut works = Vec::new();
-        for ((measured, uncommitted), lineage) in group.into_iter().zip(lineages) {
-            let dir = OsText::new(&measured.opened.dir);
-            match contain(measured.into_work(context, lineage, uncommitted))? {
+        for (unlanded, lineage) in group.into_iter().zip(lineages) {
+            let dir = OsText::new(&unlanded.opened.dir);
+            match contain(unlanded.into_work(lineage))? {
                 Ok(work) => works.push(work),
                 Err(error) => self.give_up(dir, error),
             }
@@ -96,35 +110,38 @@ impl Findings {
             return Ok(());
         }
         let trials = TrialMerges::new(context, &works)?;
-        let (prospects, stacks) = parallel::both(|| trials.prospects(), || Stacks::find(&works));
-        let prospects = self.against_the_base(&works, prospects?)?;
+        let (merges, stacks) = parallel::both(|| trials.base_merges(), || Stacks::find(&works));
+        let merges = self.against_the_base(&works, merges?)?;
         for (lower, upper) in &stacks.layers {
             self.stacked_on.entry(works[*upper].dir()).or_default().insert(works[*lower].dir());
         }
-        self.against_each_other(&trials, &prospects, &stacks)
+        match only.map(|only| works.iter().position(|work| work.opened.dir == only)) {
+            Some(None) => Ok(()),
+            only => self.against_each_other(&trials, &merges, &stacks, only.flatten()),
+        }
     }
 
-    /// Returns the prospects that are known.
+    /// Returns the merges that are known.
     fn against_the_base(
         &mut self,
-        works: &[Work],
-        prospects: Vec<Result<Prospect>>,
-    ) -> Result<BTreeMap<usize, Prospect>> {
+        works: &[WorkToMerge],
+        merges: Vec<Result<BaseMerge>>,
+    ) -> Result<BTreeMap<usize, BaseMerge>> {
         let mut known = BTreeMap::new();
-        for (number, (work, prospect)) in works.iter().zip(prospects).enumerate() {
-            match prospect {
+        for (number, (work, merge)) in works.iter().zip(merges).enumerate() {
+            match merge {
                 Err(error) => self.give_up(work.dir(), error),
                 // Such as an edit that was staged and then undone, or one inside a submodule.
-                Ok(prospect) if prospect.affected.is_empty() && work.lineage.commits.is_empty() => {
+                Ok(merge) if merge.affected.is_empty() && work.lineage.commits.is_empty() => {
                     self.base_refs.remove(&work.dir());
                 }
-                Ok(prospect) => {
-                    let mut paths = submodules::unsettled(&prospect.conflicts, &[work])?;
-                    if let Some(doubt) = prospect.snapshot.take_doubtful(&mut paths) {
+                Ok(merge) => {
+                    let mut paths = submodules::unsettled(&merge.conflicts, &[work])?;
+                    if let Some(doubt) = merge.snapshot.take_doubtful(&mut paths) {
                         self.give_up(work.dir(), doubt);
                     }
                     self.with_base.insert(work.dir(), paths);
-                    known.insert(number, prospect);
+                    known.insert(number, merge);
                 }
             }
         }
@@ -134,26 +151,15 @@ impl Findings {
     fn against_each_other(
         &mut self,
         trials: &TrialMerges,
-        prospects: &BTreeMap<usize, Prospect>,
+        merges: &BTreeMap<usize, BaseMerge>,
         stacks: &Stacks,
+        only: Option<usize>,
     ) -> Result<()> {
-        let all_affected: Vec<_> =
-            prospects.iter().map(|(work, prospect)| (*work, &prospect.affected)).collect();
-        let mut suspects = affected_paths::overlapping(&all_affected);
-        // These part at a commit of their own, and since then may each have changed a file and its sum not show it.
-        let both_known =
-            |(one, other): &&(usize, usize)| prospects.contains_key(one) && prospects.contains_key(other);
-        suspects.extend(stacks.related.iter().filter(both_known));
-        let successions: Vec<Succession> =
-            suspects.into_iter().flat_map(|pair| stacks.successions(pair)).collect();
-        let snapshots = prospects.iter().map(|(work, prospect)| (*work, &prospect.snapshot)).collect();
-
-        for (succession, outcome) in
-            successions.iter().zip(pairs::conflicts(trials, &snapshots, &successions)?)
-        {
+        for (succession, outcome) in pairs::conflicts(trials, merges, stacks, only)? {
             let numbers = [succession.first, succession.second];
             let sides = numbers.map(|number| &trials.works[number]);
             let mut paths = match outcome {
+                Ok(conflicts) if conflicts.is_empty() => continue,
                 Ok(conflicts) => submodules::unsettled(&conflicts, &sides)?,
                 Err(error) => {
                     self.give_up(sides[1].dir(), error);
@@ -164,23 +170,21 @@ impl Findings {
             let found = paths.clone();
             for (number, work) in numbers.iter().zip(sides) {
                 let mut sure = found.clone();
-                if let Some(doubt) = prospects[number].snapshot.take_doubtful(&mut sure) {
+                if let Some(doubt) = merges[number].snapshot.take_doubtful(&mut sure) {
                     self.give_up(work.dir(), doubt);
                     paths.retain(|path| sure.contains(path));
                 }
             }
-            let mut dirs = sides.map(Work::dir);
+            let mut dirs = sides.map(WorkToMerge::dir);
             dirs.sort();
             self.pairs.entry(dirs).or_default().extend(paths);
         }
         Ok(())
     }
 
-    fn into_forecast(mut self, found: &[DiscoveredWorktree]) -> Forecast {
-        let opened: HashMap<&Path, &OpenedWorktree> = found
-            .iter()
-            .filter_map(|it| Some((it.located.dir.as_path(), it.opened.as_ref().ok()?.as_ref()?)))
-            .collect();
+    fn into_forecast(mut self, inputs: &[ConflictInput]) -> Forecast {
+        let opened: HashMap<&Path, &OpenedWorktree> =
+            inputs.iter().map(|input| (input.opened.dir.as_path(), input.opened)).collect();
         let named: BTreeSet<&OsText> = self.base_refs.keys().chain(self.unknown.keys()).collect();
         let worktree = |dir: &OsText| {
             let opened = opened.get(dir.path());
@@ -198,7 +202,7 @@ impl Findings {
         let worktrees = named.into_iter().map(worktree).collect();
         self.with_base.retain(|_, paths| !paths.is_empty());
         self.pairs.retain(|_, paths| !paths.is_empty());
-        let forecast = Forecast {
+        Forecast {
             with_base: (self.with_base.into_iter())
                 .map(|(dir, paths)| BaseConflict { dir, paths: Vec::from_iter(paths) })
                 .collect(),
@@ -210,7 +214,6 @@ impl Findings {
             order: Vec::new(),
             unknown: self.unknown.into_iter().map(|(dir, reason)| Unjudged { dir, reason }).collect(),
             worktrees,
-        };
-        Forecast { order: order::of(&forecast), ..forecast }
+        }
     }
 }

@@ -4,15 +4,14 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::context::Context;
 use crate::error::{Code, Result};
 use crate::git::tree_merge::Authored;
-use crate::model::{Landed, Oid};
-use crate::os::files;
+use crate::model::Oid;
 use crate::worktree::Repository;
+use crate::worktree::compare::Comparison;
 
-const BY_HASH: &str = "lineage/1";
-const WITHOUT_LANDED: &str = "lineage-without-landed/1";
+const BY_HASH: &str = "lineage/2";
+const WITHOUT_LANDED: &str = "lineage-without-landed/2";
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Lineage {
@@ -23,75 +22,60 @@ pub struct Lineage {
     /// The newest of its commits that have landed under other hashes. A merge must start from these, as
     /// `git rebase --onto` would, or it blames the branch for what the base did to those lines afterwards.
     pub landed_tips: Vec<Oid>,
+    has_landed_commits: bool,
 }
 
 impl Lineage {
     /// For each head, all the commits that `base` lacks by hash. One git serves them all.
-    pub fn of_each(
-        context: &Context,
-        repository: &Repository,
-        heads: &[Oid],
-        base: Oid,
-    ) -> Result<Vec<Lineage>> {
-        let keys: Vec<(Oid, Oid)> = heads.iter().map(|head| (*head, base)).collect();
-        let known: Vec<Option<Lineage>> = context.cache.get_all(BY_HASH, &keys);
-        let missing: Vec<Oid> =
-            heads.iter().zip(&known).filter(|(_, known)| known.is_none()).map(|(head, _)| *head).collect();
-        let all =
-            if missing.is_empty() { Vec::new() } else { repository.git.commits_beyond(&missing, base)? };
-        let places: HashMap<Oid, usize> =
-            all.iter().enumerate().map(|(place, commit)| (commit.id, place)).collect();
-        // A shallow clone's history changes as it is deepened.
-        let lasts = !files::exists(&repository.shallow_file())?;
-
-        let trace = |head: Oid| -> Result<Lineage> {
-            let (mut reached, mut waiting) = (BTreeSet::new(), vec![head]);
-            while let Some(commit) = waiting.pop() {
-                if let Some(&place) = places.get(&commit)
-                    && reached.insert(place)
-                {
-                    waiting.extend(&all[place].parents);
+    pub fn of_each(repository: &Repository, heads: &[Oid], base: Oid) -> Result<Vec<Lineage>> {
+        let trace_all = |heads: &[Oid]| {
+            let all = repository.git.commits_beyond(heads, base)?;
+            let places: HashMap<Oid, usize> =
+                all.iter().enumerate().map(|(place, commit)| (commit.id, place)).collect();
+            let trace = |&head: &Oid| {
+                let (mut reached, mut waiting) = (BTreeSet::new(), vec![head]);
+                while let Some(commit) = waiting.pop() {
+                    if let Some(&place) = places.get(&commit)
+                        && reached.insert(place)
+                    {
+                        waiting.extend(&all[place].parents);
+                    }
                 }
-            }
-            let commits = reached.into_iter().map(|place| all[place].clone()).collect();
-            let lineage = Lineage::new(repository, head, base, commits, Vec::new())?;
-            if lasts {
-                context.cache.put(BY_HASH, &(head, base), &lineage);
-            }
-            Ok(lineage)
+                let commits = reached.into_iter().map(|place| all[place].clone()).collect();
+                Ok((head, Lineage::new(repository, head, base, commits, Vec::new())?))
+            };
+            heads.iter().map(trace).collect()
         };
-        heads.iter().zip(known).map(|(head, known)| known.map_or_else(|| trace(*head), Ok)).collect()
+        let lineages = repository.cached_each(BY_HASH, base, heads, trace_all)?;
+        Ok(heads.iter().map(|head| lineages[head].clone()).collect())
     }
 
     /// Leaves out the commits that have landed along with all those before them.
     pub fn without_landed(
         self,
-        context: &Context,
         repository: &Repository,
         base: Oid,
-        landed: &Landed,
+        comparison: &Comparison,
     ) -> Result<Lineage> {
         let Some(head) = self.commits.first().map(|commit| commit.id) else { return Ok(self) };
-        if landed.landed {
-            return Ok(Lineage { commits: Vec::new(), forks: vec![head], landed_tips: vec![head] });
+        let landings = comparison.landings().map_err(super::work::unknown)?;
+        if landings.landed.len() == self.commits.len() {
+            let (forks, landed_tips) = (vec![head], vec![head]);
+            return Ok(Lineage { commits: Vec::new(), forks, landed_tips, has_landed_commits: true });
         }
-        let Some(last_landing) = landed.landed_in.first() else { return Ok(self) };
-        let key = (head, base, landed.landed_commits, &landed.landed_in);
-        if let Some(known) = context.cache.get(WITHOUT_LANDED, &key) {
-            return Ok(known);
-        }
-        let git = &repository.git;
-        let (done, commits) = self.split(&repository.landings.find(&git.log(head, base)?, base)?.landed);
-        let built_on: HashSet<&Oid> = done.iter().flat_map(|commit| &commit.parents).collect();
-        let mut tips: Vec<Oid> =
-            done.iter().map(|commit| commit.id).filter(|id| !built_on.contains(id)).collect();
-        // A branch that has pulled the base since then has a later fork than any of them.
-        if git.descends_from(head, *last_landing)? {
-            tips.clear();
-        }
-        let lineage = Lineage::new(repository, head, base, commits, tips)?;
-        context.cache.put(WITHOUT_LANDED, &key, &lineage);
-        Ok(lineage)
+        let Some(last_landing) = landings.landed_in.first() else { return Ok(self) };
+        repository.cached(WITHOUT_LANDED, &(head, base, &landings.landed, last_landing), || {
+            let (done, commits) = self.split(&landings.landed);
+            let built_on: HashSet<&Oid> = done.iter().flat_map(|commit| &commit.parents).collect();
+            let mut tips: Vec<Oid> =
+                done.iter().map(|commit| commit.id).filter(|id| !built_on.contains(id)).collect();
+            // A branch that has pulled the base since then has a later fork than any of them.
+            if repository.git.descends_from(head, *last_landing)? {
+                tips.clear();
+            }
+            let lineage = Lineage::new(repository, head, base, commits, tips)?;
+            Ok(Lineage { has_landed_commits: !done.is_empty(), ..lineage })
+        })
     }
 
     /// The commits that are `landed` and have only landed ones below them, and the others.
@@ -120,7 +104,12 @@ impl Lineage {
             0 | 1 => below.into_iter().collect(),
             _ => repository.git.merge_bases_with_all(head, &[&[base], &landed_tips[..]].concat())?,
         };
-        Ok(Lineage { commits, forks, landed_tips })
+        Ok(Lineage { commits, forks, landed_tips, has_landed_commits: false })
+    }
+
+    /// Whether it has one merge base, which stays the same when unrelated work lands first.
+    pub fn has_plain_fork(&self) -> bool {
+        self.forks.len() == 1 && !self.has_landed_commits
     }
 
     pub fn fork(&self) -> Result<Oid> {

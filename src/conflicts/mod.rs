@@ -1,16 +1,19 @@
 //! Which worktrees will conflict, with their base and with each other. docs/conflicts.md has the meaning.
 //!
-//! A worktree's `work` is the commits of its `lineage` that have not landed, and a `snapshot` of its files.
-//! A `trial_merge` merges each into the base, and then, in `pairs`, one into the result of another: only where
-//! their `affected_paths` overlap, and knowing the `stacks`. Every result is kept by hash, and `findings` gathers them.
+//! Say that A and B both edit `Cargo.lock`, and C edits `README`. Each one's `work` is the commits of its
+//! `lineage` that have not landed, and a `snapshot` of its files. `trial_merge` merges all three into the
+//! base. Their `affected_paths` show that only A and B can meet. `hunks` usually proves how that file would
+//! merge. Where it cannot, `pairs` has git merge B into the result of A, and A into that of B.
 //!
-//! `alone` answers for one worktree. `touching` and `file_edits` say who changes a file, and merge nothing.
+//! `findings` is the entry point. `touching` and `file_edits` say who changes a file, and merge nothing.
 
 mod affected_paths;
-mod alone;
 mod answer;
 mod file_edits;
+mod file_merges;
 mod findings;
+mod gather;
+mod hunks;
 mod lineage;
 mod order;
 mod pairs;
@@ -21,9 +24,9 @@ mod touching;
 mod trial_merge;
 mod work;
 
-pub use alone::conflicts_with_base;
 pub use answer::*;
 pub use file_edits::edits_to;
-pub use findings::of_repository;
+pub use findings::{forecast, with_base};
+pub use gather::{Question, conflicts_with_base, of_repository, of_worktree};
 pub use touching::keep_touching;
-pub use work::Question;
+pub use work::ConflictInput;

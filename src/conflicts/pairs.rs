@@ -2,86 +2,142 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use super::affected_paths::{self, Overlap};
+use super::file_merges;
 use super::snapshot::Snapshot;
-use super::trial_merge::{Attributes, TrialMerges};
+use super::stacks::{Stacks, Succession};
+use super::trial_merge::{BaseMerge, MergeResult, TrialMerges};
 use crate::error::{Result, contain};
-use crate::git::tree_merge::{Conflict, Draft};
+use crate::git::tree_merge::{AttributeFiles, Conflict, Draft};
 use crate::model::Oid;
-use crate::os::parallel;
 
 const PAIR: &str = "forecast-pair/1";
-/// Results are kept after so many merges, so that a call which runs out of time still helps the next.
-const ROUND: usize = 1000;
+/// What the merges of one round may write. After each round that is deleted, and the results are cached.
+const ROUND_BYTES: u64 = 16 << 20;
+/// What a merge writes besides files: a few trees, each in a block of its own.
+const TREE_BYTES: u64 = 24 << 10;
 
-/// Two works, in the order in which they land.
-#[derive(Clone, Copy)]
-pub struct Succession {
-    pub first: usize,
-    pub second: usize,
-    /// A commit of the second's that the first stands for, although it does not hold it.
-    pub rewritten: Option<Oid>,
-}
-
-type Outcome = Result<Vec<Conflict>>;
-
-/// `recalled` has a snapshot for each work that the successions name.
+/// The conflicts of each order in which two works that can meet could land. With `only`, that work is one
+/// of the two.
 pub fn conflicts(
     trials: &TrialMerges,
-    recalled: &BTreeMap<usize, &Snapshot>,
+    merges: &BTreeMap<usize, BaseMerge>,
+    stacks: &Stacks,
+    only: Option<usize>,
+) -> Result<Vec<(Succession, Result<Vec<Conflict>>)>> {
+    let affected: Vec<_> = merges.iter().map(|(work, merge)| (*work, &merge.affected)).collect();
+    let mut overlaps = affected_paths::overlaps(&affected);
+    // These part at a commit of their own, and since then may each have changed a file and its sum not show it.
+    let related =
+        stacks.related.iter().filter(|(one, other)| merges.contains_key(one) && merges.contains_key(other));
+    overlaps.extend(related.map(|pair| (*pair, Overlap::Any)));
+    overlaps.retain(|(one, other), _| only.is_none_or(|only| only == *one || only == *other));
+
+    let successions = |wanted: Overlap| -> Vec<Succession> {
+        let pairs = overlaps.iter().filter(|(_, overlap)| **overlap == wanted);
+        pairs.flat_map(|(pair, _)| stacks.successions(*pair)).collect()
+    };
+    let (in_edits, mut for_git, mut found) =
+        (successions(Overlap::Edits), successions(Overlap::Any), Vec::new());
+    for (succession, settled) in in_edits.iter().zip(file_merges::settle(trials, merges, &in_edits)?) {
+        match settled {
+            Some(conflicts) => found.push((*succession, Ok(conflicts))),
+            None => for_git.push(*succession),
+        }
+    }
+    let keys: Vec<_> = for_git
+        .iter()
+        .map(|it| key(trials, it, &merges[&it.first].snapshot, &merges[&it.second].snapshot))
+        .collect();
+    let mut missing = Vec::new();
+    for (succession, cached) in for_git.iter().zip(trials.context.cache.get_all(PAIR, &keys)) {
+        match cached {
+            Some(conflicts) => found.push((*succession, Ok(conflicts))),
+            None => missing.push(*succession),
+        }
+    }
+    found.extend(merge(trials, &missing)?);
+    found.sort_by_key(|(it, _)| (it.first, it.second));
+    Ok(found)
+}
+
+fn key<'a>(
+    trials: &'a TrialMerges,
+    it: &Succession,
+    first: &Snapshot,
+    second: &Snapshot,
+) -> impl serde::Serialize + use<'a> {
+    (trials.key(it.first, first), trials.key(it.second, second), it.rewritten)
+}
+
+/// A succession, and the merges of its two works into the base.
+type Ready<'a> = (Succession, &'a MergeResult, &'a MergeResult);
+
+fn merge(
+    trials: &TrialMerges,
     successions: &[Succession],
-) -> Result<Vec<Outcome>> {
-    let key = |it: &Succession, first: &Snapshot, second: &Snapshot| {
-        (trials.identity(it.first, first), trials.identity(it.second, second), it.rewritten)
-    };
-    let keys: Vec<_> =
-        successions.iter().map(|it| key(it, recalled[&it.first], recalled[&it.second])).collect();
-    let kept: Vec<Option<Vec<Conflict>>> = trials.context.cache.get_all(PAIR, &keys);
-    let missing: Vec<usize> = (0..kept.len()).filter(|number| kept[*number].is_none()).collect();
-    let mut outcomes: Vec<Outcome> = kept.into_iter().map(|kept| Ok(kept.unwrap_or_default())).collect();
-
-    let each = |side: fn(&Succession) -> usize| {
-        Vec::from_iter(missing.iter().map(|number| side(&successions[*number])).collect::<BTreeSet<_>>())
-    };
-    let (firsts, seconds) = (each(|it| it.first), each(|it| it.second));
-    trials.land(&firsts)?;
-    parallel::map(&seconds, |work| drop(trials.snapshot(*work)));
-    let mut attributes: HashMap<usize, Attributes> = HashMap::new();
-    for (work, landing) in firsts.iter().filter_map(|work| Some((*work, trials.landing(*work).ok()?))) {
-        attributes.insert(work, trials.attributes_after(&landing.changes)?);
+) -> Result<Vec<(Succession, Result<Vec<Conflict>>)>> {
+    if successions.is_empty() {
+        return Ok(Vec::new());
     }
+    let works = Vec::from_iter(BTreeSet::from_iter(successions.iter().flat_map(|it| [it.first, it.second])));
+    trials.merge_into_base(&works)?;
+    let scratch = trials.scratch()?;
+    let results = || works.iter().filter_map(|work| Some((*work, trials.result(*work).ok()?)));
+    let attributes: HashMap<usize, AttributeFiles> =
+        results().map(|(work, result)| (work, scratch.attributes.after(&result.changes))).collect();
+    let new_blobs =
+        |result: &MergeResult| Vec::from_iter(result.changes.iter().filter_map(|file| Some(file.new?.id)));
+    let sizes = scratch.repository.sizes(results().flat_map(|(_, result)| new_blobs(result)))?;
+    // A merge writes no other files than those that its second work changes.
+    let bytes: HashMap<usize, u64> = results()
+        .map(|(work, result)| {
+            (work, TREE_BYTES + new_blobs(result).iter().filter_map(|id| sizes.get(id)).sum::<u64>())
+        })
+        .collect();
 
-    let mut batches: BTreeMap<&Attributes, Vec<_>> = BTreeMap::new();
-    for number in missing {
-        let it = &successions[number];
-        match contain(trials.landing(it.first).and_then(|first| Ok((first, trials.snapshot(it.second)?))))? {
-            Ok((first, second)) => {
-                batches.entry(&attributes[&it.first]).or_default().push((number, first, second))
-            }
-            Err(error) => outcomes[number] = Err(error),
+    let (mut found, mut by_attributes) = (Vec::new(), BTreeMap::<&AttributeFiles, Vec<Ready>>::new());
+    for it in successions {
+        match contain(trials.result(it.first).and_then(|first| Ok((*it, first, trials.result(it.second)?))))?
+        {
+            Ok(ready) => by_attributes.entry(&attributes[&it.first]).or_default().push(ready),
+            Err(error) => found.push((*it, Err(error))),
         }
     }
-    let rounds =
-        batches.iter().flat_map(|(attributes, all)| all.chunks(ROUND).map(move |it| (*attributes, it)));
-    for (attributes, batch) in rounds {
-        let (bench, _) = trials.bench()?;
-        let mut drafts = Vec::new();
-        for (number, first, _) in batch {
-            let it = &successions[*number];
-            let mut parents = vec![trials.base, first.snapshot.commit];
-            parents.extend(trials.works[it.second].lineage.landed_tips.iter().chain(&it.rewritten));
-            drafts.push(Draft { parents, tree: Some(first.merged.tree), edits: Vec::new() });
+    for (attributes, all) in by_attributes {
+        let mut rest = &all[..];
+        while !rest.is_empty() {
+            let mut written = 0;
+            let fits = rest.iter().take_while(|(it, ..)| {
+                written += bytes[&it.second];
+                written <= ROUND_BYTES
+            });
+            let (round, later) = rest.split_at(fits.count().max(1));
+            found.extend(round.iter().map(|(it, ..)| *it).zip(merge_round(trials, attributes, round)?));
+            rest = later;
         }
-        let theirs = batch.iter().map(|(_, _, second)| second.commit);
-        let sides: Vec<(Oid, Oid)> = bench.commit(&drafts)?.into_iter().zip(theirs).collect();
-        for ((number, first, second), merged) in batch.iter().zip(bench.merge(attributes, &sides)?) {
-            outcomes[*number] = merged.map(|merged| merged.conflicts);
-            if let Ok(conflicts) = &outcomes[*number] {
-                trials.context.cache.put(
-                    PAIR,
-                    &key(&successions[*number], &first.snapshot, second),
-                    conflicts,
-                );
-            }
+    }
+    Ok(found)
+}
+
+fn merge_round(
+    trials: &TrialMerges,
+    attributes: &AttributeFiles,
+    round: &[Ready],
+) -> Result<Vec<Result<Vec<Conflict>>>> {
+    let repository = &trials.scratch()?.repository;
+    let once_landed = |(it, first, _): &Ready| {
+        let mut parents = vec![trials.base, first.snapshot.commit];
+        parents.extend(trials.works[it.second].lineage.landed_tips.iter().chain(&it.rewritten));
+        Draft { parents, tree: Some(first.merged.tree), edits: Vec::new() }
+    };
+    let ours = repository.commit(&Vec::from_iter(round.iter().map(once_landed)))?;
+    let sides: Vec<(Oid, Oid)> =
+        ours.into_iter().zip(round.iter().map(|(.., second)| second.snapshot.commit)).collect();
+    let outcomes = repository.conflicts(attributes, &sides)?;
+    for ((it, first, second), outcome) in round.iter().zip(&outcomes) {
+        if let Ok(conflicts) = outcome {
+            trials.context.cache.put(PAIR, &key(trials, it, &first.snapshot, &second.snapshot), conflicts);
         }
     }
     Ok(outcomes)

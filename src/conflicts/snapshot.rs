@@ -7,7 +7,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
-use super::work::{Work, unknown};
+use super::work::{WorkToMerge, unknown};
 use crate::error::{Error, IoContext, Result};
 use crate::model::{Oid, OsText};
 use crate::os::files;
@@ -18,7 +18,7 @@ const MAX_FILES: usize = 20_000;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Snapshot {
-    /// HEAD itself where nothing is uncommitted. Any other exists only on a workbench.
+    /// HEAD itself where nothing is uncommitted. Any other exists only in a scratch repository.
     pub commit: Oid,
     /// Uncommitted files that are in it as they are on disk, where git would run a filter on them.
     pub unfiltered: Vec<OsText>,
@@ -36,7 +36,7 @@ impl Snapshot {
 }
 
 /// Changes whenever the snapshot could. It goes by content, since times miss an edit within the same tick.
-pub fn fingerprint(work: &Work) -> Result<u128> {
+pub fn fingerprint(work: &WorkToMerge) -> Result<u128> {
     let (paths, dir) = (&work.uncommitted, &work.opened.dir);
     if paths.count() > MAX_FILES {
         return Err(unknown(format!(
@@ -48,7 +48,8 @@ pub fn fingerprint(work: &Work) -> Result<u128> {
     let index = index.metadata().ok().map(|metadata| (metadata.len(), metadata.modified().ok()));
     hasher.update(format!("{dir:?} {} {index:?} {}", work.head, paths.modified.len()).as_bytes());
 
-    let mut total = 0;
+    // All the limits are checked before a file is read.
+    let (mut total, mut found) = (0, Vec::new());
     for path in paths.modified.iter().chain(&paths.untracked) {
         work.opened.git.deadline().check()?;
         let file = dir.join(path);
@@ -65,13 +66,17 @@ pub fn fingerprint(work: &Work) -> Result<u128> {
             let remedy = "commit them, or have git ignore them";
             return Err(unknown(format!("the uncommitted files take over {MAX_TOTAL_MIB} MiB; {remedy}")));
         }
+        found.push((path, file, metadata));
+    }
+    for (path, file, metadata) in found {
+        work.opened.git.deadline().check()?;
         let state = metadata.map(|metadata| describe(work, &file, &metadata)).transpose()?;
         hasher.update(format!("{path:?} {state:?}").as_bytes());
     }
     Ok(hasher.digest128())
 }
 
-fn describe(work: &Work, file: &Path, metadata: &fs::Metadata) -> Result<String> {
+fn describe(work: &WorkToMerge, file: &Path, metadata: &fs::Metadata) -> Result<String> {
     if metadata.is_symlink() {
         return Ok(format!("link to {:?}", fs::read_link(file).ok()));
     }

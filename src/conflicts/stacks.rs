@@ -1,29 +1,42 @@
 //! Which branch is built on which, also after the lower one has moved on or been rewritten.
+//!
+//! Say that `upper` is built on the commit x of `lower`, which then amends x to x'. A plain merge of the
+//! two would find x in conflict with x'. But lower's reflog has x, and x' has the same author's date. So
+//! `lower` lands first, and only what `upper` has done since x is merged.
 
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::OnceLock;
 
-use super::pairs::Succession;
-use super::work::Work;
+use super::work::WorkToMerge;
 use crate::git::tree_merge::Authored;
 use crate::model::Oid;
+
+/// Two works, in the order in which they land.
+#[derive(Clone, Copy)]
+pub struct Succession {
+    pub first: usize,
+    pub second: usize,
+    /// A commit of the second's that the first stands for, although it does not contain it.
+    pub rewritten: Option<Oid>,
+}
 
 /// Works are known by their index. An unordered pair has the lower number first.
 #[derive(Default)]
 pub struct Stacks {
     /// (lower, upper)
     pub layers: BTreeSet<(usize, usize)>,
-    /// The pairs that hold some of the same commits.
+    /// The pairs that contain some of the same commits.
     pub related: BTreeSet<(usize, usize)>,
-    /// The pairs of which one holds all the work of the other.
+    /// The pairs of which one contains all the work of the other.
     contained: BTreeSet<(usize, usize)>,
     rewritten: BTreeMap<(usize, usize), Succession>,
 }
 
-struct Branches<'a> {
-    works: &'a [Work<'a>],
-    holders: HashMap<Oid, Vec<(usize, &'a Authored)>>,
+/// Which works contain each commit.
+struct CommitIndex<'a> {
+    works: &'a [WorkToMerge<'a>],
+    owners: HashMap<Oid, Vec<(usize, &'a Authored)>>,
     reflogs: Vec<OnceLock<Vec<Oid>>>,
 }
 
@@ -32,12 +45,12 @@ fn unordered(one: usize, other: usize) -> (usize, usize) {
 }
 
 impl Stacks {
-    pub fn find(works: &[Work]) -> Stacks {
-        let (branches, mut stacks) = (Branches::new(works), Stacks::default());
+    pub fn find(works: &[WorkToMerge]) -> Stacks {
+        let (branches, mut stacks) = (CommitIndex::new(works), Stacks::default());
         stacks.related = branches.sharing_commits();
         for &(one, other) in &stacks.related {
             for (lower, upper) in [(one, other), (other, one)] {
-                if branches.holds(upper, works[lower].head) && works[lower].is_all_committed() {
+                if branches.contains(upper, works[lower].head) && works[lower].is_all_committed() {
                     stacks.contained.insert((one, other));
                 }
                 if branches.is_below(lower, upper) {
@@ -68,24 +81,24 @@ impl Stacks {
     }
 }
 
-impl<'a> Branches<'a> {
-    fn new(works: &'a [Work<'a>]) -> Branches<'a> {
-        let mut holders: HashMap<Oid, Vec<_>> = HashMap::new();
+impl<'a> CommitIndex<'a> {
+    fn new(works: &'a [WorkToMerge<'a>]) -> CommitIndex<'a> {
+        let mut owners: HashMap<Oid, Vec<_>> = HashMap::new();
         for (number, work) in works.iter().enumerate() {
             work.lineage
                 .commits
                 .iter()
-                .for_each(|commit| holders.entry(commit.id).or_default().push((number, commit)));
+                .for_each(|commit| owners.entry(commit.id).or_default().push((number, commit)));
         }
-        Branches { works, holders, reflogs: works.iter().map(|_| OnceLock::new()).collect() }
+        CommitIndex { works, owners, reflogs: works.iter().map(|_| OnceLock::new()).collect() }
     }
 
-    fn holders_of(&self, commit: Oid) -> &[(usize, &'a Authored)] {
-        self.holders.get(&commit).map_or(&[], Vec::as_slice)
+    fn owners_of(&self, commit: Oid) -> &[(usize, &'a Authored)] {
+        self.owners.get(&commit).map_or(&[], Vec::as_slice)
     }
 
-    fn holds(&self, work: usize, commit: Oid) -> bool {
-        self.holders_of(commit).binary_search_by_key(&work, |(holder, _)| *holder).is_ok()
+    fn contains(&self, work: usize, commit: Oid) -> bool {
+        self.owners_of(commit).binary_search_by_key(&work, |(owner, _)| *owner).is_ok()
     }
 
     /// Newest first. A branch without a reflog is judged by its commits alone.
@@ -96,8 +109,8 @@ impl<'a> Branches<'a> {
     }
 
     fn sharing_commits(&self) -> BTreeSet<(usize, usize)> {
-        let company = |holders: &Vec<(usize, &Authored)>| holders.iter().map(|(work, _)| *work).collect();
-        let companies: BTreeSet<Vec<usize>> = self.holders.values().map(company).collect();
+        let company = |owners: &Vec<(usize, &Authored)>| owners.iter().map(|(work, _)| *work).collect();
+        let companies: BTreeSet<Vec<usize>> = self.owners.values().map(company).collect();
         let mut pairs = BTreeSet::new();
         for company in companies {
             for (place, one) in company.iter().enumerate() {
@@ -110,14 +123,14 @@ impl<'a> Branches<'a> {
     /// Of two that share commits. Where each has its own on top, the upper one was started from the lower.
     fn is_below(&self, lower: usize, upper: usize) -> bool {
         let (lower_head, upper_head) = (self.works[lower].head, self.works[upper].head);
-        match (self.holds(upper, lower_head), self.holds(lower, upper_head)) {
+        match (self.contains(upper, lower_head), self.contains(lower, upper_head)) {
             (true, false) => true,
             (false, true) => false,
             _ => match self.reflog(lower) {
                 [later @ .., _] => self
                     .reflog(upper)
                     .last()
-                    .is_some_and(|start| self.holds(upper, *start) && later.contains(start)),
+                    .is_some_and(|start| self.contains(upper, *start) && later.contains(start)),
                 [] => false,
             },
         }
@@ -126,7 +139,7 @@ impl<'a> Branches<'a> {
     /// The works that have a commit as old as a different commit of another's. Only their reflogs are read.
     fn with_twins(&self) -> BTreeSet<usize> {
         let mut by_date: HashMap<i64, Vec<(usize, Oid)>> = HashMap::new();
-        for (work, commit) in self.holders.values().flatten() {
+        for (work, commit) in self.owners.values().flatten() {
             by_date.entry(commit.written_at).or_default().push((*work, commit.id));
         }
         let varied = |group: &&Vec<(usize, Oid)>| {
@@ -135,14 +148,14 @@ impl<'a> Branches<'a> {
         by_date.values().filter(varied).flatten().map(|(work, _)| *work).collect()
     }
 
-    /// Finds the others that still hold a commit which `work` has amended or rebased: one in its reflog, of
+    /// Finds the others that still contain a commit which `work` has amended or rebased: one in its reflog, of
     /// which it now has a twin with the same author's date. Merging from there is `git rebase --fork-point`.
     fn rewritten_by(&self, work: usize) -> Vec<Succession> {
         let (reflog, mut found, mut seen) = (self.reflog(work), Vec::new(), HashSet::new());
-        for former in reflog.iter().filter(|former| !self.holds(work, **former)) {
-            for &(other, original) in self.holders_of(*former) {
+        for former in reflog.iter().filter(|former| !self.contains(work, **former)) {
+            for &(other, original) in self.owners_of(*former) {
                 let is_twin = |commit: &&Authored| {
-                    commit.written_at == original.written_at && !self.holds(other, commit.id)
+                    commit.written_at == original.written_at && !self.contains(other, commit.id)
                 };
                 let Some(twin) = self.works[work].lineage.commits.iter().rfind(is_twin) else { continue };
                 let was_started_there = reflog.last() == Some(former);

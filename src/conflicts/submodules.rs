@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::work::Work;
+use super::work::WorkToMerge;
 use crate::error::{Result, contain};
 use crate::git::Git;
 use crate::git::tree_merge::Conflict;
@@ -15,7 +15,7 @@ pub fn checked_out(dir: &Path, deadline: &Deadline) -> Option<Git> {
 }
 
 /// The paths of the conflicts that stand. Where no checkout has the commits, git's own merge fails too.
-pub fn unsettled(conflicts: &[Conflict], sides: &[&Work]) -> Result<BTreeSet<OsText>> {
+pub fn unsettled(conflicts: &[Conflict], sides: &[&WorkToMerge]) -> Result<BTreeSet<OsText>> {
     let mut paths = BTreeSet::new();
     for conflict in conflicts {
         if !settles(conflict, sides)? {
@@ -25,7 +25,7 @@ pub fn unsettled(conflicts: &[Conflict], sides: &[&Work]) -> Result<BTreeSet<OsT
     Ok(paths)
 }
 
-fn settles(conflict: &Conflict, sides: &[&Work]) -> Result<bool> {
+fn settles(conflict: &Conflict, sides: &[&WorkToMerge]) -> Result<bool> {
     let Some([old, ours, theirs]) = conflict.submodule else { return Ok(false) };
     let opened = sides[0].opened;
     let checkouts = sides.iter().map(|work| work.opened.dir.clone()).chain([opened.repository.dir()?]);

@@ -3,14 +3,14 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::work::{Measured, Question};
+use super::Question;
+use super::lineage::Lineage;
+use super::work::{uncommitted_in, unknown};
 use crate::context::Context;
 use crate::error::{Code, Result, contain};
-use crate::model::{ListingRow, Oid, OsText};
+use crate::model::{ListingRow, OsText};
 use crate::os::{files, parallel};
 use crate::worktree::{self, OpenedWorktree, discover};
-
-const CHANGED: &str = "changed-paths/1";
 
 /// Narrows the `rows` of a listing of `repo`. A worktree whose work is unknown may touch the path, so it stays.
 pub fn keep_touching(
@@ -56,25 +56,18 @@ fn from_top(path: &Path) -> Result<PathBuf> {
 /// `path` is from the top of the worktree, and the empty path is all of it. Work that has landed does not count.
 fn touches(context: &Context, opened: &OpenedWorktree, question: &Question, path: &Path) -> Result<bool> {
     let is_within = |changed: &OsText| changed.path().starts_with(path);
-    let (uncommitted, _) = question.uncommitted(context, opened)?;
+    let (status, position) = question.read(context, opened, &context.store.agents()?)?;
+    let uncommitted = uncommitted_in(&status?)?;
     if uncommitted.modified.iter().chain(&uncommitted.untracked).any(is_within) {
         return Ok(true);
     }
-    let base = question.base_for(context, opened, &context.store.agents()?)?;
-    let measured = Measured::new(context, opened, base)?;
-    if measured.landed.landed {
-        return Ok(false);
+    let (base, comparison) = position.map_err(unknown)?;
+    let (repository, landed) = (&opened.repository, comparison.landed().map_err(unknown)?);
+    let Some(head) = opened.head.commit.filter(|_| !landed.landed) else { return Ok(false) };
+    if let Some(changed) = comparison.changed().filter(|_| landed.landed_commits == 0) {
+        return Ok(changed.iter().any(is_within));
     }
-    let work = measured.into_work_alone(context, uncommitted)?;
-    Ok(changed_paths(context, opened, work.lineage.fork()?, work.head)?.iter().any(is_within))
-}
-
-fn changed_paths(context: &Context, opened: &OpenedWorktree, fork: Oid, head: Oid) -> Result<Vec<OsText>> {
-    if let Some(known) = context.cache.get(CHANGED, &(fork, head)) {
-        return Ok(known);
-    }
-    let changes = opened.repository.git.tree_changes(&[(fork, head)])?.concat();
-    let paths = changes.into_iter().map(|change| change.path).collect();
-    context.cache.put(CHANGED, &(fork, head), &paths);
-    Ok(paths)
+    let by_hash = Lineage::of_each(repository, &[head], base.commit)?.remove(0);
+    let fork = by_hash.without_landed(repository, base.commit, &comparison)?.fork()?;
+    Ok(repository.git.tree_changes(&[(fork, head)])?.concat().iter().any(|change| is_within(&change.path)))
 }

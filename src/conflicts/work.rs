@@ -1,40 +1,38 @@
 //! What a worktree would bring to its base: the commits that have not landed, and what is uncommitted.
 
-use std::collections::HashMap;
-use std::path::Path;
-
 use super::lineage::Lineage;
-use crate::context::Context;
 use crate::error::{Code, Error, Result};
 use crate::git::Status;
-use crate::model::{Detail, Landed, Oid, OsText, Uncommitted};
-use crate::store::AgentRow;
-use crate::worktree::base::Base;
+use crate::model::{Oid, OsText, Uncommitted};
+use crate::worktree::OpenedWorktree;
+use crate::worktree::compare::Comparison;
+use crate::worktree::detail::Position;
 use crate::worktree::sequence::Sequence;
-use crate::worktree::{OpenedWorktree, detail, row};
 
-/// What a caller wants of the base, and what it knows already.
-#[derive(Default)]
-pub struct Question<'a> {
-    pub base: Option<&'a OsText>,
-    pub fetch: bool,
-    /// By directory, from a listing or `get-worktree`. Each spares a `git status`.
-    pub details: HashMap<&'a Path, &'a Detail>,
+/// What the caller has read of one worktree. Each `Err` says why that part is unknown.
+#[derive(Clone, Copy)]
+pub struct ConflictInput<'a> {
+    pub opened: &'a OpenedWorktree,
+    pub status: Result<&'a Status, &'a str>,
+    /// The base's name, its commit, and HEAD compared with that.
+    pub base: Result<(&'a OsText, Oid, &'a Comparison), &'a str>,
 }
 
-/// A worktree against its base, before its commits have been traced.
-pub struct Measured<'a> {
+/// A worktree that has something to land, before its commits have been traced.
+pub struct Unlanded<'a> {
     pub opened: &'a OpenedWorktree,
     pub head: Oid,
-    pub base: Base,
-    pub landed: Landed,
-    pub contains_base: bool,
+    pub base_ref: &'a OsText,
+    pub base: Oid,
+    pub comparison: &'a Comparison,
+    pub has_commits: bool,
+    uncommitted: Uncommitted,
 }
 
-pub struct Work<'a> {
+pub struct WorkToMerge<'a> {
     pub opened: &'a OpenedWorktree,
     pub head: Oid,
-    pub base: Base,
+    pub base: Oid,
     pub lineage: Lineage,
     pub uncommitted: Uncommitted,
 }
@@ -44,100 +42,68 @@ pub fn unknown(reason: impl Into<String>) -> Error {
     Code::FailedPrecondition.with(reason)
 }
 
-impl<'q> Question<'q> {
-    /// For a caller that has just read these `details` against `base`, and has fetched if it meant to.
-    pub fn after(
-        base: Option<&'q OsText>,
-        details: impl IntoIterator<Item = (&'q Path, &'q Detail)>,
-    ) -> Question<'q> {
-        Question { base, fetch: false, details: details.into_iter().collect() }
+/// Another repository or worktree that lies inside this one is no part of its work.
+pub fn uncommitted_in(status: &Status) -> Result<Uncommitted> {
+    if let Some(gap) = &status.incomplete {
+        return Err(unknown(gap));
     }
+    let untracked = status.untracked.iter().filter(|path| !path.bytes().ends_with(b"/"));
+    Ok(Uncommitted { modified: status.modified.clone(), untracked: untracked.cloned().collect() })
+}
 
-    pub(super) fn base_for(
-        &self,
-        context: &Context,
-        opened: &OpenedWorktree,
-        agents: &[AgentRow],
-    ) -> Result<Base> {
-        let owner = row::owner(agents.iter().filter(|agent| agent.dir.path() == opened.dir));
-        detail::base_of(context, opened, owner, self.base, self.fetch)?.map_err(unknown)
-    }
-
-    /// Another repository or worktree that lies inside this one is no part of its work.
-    pub(super) fn uncommitted(
-        &self,
-        context: &Context,
-        opened: &OpenedWorktree,
-    ) -> Result<(Uncommitted, Option<Sequence>)> {
-        let settled = |detail: &&&Detail| detail.standing.as_ref().is_some_and(|it| !it.sequence_in_progress);
-        let known = self.details.get(opened.dir.as_path()).filter(settled);
-        let (mut paths, conflicted) = match known.and_then(|detail| detail.uncommitted.clone()) {
-            Some(paths) => (paths, false),
-            None => match crate::freshness::status(context, opened)? {
-                Status { incomplete: Some(gap), .. } => return Err(unknown(gap)),
-                Status { modified, untracked, conflicted, .. } => {
-                    (Uncommitted { modified, untracked }, conflicted)
-                }
-            },
-        };
-        paths.untracked.retain(|path| !path.bytes().ends_with(b"/"));
-        Ok((paths, Sequence::in_progress(&opened.git, &opened.registration.git_dir, conflicted)?))
+impl<'a> ConflictInput<'a> {
+    pub fn new(opened: &'a OpenedWorktree, status: &'a Result<Status>, position: &'a Position) -> Self {
+        let base = position.as_ref().map(|(base, comparison)| (&base.reference, base.commit, comparison));
+        ConflictInput {
+            opened,
+            status: status.as_ref().map_err(|error| error.message.as_str()),
+            base: base.map_err(String::as_str),
+        }
     }
 
     /// `None` where there is nothing to land.
-    pub(super) fn survey<'a>(
-        &self,
-        context: &Context,
-        opened: &'a OpenedWorktree,
-        agents: &[AgentRow],
-    ) -> Result<Option<(Measured<'a>, Uncommitted)>> {
-        let base = self.base_for(context, opened, agents)?;
-        let (uncommitted, paused) = self.uncommitted(context, opened)?;
-        if let Some(sequence) = paused {
+    pub(super) fn unlanded(self) -> Result<Option<Unlanded<'a>>> {
+        let opened = self.opened;
+        if opened.bare {
+            return Ok(None);
+        }
+        let status = self.status.map_err(unknown)?;
+        let uncommitted = uncommitted_in(status)?;
+        let git_dir = &opened.registration.git_dir;
+        if let Some(sequence) = Sequence::in_progress(&opened.git, git_dir, status.conflicted)? {
             return Err(unknown(sequence.advice()));
         }
-        let measured = Measured::new(context, opened, base)?;
-        Ok((!measured.landed.landed || uncommitted.count() > 0).then_some((measured, uncommitted)))
-    }
-}
-
-impl<'a> Measured<'a> {
-    pub fn new(context: &Context, opened: &'a OpenedWorktree, base: Base) -> Result<Measured<'a>> {
-        let (base, comparison) = detail::position(context, opened, Ok(base))?.map_err(unknown)?;
-        Ok(Measured {
+        let (base_ref, base, comparison) = self.base.map_err(unknown)?;
+        let head = opened.head.commit.ok_or_else(|| unknown("HEAD names no commit"))?;
+        let has_commits = !comparison.landed().map_err(unknown)?.landed;
+        let has_work = has_commits || uncommitted.count() > 0;
+        Ok(has_work.then_some(Unlanded {
             opened,
-            head: opened.head.commit.ok_or_else(|| unknown("HEAD names no commit"))?,
+            head,
+            base_ref,
             base,
-            landed: comparison.landed().map_err(unknown)?,
-            contains_base: comparison.behind == 0,
-        })
-    }
-
-    /// `by_hash` is its answer from `Lineage::of_each`.
-    pub fn into_work(
-        self,
-        context: &Context,
-        by_hash: Lineage,
-        uncommitted: Uncommitted,
-    ) -> Result<Work<'a>> {
-        let Measured { opened, head, base, landed, .. } = self;
-        let lineage = by_hash.without_landed(context, &opened.repository, base.commit, &landed)?;
-        Ok(Work { opened, head, base, lineage, uncommitted })
-    }
-
-    pub fn into_work_alone(self, context: &Context, uncommitted: Uncommitted) -> Result<Work<'a>> {
-        let by_hash =
-            Lineage::of_each(context, &self.opened.repository, &[self.head], self.base.commit)?.remove(0);
-        self.into_work(context, by_hash, uncommitted)
+            comparison,
+            has_commits,
+            uncommitted,
+        }))
     }
 }
 
-impl Work<'_> {
+impl<'a> Unlanded<'a> {
+    /// `by_hash` is its answer from `Lineage::of_each`.
+    pub fn into_work(self, by_hash: Lineage) -> Result<WorkToMerge<'a>> {
+        let Unlanded { opened, head, base, comparison, uncommitted, .. } = self;
+        let lineage = by_hash.without_landed(&opened.repository, base, comparison)?;
+        Ok(WorkToMerge { opened, head, base, lineage, uncommitted })
+    }
+}
+
+impl WorkToMerge<'_> {
     pub fn dir(&self) -> OsText {
         OsText::new(&self.opened.dir)
     }
 
     pub fn is_all_committed(&self) -> bool {
-        self.uncommitted.count() == 0
+        self.uncommitted.modified.is_empty() && self.uncommitted.untracked.is_empty()
     }
 }

@@ -17,6 +17,11 @@ pub struct Texts<'a>(&'a mut dyn BufRead);
 impl Texts<'_> {
     /// The next blob's content if it is text, `None` if it is binary or huge.
     pub fn read(&mut self) -> io::Result<Option<Vec<u8>>> {
+        Ok(self.read_bytes()?.filter(|content| content.find_byte(0).is_none()))
+    }
+
+    /// The next blob's content, or `None` if it is huge.
+    pub fn read_bytes(&mut self) -> io::Result<Option<Vec<u8>>> {
         let mut header = String::new();
         self.0.read_line(&mut header)?;
         let Some(size) = header.trim_end().split_once(" blob ").and_then(|(_, size)| size.parse().ok())
@@ -32,7 +37,7 @@ impl Texts<'_> {
             io::copy(&mut self.0.take(size), &mut io::sink())?;
         }
         self.0.read_exact(&mut [0])?;
-        Ok((size <= MAX_BLOB && content.find_byte(0).is_none()).then_some(content))
+        Ok((size <= MAX_BLOB).then_some(content))
     }
 }
 

@@ -145,7 +145,7 @@ impl LandingFinder {
     }
 
     /// `commits` are those that a branch contains and `base` does not, children first.
-    pub fn find(&self, commits: &[Logged], base: Oid) -> Result<Landings> {
+    fn find(&self, commits: &[Logged], base: Oid) -> Result<Landings> {
         if commits.is_empty() {
             return Ok(Landings::default());
         }

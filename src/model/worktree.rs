@@ -125,8 +125,10 @@ pub struct Uncommitted {
 }
 
 impl Uncommitted {
+    /// After `git rm --cached` a path is in both lists, and counts once.
     pub fn count(&self) -> usize {
-        self.modified.len() + self.untracked.len()
+        let only_untracked = self.untracked.iter().filter(|path| self.modified.binary_search(path).is_err());
+        self.modified.len() + only_untracked.count()
     }
 }
 

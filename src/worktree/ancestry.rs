@@ -108,7 +108,7 @@ impl Repository {
         Ok(!files::exists(&self.shallow_file())?)
     }
 
-    pub(super) fn cached<V: Serialize + DeserializeOwned>(
+    pub fn cached<V: Serialize + DeserializeOwned>(
         &self,
         kind: &str,
         key: &impl Serialize,
@@ -124,7 +124,7 @@ impl Repository {
     }
 
     /// An answer for each commit. Those that the cache lacks are asked for together.
-    fn cached_each<V: Serialize + DeserializeOwned>(
+    pub fn cached_each<V: Serialize + DeserializeOwned>(
         &self,
         kind: &str,
         given: impl Serialize + Copy,

@@ -49,8 +49,12 @@ impl Comparison {
         self.changed.clone()
     }
 
+    pub fn landings(&self) -> Result<&Landings, String> {
+        self.verdict.as_ref().map_err(String::clone)
+    }
+
     pub fn landed(&self) -> Result<Landed, String> {
-        let verdict = self.verdict.as_ref().map_err(String::clone)?;
+        let verdict = self.landings()?;
         Ok(Landed {
             landed_commits: verdict.landed.len() as i32,
             landed: verdict.landed.len() == self.ids.len(),

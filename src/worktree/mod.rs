@@ -3,7 +3,7 @@
 mod ancestry;
 pub mod base;
 mod branch_log;
-mod compare;
+pub mod compare;
 pub mod detail;
 pub mod discover;
 mod label;

@@ -10,6 +10,7 @@ use super::link::{Link, LocatedWorktree, Registration, folder_of, listed_path};
 use super::paths::canonical;
 use crate::context::Context;
 use crate::error::{Code, Result, contain};
+use crate::git::tree_merge::MergeRules;
 use crate::git::{BranchMove, Git, Refs, Settings, Stash, WorktreeRecord};
 use crate::landed::LandingFinder;
 use crate::model::{Oid, OsText};
@@ -204,6 +205,10 @@ impl Repository {
             *lock(&self.refs) = None;
             Ok(())
         })
+    }
+
+    pub fn merge_rules(&self) -> Result<MergeRules> {
+        Ok(self.settings()?.for_merges.rules(&self.common_dir))
     }
 
     /// Lists the commits at which a shallow clone's history stops. Other clones do not have it.

@@ -91,6 +91,25 @@ fn a_rival_is_named_harmlessly_and_only_while_it_conflicts() {
 }
 
 #[test]
+fn its_conflicts_follow_the_users_merge_attributes() {
+    let w = World::new();
+    w.sh("cd repo; git worktree add -q ../other; edit b.txt 2 base; advance; edit ../other/a.txt 3 theirs
+        cd ../tree; edit a.txt 3 mine; edit b.txt 2 mine");
+    eventually("both are named", || w.patient_prompt("tree") == "dirty:2 ↓1 conflicts:origin/main,other");
+    w.write("home/.config/git/attributes", "*.txt merge=union\n");
+    assert_eq!(w.patient_prompt("tree"), "dirty:2 ↓1");
+    w.wait_for_the_background();
+}
+
+#[test]
+fn a_path_that_is_both_deleted_and_untracked_counts_once() {
+    let w = World::new();
+    w.sh("cd tree; git rm -q --cached a.txt");
+    assert_eq!(w.patient_prompt("tree"), "dirty:1");
+    w.wait_for_the_background();
+}
+
+#[test]
 fn a_session_is_another_unless_it_is_the_one_asking() {
     let w = World::new();
     Records::new(&w, 1, "tree").claude_in(std::process::id(), json!({}));

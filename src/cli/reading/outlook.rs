@@ -82,7 +82,7 @@ pub fn of_one(
         return None;
     }
     let question = Question::after(base, [(dir.path(), detail)]);
-    let forecast = match conflicts::of_repository(&context.renewed(), Some(dir.path()), &question) {
+    let forecast = match conflicts::of_worktree(&context.renewed(), dir.path(), &question) {
         Ok(forecast) => forecast,
         Err(error) => return Some((format!("unknown: {}", error.message), Vec::new())),
     };

@@ -14,14 +14,15 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::versions::{OnDisk, Versions};
+use super::Question;
 use super::lineage::Lineage;
-use super::work::{Measured, Question};
+use super::work::unknown;
 use crate::context::Context;
 use crate::error::{Result, contain};
 use crate::git::tree_merge::LineRange;
 use crate::model::{Oid, OsText};
 use crate::os::{files, parallel};
-use crate::worktree::base::Base;
+use crate::worktree::compare::compare;
 use crate::worktree::{LocatedWorktree, OpenedWorktree, Repository, discover, worktree_around};
 
 const TOLD: &str = "neighbour-told/1";
@@ -118,25 +119,25 @@ fn suspects(
     versions: &mut Versions,
 ) -> Result<Vec<Suspect>> {
     let (agents, repository) = (context.store.agents()?, &own.repository);
-    let mut by_base: BTreeMap<Oid, Vec<(Suspect, Base)>> = BTreeMap::new();
+    let mut by_base: BTreeMap<Oid, Vec<Suspect>> = BTreeMap::new();
     for (dir, copy) in differing {
         let open = || -> Result<_> {
             let located = LocatedWorktree::read(&dir)?;
             let ours = located.common_dir() == Some(&repository.common_dir);
             let opened = OpenedWorktree::within(context, &located, repository.clone())?;
             let Some(opened) = opened.filter(|opened| ours && !opened.bare) else { return Ok(None) };
-            let base = Question::default().base_for(context, &opened, &agents)?;
+            let base = Question::default().base_for(context, &opened, &agents)?.map_err(unknown)?;
             Ok(opened.head.commit.map(|head| (Suspect { opened, head, copy, start: head }, base)))
         };
         if let Ok(Some((suspect, base))) = contain(open())? {
-            by_base.entry(base.commit).or_default().push((suspect, base));
+            by_base.entry(base.commit).or_default().push(suspect);
         }
     }
 
     let mut suspects = Vec::new();
     for (base, group) in by_base {
-        let heads: Vec<Oid> = group.iter().map(|(suspect, _)| suspect.head).chain(own.head.commit).collect();
-        let lineages = Lineage::of_each(context, repository, &heads, base)?;
+        let heads: Vec<Oid> = group.iter().map(|suspect| suspect.head).chain(own.head.commit).collect();
+        let lineages = Lineage::of_each(repository, &heads, base)?;
         let shared: HashSet<Oid> =
             lineages[group.len()..].iter().flat_map(|it| &it.commits).map(|it| it.id).collect();
         let start = |lineage: &Lineage| {
@@ -145,12 +146,12 @@ fn suspects(
         };
         versions.load(lineages.iter().filter_map(start).chain(heads))?;
 
-        for ((suspect, base), lineage) in group.into_iter().zip(lineages) {
+        for (suspect, lineage) in group.into_iter().zip(lineages) {
             let Some(by_hash) = start(&lineage) else { continue };
             // What has landed is costly to learn, and matters only where commits change the file.
             let unlanded = || -> Result<_> {
-                let landed = Measured::new(context, &suspect.opened, base.clone())?.landed;
-                Ok(start(&lineage.without_landed(context, repository, base.commit, &landed)?))
+                let comparison = compare(context, repository, suspect.head, base)?.map_err(unknown)?;
+                Ok(start(&lineage.without_landed(repository, base, &comparison)?))
             };
             let start = match versions.blob(by_hash) == versions.blob(suspect.head) {
                 true => Some(by_hash),

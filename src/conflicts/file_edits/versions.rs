@@ -53,7 +53,7 @@ fn with_plain_endings(content: &[u8]) -> Vec<u8> {
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
-struct Version {
+struct CommittedFile {
     blob: Oid,
     /// Of its text, if it is text.
     digest: Option<u128>,
@@ -63,7 +63,7 @@ pub struct Versions<'a> {
     context: &'a Context,
     git: &'a Git,
     path: &'a OsText,
-    by_commit: HashMap<Oid, Option<Version>>,
+    by_commit: HashMap<Oid, Option<CommittedFile>>,
 }
 
 impl<'a> Versions<'a> {
@@ -89,7 +89,7 @@ impl<'a> Versions<'a> {
         let texts = self.texts(blobs.iter().flatten().copied())?;
         for (commit, blob) in missing.into_iter().zip(blobs) {
             let version =
-                blob.map(|blob| Version { blob, digest: texts.get(&blob).map(|text| xxh3_128(text)) });
+                blob.map(|blob| CommittedFile { blob, digest: texts.get(&blob).map(|text| xxh3_128(text)) });
             self.context.cache.put(VERSION, &(commit, self.path), &version);
             self.by_commit.insert(commit, version);
         }

@@ -7,6 +7,7 @@ use bstr::ByteSlice;
 
 use super::status_settings::StatusSettings;
 use crate::error::Result;
+use crate::git::tree_merge::MergeSettings;
 use crate::git::{Git, records};
 use crate::model::OsText;
 
@@ -24,6 +25,7 @@ pub struct Settings {
     /// Of each `includeIf`, whether or not it was met.
     pub conditions: Vec<String>,
     pub for_status: StatusSettings,
+    pub for_merges: MergeSettings,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -111,6 +113,7 @@ fn parse(output: &[u8]) -> Settings {
         }
         settings.has_private |= scope == b"worktree";
         settings.for_status.note(origin, record);
+        settings.for_merges.note(record);
         let name = OsText::from_bytes(name);
         match (section, name.is_empty(), key) {
             (b"komrad", true, b"base") => settings.base = OsText::trimmed(value),

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::Workbench;
+use super::MergeRepository;
 use crate::error::Result;
 use crate::git::{Blob, oids};
 use crate::model::{Oid, OsText};
@@ -20,7 +20,7 @@ pub struct Draft {
     pub edits: Vec<(OsText, Option<Blob>)>,
 }
 
-impl Workbench {
+impl MergeRepository {
     pub fn commit(&self, drafts: &[Draft]) -> Result<Vec<Oid>> {
         if drafts.is_empty() {
             return Ok(Vec::new());

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::Component;
+use std::path::Path;
 
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
-use super::Workbench;
+use super::{AttributeFiles, MergeRepository};
 use crate::error::{Code, IoContext, Result, contain};
 use crate::git::diff::parse_blob;
 use crate::git::{Blob, Git, Triple, lines_of, records};
@@ -32,50 +32,49 @@ pub struct Conflict {
     pub submodule: Option<Triple>,
 }
 
-impl Workbench {
+impl MergeRepository {
     /// Merges each (ours, theirs), as in a checkout that has these `.gitattributes` files.
     /// One that fails does not take the others along.
-    pub fn merge(
+    pub fn merge(&self, attributes: &AttributeFiles, pairs: &[(Oid, Oid)]) -> Result<Vec<Result<Merged>>> {
+        self.merge_into(&self.scratch.dir().join("objects"), attributes, pairs)
+    }
+
+    /// As `merge`, but the files and trees that the merges write are deleted again.
+    pub fn conflicts(
         &self,
-        attributes: &BTreeMap<OsText, Oid>,
+        attributes: &AttributeFiles,
+        pairs: &[(Oid, Oid)],
+    ) -> Result<Vec<Result<Vec<Conflict>>>> {
+        let objects = self.unused_path();
+        fs::create_dir_all(objects.join("info"))
+            .and_then(|()| fs::write(objects.join("info/alternates"), "../objects\n"))
+            .cannot("write in", &objects)?;
+        let merged = self.merge_into(&objects, attributes, pairs)?;
+        fs::remove_dir_all(&objects).cannot("delete", &objects)?;
+        Ok(merged.into_iter().map(|merged| Ok(merged?.conflicts)).collect())
+    }
+
+    fn merge_into(
+        &self,
+        objects: &Path,
+        attributes: &AttributeFiles,
         pairs: &[(Oid, Oid)],
     ) -> Result<Vec<Result<Merged>>> {
         let checkout = self.check_out(attributes)?;
         let share = pairs.len().div_ceil(parallel::cores()).max(LEAST_PER_GIT);
         let shares: Vec<_> = pairs.chunks(share).collect();
-        let merged = parallel::map(&shares, |share| self.merge_all(&checkout, share));
+        let merged = parallel::map(&shares, |share| self.merge_all(objects, &checkout, share));
         Ok(merged.into_iter().collect::<Result<Vec<_>>>()?.concat())
     }
 
-    fn check_out(&self, attributes: &BTreeMap<OsText, Oid>) -> Result<Git> {
-        let (checkout, mut texts) = (self.unused_path(), BTreeMap::<Oid, Vec<u8>>::new());
-        fs::create_dir(&checkout).cannot("create", &checkout)?;
-        if !attributes.is_empty() {
-            // A partial clone lacks those outside its sparse checkout, and the files that they are about.
-            let names: Vec<String> = attributes.values().map(Oid::to_string).collect();
-            let ids: Vec<Oid> =
-                self.scratch.git.existing_objects(&names)?.into_iter().map(|(_, id)| id).collect();
-            self.scratch.git.read_texts(&ids, |id, text| texts.extend(text.map(|text| (id, text))))?;
-        }
-        for (path, text) in attributes.iter().filter_map(|(path, id)| Some((path, texts.get(id)?))) {
-            // A tree can name `..`, though git would never check that out.
-            if path.path().components().all(|part| matches!(part, Component::Normal(_))) {
-                let file = checkout.join(path);
-                fs::create_dir_all(file.parent().unwrap_or(&checkout))
-                    .and_then(|()| fs::write(&file, text))
-                    .cannot("write", &file)?;
-            }
-        }
-        Ok(self.git_in(&checkout))
-    }
-
     /// Git ends at the first merge that fails, so the rest go to another.
-    fn merge_all(&self, checkout: &Git, pairs: &[(Oid, Oid)]) -> Result<Vec<Result<Merged>>> {
+    fn merge_all(&self, objects: &Path, checkout: &Git, pairs: &[(Oid, Oid)]) -> Result<Vec<Result<Merged>>> {
         let mut outcomes = Vec::new();
         while outcomes.len() < pairs.len() {
             let (rest, had_all) = (&pairs[outcomes.len()..], self.borrowed.is_whole());
             let input = lines_of(rest.iter().map(|(ours, theirs)| format!("{ours} {theirs}")));
-            let output = self.call_in(checkout, "merge-tree --stdin --no-messages").input(input).output()?;
+            let call = self.call_in(checkout, "merge-tree --stdin --no-messages");
+            let output = call.env("GIT_OBJECT_DIRECTORY", objects).input(input).output()?;
             let mut fields = records(&output.stdout);
             for pair in rest {
                 match parse_merge(&mut fields, *pair) {

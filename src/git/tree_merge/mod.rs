@@ -1,9 +1,10 @@
 //! Merges of whole trees, as `git merge` would make them, away from the repository.
 //!
-//! A `Workbench` is a scratch repository that reads the real one's objects (`borrow`) and follows its
+//! A `MergeRepository` is a scratch repository that reads the real one's objects (`borrow`) and follows its
 //! `rules` for line endings and merging, but knows none of the user's programs. On it, `uncommitted`
 //! files are hashed, `commits` are made up, and `merges` run by the batch.
 
+mod attributes;
 mod borrow;
 mod commits;
 mod merges;
@@ -11,34 +12,41 @@ mod questions;
 mod rules;
 mod uncommitted;
 
-use std::fs;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::{fs, io};
 
 use bstr::ByteSlice;
 
+pub use self::attributes::{AttributeFiles, MergeDriver};
 use self::borrow::Borrowed;
 pub use self::commits::Draft;
 pub use self::merges::{Conflict, Merged};
 pub use self::questions::{Authored, LineRange, changed_lines};
-pub use self::rules::Rules;
+pub use self::rules::{MergeRules, MergeSettings};
 use super::diff::parse_blob;
 use super::run::Call;
 use super::scratch::Scratch;
-use super::{Blob, FileChange, Git, records};
+use super::{Blob, FileChange, Git, Texts, lines_of, records};
 use crate::error::{IoContext, Result};
 use crate::model::{Oid, OsText};
 use crate::os::Deadline;
 
-pub struct Workbench {
+pub struct MergeRepository {
     scratch: Scratch,
     borrowed: Borrowed,
-    rules: Rules,
+    rules: MergeRules,
     names_given: AtomicUsize,
 }
 
-impl Workbench {
-    pub fn open(common_dir: &Path, sha256: bool, rules: &Rules, deadline: &Deadline) -> Result<Workbench> {
+impl MergeRepository {
+    pub fn open(
+        common_dir: &Path,
+        sha256: bool,
+        rules: &MergeRules,
+        deadline: &Deadline,
+    ) -> Result<MergeRepository> {
         let scratch = Scratch::new(sha256, deadline)?;
         let borrowed = Borrowed::from(common_dir, scratch.dir(), deadline)?;
         let info = scratch.dir().join("info");
@@ -46,7 +54,7 @@ impl Workbench {
             .and_then(|()| fs::write(info.join("attributes"), &rules.own_attributes))
             .and_then(|()| fs::write(info.join("global-attributes"), &rules.global_attributes))
             .cannot("write in", &info)?;
-        Ok(Workbench { scratch, borrowed, rules: rules.clone(), names_given: AtomicUsize::new(0) })
+        Ok(MergeRepository { scratch, borrowed, rules: rules.clone(), names_given: AtomicUsize::new(0) })
     }
 
     /// Every file of a commit or a tree, sorted by path.
@@ -65,6 +73,21 @@ impl Workbench {
     /// For each pair of commits (old, new), the files that differ.
     pub fn changes(&self, pairs: &[(Oid, Oid)]) -> Result<Vec<Vec<FileChange>>> {
         self.with_every_object(|| self.scratch.git.tree_changes(pairs))
+    }
+
+    /// As `Git::with_texts`. `reader` may be called twice.
+    pub fn with_texts<T>(&self, ids: &[Oid], reader: impl Fn(&mut Texts) -> io::Result<T>) -> Result<T> {
+        self.with_every_object(|| self.scratch.git.with_texts(ids, &reader))
+    }
+
+    /// In bytes, for those of the objects that are there.
+    pub fn sizes(&self, ids: impl Iterator<Item = Oid>) -> Result<HashMap<Oid, u64>> {
+        let output = self.scratch.call("cat-file --batch-check --buffer").input(lines_of(ids)).stdout()?;
+        let entry = |line: &[u8]| {
+            let mut fields = line.split_str(" ");
+            Some((Oid::from_hex(fields.next()?)?, fields.nth(1)?.to_str().ok()?.parse().ok()?))
+        };
+        Ok(output.lines().filter_map(entry).collect())
     }
 
     /// Git, under the repository's rules, with the files and attributes of the folder where `place` runs.

@@ -4,10 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
-use serde::Serialize;
+use xxhash_rust::xxh3::xxh3_128;
 
-use crate::error::Result;
-use crate::git::{Git, records};
 use crate::model::OsText;
 use crate::model::text::path_from_bytes;
 use crate::os::files;
@@ -28,8 +26,18 @@ const FOLLOWED: [&str; 12] = [
     "merge.renormalize",
 ];
 
-#[derive(Clone, Serialize)]
-pub struct Rules {
+/// The last value of each setting that bears on a merge.
+#[derive(Clone, Debug, Default)]
+pub struct MergeSettings {
+    values: BTreeMap<&'static str, Vec<u8>>,
+    filters: BTreeSet<OsText>,
+}
+
+/// Those settings, with the attributes that are in no tree.
+#[derive(Clone)]
+pub struct MergeRules {
+    /// Of all the rest.
+    pub digest: u128,
     /// As `git -c` takes them.
     pub(super) settings: Vec<OsText>,
     pub(super) own_attributes: Vec<u8>,
@@ -38,31 +46,47 @@ pub struct Rules {
     pub(super) filters: BTreeSet<OsText>,
 }
 
-impl Git {
-    pub fn merge_rules(&self, common_dir: &Path) -> Result<Rules> {
-        let listed = self.call("config --list -z").stdout()?;
-        // A later value overrules an earlier one, and a key alone means true.
-        let values: BTreeMap<&[u8], &[u8]> =
-            records(&listed).map(|record| record.split_once_str("\n").unwrap_or((record, b"true"))).collect();
-        let value = |key: &str| values.get(key.as_bytes()).copied();
-        let setting = |key: &str, value| OsText::from_bytes(value).with_prefix(&format!("{key}="));
+impl MergeSettings {
+    /// `record` is one of `git config --list -z`, in which a key alone means true.
+    pub(in crate::git) fn note(&mut self, record: &[u8]) {
+        let (key, value) = record.split_once_str("\n").unwrap_or((record, b"true"));
+        let mut known = FOLLOWED.into_iter().chain(["diff.renames", "core.attributesfile"]);
+        self.values.extend(known.find(|known| known.as_bytes() == key).map(|key| (key, value.to_vec())));
+        if let Some((name, b"clean" | b"process")) =
+            key.strip_prefix(b"filter.").and_then(|rest| rest.rsplit_once_str("."))
+        {
+            self.filters.insert(OsText::from_bytes(name));
+        }
+    }
 
+    pub fn rules(&self, common_dir: &Path) -> MergeRules {
+        let value = |key: &str| self.values.get(key).map(Vec::as_slice);
+        let setting = |key: &str, value| OsText::from_bytes(value).with_prefix(&format!("{key}="));
         let renames = setting("merge.renames", value("diff.renames").unwrap_or(b"true"));
         let followed = FOLLOWED.iter().filter_map(|key| Some(setting(key, value(key)?)));
-        let filter_name = |key: &&[u8]| {
-            let (name, variable) = key.strip_prefix(b"filter.")?.rsplit_once_str(".")?;
-            matches!(variable, b"clean" | b"process").then(|| OsText::from_bytes(name))
-        };
+        let settings: Vec<OsText> = [renames].into_iter().chain(followed).collect();
         // Git too carries on without a file of attributes that it cannot read.
         let read = |path: PathBuf| files::read_small(&path).ok().flatten();
-        Ok(Rules {
-            settings: [renames].into_iter().chain(followed).collect(),
-            own_attributes: read(common_dir.join("info/attributes")).unwrap_or_default(),
-            global_attributes: global_attributes(value("core.attributesfile"))
-                .and_then(read)
-                .unwrap_or_default(),
-            filters: values.keys().filter_map(filter_name).collect(),
-        })
+        let own_attributes = read(common_dir.join("info/attributes")).unwrap_or_default();
+        let global_attributes =
+            global_attributes(value("core.attributesfile")).and_then(read).unwrap_or_default();
+        let all = postcard::to_stdvec(&(&settings, &own_attributes, &global_attributes, &self.filters));
+        let digest = xxh3_128(&all.unwrap_or_default());
+        MergeRules { digest, settings, own_attributes, global_attributes, filters: self.filters.clone() }
+    }
+}
+
+impl MergeRules {
+    fn value(&self, key: &str) -> Option<&[u8]> {
+        self.settings.iter().find_map(|it| it.bytes().strip_prefix(key.as_bytes())?.strip_prefix(b"="))
+    }
+
+    pub(super) fn renormalizes(&self) -> bool {
+        self.value("merge.renormalize").is_some_and(|value| value != b"false")
+    }
+
+    pub(super) fn default_driver(&self) -> &[u8] {
+        self.value("merge.default").unwrap_or_default()
     }
 }
 

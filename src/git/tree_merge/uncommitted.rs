@@ -5,7 +5,7 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
-use super::{Draft, Workbench};
+use super::{Draft, MergeRepository};
 use crate::error::{IoContext, Result};
 use crate::git::diff::parse_blob;
 use crate::git::{Blob, Git, records};
@@ -21,7 +21,7 @@ struct Staged {
     skipped: bool,
 }
 
-impl Workbench {
+impl MergeRepository {
     /// The commit that `git add --all` and `git commit` would put on `head` in the checkout at `dir`, and
     /// the paths in it that are not as git would store them, since a filter was left out.
     pub fn commit_uncommitted(

@@ -1,8 +1,8 @@
-//! Keeps the forecast's findings beside what they rest on, so that a prompt can tell with a few `lstat`s
+//! Caches the forecast's findings beside what they rest on, so that a prompt can tell with a few `lstat`s
 //! whether they still hold.
 
-use std::collections::HashMap;
-use std::path::Path;
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
@@ -12,11 +12,10 @@ use crate::conflicts::{self, Question};
 use crate::context::Context;
 use crate::error::{Result, contain};
 use crate::git::WorktreeRecord;
-use crate::model::{Oid, OsText, Timestamp, Uncommitted};
+use crate::model::{Oid, OsText, Timestamp};
 use crate::worktree::{LocatedWorktree, OpenedWorktree, detail, discover, row};
 
-const WITH_BASE: &str = "glance-base/1";
-const RIVALS: &str = "glance-rivals/1";
+const RIVALS: &str = "glance-rivals/2";
 const LAST_FORECAST: &str = "glance-forecast/1";
 
 /// How long a forecast is left alone: at least so long, and at least so many times what it took.
@@ -24,11 +23,19 @@ const REST: (Duration, u32) = (Duration::from_secs(30), 50);
 /// The same, once something that it found has ceased to hold.
 const REST_WHEN_OUTDATED: (Duration, u32) = (Duration::from_secs(2), 10);
 
-/// The commits that a worktree's conflicts depend on.
+/// What a worktree's conflicts depend on, apart from uncommitted files.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Footing {
-    pub head: Oid,
-    pub base: Oid,
+pub struct ConflictKey {
+    head: Oid,
+    base: Oid,
+    /// The digest of the settings and attributes that merges follow.
+    rules: u128,
+}
+
+impl ConflictKey {
+    pub fn new(opened: &OpenedWorktree, head: Oid, base: Oid) -> Result<ConflictKey> {
+        Ok(ConflictKey { head, base, rules: opened.repository.merge_rules()?.digest })
+    }
 }
 
 /// Another worktree that this one conflicts with.
@@ -41,61 +48,40 @@ pub struct ConflictingWorktree {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Recorded {
+struct RecordedConflict {
     rival: ConflictingWorktree,
-    own: Footing,
+    own: ConflictKey,
     rivals_head: Oid,
-    /// Of the conflicting files, in both worktrees. `None` if one was written during the forecast.
+    /// Of the conflicting files and their attributes, in both worktrees. `None` if one was written during the forecast.
     stamp: Option<u128>,
 }
 
 fn stamp_of_both(dir: &Path, rival: &ConflictingWorktree) -> Stamp {
-    Stamp::of(rival.paths.iter().flat_map(|path| [dir.join(path), rival.dir.path().join(path)]))
-}
-
-/// `None` where the forecast cannot tell.
-pub fn with_base(
-    context: &Context,
-    opened: &OpenedWorktree,
-    footing: Footing,
-    uncommitted: &Uncommitted,
-) -> Result<Option<Vec<OsText>>> {
-    let state = || {
-        let files =
-            uncommitted.modified.iter().chain(&uncommitted.untracked).map(|path| opened.dir.join(path));
-        let rules = ["config", "info/attributes"].map(|name| opened.repository.common_dir.join(name));
-        (footing, Stamp::of(files.chain(rules)).digest)
-    };
-    let (key, before) = (OsText::new(&opened.dir), state());
-    let known = context.cache.get::<((Footing, u128), Vec<OsText>)>(WITH_BASE, &key);
-    if let Some((_, paths)) = known.filter(|(state, _)| *state == before) {
-        return Ok(Some(paths));
-    }
-    let paths = conflicts::conflicts_with_base(context, opened, &Question::default())?.ok();
-    if let Some(paths) = paths.as_ref().filter(|_| state() == before) {
-        context.cache.put(WITH_BASE, &key, &(before, paths));
-    }
-    Ok(paths)
+    let folders = rival.paths.iter().flat_map(|path| path.path().ancestors().skip(1));
+    let attributes: BTreeSet<PathBuf> = folders.map(|folder| folder.join(".gitattributes")).collect();
+    let paths = rival.paths.iter().map(OsText::path).chain(attributes.iter().map(PathBuf::as_path));
+    Stamp::of(paths.flat_map(|path| [dir.join(path), rival.dir.path().join(path)]))
 }
 
 /// The recorded rivals that still hold, and whether a new forecast is due.
 pub fn on_record(
     context: &Context,
     opened: &OpenedWorktree,
-    footing: Footing,
+    key: ConflictKey,
 ) -> Result<(Vec<ConflictingWorktree>, bool)> {
     let repository = &opened.repository;
     if !repository.common_dir.join("worktrees").exists() {
         return Ok((Vec::new(), false));
     }
-    let recorded: Vec<Recorded> = context.cache.get(RIVALS, &OsText::new(&opened.dir)).unwrap_or_default();
+    let recorded: Vec<RecordedConflict> =
+        context.cache.get(RIVALS, &OsText::new(&opened.dir)).unwrap_or_default();
     let (count, mut rivals) = (recorded.len(), Vec::new());
-    for Recorded { rival, own, rivals_head, stamp } in recorded {
+    for RecordedConflict { rival, own, rivals_head, stamp } in recorded {
         let is_there = |listed: &WorktreeRecord| {
             listed.head.commit == Some(rivals_head)
                 && listed.head.branch.clone().unwrap_or_default() == rival.branch
         };
-        if own == footing
+        if own == key
             && stamp == Some(stamp_of_both(&opened.dir, &rival).digest)
             && repository.worktrees()?.iter().any(is_there)
         {
@@ -111,29 +97,37 @@ pub fn on_record(
 /// Forecasts the whole repository, for the prompts of all its worktrees. One that fails rests as long as any other.
 pub fn record(context: &Context, located: &LocatedWorktree) {
     let start = Instant::now();
-    if let Err(error) = record_rivals(context, &located.dir) {
+    // The prompt that asked does not wait for the other worktrees' pairs.
+    let own = record_rivals(context, &located.dir, true).map(|()| context.cache.flush());
+    if let Err(error) = own.and_then(|()| record_rivals(context, &located.dir, false)) {
         tracing::debug!("no forecast: {error}");
     }
     let repository = located.common_dir().map(OsText::new).unwrap_or_default();
     context.cache.put(LAST_FORECAST, &repository, &(Timestamp::now(), start.elapsed()));
 }
 
-fn record_rivals(context: &Context, dir: &Path) -> Result<()> {
+fn record_rivals(context: &Context, dir: &Path, only_own: bool) -> Result<()> {
     let started_at = Timestamp::now();
     let (discovery, agents) = (discover::in_repository(context, dir)?, context.store.agents()?);
-    let mut footings = HashMap::new();
+    let mut keys = HashMap::new();
     for opened in discovery.found.iter().filter_map(|found| found.opened()) {
         let owner = row::owner(agents.iter().filter(|agent| agent.dir.path() == opened.dir));
         let base = contain(detail::base_of(context, opened, owner, None, false))?;
         if let (Some(head), Ok(Ok(base))) = (opened.head.commit, base) {
-            footings.insert(OsText::new(&opened.dir), Footing { head, base: base.commit });
+            keys.insert(OsText::new(&opened.dir), ConflictKey::new(opened, head, base.commit)?);
         }
     }
-    let forecast = conflicts::of_repository(context, Some(dir), &Question::default())?;
-    for (dir, own) in &footings {
-        let mut recorded = Vec::new();
+    let forecast = match only_own {
+        true => conflicts::of_worktree(context, dir, &Question::default())?,
+        false => conflicts::of_repository(context, Some(dir), &Question::default())?,
+    };
+    let asker = dir;
+    for (dir, own) in &keys {
+        let mut recorded: Vec<RecordedConflict> = context.cache.get(RIVALS, dir).unwrap_or_default();
+        // The pairs that this forecast has not looked at stay on record.
+        recorded.retain(|it| only_own && dir.path() != asker && it.rival.dir.path() != asker);
         for (other, paths) in forecast.rivals(dir) {
-            let Some((theirs, worktree)) = footings.get(other).zip(forecast.worktree(other)) else {
+            let Some((theirs, worktree)) = keys.get(other).zip(forecast.worktree(other)) else {
                 continue;
             };
             let rival = ConflictingWorktree {
@@ -143,7 +137,7 @@ fn record_rivals(context: &Context, dir: &Path) -> Result<()> {
             };
             let Stamp { digest, changed_at } = stamp_of_both(dir.path(), &rival);
             let stamp = (changed_at < started_at).then_some(digest);
-            recorded.push(Recorded { rival, own: *own, rivals_head: theirs.head, stamp });
+            recorded.push(RecordedConflict { rival, own: *own, rivals_head: theirs.head, stamp });
         }
         context.cache.put(RIVALS, dir, &recorded);
     }

@@ -13,9 +13,10 @@ use serde::Serialize;
 use serde_with::skip_serializing_none;
 use xxhash_rust::xxh3::xxh3_64;
 
+use self::conflicts::ConflictKey;
 pub use self::conflicts::ConflictingWorktree;
-use self::conflicts::Footing;
 use self::position::{Arrived, Position};
+use crate::conflicts::{ConflictInput, with_base};
 use crate::context::Context;
 use crate::error::{Result, contain};
 use crate::freshness;
@@ -25,6 +26,7 @@ use crate::model::{OsText, Uncommitted, WorktreeSession};
 use crate::os::lock::Lock;
 use crate::os::{Deadline, liveness, parallel, platform};
 use crate::presence::sessions::{Catalog, Session};
+use crate::worktree::compare::compare;
 use crate::worktree::sequence::Sequence;
 use crate::worktree::{self, LocatedWorktree, OpenedWorktree, Repository};
 
@@ -70,7 +72,7 @@ pub fn take(
         parallel::both(|| standing(context, located), || other_sessions(context, located));
     let Some((opened, status, position)) = standing? else { return Ok(None) };
     let sequence = Sequence::in_progress(&opened.git, &opened.registration.git_dir, status.conflicted)?;
-    let uncommitted = Uncommitted { modified: status.modified, untracked: status.untracked };
+    let uncommitted = Uncommitted { modified: status.modified.clone(), untracked: status.untracked.clone() };
 
     let mut glance = Glance {
         dir: OsText::new(&located.dir),
@@ -82,24 +84,30 @@ pub fn take(
     };
     let Some((position, head)) = position.zip(opened.head.commit) else { return Ok(Some(glance)) };
     let Position { base_ref, base, ahead, behind, landed } = position;
-    glance = Glance { base_ref: Some(base_ref), ahead: Some(ahead), behind: Some(behind), landed, ..glance };
+    glance = Glance {
+        base_ref: Some(base_ref.clone()),
+        ahead: Some(ahead),
+        behind: Some(behind),
+        landed,
+        ..glance
+    };
 
     let Some((landed, dirty)) = glance.landed.as_ref().zip(glance.dirty).filter(|_| sequence.is_none())
     else {
         return Ok(Some(glance));
     };
-    let (has_work, footing) = (!landed.landed || dirty > 0, Footing { head, base });
+    let (has_work, key) = (!landed.landed || dirty > 0, ConflictKey::new(&opened, head, base)?);
     if has_work {
-        (glance.known_conflicts, glance.is_due) = conflicts::on_record(context, &opened, footing)?;
+        (glance.known_conflicts, glance.is_due) = conflicts::on_record(context, &opened, key)?;
     }
     if !has_work || behind == 0 {
         return Ok(Some(Glance { base_conflicts: Some(Vec::new()), ..glance }));
     }
     so_far(&glance);
-    Ok(Some(Glance {
-        base_conflicts: conflicts::with_base(context, &opened, footing, &uncommitted)?,
-        ..glance
-    }))
+    let Ok(comparison) = compare(context, &opened.repository, head, base)? else { return Ok(Some(glance)) };
+    let input =
+        ConflictInput { opened: &opened, status: Ok(&status), base: Ok((&base_ref, base, &comparison)) };
+    Ok(Some(Glance { base_conflicts: with_base(context, input)?.ok(), ..glance }))
 }
 
 fn standing(

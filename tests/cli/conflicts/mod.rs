@@ -1,6 +1,7 @@
 //! Which worktrees will conflict, with the base and with each other.
 
 mod commands;
+mod cost;
 mod merging;
 mod stacks;
 
@@ -56,10 +57,6 @@ pub fn summary(forecast: &Value) -> Vec<String> {
         .collect()
 }
 
-fn merges(calls: &[String]) -> usize {
-    calls.iter().filter(|call| call.contains("merge-tree")).count()
-}
-
 #[test]
 fn the_same_lines_conflict_and_those_in_nobodys_way_land_first() {
     let w = World::new();
@@ -96,7 +93,7 @@ fn nothing_is_written_or_touched_and_no_program_runs() {
     let w = World::new();
     w.scene(
         r#"printf '*.txt merge=mine\n*.dat filter=mine\n' > .gitattributes; head -c 1200000 /dev/urandom | base64 | fold > big; advance; git gc -q
-        work a a.txt 2; edit big 2 a; commit; work b a.txt 2; edit big 2 a; edit big 9000 b; commit
+        work a a.txt 2; edit big 2 a; commit; work b a.txt 3; edit big 2 a; edit big 9000 b; commit
         cut c; edit b.txt 2 c; commit; git reset -q HEAD~; put new.dat c
         for hook in post-index-change reference-transaction monitor; do
             put "$ROOT/repo/.git/hooks/$hook" "touch $ROOT/ran"; chmod +x "$ROOT/repo/.git/hooks/$hook"
@@ -114,21 +111,15 @@ fn nothing_is_written_or_touched_and_no_program_runs() {
 }
 
 #[test]
-fn an_edit_costs_only_its_own_pairs() {
+fn a_repeated_forecast_needs_no_scratch_repository() {
     let w = World::new();
-    w.scene("work a a.txt 2; work b a.txt 2; work c b.txt 2; cut d; edit b.txt 2 d; cut e; put own e");
+    w.scene("work a a.txt 2; work b a.txt 3; work c b.txt 2; cut d; edit b.txt 2 d; cut e; put own e");
     w.foresees(&["a+b: a.txt", "c+d: b.txt"]);
     let calls = w.git_calls(|| drop(w.forecast()));
-    assert!(calls.iter().all(|call| !call.contains("komrad-scratch")) && merges(&calls) == 0, "{calls:#?}");
-
-    w.sh("cd d; edit b.txt 3 again");
-    w.intercept(
-        "git",
-        r#"case "$*" in *merge-tree*) tee -a "$ROOT/merged" | PATH=${PATH#*:} git "$@"; exit;; esac"#,
+    assert!(
+        calls.iter().all(|call| !call.contains("komrad-scratch") && !call.contains("merge-tree")),
+        "{calls:#?}"
     );
-    w.foresees(&["a+b: a.txt", "c+d: b.txt"]);
-    // Each of the two into the base, and each into the other.
-    assert_eq!(w.sh("wc -l < merged").trim(), "4");
 }
 
 #[test]
