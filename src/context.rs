@@ -3,12 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::cache::Cache;
 use crate::config::Config;
 use crate::error::Result;
 use crate::home::Home;
 use crate::os::Deadline;
 use crate::os::watch::Watcher;
-use crate::store::{Cache, Store};
+use crate::store::Store;
 
 /// The least time that the checks before a change get.
 pub const LEAST_FOR_CHECKS: Duration = Duration::from_secs(10);

@@ -3,6 +3,7 @@
 
 mod agent;
 mod build_output;
+mod cache;
 mod cleanup;
 mod cli;
 mod config;
@@ -10,7 +11,6 @@ mod conflicts;
 mod context;
 mod disk;
 mod error;
-mod freshness;
 mod git;
 mod home;
 mod landed;
@@ -22,6 +22,7 @@ mod removal;
 mod risks;
 mod server;
 mod session;
+mod status;
 mod store;
 #[cfg(test)]
 mod testing;

@@ -7,12 +7,12 @@ use super::affected_paths::ContentEdit;
 use super::hunks::{self, Hunk, LineTable};
 use super::stacks::Succession;
 use super::trial_merge::{BaseMerge, TrialMerges};
+use crate::cache::kinds;
 use crate::error::{Result, contain};
 use crate::git::tree_merge::{Conflict, MergeDriver};
 use crate::model::{Oid, OsText};
 use crate::os::parallel;
 
-const HUNKS: &str = "hunks/1";
 /// Bounds the memory that the versions of one file take. Those beyond it are left to git's merge.
 const MOST_LINES: usize = 8 << 20;
 /// Git takes a file for binary if it has a NUL within so many bytes.
@@ -87,7 +87,7 @@ fn diffs(
     let (mut diffs, mut works) = (HashMap::new(), BTreeSet::new());
     let mut missing: BTreeMap<&OsText, Vec<BlobPair>> = BTreeMap::new();
     for ((pair, (path, work)), cached) in
-        wanted.iter().zip(cache.get_all(HUNKS, &Vec::from_iter(wanted.keys())))
+        wanted.iter().zip(cache.get_all(kinds::HUNKS, &Vec::from_iter(wanted.keys())))
     {
         match cached {
             Some(diff) => drop(diffs.insert(*pair, diff)),
@@ -118,7 +118,7 @@ fn diffs(
                 trials.context.deadline.check().ok()?;
                 let texts = versions.get(old)?.as_ref().zip(versions.get(new)?.as_ref());
                 let diff = texts.map(|(old, new)| table.hunks(old, new));
-                cache.put(HUNKS, pair, &diff);
+                cache.put(kinds::HUNKS, pair, &diff);
                 Some((*pair, diff))
             };
             found.extend(parallel::map(pairs, diff).into_iter().flatten());

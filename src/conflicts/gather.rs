@@ -95,7 +95,7 @@ impl<'q> Question<'q> {
             Some(Uncommitted { modified, untracked }) => {
                 Ok(Status { modified, untracked, ..Status::default() })
             }
-            None => contain(crate::freshness::status(context, opened))?,
+            None => contain(crate::status::of(context, opened))?,
         };
         let position =
             self.base_for(context, opened, agents).and_then(|base| detail::position(context, opened, base));

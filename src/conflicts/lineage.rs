@@ -4,14 +4,12 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
+use crate::cache::kinds;
 use crate::error::{Code, Result};
 use crate::git::tree_merge::Authored;
 use crate::model::Oid;
 use crate::worktree::Repository;
 use crate::worktree::compare::Comparison;
-
-const BY_HASH: &str = "lineage/2";
-const WITHOUT_LANDED: &str = "lineage-without-landed/2";
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Lineage {
@@ -46,7 +44,7 @@ impl Lineage {
             };
             heads.iter().map(trace).collect()
         };
-        let lineages = repository.cached_each(BY_HASH, base, heads, trace_all)?;
+        let lineages = repository.cached_each(kinds::LINEAGE, base, heads, trace_all)?;
         Ok(heads.iter().map(|head| lineages[head].clone()).collect())
     }
 
@@ -64,18 +62,22 @@ impl Lineage {
             return Ok(Lineage { commits: Vec::new(), forks, landed_tips, has_landed_commits: true });
         }
         let Some(last_landing) = landings.landed_in.first() else { return Ok(self) };
-        repository.cached(WITHOUT_LANDED, &(head, base, &landings.landed, last_landing), || {
-            let (done, commits) = self.split(&landings.landed);
-            let built_on: HashSet<&Oid> = done.iter().flat_map(|commit| &commit.parents).collect();
-            let mut tips: Vec<Oid> =
-                done.iter().map(|commit| commit.id).filter(|id| !built_on.contains(id)).collect();
-            // A branch that has pulled the base since then has a later fork than any of them.
-            if repository.git.descends_from(head, *last_landing)? {
-                tips.clear();
-            }
-            let lineage = Lineage::new(repository, head, base, commits, tips)?;
-            Ok(Lineage { has_landed_commits: !done.is_empty(), ..lineage })
-        })
+        repository.cached(
+            kinds::LINEAGE_WITHOUT_LANDED,
+            &(head, base, &landings.landed, last_landing),
+            || {
+                let (done, commits) = self.split(&landings.landed);
+                let built_on: HashSet<&Oid> = done.iter().flat_map(|commit| &commit.parents).collect();
+                let mut tips: Vec<Oid> =
+                    done.iter().map(|commit| commit.id).filter(|id| !built_on.contains(id)).collect();
+                // A branch that has pulled the base since then has a later fork than any of them.
+                if repository.git.descends_from(head, *last_landing)? {
+                    tips.clear();
+                }
+                let lineage = Lineage::new(repository, head, base, commits, tips)?;
+                Ok(Lineage { has_landed_commits: !done.is_empty(), ..lineage })
+            },
+        )
     }
 
     /// The commits that are `landed` and have only landed ones below them, and the others.

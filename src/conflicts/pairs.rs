@@ -7,11 +7,11 @@ use super::file_merges;
 use super::snapshot::Snapshot;
 use super::stacks::{Stacks, Succession};
 use super::trial_merge::{BaseMerge, MergeResult, TrialMerges};
+use crate::cache::kinds;
 use crate::error::{Result, contain};
 use crate::git::tree_merge::{AttributeFiles, Conflict, Draft};
 use crate::model::Oid;
 
-const PAIR: &str = "forecast-pair/1";
 /// What the merges of one round may write. After each round that is deleted, and the results are cached.
 const ROUND_BYTES: u64 = 16 << 20;
 /// What a merge writes besides files: a few trees, each in a block of its own.
@@ -50,7 +50,7 @@ pub fn conflicts(
         .map(|it| key(trials, it, &merges[&it.first].snapshot, &merges[&it.second].snapshot))
         .collect();
     let mut missing = Vec::new();
-    for (succession, cached) in for_git.iter().zip(trials.context.cache.get_all(PAIR, &keys)) {
+    for (succession, cached) in for_git.iter().zip(trials.context.cache.get_all(kinds::PAIR_MERGE, &keys)) {
         match cached {
             Some(conflicts) => found.push((*succession, Ok(conflicts))),
             None => missing.push(*succession),
@@ -137,7 +137,11 @@ fn merge_round(
     let outcomes = repository.conflicts(attributes, &sides)?;
     for ((it, first, second), outcome) in round.iter().zip(&outcomes) {
         if let Ok(conflicts) = outcome {
-            trials.context.cache.put(PAIR, &key(trials, it, &first.snapshot, &second.snapshot), conflicts);
+            trials.context.cache.put(
+                kinds::PAIR_MERGE,
+                &key(trials, it, &first.snapshot, &second.snapshot),
+                conflicts,
+            );
         }
     }
     Ok(outcomes)

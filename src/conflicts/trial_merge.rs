@@ -6,15 +6,13 @@ use std::sync::OnceLock;
 use super::affected_paths::{AffectedPaths, Files};
 use super::snapshot::{self, Snapshot};
 use super::work::WorkToMerge;
+use crate::cache::kinds;
 use crate::context::Context;
 use crate::error::{Code, Error, Result, contain};
 use crate::git::FileChange;
 use crate::git::tree_merge::{AttributeFiles, Conflict, Draft, MergeRepository, MergeRules, Merged};
 use crate::model::Oid;
 use crate::os::parallel;
-
-const SNAPSHOT: &str = "forecast-snapshot/1";
-const WITH_BASE: &str = "forecast-base/2";
 
 /// Works are known by their index in `works`, which is not empty.
 pub struct TrialMerges<'a> {
@@ -73,7 +71,7 @@ impl<'a> TrialMerges<'a> {
         let numbers: Vec<usize> = (0..self.works.len()).collect();
         let cached = parallel::map(&numbers, |work| {
             let snapshot = self.cached_snapshot(*work)?;
-            let cached = self.context.cache.get(WITH_BASE, &self.key(*work, &snapshot));
+            let cached = self.context.cache.get(kinds::BASE_MERGE, &self.key(*work, &snapshot));
             Ok(cached.map(|(conflicts, affected)| BaseMerge { snapshot, conflicts, affected }))
         });
         let missing: Vec<usize> =
@@ -114,7 +112,11 @@ impl<'a> TrialMerges<'a> {
             if self.works[work].lineage.has_plain_fork() && attributes.after(changes) == *attributes {
                 affected.note_edits(&own, changes, &merged.conflicts, files, &drivers);
             }
-            self.context.cache.put(WITH_BASE, &self.key(work, snapshot), &(&merged.conflicts, &affected));
+            self.context.cache.put(
+                kinds::BASE_MERGE,
+                &self.key(work, snapshot),
+                &(&merged.conflicts, &affected),
+            );
             merges.insert(
                 work,
                 BaseMerge { snapshot: snapshot.clone(), conflicts: merged.conflicts.clone(), affected },
@@ -190,13 +192,13 @@ impl<'a> TrialMerges<'a> {
         }
         let key = || Ok((self.rules.digest, snapshot::fingerprint(&self.works[work])?));
         let before: (u128, u128) = key()?;
-        if let Some(known) = self.context.cache.get(SNAPSHOT, &before) {
+        if let Some(known) = self.context.cache.get(kinds::SNAPSHOT, &before) {
             return Ok(known);
         }
         let snapshot = self.snapshot(work)?;
         // Somebody may be at work there.
         if key()? == before {
-            self.context.cache.put(SNAPSHOT, &before, &snapshot);
+            self.context.cache.put(kinds::SNAPSHOT, &before, &snapshot);
         }
         Ok(snapshot)
     }

@@ -5,6 +5,7 @@ mod blobs;
 mod diff;
 mod history;
 mod index;
+pub mod index_file;
 mod merge;
 mod objects;
 mod packs;

@@ -1,7 +1,6 @@
 //! `git status --porcelain=v2`, with every setting that could hide work overruled.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
@@ -31,24 +30,15 @@ impl Git {
         read(&self.status_call().succeed()?)
     }
 
-    /// With the commit that git found at HEAD. `index` stands in for the real one. Many of these run at
-    /// once, so git gets no threads of its own.
-    pub fn status_and_head(&self, index: Option<&Path>) -> Result<(Status, Option<Oid>)> {
-        let mut call = self.status_call().setting("core.preloadIndex=false");
-        if let Some(index) = index {
-            call = call.env("GIT_INDEX_FILE", index);
+    /// With the commit that git found at HEAD. Where many run at once, git gets no threads of its own.
+    pub fn status_and_head(&self, is_one_of_many: bool) -> Result<(Status, Option<Oid>)> {
+        let mut call = self.status_call();
+        if is_one_of_many {
+            call = call.setting("core.preloadIndex=false");
         }
         let output = call.arg("--branch").arg("--no-ahead-behind").succeed()?;
         let head = records(&output.stdout).find_map(|record| record.strip_prefix(b"# branch.oid "));
         Ok((read(&output)?, head.and_then(Oid::from_hex)))
-    }
-
-    /// Brings the file times in a copy of the index up to date.
-    pub fn refresh_index_at(&self, copy: &Path) -> Result<()> {
-        let call = self.call("update-index -q --unmerged --ignore-submodules --refresh --force-write-index");
-        let settings = ["splitIndex=false", "untrackedCache=false", "preloadIndex=false", "fsync=index"];
-        let call = settings.iter().fold(call, |call, setting| call.setting(format!("core.{setting}")));
-        call.env("GIT_INDEX_FILE", copy).without_hooks().succeed().map(drop)
     }
 
     fn status_call(&self) -> Call<'_> {

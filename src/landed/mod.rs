@@ -31,10 +31,10 @@ use self::proof::search::Search;
 use self::undone::merged_commits::{self, MergedCommits};
 pub use self::undone::report::Landings;
 use self::undone::report::Undone;
+use crate::cache::Cache;
 use crate::error::{Code, Result};
 use crate::git::{Git, Logged};
 use crate::model::{Oid, OsText};
-use crate::store::Cache;
 
 /// A branch that is further ahead is not searched.
 const MOST_COMMITS: usize = 10_000;

@@ -1,4 +1,4 @@
-//! Which file systems can be taken at their word.
+//! Which file systems have reliable change times.
 
 use std::path::Path;
 

@@ -9,10 +9,10 @@ use super::{NotRemoved, Outcome};
 use crate::context::{Context, LEAST_FOR_CHECKS};
 use crate::disk::{self, Inventory};
 use crate::error::Result;
-use crate::freshness;
 use crate::model::{Detail, Oid, OsText, ReasonKind, RiskKind};
 use crate::presence::{Census, Occasion, Presence};
 use crate::risks::{self, Assessment, Circumstances};
+use crate::status;
 use crate::store::AgentRow;
 use crate::trash::{self, Committed};
 use crate::verdict::{Against, History, Subject};
@@ -43,15 +43,15 @@ impl Setting<'_> {
         if !self.listed.contains_key(&opened.dir) {
             return Tracked::read(&opened.git);
         }
-        let status = freshness::status(&self.context, opened)?;
-        Ok(Tracked { status, index: freshness::index(&self.context, opened)? })
+        let status = status::of(&self.context, opened)?;
+        Ok(Tracked { status, index: status::index(&self.context, opened)? })
     }
 
     pub fn files_of(&self, opened: &OpenedWorktree, commit: Oid) -> Result<Vec<Committed>> {
         if !self.listed.contains_key(&opened.dir) {
             return opened.git.files_of(commit);
         }
-        freshness::files_of(&self.context, opened, commit)
+        status::files_of(&self.context, opened, commit)
     }
 }
 

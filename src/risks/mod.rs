@@ -22,10 +22,10 @@ pub use self::nested::Submodule;
 pub use self::registration::standing_lock;
 use crate::context::Context;
 use crate::error::{Result, contain};
-use crate::freshness;
 use crate::git::{Git, Index, Status};
 use crate::model::{OsText, Risk, RiskKind};
 use crate::presence::{Occasion, Presence};
+use crate::status;
 use crate::worktree::{LocatedWorktree, OpenedWorktree, Survey};
 
 /// What the risks depend on, beside the worktree itself.
@@ -90,7 +90,7 @@ pub fn without_walk(
 
 /// Those of them that are about work which is uncommitted or part-way.
 pub fn under_way(context: &Context, opened: &OpenedWorktree, status: &Status) -> Result<Vec<Risk>> {
-    let checks = match freshness::unwatched_entries(context, opened) {
+    let checks = match status::unwatched_entries(context, opened) {
         Ok(index) => of_work_under_way(&opened.dir, &[Scope::of(opened, status, &index)]).into(),
         Err(error) => vec![Err(error)],
     };

@@ -7,9 +7,9 @@ use tokio::sync::{Semaphore, watch};
 
 use crate::context::Context;
 use crate::error::{Code, Result};
-use crate::freshness::Watching;
 use crate::ops::{Call, Effect, Response};
 use crate::os::{Deadline, parallel};
+use crate::status::Watching;
 
 /// Changes have slots of their own, so that slow setups cannot starve reads.
 const CHANGES_AT_ONCE: usize = 8;

@@ -26,8 +26,8 @@ use self::guards::Guards;
 use self::mcp::{Tools, Writes};
 use crate::context::Context;
 use crate::error::{Code, IoContext, Result};
-use crate::freshness::Watching;
 use crate::os::{Deadline, signals};
+use crate::status::Watching;
 
 pub struct Options {
     pub listen: SocketAddr,

@@ -1,12 +1,8 @@
-//! SQLite. `Store` holds what cannot be measured again, and is synced to the disk and never
-//! second-guessed. `Cache` is a separate file of measurements, so that a read costs no fsync and a
-//! crash in one can harm no record.
+//! The records that cannot be measured again, in SQLite. They are synced to the disk and never second-guessed.
 
 mod agents;
-mod cache;
 mod overrides;
 mod repositories;
-mod sizes;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -17,10 +13,8 @@ use rusqlite::types::{Assign, FromSql, FromSqlResult, ValueRef};
 use rusqlite::{Connection, ErrorCode, ToSql, TransactionBehavior};
 
 pub use agents::{AgentRow, Pane};
-pub use cache::Cache;
 pub use overrides::LaunchOverride;
 pub use repositories::KnownRepository;
-pub use sizes::Measurement;
 
 use crate::error::{Code, Error, Result};
 use crate::model::text::printable;
@@ -105,7 +99,7 @@ impl Store {
 }
 
 /// An empty file is an empty database, and SQLite gives its journal the same mode.
-fn prepare_file(path: &Path) -> Result<()> {
+pub fn prepare_file(path: &Path) -> Result<()> {
     // SQLite would wait for ever on a named pipe in the place of any of its files.
     for suffix in ["", "-journal", "-wal"] {
         let mut name = path.as_os_str().to_owned();

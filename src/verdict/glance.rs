@@ -7,11 +7,11 @@ use super::worktrees::add_status;
 use super::{Against, History, Subject};
 use crate::context::Context;
 use crate::error::Result;
-use crate::freshness;
 use crate::model::{Detail, Risk};
 use crate::os::{files, parallel};
 use crate::presence::{Census, Occasion, agents};
 use crate::risks;
+use crate::status::HeadStart;
 use crate::worktree::sequence::Sequence;
 use crate::worktree::{self, OpenedWorktree, row};
 
@@ -38,13 +38,15 @@ pub fn glance(
         return Ok(None);
     }
     let located = worktree::locate(context, dir)?;
-    let Some(opened) = OpenedWorktree::open(context, &located)?.filter(|opened| !opened.bare) else {
-        return Ok(None);
+    let open = || {
+        let opened = OpenedWorktree::open_with_settings(context, &located)?.filter(|opened| !opened.bare);
+        opened.map(|opened| opened.repository.remember(context).map(|_| opened)).transpose()
     };
-    opened.repository.remember(context)?;
+    let (head_start, opened) = parallel::both(|| HeadStart::take(context, &located), open);
+    let Some(opened) = opened? else { return Ok(None) };
 
     if matches!(conditions, [Condition::Clean]) && !against.fetch {
-        let status = freshness::status(context, &opened)?;
+        let status = head_start.finish(context, &opened)?;
         let risks = risks::under_way(context, &opened, &status)?;
         let sequence = Sequence::in_progress(&opened.git, &opened.registration.git_dir, status.conflicted)?;
         let mut detail = Detail { part_way: sequence.map(Sequence::advice), ..Detail::default() };
@@ -53,7 +55,7 @@ pub fn glance(
     }
     let agents = agents::in_dir(context, &located.dir)?;
     let (status, history) = parallel::both(
-        || freshness::status(context, &opened),
+        || head_start.finish(context, &opened),
         || History::read(context, &opened, row::owner(&agents), against),
     );
     let (status, history) = (status?, history?);

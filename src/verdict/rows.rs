@@ -8,12 +8,13 @@ use std::sync::LazyLock;
 use super::history::{Holders, Owned};
 use super::worktrees::status_of;
 use super::{Against, History, Subject};
+use crate::cache::Measurement;
 use crate::context::Context;
 use crate::error::{Code, Error, Result, contain};
 use crate::model::{Detail, ListingRow, Worktree};
 use crate::os::parallel;
 use crate::presence::{Census, Presence};
-use crate::store::{AgentRow, Measurement};
+use crate::store::AgentRow;
 use crate::worktree::discover::DiscoveredWorktree;
 use crate::worktree::row;
 

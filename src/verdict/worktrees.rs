@@ -4,11 +4,11 @@ use super::finished::{Facts, judge};
 use super::{History, used};
 use crate::context::Context;
 use crate::error::{Result, contain};
-use crate::freshness;
 use crate::git::Status;
 use crate::model::{Detail, Risk, RiskKind, Standing, Uncommitted};
 use crate::presence::Presence;
 use crate::risks;
+use crate::status;
 use crate::worktree::sequence::Sequence;
 use crate::worktree::{Link, LocatedWorktree, OpenedWorktree, row};
 
@@ -21,7 +21,7 @@ pub struct Subject<'a> {
 }
 
 pub(super) fn status_of(context: &Context, opened: &OpenedWorktree) -> Result<Option<Status>> {
-    (!opened.bare).then(|| freshness::status(context, opened)).transpose()
+    (!opened.bare).then(|| status::of(context, opened)).transpose()
 }
 
 impl Subject<'_> {

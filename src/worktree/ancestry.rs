@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::Repository;
+use crate::cache::{Kind, kinds};
 use crate::error::Result;
 use crate::model::{Oid, OsText, Timestamp};
 use crate::os::files;
@@ -25,7 +26,7 @@ pub struct ForkPoint {
 
 impl Repository {
     pub fn fork_points(&self, tips: &[Oid], bases: &[Oid]) -> Result<HashMap<Oid, ForkPoint>> {
-        self.cached_each("fork-point/1", bases, tips, |tips| {
+        self.cached_each(kinds::FORK_POINT, bases, tips, |tips| {
             let parents = self.git.parents_above(tips, bases)?;
             let fork_of = |tip: Oid| {
                 let mut fork = ForkPoint { start: Some(tip), first_commit: None };
@@ -41,22 +42,22 @@ impl Repository {
     /// The parents of each commit that one of `tips` holds and `base` does not.
     pub fn parents_above(&self, tips: &BTreeSet<Oid>, base: Oid) -> Result<HashMap<Oid, Vec<Oid>>> {
         let tips = Vec::from_iter(tips.iter().copied());
-        self.cached("parents-above/1", &(&tips, base), || self.git.parents_above(&tips, &[base]))
+        self.cached(kinds::PARENTS_ABOVE, &(&tips, base), || self.git.parents_above(&tips, &[base]))
     }
 
     pub fn ahead_behind(&self, tip: Oid, base: Oid) -> Result<(i32, i32)> {
-        self.cached("ahead-behind/1", &(tip, base), || self.git.ahead_behind(tip, base))
+        self.cached(kinds::AHEAD_BEHIND, &(tip, base), || self.git.ahead_behind(tip, base))
     }
 
     pub fn merge_bases(&self, one: Oid, other: Oid) -> Result<Vec<Oid>> {
         if one == other {
             return Ok(vec![one]);
         }
-        self.cached("merge-bases/1", &(one, other), || self.git.merge_bases(one, other))
+        self.cached(kinds::MERGE_BASES, &(one, other), || self.git.merge_bases(one, other))
     }
 
     pub fn commit_dates(&self, commits: &[Oid]) -> Result<HashMap<Oid, Timestamp>> {
-        self.cached_each("commit-date/1", (), commits, |commits| self.git.commit_dates(commits))
+        self.cached_each(kinds::COMMIT_DATE, (), commits, |commits| self.git.commit_dates(commits))
     }
 
     /// For each tip, how many commits it contains that neither its base nor a remote-tracking branch does.
@@ -75,7 +76,7 @@ impl Repository {
         }
         for (base, tips) in tips_by_base {
             let others: Vec<Oid> = remotes.iter().copied().chain([base]).collect();
-            let counted = self.cached_each("unpushed/1", (digest, base), &tips, |tips| {
+            let counted = self.cached_each(kinds::UNPUSHED, (digest, base), &tips, |tips| {
                 self.git.count_each(tips, &others)
             })?;
             counts.extend(counted.into_iter().map(|(tip, count)| ((tip, base), count)));
@@ -99,7 +100,7 @@ impl Repository {
         let (tips, others): (Vec<Oid>, Vec<Oid>) =
             names_for.keys().partition(|target| alone.contains_key(target));
         // Git reads the commit of every ref for this, which with many tags is most of a call.
-        let sole = self.cached("sole-tips/1", &(&tips, &others), || self.git.sole_tips(&tips, &others))?;
+        let sole = self.cached(kinds::SOLE_TIPS, &(&tips, &others), || self.git.sole_tips(&tips, &others))?;
         Ok(sole.iter().filter_map(|tip| alone.get(tip).cloned()).collect())
     }
 
@@ -110,7 +111,7 @@ impl Repository {
 
     pub fn cached<V: Serialize + DeserializeOwned>(
         &self,
-        kind: &str,
+        kind: Kind,
         key: &impl Serialize,
         ask: impl FnOnce() -> Result<V>,
     ) -> Result<V> {
@@ -126,7 +127,7 @@ impl Repository {
     /// An answer for each commit. Those that the cache lacks are asked for together.
     pub fn cached_each<V: Serialize + DeserializeOwned>(
         &self,
-        kind: &str,
+        kind: Kind,
         given: impl Serialize + Copy,
         commits: &[Oid],
         ask: impl FnOnce(&[Oid]) -> Result<HashMap<Oid, V>>,

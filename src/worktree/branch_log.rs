@@ -7,6 +7,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::Repository;
 use super::repository::BranchLogs;
+use crate::cache::kinds;
 use crate::error::{IoContext, Result};
 use crate::git::{BranchMove, Stash};
 use crate::model::{Oid, OsText};
@@ -71,13 +72,13 @@ impl Repository {
 
     /// `None` where refs are files.
     fn logs_in_reftable(&self) -> Result<Option<BranchLogs>> {
-        let ask = |tables| self.cached("branch-logs/1", &tables, || self.git.branch_logs());
+        let ask = |tables| self.cached(kinds::BRANCH_LOGS, &tables, || self.git.branch_logs());
         self.reftable_list()?.map(ask).transpose()
     }
 
     fn read_stashes(&self) -> Result<Vec<Stash>> {
         match self.reftable_list()?.or(self.read_log(&OsText::new("logs/refs/stash"))?) {
-            Some(state) => self.cached("stashes/1", &xxh3_128(&state), || self.git.stashes()),
+            Some(state) => self.cached(kinds::STASHES, &xxh3_128(&state), || self.git.stashes()),
             None => Ok(Vec::new()),
         }
     }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Repository;
 use super::base::{Base, Unmeasurable};
+use crate::cache::kinds;
 use crate::context::Context;
 use crate::error::{IoContext, Result, contain};
 use crate::landed::{Divergence, Landings};
@@ -15,10 +16,6 @@ use crate::model::{Commit, Landed, Oid, OsText, Timestamp};
 use crate::os::files;
 
 const COMMITS_SHOWN: usize = 50;
-
-/// Raise these numbers with any change to what counts as landed.
-const COMPARISON: &str = "comparison/6";
-const LAST_BASE: &str = "last-base/6";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Comparison {
@@ -113,7 +110,7 @@ pub fn compare(
         return measure(repository, head, base);
     }
     let cache = &context.cache;
-    if let Some(known) = cache.get(COMPARISON, &(head, base)) {
+    if let Some(known) = cache.get(kinds::COMPARISON, &(head, base)) {
         return Ok(Ok(known));
     }
     let comparison = match contain(carry_forward(context, repository, head, base))? {
@@ -124,8 +121,8 @@ pub fn compare(
     if let Ok(whole @ Comparison { verdict: Ok(landings), changed: Some(_), .. }) = &comparison
         && !landings.provisional
     {
-        cache.put(COMPARISON, &(head, base), whole);
-        cache.put(LAST_BASE, &head, &base);
+        cache.put(kinds::COMPARISON, &(head, base), whole);
+        cache.put(kinds::LAST_BASE, &head, &base);
     }
     Ok(comparison)
 }
@@ -142,8 +139,10 @@ fn carry_forward(
     head: Oid,
     base: Oid,
 ) -> Result<Option<Comparison>> {
-    let Some(old_base) = context.cache.get::<Oid>(LAST_BASE, &head) else { return Ok(None) };
-    let Some(old) = context.cache.get::<Comparison>(COMPARISON, &(head, old_base)) else { return Ok(None) };
+    let Some(old_base) = context.cache.get::<Oid>(kinds::LAST_BASE, &head) else { return Ok(None) };
+    let Some(old) = context.cache.get::<Comparison>(kinds::COMPARISON, &(head, old_base)) else {
+        return Ok(None);
+    };
     let Ok(verdict) = &old.verdict else { return Ok(None) };
     let Some(gained) = repository.landings.commits_gained_without_effect(verdict, old_base, base)? else {
         return Ok(None);

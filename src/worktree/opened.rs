@@ -7,6 +7,7 @@ use super::{LocatedWorktree, Registration, Repository};
 use crate::context::Context;
 use crate::error::Result;
 use crate::git::{Git, Head, Settings, Status};
+use crate::os::parallel;
 
 #[derive(Clone)]
 pub struct OpenedWorktree {
@@ -19,7 +20,7 @@ pub struct OpenedWorktree {
     pub bare: bool,
     /// `None` where they are the repository's.
     pub(super) own_settings: OnceLock<Result<Option<Settings>>>,
-    /// Filled by `freshness::status`.
+    /// Filled by `status::of`.
     pub status: OnceLock<Result<Status>>,
 }
 
@@ -32,6 +33,17 @@ impl OpenedWorktree {
             located,
             Arc::new(Repository::through(context, &located.dir, registration)),
         )
+    }
+
+    /// The same, for a caller that will ask for the settings. Their git runs beside the one that finds HEAD.
+    pub fn open_with_settings(
+        context: &Context,
+        located: &LocatedWorktree,
+    ) -> Result<Option<OpenedWorktree>> {
+        let Some(registration) = located.registration() else { return Ok(None) };
+        let repository = Arc::new(Repository::through(context, &located.dir, registration));
+        parallel::both(|| drop(repository.worktrees()), || drop(repository.settings()));
+        OpenedWorktree::within(context, located, repository)
     }
 
     /// For a listing, in which the worktrees of one repository share it.

@@ -8,6 +8,7 @@ use std::path::Path;
 use bstr::ByteSlice;
 
 use super::{OpenedWorktree, Repository};
+use crate::cache::kinds;
 use crate::error::{IoContext, Result};
 use crate::model::{Oid, OsText, Timestamp};
 use crate::os::files;
@@ -24,7 +25,14 @@ impl OpenedWorktree {
             // Every write to a reftable changes this list, so an answer holds as long as it does.
             Some(tables) => {
                 let ask = || Ok(self.git.reflog_dates(&[OsText::new("HEAD")])?.into_values().max());
-                (self.repository.cached("head-moved/1", &(OsText::new(git_dir), tables, commit), ask)?, None)
+                (
+                    self.repository.cached(
+                        kinds::HEAD_MOVED,
+                        &(OsText::new(git_dir), tables, commit),
+                        ask,
+                    )?,
+                    None,
+                )
             }
             None => (latest_in(&git_dir.join("logs/HEAD"))?, files::modified_at(&git_dir.join("HEAD"))),
         };

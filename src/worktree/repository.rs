@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use super::base::Targets;
 use super::link::{Link, LocatedWorktree, Registration, folder_of, listed_path};
 use super::paths::canonical;
+use crate::cache::Cache;
 use crate::context::Context;
 use crate::error::{Code, Result, contain};
 use crate::git::tree_merge::MergeRules;
@@ -16,7 +17,7 @@ use crate::landed::LandingFinder;
 use crate::model::{Oid, OsText};
 use crate::os::files;
 use crate::os::parallel::lock;
-use crate::store::{Cache, KnownRepository};
+use crate::store::KnownRepository;
 
 pub(super) type BranchLogs = HashMap<OsText, Vec<BranchMove>>;
 

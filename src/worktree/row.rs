@@ -2,10 +2,11 @@
 
 use super::link::folder_of;
 use super::{Link, LocatedWorktree, OpenedWorktree};
+use crate::cache::Measurement;
 use crate::error::Result;
 use crate::model::{Fate, OsText, Worktree};
 use crate::os::files;
-use crate::store::{AgentRow, Measurement};
+use crate::store::AgentRow;
 
 /// The agent that a directory was made for, among the `agents` that are in it.
 pub fn owner<'a>(agents: impl IntoIterator<Item = &'a AgentRow>) -> Option<&'a AgentRow> {

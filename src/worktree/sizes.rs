@@ -4,12 +4,12 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::time::Duration;
 
+use crate::cache::Measurement;
 use crate::context::Context;
 use crate::disk::{self, Ledger, Share, Usage};
 use crate::error::Result;
 use crate::model::Worktree;
 use crate::os::{Deadline, Stat, parallel, platform};
-use crate::store::Measurement;
 
 const FRESH_FOR: Duration = Duration::from_secs(3600);
 

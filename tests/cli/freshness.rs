@@ -20,10 +20,7 @@ impl Scene {
 
     fn in_world(mut w: World, setup: &str) -> Scene {
         w.sh(&format!("cd tree; {setup}"));
-        w.intercept(
-            "git",
-            r#"case "$*" in */tree\ *porcelain=v2*) echo "${GIT_INDEX_FILE:-own}" >> "$ROOT/asked";; esac"#,
-        );
+        w.intercept("git", r#"case "$*" in */tree\ *porcelain=v2*) echo status >> "$ROOT/asked";; esac"#);
         let server = Server::start(&w, &[]);
         w.set("XDG_STATE_HOME", w.path("state"));
         Scene { server, w }
@@ -50,7 +47,7 @@ impl Scene {
         truth
     }
 
-    /// The index that each `git status` of a listing by both doors was given.
+    /// A line for each `git status` that a listing by both doors runs.
     fn statuses(&self) -> Vec<String> {
         self.w.write("asked", "");
         self.agree("no change");
@@ -168,39 +165,46 @@ fn git_is_always_asked_about_submodules_and_filters() {
     scene.follows("put ../clean 'tr a b'");
 }
 
-/// A megabyte that git has to reread, because the index is older.
-const FRESH_CHECKOUT: &str = r#"head -c 1100000 /dev/zero > big; printf 'x\r\n' > dos; commit
-    touch -t 200101010000 "$(git rev-parse --git-path index)""#;
-
 #[test]
-fn a_fresh_checkout_gets_a_private_index_that_hides_nothing() {
-    let scene = Scene::new(FRESH_CHECKOUT);
-    let git_dir = || scene.w.sh("cd repo/.git/worktrees/tree; ls -A; cksum index");
-    let before = git_dir();
-    scene.w.sh(
-        "put repo/.git/hooks/post-index-change 'touch \"$ROOT/hooked\"'; chmod +x repo/.git/hooks/post-*",
-    );
-    std::thread::sleep(Duration::from_millis(1100));
-    scene.settle("the first edit");
-    scene.w.sh("put tree/new 1");
-    let indexes = scene.statuses();
-    assert!(indexes.len() == 2 && indexes.iter().all(|index| index.contains("/indexes/")), "{indexes:?}");
-
-    scene.follows("touch -r b.txt ../time; edit b.txt 2 'b LINE 2'; touch -r ../time b.txt");
-    scene.w.sh("for copy in state/komrad/measurements/indexes/*; do echo damaged > $copy; done");
-    scene.follows("put newer 1");
-    scene.follows("put .gitattributes 'dos text'");
-    assert!(scene.agree("new attributes").contains("dos"));
-    assert_eq!((git_dir(), scene.w.exists("hooked")), (before, false));
+fn an_edit_is_seen_by_a_check_at_each_stage_of_reuse() {
+    let w = World::new();
+    w.sh("cd tree; put deep/er/file 1; commit; mkdir -p empty/inner");
+    let changes = [
+        (
+            "touch -r deep/er/file ../time; put deep/er/file 2; touch -r ../time deep/er/file",
+            "git checkout -q .",
+        ),
+        ("put empty/inner/new 1", "rm empty/inner/new"),
+        ("git rm -q --cached a.txt", "git reset -q"),
+    ];
+    let is_clean = || w.run("check --clean ./tree").code == Some(0);
+    for (calls, (change, undo)) in (1..5).flat_map(|calls| changes.map(|change| (calls, change))) {
+        // Only what is older than a tick of the clock is trusted.
+        std::thread::sleep(Duration::from_millis(30));
+        assert!((0..calls).all(|_| is_clean()), "before {change}");
+        w.sh(&format!("cd tree; {change}"));
+        std::thread::sleep(Duration::from_millis(30));
+        assert!((0..calls).all(|_| !is_clean()), "after {change}");
+        w.sh(&format!("cd tree; {undo}"));
+    }
+    w.intercept("git", r#"case "$*" in *porcelain=v2*) : > "$ROOT/asked";; esac"#);
+    eventually("reuse", || w.sh("rm -f asked").is_empty() && is_clean() && !w.exists("asked"));
 }
 
 #[test]
-fn a_split_or_sparse_index_is_not_copied() {
-    for layout in ["git update-index --split-index", "git sparse-checkout set --sparse-index other"] {
-        let scene = Scene::new(&format!("{layout}; {FRESH_CHECKOUT}"));
-        scene.settle(layout);
-        scene.w.sh("put tree/new 1");
-        assert_eq!(scene.statuses(), ["own", "own"]);
+fn an_ordinary_index_is_not_listed_and_any_other_is() {
+    for (format, version) in [("sha1", 2), ("sha1", 4), ("sha256", 2)] {
+        let w = World::with_init_options(&format!("--object-format={format}"));
+        let long = "long/".repeat(40);
+        w.sh(&format!("cd tree; put {long}x 1; commit; git update-index --index-version {version}"));
+        let calls = w.git_calls(|| assert_eq!(w.run("check --clean ./tree").code, Some(0)));
+        assert!(!calls.iter().any(|call| call.contains("ls-files")), "{calls:#?}");
+        for hide in
+            ["--assume-unchanged", "--no-assume-unchanged src/lib.py --skip-worktree", "--split-index"]
+        {
+            w.sh(&format!("cd tree; git update-index {hide} src/lib.py; put src/lib.py edited"));
+            mentions(w.rpc("list-worktrees --repo repo --detail"), "hidden-edits");
+        }
     }
 }
 
@@ -210,7 +214,7 @@ fn a_removal_asks_git_even_when_an_answer_could_be_reused() {
     scene.settle("the removal");
     scene.w.remove("tree");
     assert!(!scene.w.exists("tree"));
-    mentions(scene.w.sh("cat asked"), "own");
+    mentions(scene.w.sh("cat asked"), "status");
 }
 
 #[test]

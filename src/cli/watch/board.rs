@@ -4,11 +4,11 @@ use std::collections::{BTreeSet, HashMap};
 use std::time::{Duration, Instant};
 
 use super::Scope;
+use crate::cache::Measurement;
 use crate::cli::draw::{Line, Table, format};
 use crate::cli::reading::{Outlook, Overview, attendees};
 use crate::model::{AgentState, ListingRow, OsText};
 use crate::ops::worktree::Listing;
-use crate::store::Measurement;
 use crate::worktree::row;
 
 /// The table has ages in it.

@@ -16,12 +16,12 @@ use crate::agent;
 use crate::cli::reading::Outlook;
 use crate::context::Context;
 use crate::error::Result;
-use crate::freshness::Watching;
 use crate::model::OsText;
 use crate::ops::Operation;
 use crate::ops::worktree::{ListWorktrees, Listing};
 use crate::os::Deadline;
 use crate::presence::sessions::Catalog;
+use crate::status::Watching;
 use crate::worktree::sizes::{self, Priority};
 
 const BETWEEN_CHANGES: Rest = Rest(Duration::from_millis(300), 3);

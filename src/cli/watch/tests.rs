@@ -9,6 +9,7 @@ use super::changes::{Change, Proposal};
 use super::errands::Errand;
 use super::view::{Answer, View, Wish};
 use super::{Scope, paint};
+use crate::cache::Cache;
 use crate::cli::draw::{Page, plain};
 use crate::cli::reading::Outlook;
 use crate::context::Context;
@@ -17,7 +18,7 @@ use crate::home::Home;
 use crate::model::{AgentState, ListingRow, OsText, Worktree, WorktreeAgent};
 use crate::ops::worktree::Listing;
 use crate::os::Deadline;
-use crate::store::{Cache, Store};
+use crate::store::Store;
 
 fn listing(branches: &[String], waiting: &str) -> Listing {
     let row = |branch: &String| {

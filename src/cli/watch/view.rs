@@ -7,12 +7,12 @@ use super::board::Board;
 use super::changes::Proposal;
 use super::errands::Errand;
 use super::pane::Pane;
+use crate::cache::Measurement;
 use crate::cli::draw::{BAD, BOLD, Page, Text, plain, styled};
 use crate::cli::reading::Outlook;
 use crate::error::{Error, Result};
 use crate::model::{ListingRow, OsText};
 use crate::ops::worktree::Listing;
-use crate::store::Measurement;
 
 const KEYS: [(&str, &str); 12] = [
     ("↑ ↓ k j", "move; PgUp, PgDn, Home (g) and End (G) move further"),

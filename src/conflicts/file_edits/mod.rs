@@ -17,6 +17,7 @@ use self::versions::{OnDisk, Versions};
 use super::Question;
 use super::lineage::Lineage;
 use super::work::unknown;
+use crate::cache::kinds;
 use crate::context::Context;
 use crate::error::{Result, contain};
 use crate::git::tree_merge::LineRange;
@@ -25,7 +26,6 @@ use crate::os::{files, parallel};
 use crate::worktree::compare::compare;
 use crate::worktree::{LocatedWorktree, OpenedWorktree, Repository, discover, worktree_around};
 
-const TOLD: &str = "neighbour-told/1";
 const RANGES_SHOWN: usize = 12;
 
 /// Another worktree whose work changes the same file.
@@ -83,7 +83,8 @@ pub fn edits_to(context: &Context, session: Option<&str>, file: &Path) -> Result
     let (repository, path) = (Arc::new(Repository::through(context, dir, registration)), OsText::new(path));
     let told = |other: &Path| (session, OsText::new(&file), OsText::new(other));
 
-    let is_news = |other: &Path| session.is_none() || context.cache.get::<()>(TOLD, &told(other)).is_none();
+    let is_news =
+        |other: &Path| session.is_none() || context.cache.get::<()>(kinds::EDIT_TOLD, &told(other)).is_none();
 
     let others = discover::registered_dirs(&repository.common_dir).chain([repository.dir()?]);
     let mut differing: Vec<(PathBuf, OnDisk)> = others
@@ -106,7 +107,7 @@ pub fn edits_to(context: &Context, session: Option<&str>, file: &Path) -> Result
     let suspects = suspects(context, &own, differing, &mut versions)?;
     let file_edits = confirm(&own, &suspects, &versions, &path)?;
     for file_edit in file_edits.iter().filter(|_| session.is_some()) {
-        context.cache.put(TOLD, &told(file_edit.dir.path()), &());
+        context.cache.put(kinds::EDIT_TOLD, &told(file_edit.dir.path()), &());
     }
     Ok(file_edits)
 }

@@ -8,6 +8,7 @@ use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
+use crate::cache::kinds;
 use crate::context::Context;
 use crate::error::Result;
 use crate::git::Git;
@@ -15,8 +16,6 @@ use crate::git::tree_merge::{self, LineRange};
 use crate::model::{Oid, OsText};
 use crate::os::files;
 
-const VERSION: &str = "file-version/1";
-const LINES: &str = "changed-lines/1";
 const MAX_BYTES: u64 = 4 << 20;
 
 #[derive(PartialEq)]
@@ -76,7 +75,7 @@ impl<'a> Versions<'a> {
         let new: BTreeSet<Oid> = commits.filter(|commit| !self.by_commit.contains_key(commit)).collect();
         let keys: Vec<_> = new.iter().map(|commit| (*commit, self.path)).collect();
         let mut missing = Vec::new();
-        for (commit, known) in new.into_iter().zip(self.context.cache.get_all(VERSION, &keys)) {
+        for (commit, known) in new.into_iter().zip(self.context.cache.get_all(kinds::FILE_VERSION, &keys)) {
             match known {
                 Some(version) => drop(self.by_commit.insert(commit, version)),
                 None => missing.push(commit),
@@ -90,7 +89,7 @@ impl<'a> Versions<'a> {
         for (commit, blob) in missing.into_iter().zip(blobs) {
             let version =
                 blob.map(|blob| CommittedFile { blob, digest: texts.get(&blob).map(|text| xxh3_128(text)) });
-            self.context.cache.put(VERSION, &(commit, self.path), &version);
+            self.context.cache.put(kinds::FILE_VERSION, &(commit, self.path), &version);
             self.by_commit.insert(commit, version);
         }
         Ok(())
@@ -112,7 +111,7 @@ impl<'a> Versions<'a> {
     pub fn changed_lines(&self, edits: &[(Oid, Option<&[u8]>)]) -> Result<Vec<Vec<LineRange>>> {
         let keys: Vec<_> =
             edits.iter().map(|(commit, text)| (self.blob(*commit), text.map(xxh3_128))).collect();
-        let known: Vec<Option<Vec<LineRange>>> = self.context.cache.get_all(LINES, &keys);
+        let known: Vec<Option<Vec<LineRange>>> = self.context.cache.get_all(kinds::CHANGED_LINES, &keys);
         let missing: Vec<(usize, &[u8])> = (0..edits.len())
             .filter(|edit| known[*edit].is_none())
             .filter_map(|edit| Some((edit, edits[edit].1?)))
@@ -125,7 +124,7 @@ impl<'a> Versions<'a> {
         for ((edit, _), ranges) in
             missing.iter().zip(tree_merge::changed_lines(&pairs, &self.context.deadline)?)
         {
-            self.context.cache.put(LINES, &keys[*edit], &ranges);
+            self.context.cache.put(kinds::CHANGED_LINES, &keys[*edit], &ranges);
             lines[*edit] = ranges;
         }
         Ok(lines)

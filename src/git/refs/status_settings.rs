@@ -20,8 +20,6 @@ pub struct StatusSettings {
     pub attributes_file: Option<OsText>,
     /// `attr.tree` takes attributes from a commit.
     pub has_attribute_tree: bool,
-    /// Git may have been told to compare less of a file's metadata than usual.
-    pub overlooks_metadata: bool,
     /// The files outside the repository that they came from.
     pub sources: Vec<PathBuf>,
     /// Just before git was asked.
@@ -42,9 +40,6 @@ impl StatusSettings {
             (b"core.excludesfile", path) => self.excludes_file = Some(OsText::from_bytes(path)),
             (b"core.attributesfile", path) => self.attributes_file = Some(OsText::from_bytes(path)),
             (b"attr.tree", _) => self.has_attribute_tree = true,
-            (b"core.trustctime" | b"core.checkstat" | b"core.ignorestat", _) => {
-                self.overlooks_metadata = true
-            }
             _ => {}
         }
     }

@@ -8,13 +8,13 @@ use std::rc::Rc;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::cache::{Cache, Kind, kinds};
 use crate::error::Result;
 use crate::git::{Blob, FileChange, Git, Renames, Triple};
 use crate::landed::text::contents::{self, Content, Version};
 use crate::landed::text::lines::Delta;
 use crate::model::Oid;
 use crate::os::parallel;
-use crate::store::Cache;
 
 /// The common ancestor, ours and theirs.
 pub type Merge = [Version; 3];
@@ -40,19 +40,19 @@ impl<'a> Objects<'a> {
     /// For each pair of commits (old, new), the files that differ.
     pub fn tree_changes(&self, pairs: &[(Oid, Oid)]) -> Result<Vec<Vec<FileChange>>> {
         let git = self.git;
-        recall(self.cache, "changes/1", pairs, 128..=4096, |pairs| git.tree_changes(pairs))
+        recall(self.cache, kinds::TREE_CHANGES, pairs, 128..=4096, |pairs| git.tree_changes(pairs))
     }
 
     pub fn renames(&self, old: Oid, new: Oid) -> Result<Renames> {
         let git = self.git;
-        Ok(recall(self.cache, "renames/2", &[(old, new)], 1..=1, |_| Ok(vec![git.renames(old, new)?]))?
+        Ok(recall(self.cache, kinds::RENAMES, &[(old, new)], 1..=1, |_| Ok(vec![git.renames(old, new)?]))?
             .remove(0))
     }
 
     /// The answers to questions about the contents of files. `kind` names them in the cache.
     pub fn answers<Q: Serialize + Clone + Sync, A: Serialize + DeserializeOwned + Send>(
         &self,
-        kind: &str,
+        kind: Kind,
         questions: &[Q],
         answer: fn(&Git, &[Q]) -> Result<Vec<A>>,
     ) -> Result<Vec<A>> {
@@ -68,7 +68,7 @@ impl<'a> Objects<'a> {
     /// Asks at once for what `delta` would ask for one by one.
     pub fn prepare_deltas(&mut self, pairs: impl IntoIterator<Item = (Version, Version)>) -> Result<()> {
         let (pairs, git) = (unknown(pairs, &self.deltas), self.git);
-        let deltas = recall(self.cache, "delta/2", &pairs, 16..=1024, |pairs| measure_deltas(git, pairs))?;
+        let deltas = recall(self.cache, kinds::DELTA, &pairs, 16..=1024, |pairs| measure_deltas(git, pairs))?;
         self.deltas.extend(pairs.into_iter().zip(deltas.into_iter().map(Rc::new)));
         Ok(())
     }
@@ -83,7 +83,8 @@ impl<'a> Objects<'a> {
     /// Asks at once for what `merge` would ask for one by one.
     pub fn prepare_merges(&mut self, merges: impl IntoIterator<Item = Merge>) -> Result<()> {
         let (triples, git) = (unknown(merges.into_iter().filter_map(contested), &self.merges), self.git);
-        let merged = recall(self.cache, "merge/1", &triples, 32..=128, |triples| git.merge_blobs(triples))?;
+        let merged =
+            recall(self.cache, kinds::BLOB_MERGE, &triples, 32..=128, |triples| git.merge_blobs(triples))?;
         self.merges.extend(triples.into_iter().zip(merged));
         Ok(())
     }
@@ -137,7 +138,7 @@ fn unknown<K: Copy + Eq + Hash, V>(keys: impl IntoIterator<Item = K>, known: &Ha
 /// Each batch is cached as it ends, so a call that runs out of time still shortens the next.
 fn recall<K: Serialize + Clone + Sync, V: Serialize + DeserializeOwned + Send>(
     cache: &Cache,
-    kind: &str,
+    kind: Kind,
     keys: &[K],
     batch: std::ops::RangeInclusive<usize>,
     measure: impl Fn(&[K]) -> Result<Vec<V>> + Sync,

@@ -8,6 +8,7 @@ use std::io;
 
 use serde::{Deserialize, Serialize};
 
+use crate::cache::kinds;
 use crate::error::Result;
 use crate::git::Git;
 use crate::landed::history::objects::Objects;
@@ -53,7 +54,7 @@ pub struct WithdrawnMatch {
 }
 
 pub fn find(objects: &Objects, files: &[FileHistory]) -> Result<Vec<Vec<WithdrawnMatch>>> {
-    objects.answers("sightings/4", files, read_all)
+    objects.answers(kinds::WITHDRAWN_MATCHES, files, read_all)
 }
 
 /// Words see through formatting. Lines see what is withdrawn of formatting, modes and binary files.

@@ -8,6 +8,7 @@ use std::io;
 
 use serde::Serialize;
 
+use crate::cache::kinds;
 use crate::error::Result;
 use crate::git::Git;
 use crate::landed::history::objects::Objects;
@@ -27,7 +28,7 @@ pub struct LaterVersions {
 
 /// For each question, the first of its versions that has undone the patch.
 pub fn first_steps(objects: &Objects, questions: &[LaterVersions]) -> Result<Vec<Option<usize>>> {
-    objects.answers("restored/2", questions, read_all)
+    objects.answers(kinds::RESTORED, questions, read_all)
 }
 
 fn read_all(git: &Git, questions: &[LaterVersions]) -> Result<Vec<Option<usize>>> {

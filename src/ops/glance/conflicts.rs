@@ -7,16 +7,13 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::stamp::Stamp;
+use crate::cache::{Moment, Stamp, kinds};
 use crate::conflicts::{self, Question};
 use crate::context::Context;
 use crate::error::{Result, contain};
 use crate::git::WorktreeRecord;
 use crate::model::{Oid, OsText, Timestamp};
 use crate::worktree::{LocatedWorktree, OpenedWorktree, detail, discover, row};
-
-const RIVALS: &str = "glance-rivals/2";
-const LAST_FORECAST: &str = "glance-forecast/1";
 
 /// How long a forecast is left alone: at least so long, and at least so many times what it took.
 const REST: (Duration, u32) = (Duration::from_secs(30), 50);
@@ -74,7 +71,7 @@ pub fn on_record(
         return Ok((Vec::new(), false));
     }
     let recorded: Vec<RecordedConflict> =
-        context.cache.get(RIVALS, &OsText::new(&opened.dir)).unwrap_or_default();
+        context.cache.get(kinds::PROMPT_CONFLICTS, &OsText::new(&opened.dir)).unwrap_or_default();
     let (count, mut rivals) = (recorded.len(), Vec::new());
     for RecordedConflict { rival, own, rivals_head, stamp } in recorded {
         let is_there = |listed: &WorktreeRecord| {
@@ -82,15 +79,16 @@ pub fn on_record(
                 && listed.head.branch.clone().unwrap_or_default() == rival.branch
         };
         if own == key
-            && stamp == Some(stamp_of_both(&opened.dir, &rival).digest)
+            && stamp == Some(stamp_of_both(&opened.dir, &rival).digest())
             && repository.worktrees()?.iter().any(is_there)
         {
             rivals.push(rival);
         }
     }
     let (least, times) = if rivals.len() < count { REST_WHEN_OUTDATED } else { REST };
-    let last =
-        context.cache.get::<(Timestamp, Duration)>(LAST_FORECAST, &OsText::new(&repository.common_dir));
+    let last = context
+        .cache
+        .get::<(Timestamp, Duration)>(kinds::LAST_FORECAST, &OsText::new(&repository.common_dir));
     Ok((rivals, last.is_none_or(|(at, took)| at.age() > least.max(took * times))))
 }
 
@@ -103,11 +101,11 @@ pub fn record(context: &Context, located: &LocatedWorktree) {
         tracing::debug!("no forecast: {error}");
     }
     let repository = located.common_dir().map(OsText::new).unwrap_or_default();
-    context.cache.put(LAST_FORECAST, &repository, &(Timestamp::now(), start.elapsed()));
+    context.cache.put(kinds::LAST_FORECAST, &repository, &(Timestamp::now(), start.elapsed()));
 }
 
 fn record_rivals(context: &Context, dir: &Path, only_own: bool) -> Result<()> {
-    let started_at = Timestamp::now();
+    let began = Moment::now();
     let (discovery, agents) = (discover::in_repository(context, dir)?, context.store.agents()?);
     let mut keys = HashMap::new();
     for opened in discovery.found.iter().filter_map(|found| found.opened()) {
@@ -123,7 +121,8 @@ fn record_rivals(context: &Context, dir: &Path, only_own: bool) -> Result<()> {
     };
     let asker = dir;
     for (dir, own) in &keys {
-        let mut recorded: Vec<RecordedConflict> = context.cache.get(RIVALS, dir).unwrap_or_default();
+        let mut recorded: Vec<RecordedConflict> =
+            context.cache.get(kinds::PROMPT_CONFLICTS, dir).unwrap_or_default();
         // The pairs that this forecast has not looked at stay on record.
         recorded.retain(|it| only_own && dir.path() != asker && it.rival.dir.path() != asker);
         for (other, paths) in forecast.rivals(dir) {
@@ -135,11 +134,10 @@ fn record_rivals(context: &Context, dir: &Path, only_own: bool) -> Result<()> {
                 branch: worktree.branch.clone(),
                 paths: paths.to_vec(),
             };
-            let Stamp { digest, changed_at } = stamp_of_both(dir.path(), &rival);
-            let stamp = (changed_at < started_at).then_some(digest);
+            let stamp = stamp_of_both(dir.path(), &rival).settled_by(began);
             recorded.push(RecordedConflict { rival, own: *own, rivals_head: theirs.head, stamp });
         }
-        context.cache.put(RIVALS, dir, &recorded);
+        context.cache.put(kinds::PROMPT_CONFLICTS, dir, &recorded);
     }
     Ok(())
 }

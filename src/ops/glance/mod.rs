@@ -3,10 +3,8 @@
 
 mod conflicts;
 mod position;
-mod stamp;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -19,16 +17,16 @@ use self::position::{Arrived, Position};
 use crate::conflicts::{ConflictInput, with_base};
 use crate::context::Context;
 use crate::error::{Result, contain};
-use crate::freshness;
 use crate::git::Status;
 use crate::home::Home;
 use crate::model::{OsText, Uncommitted, WorktreeSession};
 use crate::os::lock::Lock;
 use crate::os::{Deadline, liveness, parallel, platform};
 use crate::presence::sessions::{Catalog, Session};
+use crate::status::HeadStart;
 use crate::worktree::compare::compare;
 use crate::worktree::sequence::Sequence;
-use crate::worktree::{self, LocatedWorktree, OpenedWorktree, Repository};
+use crate::worktree::{self, LocatedWorktree, OpenedWorktree};
 
 /// What is unknown is left out.
 #[skip_serializing_none]
@@ -114,17 +112,20 @@ fn standing(
     context: &Context,
     located: &LocatedWorktree,
 ) -> Result<Option<(OpenedWorktree, Status, Option<Position>)>> {
-    let Some(registration) = located.registration() else { return Ok(None) };
-    let repository = Arc::new(Repository::through(context, &located.dir, registration));
-    // Each is a git, and both will be asked for.
-    parallel::both(|| drop(repository.worktrees()), || drop(repository.settings()));
-    let Some(opened) = OpenedWorktree::within(context, located, repository)?.filter(|opened| !opened.bare)
-    else {
-        return Ok(None);
-    };
-    let (status, position) =
-        parallel::both(|| freshness::status(context, &opened), || position::of(context, &opened));
-    Ok(Some((opened, status?, contain(position)?.ok().flatten())))
+    let (head_start, opened) = parallel::both(
+        || HeadStart::take(context, located),
+        || {
+            let Some(opened) = OpenedWorktree::open_with_settings(context, located)?.filter(|it| !it.bare)
+            else {
+                return Result::Ok(None);
+            };
+            let position = contain(position::of(context, &opened))?.ok().flatten();
+            Ok(Some((opened, position)))
+        },
+    );
+    let Some((opened, position)) = opened? else { return Ok(None) };
+    let status = head_start.finish(context, &opened)?;
+    Ok(Some((opened, status, position)))
 }
 
 fn other_sessions(context: &Context, located: &LocatedWorktree) -> Option<Vec<WorktreeSession>> {

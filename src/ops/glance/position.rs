@@ -3,23 +3,17 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::stamp::Stamp;
+use crate::cache::{Moment, Stamp, kinds};
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::{Landed, Oid, OsText};
 use crate::os::file_system;
 use crate::worktree::{OpenedWorktree, detail, row};
-
-/// Raise this with any change to how the base is chosen, or to what counts as landed.
-const POSITION: &str = "glance-position/2";
-/// A file that is younger could change again and keep its times.
-const SETTLED_AFTER: Duration = Duration::from_secs(2);
 
 #[derive(Serialize, Deserialize)]
 pub struct Position {
@@ -41,19 +35,21 @@ pub struct Arrived {
 
 /// `None` where it cannot be measured.
 pub fn of(context: &Context, opened: &OpenedWorktree) -> Result<Option<Position>> {
+    let began = Moment::now();
     let agents = context.store.agents()?;
     let owner = row::owner(agents.iter().filter(|agent| agent.dir.path() == opened.dir));
     let (stamp, key) = (stamp_of_refs(&opened.repository.common_dir), OsText::new(&opened.dir));
     let settings = opened.settings()?;
     let wishes = (owner.map(|agent| &agent.base), &settings.base, context.config.default_base());
     let remotes = (&settings.remotes, BTreeMap::from_iter(&settings.upstreams));
-    let state = xxh3_128(format!("{:?}", (stamp.digest, &opened.head, wishes, remotes)).as_bytes());
-    let kept = context.cache.get(POSITION, &key).filter(|(then, _): &(u128, Position)| *then == state);
+    let state = xxh3_128(format!("{:?}", (stamp.digest(), &opened.head, wishes, remotes)).as_bytes());
+    let kept =
+        context.cache.get(kinds::PROMPT_POSITION, &key).filter(|(then, _): &(u128, Position)| *then == state);
     if let Some((_, position)) = kept {
         return Ok(Some(position));
     }
-    let is_settled = stamp.changed_at.age() > SETTLED_AFTER
-        && file_system::records_every_change(&opened.repository.common_dir);
+    let is_settled =
+        stamp.settled_by(began).is_some() && file_system::records_every_change(&opened.repository.common_dir);
 
     let base = detail::base_of(context, opened, owner, None, false)?;
     let Ok((base, comparison)) = detail::position(context, opened, base)? else { return Ok(None) };
@@ -63,7 +59,7 @@ pub fn of(context: &Context, opened: &OpenedWorktree) -> Result<Option<Position>
         (comparison.ahead, comparison.behind, comparison.landed().ok().map(arrived));
     let position = Position { base_ref: base.reference, base: base.commit, ahead, behind, landed };
     if is_settled && position.landed.is_some() {
-        context.cache.put(POSITION, &key, &(state, &position));
+        context.cache.put(kinds::PROMPT_POSITION, &key, &(state, &position));
     }
     Ok(Some(position))
 }

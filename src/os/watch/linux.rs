@@ -12,6 +12,7 @@ use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
 use rustix::io::Errno;
 
 use super::{Id, News};
+use crate::model::text::path_from_bytes;
 
 /// What is written through a memory map is heard of only when the file is closed.
 const CONTENT: WatchFlags = WatchFlags::MODIFY
@@ -21,6 +22,8 @@ const CONTENT: WatchFlags = WatchFlags::MODIFY
     .union(WatchFlags::MOVE)
     .union(WatchFlags::DELETE_SELF)
     .union(WatchFlags::MOVE_SELF);
+
+const WRITES: ReadFlags = ReadFlags::MODIFY.union(ReadFlags::CLOSE_WRITE).union(ReadFlags::ATTRIB);
 
 /// A writer that is faster than the reader must not hold it for ever.
 const MOST_EVENTS_AT_ONCE: usize = 1 << 16;
@@ -58,11 +61,14 @@ impl Source {
 
     pub fn take_news(&self) -> News {
         let mut buffer = [MaybeUninit::uninit(); 8192];
-        let (mut reader, mut ids) = (inotify::Reader::new(&self.queue, &mut buffer), BTreeSet::new());
+        let (mut reader, mut events) = (inotify::Reader::new(&self.queue, &mut buffer), BTreeSet::new());
         for _ in 0..MOST_EVENTS_AT_ONCE {
             match reader.next() {
-                Ok(event) if !event.events().contains(ReadFlags::QUEUE_OVERFLOW) => ids.insert(event.wd()),
-                Err(Errno::AGAIN) => return News::About(ids),
+                Ok(event) if !event.events().contains(ReadFlags::QUEUE_OVERFLOW) => {
+                    let name = event.file_name().filter(|_| WRITES.contains(event.events()));
+                    events.insert((event.wd(), name.map(|name| path_from_bytes(name.to_bytes()))))
+                }
+                Err(Errno::AGAIN) => return News::About(events),
                 _ => break,
             };
         }

@@ -6,7 +6,7 @@ mod linux;
 #[cfg_attr(target_os = "linux", expect(dead_code, reason = "built here only to be tested"))]
 mod portable;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
@@ -30,7 +30,8 @@ const SHARE_FOR_FILES: usize = 8;
 type Id = i32;
 
 enum News {
-    About(BTreeSet<Id>),
+    /// For each event its watch, and if an entry was only written to, its path below the watched one.
+    About(BTreeSet<(Id, Option<PathBuf>)>),
     /// The system's queue overflowed, so anything may have changed.
     Lost,
 }
@@ -41,6 +42,8 @@ pub struct Paths {
     pub folders: Vec<PathBuf>,
     /// A watch on its folder misses what is done to a file under another name.
     pub files: Vec<PathBuf>,
+    /// Writes to these, and to what is in them, are passed over. Their coming and going is not.
+    pub ignored: HashSet<PathBuf>,
     /// Whether a change of permissions or times alone is to be passed over.
     pub content_only: bool,
 }
@@ -56,10 +59,20 @@ pub struct Mark {
 struct Group {
     /// Sorted.
     ids: Vec<Id>,
+    folders: HashMap<Id, PathBuf>,
+    ignored: HashSet<PathBuf>,
     /// That of the latest `Mark`, until something changes.
     serial: Option<u64>,
     vouched: Option<(u128, Instant)>,
     asked_at: Instant,
+}
+
+impl Group {
+    fn is_touched_by(&self, (id, written): &(Id, Option<PathBuf>)) -> bool {
+        let path = written.as_ref().zip(self.folders.get(id)).map(|(written, folder)| folder.join(written));
+        self.ids.binary_search(id).is_ok()
+            && !path.is_some_and(|path| path.ancestors().any(|above| self.ignored.contains(above)))
+    }
 }
 
 #[derive(Default)]
@@ -84,13 +97,13 @@ impl Watcher {
     fn caught_up(&self) -> MutexGuard<'_, State> {
         let mut state = lock(&self.state);
         let news = self.source.take_news();
-        if matches!(&news, News::About(ids) if ids.is_empty()) {
+        if matches!(&news, News::About(events) if events.is_empty()) {
             return state;
         }
         let State { groups, has_news, .. } = &mut *state;
         for group in groups.values_mut() {
             let is_touched = match &news {
-                News::About(ids) => ids.iter().any(|id| group.ids.binary_search(id).is_ok()),
+                News::About(events) => events.iter().any(|event| group.is_touched_by(event)),
                 News::Lost => true,
             };
             if is_touched {
@@ -115,11 +128,16 @@ impl Watcher {
         let added: Vec<Option<Id>> = wanted.map(|path| self.source.add(path, paths.content_only)).collect();
         let is_airtight = Source::IS_PROMPT && covers_folders && !added.contains(&None);
 
+        // Where one watch covers a whole tree, the first folder is its top.
+        let folders =
+            added.iter().zip(&paths.folders).rev().filter_map(|(id, path)| Some(((*id)?, path.clone())));
+        let (folders, ignored) = (folders.collect(), paths.ignored.clone());
         let mut ids: Vec<Id> = added.into_iter().flatten().collect();
         ids.sort_unstable();
         state.marks += 1;
         let serial = state.marks;
-        let group = Group { ids, serial: Some(serial), vouched: None, asked_at: Instant::now() };
+        let group =
+            Group { ids, folders, ignored, serial: Some(serial), vouched: None, asked_at: Instant::now() };
         let dropped: Vec<Id> = former.into_iter().filter(|id| group.ids.binary_search(id).is_err()).collect();
         for id in dropped {
             if state.groups.values().all(|other| other.ids.binary_search(&id).is_err()) {
@@ -184,7 +202,7 @@ mod tests {
         fs::write(folder.path().join("new"), "").unwrap();
         let is_heard = || {
             source.wait(Duration::from_millis(100));
-            matches!(source.take_news(), News::About(ids) if ids.contains(&id))
+            matches!(source.take_news(), News::About(events) if events.contains(&(id, None)))
         };
         assert!(std::iter::repeat_with(is_heard).take(300).any(|heard| heard));
     }
@@ -206,6 +224,23 @@ mod tests {
         watcher.vouch(other, &early, 7);
         assert!(!watcher.is_still(one, 7) && !watcher.is_still(other, 7));
         assert!(watcher.wait_for_change(Duration::ZERO) && !watcher.wait_for_change(Duration::ZERO));
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn an_ignored_file_is_heard_of_only_when_it_comes_or_goes() {
+        let (folder, watcher) = (tempfile::tempdir().unwrap(), Watcher::start().unwrap());
+        let (dir, log) = (folder.path(), folder.path().join("dev.log"));
+        fs::write(&log, "").unwrap();
+        watcher.vouch(
+            dir,
+            &watcher.watch(dir, &Paths { ignored: [log.clone()].into(), ..folders(&[dir]) }),
+            7,
+        );
+        fs::write(&log, "more").unwrap();
+        assert!(watcher.is_still(dir, 7) && !watcher.wait_for_change(Duration::ZERO));
+        fs::remove_file(&log).unwrap();
+        assert!(!watcher.is_still(dir, 7));
     }
 
     #[test]

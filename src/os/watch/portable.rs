@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use notify::{Event, RecommendedWatcher, RecursiveMode, Watcher};
+use notify::event::ModifyKind;
+use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::{Id, News};
 use crate::os::parallel::lock;
@@ -16,7 +17,7 @@ const NAP: Duration = Duration::from_millis(50);
 struct Heard {
     /// An id is a place in this list.
     roots: Vec<Option<PathBuf>>,
-    ids: BTreeSet<Id>,
+    events: BTreeSet<(Id, Option<PathBuf>)>,
     lost: bool,
 }
 
@@ -30,8 +31,14 @@ impl Heard {
         match event {
             Ok(event) if event.kind.is_access() => {}
             Ok(event) if !event.need_rescan() => {
-                let ids: Vec<Id> = event.paths.iter().filter_map(|path| self.root_of(path)).collect();
-                self.ids.extend(ids);
+                let is_write =
+                    matches!(event.kind, EventKind::Modify(ModifyKind::Data(_) | ModifyKind::Metadata(_)));
+                for path in event.paths {
+                    let Some(id) = self.root_of(&path) else { continue };
+                    let below =
+                        self.roots[id as usize].as_ref().and_then(|root| path.strip_prefix(root).ok());
+                    self.events.insert((id, below.filter(|_| is_write).map(PathBuf::from)));
+                }
             }
             _ => self.lost = true,
         }
@@ -77,8 +84,8 @@ impl Source {
 
     pub fn take_news(&self) -> News {
         let mut heard = lock(&self.heard);
-        let ids = std::mem::take(&mut heard.ids);
-        if std::mem::take(&mut heard.lost) { News::Lost } else { News::About(ids) }
+        let events = std::mem::take(&mut heard.events);
+        if std::mem::take(&mut heard.lost) { News::Lost } else { News::About(events) }
     }
 
     pub fn wait(&self, limit: Duration) {

@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::log::{self, Log};
 use super::provider::{Activity, Place, Provider, Record, Recorded, Running, id_in, title_from};
 use super::unchanged;
+use crate::cache::kinds;
 use crate::context::Context;
 use crate::error::{Code, Result};
 use crate::model::{AgentState, OsText, SessionId, Timestamp};
@@ -144,7 +145,7 @@ fn recorded(context: &Context, only: Option<&SessionId>) -> Recorded {
             let itself = |path: &Path| vec![path.to_owned()];
             unchanged::read_each(
                 context,
-                ("claude-transcripts/1", &projects),
+                (kinds::CLAUDE_TRANSCRIPTS, &projects),
                 &paths,
                 itself,
                 read_transcript,

@@ -14,6 +14,7 @@ use super::external_table::Table;
 use super::log::{self, Log};
 use super::provider::{Activity, Place, Provider, Record, Recorded, Running, id_in, title_from};
 use super::unchanged;
+use crate::cache::kinds;
 use crate::context::Context;
 use crate::error::{Code, Result};
 use crate::model::{AgentState, OsText, SessionId, Timestamp};
@@ -200,7 +201,7 @@ fn recorded(context: &Context, only: Option<&SessionId>) -> Recorded {
         (None, _) => Ok(Vec::new()),
         (Some(database), Some(_)) => read_rows(&database, only),
         (Some(database), None) => {
-            unchanged::read_database(context, "codex-threads/1", &database, |path| read_rows(path, None))
+            unchanged::read_database(context, kinds::CODEX_THREADS, &database, |path| read_rows(path, None))
         }
     });
     match rows {
@@ -216,7 +217,13 @@ fn recorded(context: &Context, only: Option<&SessionId>) -> Recorded {
                 Some(_) => paths.iter().map(|path| read_rollout(path)).collect(),
                 None => {
                     let itself = |path: &Path| vec![path.to_owned()];
-                    unchanged::read_each(context, ("codex-rollouts/1", &home), &paths, itself, read_rollout)
+                    unchanged::read_each(
+                        context,
+                        (kinds::CODEX_ROLLOUTS, &home),
+                        &paths,
+                        itself,
+                        read_rollout,
+                    )
                 }
             };
             let ids = paths.iter().filter_map(|path| id_in(path, ".jsonl"));

@@ -13,6 +13,7 @@ use super::external_table::Table;
 use super::log::{self, Log};
 use super::provider::{Activity, Place, Provider, Record, Recorded, Running, title_from};
 use super::unchanged;
+use crate::cache::kinds;
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::{AgentState, OsText, SessionId};
@@ -158,7 +159,7 @@ fn recorded(context: &Context, only: Option<&SessionId>) -> Recorded {
     let database = home.join("session-store.db");
     let stored = match only {
         None if database.exists() => {
-            unchanged::read_database(context, "copilot-rows/1", &database, |path| read_rows(path, None))
+            unchanged::read_database(context, kinds::COPILOT_ROWS, &database, |path| read_rows(path, None))
         }
         _ => read_rows(&database, only),
     };
@@ -170,7 +171,7 @@ fn recorded(context: &Context, only: Option<&SessionId>) -> Recorded {
         Some(_) => folders.iter().map(|folder| read_folder(folder)).collect(),
         None => {
             let sources = |folder: &Path| vec![folder.join(WORKSPACE), folder.join(EVENTS)];
-            unchanged::read_each(context, ("copilot-folders/1", &home), &folders, sources, read_folder)
+            unchanged::read_each(context, (kinds::COPILOT_FOLDERS, &home), &folders, sources, read_folder)
         }
     };
     let mut sessions = Vec::new();

@@ -4,8 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use super::digest_of;
-use super::moment::Moment;
+use crate::cache::{Moment, Stamp, digest_of};
 use crate::context::Context;
 use crate::model::OsText;
 use crate::os::{Stat, file_system, files, process};
@@ -13,16 +12,15 @@ use crate::worktree::OpenedWorktree;
 
 static GIT: LazyLock<Option<PathBuf>> = LazyLock::new(|| process::find_program("git").ok());
 
-pub struct Surroundings {
+pub struct GitInputs {
     pub digest: u128,
-    pub index: Stat,
-    /// Whether git, given a refreshed copy of the index, would notice all that it does now.
-    pub index_can_be_copied: bool,
+    /// Of the index and the git program.
+    stamp: Stamp,
 }
 
-impl Surroundings {
+impl GitInputs {
     /// `None` where they cannot be pinned down.
-    pub fn read(context: &Context, opened: &OpenedWorktree) -> Option<Surroundings> {
+    pub fn read(context: &Context, opened: &OpenedWorktree) -> Option<GitInputs> {
         let (dir, git_dir) = (&opened.dir, &opened.registration.git_dir);
         let info = opened.registration.common_dir.join("info");
         let settings = opened.settings().ok()?;
@@ -51,17 +49,14 @@ impl Surroundings {
         ];
         let own_settings = contents(&git_dir.join("config.worktree"))?;
         let sparse_rules = contents(&git_dir.join("info/sparse-checkout"))?;
-        let index_can_be_copied = !rules.overlooks_metadata && sparse_rules.is_none();
 
-        let [index, program, top] = [&git_dir.join("index"), git, dir].map(|path| stat_of(path));
-        let (index, program, top) = (index?, program?, top?);
+        let (stamp, top) = (Stamp::of([&git_dir.join("index"), git]), Stat::of(dir).ok()?);
         let digest = digest_of(&(
-            (OsText::new(git_dir), top.device, top.inode, opened.head.commit),
-            [index, program].map(|file| (file.version(), file.changed)),
+            (OsText::new(git_dir), top.device, top.inode, opened.head.commit, stamp.digest()),
             (rules.digest, own_settings, sparse_rules, attributes, ignores),
             env::var_os("GIT_ATTR_NOSYSTEM").map(OsText::from),
         ));
-        Some(Surroundings { digest, index, index_can_be_copied })
+        Some(GitInputs { digest, stamp })
     }
 
     /// Whether these are what a git saw that began at `start` and has ended.
@@ -69,13 +64,12 @@ impl Surroundings {
         let Ok(settings) = opened.settings() else { return false };
         let (rules, shared) = (&settings.for_status, opened.registration.common_dir.join("config"));
         // The settings were read once, at the start of the call.
-        let is_as_read = |file: &PathBuf| {
-            let read_at = rules.read_at.map(Moment::from);
-            stat_of(file).zip(read_at).is_some_and(|(file, read_at)| read_at.is_well_after(file.changed))
-        };
-        start.is_well_after(self.index.changed)
-            && rules.sources.iter().chain([&shared]).all(is_as_read)
-            && Surroundings::read(context, opened).is_some_and(|now| now.digest == self.digest)
+        let sources = Stamp::of(rules.sources.iter().chain([&shared]));
+        self.stamp.settled_by(start).is_some()
+            && rules.read_at.is_some_and(|read_at| sources.settled_by(read_at.into()).is_some())
+            && sources.settled_by(start).is_some()
+            && rules.sources.iter().all(|source| source.exists())
+            && GitInputs::read(context, opened).is_some_and(|now| now.digest == self.digest)
     }
 }
 
@@ -84,11 +78,6 @@ pub fn names_a_filter(attributes: &[u8]) -> bool {
     attributes
         .split(u8::is_ascii_whitespace)
         .any(|word| word.starts_with(b"filter=") && word != b"filter=lfs")
-}
-
-/// Symlinks are followed, as git follows them.
-fn stat_of(path: &Path) -> Option<Stat> {
-    Some(Stat::from(&path.metadata().ok()?))
 }
 
 /// `Some(None)` if there is no such file.

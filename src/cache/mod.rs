@@ -1,5 +1,12 @@
 //! Measurements, kept by key. Losing any of them costs time and nothing else, so no failure here
-//! fails a call, and a damaged file is started afresh.
+//! fails a call, and a damaged file is started afresh. The file is not the store's, so that a read costs no
+//! fsync and a crash in one can harm no record.
+//!
+//! `kinds` lists what is kept. A value that depends on files is kept with their `Stamp`.
+
+pub mod kinds;
+mod sizes;
+mod stamp;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -10,10 +17,13 @@ use std::time::Duration;
 use rusqlite::{Connection, ErrorCode, OptionalExtension, TransactionBehavior};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
+use xxhash_rust::xxh3::xxh3_64;
 
-use super::{prepare_file, warn_not_recording};
+pub use self::kinds::Kind;
+pub use self::sizes::Measurement;
+pub use self::stamp::{Moment, Stamp, digest_of};
 use crate::os::parallel::lock;
+use crate::store::{prepare_file, warn_not_recording};
 
 /// Past this, the older half of the rows is dropped.
 const MAX_BYTES: i64 = 256 << 20;
@@ -31,10 +41,8 @@ pub struct Cache {
 
 type Key = [u8; 16];
 
-/// `kind` names the question and the version of its method, so that a release with another method
-/// or layout never reads these rows.
-fn key_of(kind: &str, key: &impl Serialize) -> Key {
-    xxh3_128(&postcard::to_stdvec(&(kind, key)).unwrap_or_default()).to_le_bytes()
+fn key_of(kind: Kind, key: &impl Serialize) -> Key {
+    digest_of(&(kind, key)).to_le_bytes()
 }
 
 /// The file is never synced, so after a power cut a row can hold another row's bytes.
@@ -53,11 +61,11 @@ impl Cache {
         Cache { path, connection: OnceLock::new(), unwritten: Mutex::default(), unwritten_bytes: 0.into() }
     }
 
-    pub fn get<V: DeserializeOwned>(&self, kind: &str, key: &impl Serialize) -> Option<V> {
+    pub fn get<V: DeserializeOwned>(&self, kind: Kind, key: &impl Serialize) -> Option<V> {
         self.get_all(kind, &[key]).pop()?
     }
 
-    pub fn get_all<V: DeserializeOwned>(&self, kind: &str, keys: &[impl Serialize]) -> Vec<Option<V>> {
+    pub fn get_all<V: DeserializeOwned>(&self, kind: Kind, keys: &[impl Serialize]) -> Vec<Option<V>> {
         let keys: Vec<Key> = keys.iter().map(|key| key_of(kind, key)).collect();
         let unwritten = lock(&self.unwritten);
         let mut values: Vec<Option<V>> = keys.iter().map(|key| decode(key, unwritten.get(key)?)).collect();
@@ -77,7 +85,7 @@ impl Cache {
         values
     }
 
-    pub fn put(&self, kind: &str, key: &impl Serialize, value: &impl Serialize) {
+    pub fn put(&self, kind: Kind, key: &impl Serialize, value: &impl Serialize) {
         let key = key_of(kind, key);
         if let Ok(mut stored) = postcard::to_stdvec(value) {
             stored.extend(checksum(&key, &stored));

@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::fingerprint::{Fingerprint, Look};
-use super::moment::Moment;
+use super::fingerprint::Fingerprint;
+use super::scan::{self, Scan};
+use crate::cache::Moment;
 use crate::context::Context;
+use crate::git::Status;
 use crate::os::files;
-use crate::os::watch::{Mark, Paths, Watcher};
+use crate::os::watch::{Paths, Watcher};
 use crate::worktree::OpenedWorktree;
 
 /// A worktree and its repository are watched from the first call that asks for its status.
@@ -37,10 +39,17 @@ impl Watching {
     }
 }
 
+/// Whether a watcher has heard of no change since the fingerprint with this digest was confirmed.
+pub fn vouches_for(context: &Context, dir: &Path, digest: u128) -> bool {
+    context.watcher.as_ref().is_some_and(|watcher| watcher.is_still(dir, digest))
+}
+
 /// Whether the fingerprint matches. The watches are set first, so that no change falls between the two.
-pub fn confirm(context: &Context, dir: &Path, fingerprint: &Fingerprint) -> bool {
+pub fn confirm(context: &Context, dir: &Path, fingerprint: &Fingerprint, status: &Status) -> bool {
     let Some(watcher) = &context.watcher else { return fingerprint.matches(dir) };
-    let mark = watch(watcher, dir, fingerprint);
+    let (folders, files) = fingerprint.paths(dir);
+    let ignored = scan::passed_over(status).map(|path| dir.join(path)).collect();
+    let mark = watcher.watch(dir, &Paths { folders, files, ignored, content_only: false });
     let matches = fingerprint.matches(dir);
     if matches && mark.is_airtight && (mark.covers_files || !fingerprint.has_hard_links) {
         watcher.vouch(dir, &mark, fingerprint.digest());
@@ -48,16 +57,11 @@ pub fn confirm(context: &Context, dir: &Path, fingerprint: &Fingerprint) -> bool
     matches
 }
 
-fn watch(watcher: &Watcher, dir: &Path, fingerprint: &Fingerprint) -> Mark {
-    let (folders, files) = fingerprint.paths(dir);
-    watcher.watch(dir, &Paths { folders, files, content_only: false })
-}
-
-/// After a git that began at `start`, and the look that followed it.
-pub fn follow_files(context: &Context, dir: &Path, look: &Look, start: Moment) {
+/// After a git that began at `start`, and the scan that followed it.
+pub fn follow_files(context: &Context, dir: &Path, scan: &Scan, status: &Status, start: Moment) {
     let Some(watcher) = &context.watcher else { return };
-    let is_recent = !start.is_well_after(look.last_change) && Moment::now().is_after(look.last_change);
-    if !confirm(context, dir, &look.fingerprint) && !look.is_opaque || is_recent {
+    let is_recent = !start.is_well_after(scan.last_change) && Moment::now().is_after(scan.last_change);
+    if !confirm(context, dir, &scan.fingerprint, status) && !scan.is_opaque || is_recent {
         watcher.report_change();
     }
 }
@@ -73,7 +77,7 @@ pub fn follow_refs(context: &Context, opened: &OpenedWorktree) {
         folders.extend(["worktrees", "reftable", "info"].map(|name| git_dir.join(name)));
         add_folders(git_dir.join("refs"), &mut folders);
         // Git touches a split index whenever it reads one.
-        let mark = watcher.watch(git_dir, &Paths { folders, files: Vec::new(), content_only: true });
+        let mark = watcher.watch(git_dir, &Paths { folders, content_only: true, ..Paths::default() });
         watcher.vouch(git_dir, &mark, 0);
     }
 }

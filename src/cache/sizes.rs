@@ -4,13 +4,10 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::Cache;
+use super::{Cache, kinds};
 use crate::disk::{SharedFile, Usage};
 use crate::model::{OsText, Timestamp};
 use crate::os::files;
-
-const KIND: &str = "size/1";
-const SHARED: &str = "shared-files/1";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Measurement {
@@ -25,7 +22,7 @@ fn key(dir: &Path) -> (OsText, Option<String>) {
 
 impl Cache {
     pub fn measurements(&self, dirs: &[&Path]) -> Vec<Option<Measurement>> {
-        self.get_all(KIND, &dirs.iter().map(|dir| key(dir)).collect::<Vec<_>>())
+        self.get_all(kinds::SIZE, &dirs.iter().map(|dir| key(dir)).collect::<Vec<_>>())
     }
 
     /// The files behind the difference between a walk's two sizes.
@@ -33,19 +30,19 @@ impl Cache {
         if usage.size_bytes == usage.reclaimable_bytes {
             Some(Vec::new())
         } else {
-            self.get(SHARED, &(key(dir), usage))
+            self.get(kinds::SHARED_FILES, &(key(dir), usage))
         }
     }
 
     pub fn record_shared_files(&self, dir: &Path, usage: Usage, shared: &[SharedFile]) {
         if !shared.is_empty() {
-            self.put(SHARED, &(key(dir), usage), &shared);
+            self.put(kinds::SHARED_FILES, &(key(dir), usage), &shared);
         }
     }
 
     pub fn record_walk(&self, dir: &Path, usage: Result<Usage, String>) -> Measurement {
         let measurement = Measurement { at: Timestamp::now(), usage };
-        self.put(KIND, &key(dir), &measurement);
+        self.put(kinds::SIZE, &key(dir), &measurement);
         measurement
     }
 }

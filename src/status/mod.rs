@@ -1,0 +1,219 @@
+//! `git status`, reused while nothing that it depends on has changed. In any doubt git is asked, and no status
+//! is ever worked out here. A removal does not come this way.
+//!
+//! A status depends on the worktree's files, and on the index, HEAD, settings and rules (`git_inputs`).
+//! After an edit, three calls in a row go like this:
+//!
+//! | Call | Does | Keeps |
+//! | --- | --- | --- |
+//! | 1 | runs git | the answer, and when git began |
+//! | 2 | reads every folder (`scan`), and finds nothing as new as that git | the entries' names (`fingerprint`) |
+//! | 3 | looks at each of those names | |
+//!
+//! So the call after an edit costs no more than git. `watching` spares a long-lived process even the third.
+
+mod fingerprint;
+mod git_inputs;
+mod lists;
+mod scan;
+mod watching;
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use self::fingerprint::Fingerprint;
+use self::git_inputs::GitInputs;
+pub use self::lists::{files_of, index, unwatched_entries};
+use self::scan::Scan;
+pub use self::watching::Watching;
+use crate::cache::{Moment, Stamp, kinds};
+use crate::context::Context;
+use crate::error::Result;
+use crate::git::{Git, Status};
+use crate::model::{Oid, OsText};
+use crate::os::parallel;
+use crate::worktree::{LocatedWorktree, OpenedWorktree};
+
+/// The next edit is most often to a file that is already uncommitted. So many of them are looked at first.
+const LIKELY_EDITS: usize = 64;
+
+/// What git said the last time that it was asked.
+#[derive(Serialize, Deserialize)]
+struct Answer {
+    status: Status,
+    began: Moment,
+    /// The digest of the `GitInputs`.
+    inputs: u128,
+    /// False if an input changed while git ran, or git could not read everything.
+    is_reusable: bool,
+    files: Files,
+}
+
+/// What is known of the files that git saw. The numbers are digests of a `Fingerprint`.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+enum Files {
+    NotScanned,
+    Scanned(u128),
+    /// They include something that no fingerprint covers, so git is always asked.
+    Opaque(u128),
+}
+
+/// One run of git.
+struct Run {
+    began: Moment,
+    status: Status,
+    head: Option<Oid>,
+}
+
+impl Run {
+    fn of(git: &Git, is_one_of_many: bool) -> Result<Run> {
+        let began = Moment::now();
+        git.status_and_head(is_one_of_many).map(|(status, head)| Run { began, status, head })
+    }
+}
+
+/// The worktree's status. It is found once for each `opened`, which lasts for one call.
+pub fn of(context: &Context, opened: &OpenedWorktree) -> Result<Status> {
+    opened.status.get_or_init(|| find(context, opened, last_answer(context, &opened.dir), false)).clone()
+}
+
+/// The half of `of` that needs only the worktree's folder. A call about one worktree takes it while the gits
+/// that open the worktree run.
+pub struct HeadStart {
+    last: Option<Answer>,
+    /// `None` if there is no last answer, or its files are unchanged.
+    run: Option<Result<Run>>,
+}
+
+impl HeadStart {
+    pub fn take(context: &Context, located: &LocatedWorktree) -> HeadStart {
+        let dir = &located.dir;
+        let Some(mut last) = last_answer(context, dir) else { return HeadStart { last: None, run: None } };
+        let ask = || Run::of(&Git::in_checkout(dir, &context.deadline), false);
+        let run = match last.files {
+            // A scan may take half as long as git before it meets the edit, so git does not wait for it.
+            Files::NotScanned => {
+                let (run, is_unchanged) = parallel::both(ask, || has_same_files(context, dir, &mut last));
+                (!is_unchanged).then_some(run)
+            }
+            _ => (!has_same_files(context, dir, &mut last)).then(ask),
+        };
+        HeadStart { last: Some(last), run }
+    }
+
+    /// The same as `of`.
+    pub fn finish(self, context: &Context, opened: &OpenedWorktree) -> Result<Status> {
+        let finish = || {
+            let Some(run) = self.run else { return find(context, opened, self.last, true) };
+            let Some(inputs) = GitInputs::read(context, opened) else { return Ok(run?.status) };
+            // Nothing read the inputs just before this git, so the last call's reading stands in.
+            let last = self.last.filter(|last| last.inputs == inputs.digest);
+            keep(context, opened, run?, &inputs, last.is_some(), last)
+        };
+        opened.status.get_or_init(finish).clone()
+    }
+}
+
+fn last_answer(context: &Context, dir: &Path) -> Option<Answer> {
+    context.cache.get(kinds::STATUS, &OsText::new(dir))
+}
+
+/// `files_are_checked` says that those of `last` have just been found unchanged.
+fn find(
+    context: &Context,
+    opened: &OpenedWorktree,
+    last: Option<Answer>,
+    files_are_checked: bool,
+) -> Result<Status> {
+    watching::follow_refs(context, opened);
+    let ask = |because: &str| {
+        tracing::debug!("# no status to reuse in {:?}: {because}", opened.dir);
+        Run::of(&opened.git, !files_are_checked)
+    };
+    let Some(inputs) = GitInputs::read(context, opened) else {
+        return Ok(ask("its settings or its file system rule that out")?.status);
+    };
+    let Some(mut last) = last.filter(|last| last.inputs == inputs.digest) else {
+        return keep(context, opened, ask("the index, HEAD or a setting is new")?, &inputs, true, None);
+    };
+    if files_are_checked || has_same_files(context, &opened.dir, &mut last) {
+        return Ok(last.status);
+    }
+    keep(context, opened, ask("its files may have changed")?, &inputs, true, Some(last))
+}
+
+/// Whether the answer is reusable and its files are as git saw them. It records what a scan finds.
+fn has_same_files(context: &Context, dir: &Path, answer: &mut Answer) -> bool {
+    let Answer { status, began, .. } = &*answer;
+    if let Files::Scanned(digest) = answer.files
+        && watching::vouches_for(context, dir, digest)
+    {
+        return answer.is_reusable;
+    }
+    let likely =
+        status.modified.iter().chain(&status.untracked).take(LIKELY_EDITS).map(|path| dir.join(path));
+    if !answer.is_reusable || Stamp::of(likely).settled_by(*began).is_none() {
+        return false;
+    }
+    match answer.files {
+        Files::Opaque(_) => false,
+        Files::Scanned(digest) => {
+            let fingerprint = context.cache.get::<Fingerprint>(kinds::FINGERPRINT, &OsText::new(dir));
+            let fingerprint = fingerprint.filter(|fingerprint| fingerprint.digest() == digest);
+            fingerprint.is_some_and(|fingerprint| watching::confirm(context, dir, &fingerprint, status))
+        }
+        Files::NotScanned => {
+            let Ok(scan) = Scan::until_a_change(dir, status, *began, &context.deadline) else { return false };
+            let is_same = scan.is_as_it_was_at(*began)
+                && (context.watcher.is_none() || watching::confirm(context, dir, &scan.fingerprint, status));
+            if is_same || scan.is_opaque {
+                answer.add(context, dir, &scan);
+                context.cache.put(kinds::STATUS, &OsText::new(dir), answer);
+            }
+            is_same
+        }
+    }
+}
+
+/// `inputs_came_first` says that the inputs had their digest before git began.
+fn keep(
+    context: &Context,
+    opened: &OpenedWorktree,
+    Run { began, status, head }: Run,
+    inputs: &GitInputs,
+    inputs_came_first: bool,
+    last: Option<Answer>,
+) -> Result<Status> {
+    let is_reusable = inputs_came_first
+        && status.incomplete.is_none()
+        && head == opened.head.commit
+        && inputs.stood_still(context, opened, began);
+    let opaque = last.map(|last| last.files).filter(|files| matches!(files, Files::Opaque(_)));
+    let files = opaque.unwrap_or(Files::NotScanned);
+    let (dir, mut answer) =
+        (&opened.dir, Answer { status, began, inputs: inputs.digest, is_reusable, files });
+    // A watcher must be told of the folders now, or it would not hear of the next edit.
+    if context.watcher.is_some()
+        && !matches!(files, Files::Opaque(digest) if watching::vouches_for(context, dir, digest))
+    {
+        let scan = Scan::whole(dir, &answer.status, &context.deadline)?;
+        watching::follow_files(context, dir, &scan, &answer.status, began);
+        answer.add(context, dir, &scan);
+    }
+    context.cache.put(kinds::STATUS, &OsText::new(dir), &answer);
+    Ok(answer.status)
+}
+
+impl Answer {
+    fn add(&mut self, context: &Context, dir: &Path, scan: &Scan) {
+        self.files = if scan.is_opaque {
+            Files::Opaque(scan.fingerprint.digest())
+        } else if scan.is_as_it_was_at(self.began) {
+            context.cache.put(kinds::FINGERPRINT, &OsText::new(dir), &scan.fingerprint);
+            Files::Scanned(scan.fingerprint.digest())
+        } else {
+            Files::NotScanned
+        };
+    }
+}
