@@ -107,6 +107,9 @@ impl Git {
 
     /// What `commits` reach, and no worktree's HEAD and no ref but komrad's does; nor, if asked, any reflog.
     pub fn unreachable_from_refs(&self, commits: &[Oid], or_reflogs: bool) -> Result<HashSet<Oid>> {
+        if commits.is_empty() {
+            return Ok(HashSet::new());
+        }
         let call = self.call("rev-list --stdin --not --exclude=refs/komrad/* --all").input(lines_of(commits));
         Ok(if or_reflogs { call.arg("--reflog") } else { call }.parse(oids)?.into_iter().collect())
     }

@@ -57,17 +57,24 @@ pub(super) fn tips(git: &Git, state: &GitState, base: Option<Oid>) -> Result<Vec
 pub fn last_copies(context: &Context, items: &[Item]) -> HashMap<String, Vec<OsText>> {
     let mut by_repository: BTreeMap<Option<PathBuf>, Vec<&Item>> = BTreeMap::new();
     for item in items {
-        let has_commits =
-            item.manifest.git.as_ref().is_some_and(|state| !state.tips.is_empty() || state.keeper.is_some());
-        by_repository.entry(has_commits.then(|| item.repository(context)).flatten()).or_default().push(item);
+        by_repository.entry(item.repository(context)).or_default().push(item);
     }
-    let landed = items.iter().filter(|item| item.has_landed());
-    let landed: HashSet<Oid> = landed.filter_map(|item| item.manifest.git.as_ref()?.head).collect();
 
     let mut named = HashMap::new();
     for (common_dir, items) in by_repository {
         let git = common_dir.map(|common_dir| Git::in_git_dir(&common_dir, &context.deadline));
         let mut tips = parallel::map(&items, |item| tips_of(item, git.as_ref()));
+        let rewritten = git.as_ref().and_then(|git| rewritten_bases(git, &items).ok()).unwrap_or_default();
+        let mut landed = HashSet::new();
+        for (item, tips) in items.iter().zip(&mut tips) {
+            let Some(GitState { head: Some(head), base, .. }) = &item.manifest.git else { continue };
+            if !base.is_some_and(|base| rewritten.contains(&base)) {
+                landed.extend(item.has_landed().then_some(*head));
+            } else if !tips.iter().any(|tip| tip.commit == *head) {
+                // The base held it, and by now only the item's ref may.
+                tips.push(Tip { commit: *head, subject: String::new(), kind: TipKind::Ref });
+            }
+        }
         tips.iter_mut().for_each(|tips| tips.retain(|tip| !landed.contains(&tip.commit)));
         // Where git cannot say what it holds, all of them are named.
         let held = git.and_then(|git| held_by(&git, &tips.concat()).ok()).unwrap_or_default();
@@ -82,6 +89,12 @@ pub fn last_copies(context: &Context, items: &[Item]) -> HashMap<String, Vec<OsT
         }
     }
     named
+}
+
+/// Has those of the items' bases that no ref holds any more, as after a forced push.
+fn rewritten_bases(git: &Git, items: &[&Item]) -> Result<HashSet<Oid>> {
+    let bases = git.present(items.iter().filter_map(|item| item.manifest.git.as_ref()?.base))?;
+    git.unreachable_from_refs(&Vec::from_iter(bases), false)
 }
 
 /// Before format 3 none were noted, but the item's ref keeps them readable.
@@ -108,10 +121,8 @@ fn held_by(git: &Git, tips: &[Tip]) -> Result<HashSet<(Oid, bool)>> {
         let asked =
             tips.iter().filter(|tip| (tip.kind == TipKind::Ref) == by_a_ref && present.contains(&tip.commit));
         let asked: Vec<Oid> = asked.map(|tip| tip.commit).collect();
-        if !asked.is_empty() {
-            let unreachable = git.unreachable_from_refs(&asked, !by_a_ref)?;
-            held.extend(asked.into_iter().filter(|id| !unreachable.contains(id)).map(|id| (id, by_a_ref)));
-        }
+        let unreachable = git.unreachable_from_refs(&asked, !by_a_ref)?;
+        held.extend(asked.into_iter().filter(|id| !unreachable.contains(id)).map(|id| (id, by_a_ref)));
     }
     Ok(held)
 }

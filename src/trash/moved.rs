@@ -101,8 +101,14 @@ impl Trash {
             }
             return;
         };
+        let found = (item.manifest.kind == ItemKind::Registration).then(|| item.find_submodules(state));
         if let Some(common_dir) = item.destination(context, state) {
             item.move_to(&common_dir);
+        }
+        // If the directory is back, its submodules are linked again too.
+        if let (Some(Ok(mut found)), Some(state)) = (found, &mut item.manifest.git) {
+            found.retain(|(path, _)| item.manifest.dir.path().join(path.path()).join(".git").is_file());
+            state.submodules = found;
         }
     }
 }

@@ -13,6 +13,7 @@ use crate::error::{Code, IoContext, Result};
 use crate::git::{Git, Range};
 use crate::model::{Exact, Oid, OsText};
 use crate::os::{Deadline, Stat, entries, files};
+use crate::risks;
 use crate::worktree::Repository;
 
 /// The files of each submodule's HEAD, by their paths in the worktree.
@@ -99,6 +100,18 @@ fn is_as_whole(git_dir: &Path, other: &Path) -> Result<bool> {
 }
 
 impl Item {
+    /// For a dropped registration, whose directory could not be looked at. Each repository names its checkout.
+    pub(super) fn find_submodules(&self, state: &GitState) -> Result<Vec<(Exact, Exact)>> {
+        let (registration, mut found) = (self.registration(), Vec::new());
+        for (_, git_dir) in risks::modules_in(&registration.join("modules"), Path::new(""))? {
+            let named = Git::in_git_dir(&git_dir, &Deadline::default()).config_value("core.worktree")?;
+            let (Some(named), Ok(within)) = (named, git_dir.strip_prefix(&registration)) else { continue };
+            let checkout = files::resolve(&state.git_dir.path().join(within).join(named));
+            found.extend(checkout.strip_prefix(self.dir()).map(|path| (Exact::of(path), Exact::of(within))));
+        }
+        Ok(found)
+    }
+
     pub(super) fn reduce_submodules(&mut self, context: &Context) -> Result<()> {
         let Some(state) = &self.manifest.git else { return Ok(()) };
         let common_dir = state.common_dir.path().to_owned();

@@ -73,6 +73,7 @@ fn a_base_that_is_rewritten_takes_nothing_along() {
     clean(&w);
     w.sh("cd repo; git checkout -q --orphan new; git rm -qrf .; commit; git branch -M main; git push -qf origin main :feature");
     w.collect_garbage();
+    mentions(&last_copies(&w)[0], "(two)");
     undo_in(&w, "repo");
     assert_eq!(w.snapshot("tree"), before);
 }
@@ -141,7 +142,7 @@ fn another_project_is_given_nothing() {
 fn a_directory_that_was_only_away_is_registered_again_untouched() {
     for meanwhile in ["", "git -C repo worktree add -q -b namesake ../other/tree"] {
         let w = World::new();
-        w.sh("cd tree; put a.txt staged; git add a.txt; put a.txt edited; rm b.txt");
+        w.sh("cd tree; git submodule -q add ../origin.git lib; put a.txt staged; git add a.txt; put a.txt edited; rm b.txt");
         let files = || w.sh("find tree -type f ! -name .git -printf '%p %i %C@\\n' | sort");
         let before = (files(), w.snapshot("tree"));
         w.sh("mkdir -p a/b/c/d/e; mv tree a/b/c/d/e");
@@ -151,6 +152,7 @@ fn a_directory_that_was_only_away_is_registered_again_untouched() {
         w.collect_garbage();
         undo_in(&w, "repo");
         assert_eq!(files(), before.0);
+        assert_eq!(w.sh("git -C tree/lib rev-parse --show-toplevel"), w.path("tree/lib"));
         assert_eq!(w.sh("git -C tree show :a.txt; git -C tree branch --show-current"), "staged\nfeature");
         assert!(!meanwhile.is_empty() || w.snapshot("tree") == before.1);
     }
