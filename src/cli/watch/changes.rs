@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
-use super::Scope;
+use super::scope::Scope;
 use crate::cleanup::{self, Cleaned};
 use crate::cli::clearing::{clean_page, doing, plan_in_full, undo_page};
 use crate::cli::draw::{BOLD, Page, format, plain, styled};

@@ -1,13 +1,16 @@
-//! `komrad watch`. One thread owns the `view` and the `screen`, and never waits for git. The `feed` and the
-//! `errands` ask the operations on threads of their own, and all that they learn comes back as an `Event`.
+//! `komrad watch`. One thread owns the `view` and the `screen`, and never waits for git. `refresh` and
+//! `tasks` ask the operations on threads of their own, and all that they learn comes back as an `Event`.
 
-mod board;
 mod changes;
-mod errands;
-mod feed;
+mod events;
 mod paint;
 mod pane;
+mod refresh;
+mod rest;
+mod rows;
+mod scope;
 mod screen;
+mod tasks;
 #[cfg(test)]
 mod tests;
 mod view;
@@ -19,11 +22,12 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
 use clap::Args;
-use ratatui::crossterm::event::KeyEvent;
 
-use self::errands::Errands;
+use self::events::{Answer, Event};
+use self::scope::Scope;
 use self::screen::Screen;
-use self::view::{Answer, View, Wish};
+use self::tasks::Tasks;
+use self::view::{Action, View};
 use super::example;
 use super::output::Exit;
 use crate::context::Context;
@@ -60,39 +64,6 @@ pub struct Watch {
     stale: Option<Span>,
 }
 
-/// What the command line has settled.
-#[derive(Clone, Default)]
-struct Scope {
-    /// `None` for every known repository.
-    repo: Option<OsText>,
-    base: Option<OsText>,
-    idle: Option<Span>,
-    stale: Option<Span>,
-    timeout: Duration,
-}
-
-enum Event {
-    Key(KeyEvent),
-    Resized,
-    Signal(Ending),
-    Answer(Answer),
-    /// The change that was under way has ended.
-    Changed,
-    /// The worktree can be attached to.
-    WayIn(OsText),
-    /// The program that had the terminal has ended.
-    Returned,
-}
-
-/// How long to leave a question alone: at least so long, and at least so many times what it took.
-struct Rest(Duration, u32);
-
-impl Rest {
-    fn after(&self, took: Duration) -> Duration {
-        self.0.max(took * self.1)
-    }
-}
-
 /// The first panic of any thread. It is told once the terminal is fit to show it.
 static PANIC: OnceLock<String> = OnceLock::new();
 
@@ -111,9 +82,9 @@ impl Watch {
             .cannot("handle", "signals")?;
         panic::set_hook(Box::new(|panic| drop(PANIC.set(panic.to_string()))));
 
-        let mut errands = Errands::start(scope.clone(), sender);
-        let ended = panic::catch_unwind(AssertUnwindSafe(|| attend(View::new(scope), &mut errands, &events)));
-        let finished = errands.finish();
+        let mut tasks = Tasks::start(scope.clone(), sender);
+        let ended = panic::catch_unwind(AssertUnwindSafe(|| attend(View::new(scope), &mut tasks, &events)));
+        let finished = tasks.finish();
         if let Ok(Ok(Some(signal))) = ended {
             signal.carry_out();
         }
@@ -126,22 +97,22 @@ impl Watch {
 }
 
 /// Runs until it is told to end, and gives the signal that did so, if one did.
-fn attend(mut view: View, errands: &mut Errands, events: &Receiver<Event>) -> Result<Option<Ending>> {
+fn attend(mut view: View, tasks: &mut Tasks, events: &Receiver<Event>) -> Result<Option<Ending>> {
     // `None` while another program has the terminal.
-    let mut screen = Some(Screen::enter(errands.sender())?);
+    let mut screen = Some(Screen::enter(tasks.sender())?);
     let (mut is_drawn, mut next_frame) = (false, Instant::now());
     while PANIC.get().is_none() && screen::is_there() {
         let mut patience = TICK;
         if let Some(screen) = &mut screen {
-            is_drawn &= !view.board.has_aged();
+            is_drawn &= !view.rows.has_aged();
             if !is_drawn && Instant::now() >= next_frame {
                 screen.draw(|frame| paint::frame(frame, &mut view))?;
                 (is_drawn, next_frame) = (true, Instant::now() + FRAME);
             }
             if !is_drawn {
                 patience = next_frame.saturating_duration_since(Instant::now());
-            } else if let Some(dir) = view.pane.due(&view.board) {
-                errands.show(dir);
+            } else if let Some(dir) = view.pane.due(&view.rows) {
+                tasks.show(dir);
             }
         }
         let Ok(event) = events.recv_timeout(patience) else { continue };
@@ -150,26 +121,26 @@ fn attend(mut view: View, errands: &mut Errands, events: &Receiver<Event>) -> Re
             Event::Resized => {}
             Event::Answer(answer) => view.take(answer),
             Event::Changed => {
-                errands.outcome().into_iter().for_each(|outcome| view.take(Answer::Changed(outcome)))
+                tasks.outcome().into_iter().for_each(|outcome| view.take(Answer::Changed(outcome)))
             }
             Event::Signal(signal) if screen.is_none() && signal.is_from_a_key() => {}
             Event::Signal(signal) => return Ok(Some(signal)),
             Event::WayIn(dir) if screen.is_some() && view.is_browsing() => {
                 screen = None;
-                errands.attach(dir);
+                tasks.attach(dir);
             }
             Event::WayIn(_) => {}
-            Event::Returned => screen = Some(Screen::enter(errands.sender())?),
+            Event::Returned => screen = Some(Screen::enter(tasks.sender())?),
             Event::Key(_) if screen.is_none() => {}
             Event::Key(key) => match view.press(key) {
                 None => {}
-                Some(Wish::Quit) => break,
-                Some(Wish::Suspend) => {
+                Some(Action::Quit) => break,
+                Some(Action::Suspend) => {
                     drop(screen.take());
                     terminal::suspend();
-                    screen = Some(Screen::enter(errands.sender())?);
+                    screen = Some(Screen::enter(tasks.sender())?);
                 }
-                Some(Wish::Errand(errand)) => errands.run(errand),
+                Some(Action::Request(request)) => tasks.run(request),
             },
         }
     }

@@ -9,7 +9,7 @@ use ratatui::style::{Color, Modifier, Style};
 use ratatui::text::{self, Span};
 use ratatui::widgets::{Block, Borders};
 
-use super::board::{Board, waiting};
+use super::rows::{Rows, waiting};
 use super::view::{Mode, View};
 use crate::cli::draw::{BAD, BOLD, DIM, Line, Page, Text, WARN, format, plain, styled};
 use crate::model::text::counted;
@@ -22,8 +22,8 @@ const GUTTER: usize = 2;
 const LONGEST_NOTICE: usize = 3;
 
 pub fn frame(frame: &mut Frame, view: &mut View) {
-    view.board.bring_table_up_to_date();
-    let top: Vec<Line> = [heading(view)].into_iter().chain(who_waits(&view.board)).collect();
+    view.rows.bring_table_up_to_date();
+    let top: Vec<Line> = [heading(view)].into_iter().chain(who_waits(&view.rows)).collect();
     let bottom = footing(view, frame.area().width.into());
     let height = |lines: &[Line]| Constraint::Length(lines.len() as u16);
     let [above, body, below] =
@@ -35,24 +35,24 @@ pub fn frame(frame: &mut Frame, view: &mut View) {
         Mode::Reading(proposal) => {
             view.scroll = page(frame, body, proposal.title, Some(&proposal.page), view.scroll)
         }
-        Mode::Zoomed => view.scroll = page(frame, body, "", view.pane.page(&view.board), view.scroll),
+        Mode::Zoomed => view.scroll = page(frame, body, "", view.pane.page(&view.rows), view.scroll),
         _ => rows_and_pane(frame, body, view),
     }
 }
 
 fn heading(view: &View) -> Line {
-    let board = &view.board;
-    let place = board.scope.repo.as_ref().map_or_else(|| "all repositories".to_owned(), format::path);
-    let mut counts = counted(board.rows().len(), "worktree");
-    if board.shown().len() < board.rows().len() {
-        counts = format!("{} of {counts}", board.shown().len());
+    let rows = &view.rows;
+    let place = rows.scope.repo.as_ref().map_or_else(|| "all repositories".to_owned(), format::path);
+    let mut counts = counted(rows.all().len(), "worktree");
+    if rows.shown().len() < rows.all().len() {
+        counts = format!("{} of {counts}", rows.shown().len());
     }
-    if !board.selected.is_empty() {
-        counts += &format!(", {} selected", board.selected.len());
+    if !rows.selected.is_empty() {
+        counts += &format!(", {} selected", rows.selected.len());
     }
-    let details = board.rows().iter().filter_map(|row| row.detail.as_ref());
+    let details = rows.all().iter().filter_map(|row| row.detail.as_ref());
     let counts = match details.filter(|detail| detail.verdict.is_finished()).count() {
-        _ if board.rows().is_empty() && !view.is_detailed => "reading…".to_owned(),
+        _ if rows.all().is_empty() && !view.is_detailed => "reading…".to_owned(),
         _ if !view.is_detailed => counts + ", reading…",
         0 => counts,
         count => format!("{counts}, {count} finished"),
@@ -61,9 +61,9 @@ fn heading(view: &View) -> Line {
 }
 
 /// It is there whatever the filter, and wherever the rows have been scrolled to.
-fn who_waits(board: &Board) -> Option<Line> {
+fn who_waits(rows: &Rows) -> Option<Line> {
     let mut names = Vec::new();
-    for row in board.rows() {
+    for row in rows.all() {
         names
             .extend(waiting(row).iter().map(|name| format!("{name} in {}", format::worktree(&row.worktree))));
     }
@@ -72,7 +72,7 @@ fn who_waits(board: &Board) -> Option<Line> {
 }
 
 fn footing(view: &View, width: usize) -> Vec<Line> {
-    let (mut page, filter) = (Page::new(), view.board.filter());
+    let (mut page, filter) = (Page::new(), view.rows.filter());
     if let Some(notice) = &view.notice {
         page.sentence(plain(""), notice.clone());
     }
@@ -97,31 +97,31 @@ fn footing(view: &View, width: usize) -> Vec<Line> {
 }
 
 fn rows_and_pane(frame: &mut Frame, body: Rect, view: &mut View) {
-    if view.board.current().is_none() {
-        let none = if view.board.rows().is_empty() { "No worktrees." } else { "No row fits the filter." };
+    if view.rows.current().is_none() {
+        let none = if view.rows.all().is_empty() { "No worktrees." } else { "No row fits the filter." };
         return put(frame, body, &[vec![], vec![styled(DIM, if view.is_detailed { none } else { "" })]]);
     }
     let [table, pane] = if body.width >= WIDE {
         Layout::horizontal([Constraint::Fill(1), Constraint::Length(PANE_WIDTH)]).spacing(2).areas(body)
     } else {
         let most = if body.height < 8 { body.height } else { body.height / 5 * 3 };
-        let height = (view.board.rows().len() + 1).min(most.into()) as u16;
+        let height = (view.rows.all().len() + 1).min(most.into()) as u16;
         Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(body)
     };
     rows(frame, table, view);
-    page(frame, pane, "", view.pane.page(&view.board), 0);
+    page(frame, pane, "", view.pane.page(&view.rows), 0);
 }
 
 fn rows(frame: &mut Frame, area: Rect, view: &mut View) {
-    let (board, room) = (&mut view.board, usize::from(area.height.saturating_sub(1).max(1)));
-    let (cursor, last_top) = (board.cursor(), board.shown().len().saturating_sub(room));
+    let (rows, room) = (&mut view.rows, usize::from(area.height.saturating_sub(1).max(1)));
+    let (cursor, last_top) = (rows.cursor(), rows.shown().len().saturating_sub(room));
     view.top = view.top.clamp((cursor + 1).saturating_sub(room), cursor).min(last_top);
     view.leap = room;
-    let mut lines = board.lines(usize::from(area.width).saturating_sub(GUTTER), view.top, room);
-    let Some((titles, rows)) = lines.split_first_mut() else { return };
+    let mut lines = rows.lines(usize::from(area.width).saturating_sub(GUTTER), view.top, room);
+    let Some((titles, drawn)) = lines.split_first_mut() else { return };
     titles.insert(0, plain(" ".repeat(GUTTER)));
-    for (line, (place, row)) in rows.iter_mut().zip(board.shown().enumerate().skip(view.top)) {
-        let selection = if board.selected.contains(&row.worktree.dir) { '+' } else { ' ' };
+    for (line, (place, row)) in drawn.iter_mut().zip(rows.shown().enumerate().skip(view.top)) {
+        let selection = if rows.selected.contains(&row.worktree.dir) { '+' } else { ' ' };
         line.insert(0, styled(BOLD, format!("{}{selection}", if place == cursor { '>' } else { ' ' })));
     }
     put(frame, area, &lines);

@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use super::Rest;
-use super::board::Board;
+use super::rest::Rest;
+use super::rows::Rows;
 use crate::cli::draw::Page;
 use crate::model::OsText;
 
@@ -22,13 +22,13 @@ pub struct Pane {
 }
 
 impl Pane {
-    pub fn page(&self, board: &Board) -> Option<&Page> {
-        self.page.as_ref().filter(|_| board.current() == Some(&self.dir))
+    pub fn page(&self, rows: &Rows) -> Option<&Page> {
+        self.page.as_ref().filter(|_| rows.current() == Some(&self.dir))
     }
 
     /// The worktree that should be read now. It counts as asked for from here on.
-    pub fn due(&mut self, board: &Board) -> Option<OsText> {
-        let (dir, facts) = (board.current()?, board.current_facts()?);
+    pub fn due(&mut self, rows: &Rows) -> Option<OsText> {
+        let (dir, facts) = (rows.current()?, rows.current_facts()?);
         if *dir == self.dir {
             let rest = if facts == self.facts { WHEN_UNCHANGED } else { WHEN_CHANGED };
             if self.asked_at?.elapsed() < rest.after(self.took?) {

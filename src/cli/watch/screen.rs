@@ -12,7 +12,7 @@ use ratatui::crossterm::terminal::{self, EnterAlternateScreen, LeaveAlternateScr
 use ratatui::crossterm::{cursor, execute};
 use ratatui::{Frame, Terminal};
 
-use super::Event;
+use super::events::Event;
 use crate::error::{Code, IoContext, Result};
 use crate::os::parallel::lock;
 use crate::os::terminal::{MutedErrors, mute_errors};

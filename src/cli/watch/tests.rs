@@ -6,9 +6,10 @@ use ratatui::backend::TestBackend;
 use ratatui::crossterm::event::KeyCode;
 
 use super::changes::{Change, Proposal};
-use super::errands::Errand;
-use super::view::{Answer, View, Wish};
-use super::{Scope, paint};
+use super::events::{Answer, Request};
+use super::paint;
+use super::scope::Scope;
+use super::view::{Action, View};
 use crate::cache::Cache;
 use crate::cli::draw::{Page, plain};
 use crate::cli::reading::Outlook;
@@ -78,8 +79,8 @@ fn at_cursor(view: &mut View) -> String {
     screen(view, 80, 24).into_iter().find(|line| line.starts_with('>')).unwrap()
 }
 
-/// The wish of the last key.
-fn press(view: &mut View, keys: &str) -> Option<Wish> {
+/// What the last key asks for.
+fn press(view: &mut View, keys: &str) -> Option<Action> {
     let code = |key| match key {
         '\n' => KeyCode::Enter,
         '\t' => KeyCode::Tab,
@@ -107,16 +108,16 @@ fn who_starts_to_wait_goes_on_top_and_the_cursor_keeps_its_worktree() {
 fn a_clean_up_covers_the_selection_or_else_what_the_filter_shows_and_never_all_by_mistake() {
     let plan_for = |branches: &[&str]| {
         let targets = branches.iter().flat_map(|branch| [format!("/trees/{branch}"), branch.to_string()]);
-        Some(Wish::Errand(Errand::PlanCleanup(targets.map(OsText::new).collect())))
+        Some(Action::Request(Request::PlanCleanup(targets.map(OsText::new).collect())))
     };
-    for (keys, wish) in [
+    for (keys, action) in [
         ("c", plan_for(&[])),
         (" j c", plan_for(&["b000", "b002"])),
         ("/B011\nc", plan_for(&["b011"])),
         (" /b011\nc", plan_for(&["b000"])),
         ("/nothing\nc", None),
     ] {
-        assert_eq!(press(&mut view_of(&numbered(12)), keys), wish, "{keys:?}");
+        assert_eq!(press(&mut view_of(&numbered(12)), keys), action, "{keys:?}");
     }
 }
 
@@ -133,19 +134,19 @@ fn only_a_plan_on_the_screen_can_be_carried_out() {
     press(&mut view, "u");
     view.take(proposal());
     assert_eq!(press(&mut view, "\n"), None);
-    assert_eq!(press(&mut view, "y"), Some(Wish::Errand(Errand::Carry(change.clone()))));
+    assert_eq!(press(&mut view, "y"), Some(Action::Request(Request::Carry(change.clone()))));
     assert_eq!(press(&mut view, "y"), None);
 }
 
 #[test]
 fn a_pane_is_asked_for_once_and_shown_only_with_its_own_row() {
     let mut view = view_of(&numbered(2));
-    let dir = view.pane.due(&view.board).unwrap();
-    assert_eq!(view.pane.due(&view.board), None);
+    let dir = view.pane.due(&view.rows).unwrap();
+    assert_eq!(view.pane.due(&view.rows), None);
     let mut page = Page::new();
     (0..40).for_each(|number| page.line(&[plain(format!("fact {number}"))]));
     view.take(Answer::Pane(dir, Ok(page)));
-    assert_eq!(view.pane.due(&view.board), None);
+    assert_eq!(view.pane.due(&view.rows), None);
     assert!(screen(&mut view, 160, 24)[2].contains("fact 0"));
     press(&mut view, "\tG");
     assert!(screen(&mut view, 80, 24)[22].contains("fact 39"));

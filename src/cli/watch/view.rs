@@ -2,17 +2,14 @@
 
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-use super::Scope;
-use super::board::Board;
 use super::changes::Proposal;
-use super::errands::Errand;
+use super::events::{Answer, Request};
 use super::pane::Pane;
-use crate::cache::Measurement;
+use super::rows::Rows;
+use super::scope::Scope;
 use crate::cli::draw::{BAD, BOLD, Page, Text, plain, styled};
-use crate::cli::reading::Outlook;
-use crate::error::{Error, Result};
-use crate::model::{ListingRow, OsText};
-use crate::ops::worktree::Listing;
+use crate::error::Error;
+use crate::model::ListingRow;
 
 const KEYS: [(&str, &str); 12] = [
     ("↑ ↓ k j", "move; PgUp, PgDn, Home (g) and End (G) move further"),
@@ -29,26 +26,11 @@ const KEYS: [(&str, &str); 12] = [
     ("✓", "marks one that is finished; STAYS says why another is not"),
 ];
 
-pub enum Answer {
-    /// Rows that lack their details, and an outlook with nothing in it.
-    Outline(Listing, Box<Outlook>),
-    Listing(Result<Listing>),
-    Outlook(Outlook),
-    Size(OsText, Measurement),
-    Pane(OsText, Result<Page>),
-    Proposal(Result<Proposal>),
-    /// What a change is doing now.
-    Step(String),
-    /// What came of a change. It may be a new proposal, where the old no longer held.
-    Changed(Result<Proposal>),
-    Refusal(Error),
-}
-
 #[derive(Debug, PartialEq)]
-pub enum Wish {
+pub enum Action {
     Quit,
     Suspend,
-    Errand(Errand),
+    Request(Request),
 }
 
 #[derive(Default)]
@@ -65,7 +47,7 @@ pub enum Mode {
 
 #[derive(Default)]
 pub struct View {
-    pub board: Board,
+    pub rows: Rows,
     pub pane: Pane,
     pub mode: Mode,
     pub is_detailed: bool,
@@ -89,7 +71,7 @@ fn page_of(error: Error) -> Page {
 
 impl View {
     pub fn new(scope: Scope) -> View {
-        View { board: Board::new(scope), ..View::default() }
+        View { rows: Rows::new(scope), ..View::default() }
     }
 
     pub fn is_browsing(&self) -> bool {
@@ -98,14 +80,14 @@ impl View {
 
     pub fn take(&mut self, answer: Answer) {
         match answer {
-            Answer::Outline(listing, outlook) => self.board.set_listing(listing, Some(*outlook)),
+            Answer::Outline(listing, outlook) => self.rows.set_listing(listing, Some(*outlook)),
             Answer::Listing(Ok(listing)) => {
-                self.board.set_listing(listing, None);
+                self.rows.set_listing(listing, None);
                 (self.is_detailed, self.failure) = (true, None);
             }
             Answer::Listing(Err(error)) => self.failure = Some(error),
-            Answer::Outlook(outlook) => self.board.set_outlook(outlook),
-            Answer::Size(dir, measurement) => self.board.set_size(dir, measurement),
+            Answer::Outlook(outlook) => self.rows.set_outlook(outlook),
+            Answer::Size(dir, measurement) => self.rows.set_size(dir, measurement),
             Answer::Pane(dir, page) => self.pane.take(&dir, page.unwrap_or_else(page_of)),
             Answer::Proposal(_) if !matches!(self.mode, Mode::Planning) => {}
             Answer::Proposal(proposal) | Answer::Changed(proposal) => {
@@ -120,41 +102,41 @@ impl View {
         (self.mode, self.scroll) = (Mode::Reading(proposal), 0);
     }
 
-    pub fn press(&mut self, key: KeyEvent) -> Option<Wish> {
+    pub fn press(&mut self, key: KeyEvent) -> Option<Action> {
         self.notice = None;
         if key.modifiers.contains(KeyModifiers::CONTROL) {
             return match key.code {
-                KeyCode::Char('c') => Some(Wish::Quit),
-                KeyCode::Char('z') if !matches!(self.mode, Mode::Changing(_)) => Some(Wish::Suspend),
+                KeyCode::Char('c') => Some(Action::Quit),
+                KeyCode::Char('z') if !matches!(self.mode, Mode::Changing(_)) => Some(Action::Suspend),
                 _ => None,
             };
         }
-        let errand = match (&self.mode, key.code) {
+        let request = match (&self.mode, key.code) {
             (Mode::Filtering, code) => {
                 self.type_filter(code);
                 None
             }
             (Mode::Browsing | Mode::Planning | Mode::Changing(_), KeyCode::Char('q')) => {
-                return Some(Wish::Quit);
+                return Some(Action::Quit);
             }
             (Mode::Browsing, code) => self.browse(code),
-            (Mode::Changing(_), code) => (code == KeyCode::Esc).then_some(Errand::Stop),
+            (Mode::Changing(_), code) => (code == KeyCode::Esc).then_some(Request::Stop),
             (Mode::Reading(Proposal { change: Some(change), .. }), KeyCode::Char('y')) => {
-                let errand = Errand::Carry(change.clone());
-                self.board.selected.clear();
+                let request = Request::Carry(change.clone());
+                self.rows.selected.clear();
                 self.mode = Mode::Changing("looking again".into());
-                Some(errand)
+                Some(request)
             }
             (_, KeyCode::Esc | KeyCode::Tab | KeyCode::Char('q' | 'n' | '?')) => {
                 self.mode = Mode::Browsing;
-                Some(Errand::Stop)
+                Some(Request::Stop)
             }
             (_, code) => {
                 self.scroll = self.scroll.saturating_add_signed(self.distance(code));
                 None
             }
         };
-        errand.map(Wish::Errand)
+        request.map(Action::Request)
     }
 
     fn distance(&self, code: KeyCode) -> isize {
@@ -170,53 +152,53 @@ impl View {
     }
 
     fn type_filter(&mut self, code: KeyCode) {
-        let mut filter = self.board.filter().to_owned();
+        let mut filter = self.rows.filter().to_owned();
         match code {
             KeyCode::Char(character) => filter.push(character),
             KeyCode::Backspace => drop(filter.pop()),
             KeyCode::Enter => self.mode = Mode::Browsing,
             KeyCode::Esc => (self.mode, filter) = (Mode::Browsing, String::new()),
-            _ => self.board.move_cursor(self.distance(code)),
+            _ => self.rows.move_cursor(self.distance(code)),
         }
-        self.board.set_filter(filter);
+        self.rows.set_filter(filter);
     }
 
-    fn browse(&mut self, code: KeyCode) -> Option<Errand> {
+    fn browse(&mut self, code: KeyCode) -> Option<Request> {
         match code {
             KeyCode::Enter | KeyCode::Char('a') => {
-                return self.board.current().cloned().map(Errand::FindWayIn);
+                return self.rows.current().cloned().map(Request::FindWayIn);
             }
             KeyCode::Char('c') => return self.plan(),
             KeyCode::Char('u') => {
                 self.mode = Mode::Planning;
-                return Some(Errand::PlanUndo);
+                return Some(Request::PlanUndo);
             }
-            KeyCode::Tab if self.board.current().is_some() => (self.mode, self.scroll) = (Mode::Zoomed, 0),
+            KeyCode::Tab if self.rows.current().is_some() => (self.mode, self.scroll) = (Mode::Zoomed, 0),
             KeyCode::Char('/') => self.mode = Mode::Filtering,
             KeyCode::Char(' ') => {
-                self.board.toggle_selection();
-                self.board.move_cursor(1);
+                self.rows.toggle_selection();
+                self.rows.move_cursor(1);
             }
             KeyCode::Esc => {
-                self.board.selected.clear();
-                self.board.set_filter(String::new());
+                self.rows.selected.clear();
+                self.rows.set_filter(String::new());
             }
             KeyCode::Char('?') => {
                 let mut page = Page::new();
                 page.definitions(KEYS.iter().map(|(key, what)| (styled(BOLD, key), vec![plain(what)])), 12);
                 self.read(Proposal::report("Keys", page));
             }
-            _ => self.board.move_cursor(self.distance(code)),
+            _ => self.rows.move_cursor(self.distance(code)),
         }
         None
     }
 
-    fn plan(&mut self) -> Option<Errand> {
-        let board = &self.board;
-        let rows: Option<Vec<&ListingRow>> = if !board.selected.is_empty() {
-            Some(board.rows().iter().filter(|row| board.selected.contains(&row.worktree.dir)).collect())
+    fn plan(&mut self) -> Option<Request> {
+        let rows = &self.rows;
+        let rows: Option<Vec<&ListingRow>> = if !rows.selected.is_empty() {
+            Some(rows.all().iter().filter(|row| rows.selected.contains(&row.worktree.dir)).collect())
         } else {
-            (!board.filter().trim().is_empty()).then(|| board.shown().collect())
+            (!rows.filter().trim().is_empty()).then(|| rows.shown().collect())
         };
         // To a clean-up, no targets means all.
         if rows.as_ref().is_some_and(Vec::is_empty) {
@@ -226,6 +208,6 @@ impl View {
         let targets = rows.into_iter().flatten().flat_map(|row| [&row.worktree.dir, &row.worktree.branch]);
         let only = targets.filter(|target| !target.is_empty()).cloned().collect();
         self.mode = Mode::Planning;
-        Some(Errand::PlanCleanup(only))
+        Some(Request::PlanCleanup(only))
     }
 }

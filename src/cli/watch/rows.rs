@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::time::{Duration, Instant};
 
-use super::Scope;
+use super::scope::Scope;
 use crate::cache::Measurement;
 use crate::cli::draw::{Line, Table, format};
 use crate::cli::reading::{Outlook, Overview, attendees};
@@ -15,7 +15,7 @@ use crate::worktree::row;
 const AGES_HOLD_FOR: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
-pub struct Board {
+pub struct Rows {
     pub scope: Scope,
     pub selected: BTreeSet<OsText>,
     filter: String,
@@ -40,17 +40,17 @@ pub fn waiting(row: &ListingRow) -> Vec<&str> {
         .collect()
 }
 
-impl Board {
-    pub fn new(scope: Scope) -> Board {
-        Board { scope, ..Board::default() }
+impl Rows {
+    pub fn new(scope: Scope) -> Rows {
+        Rows { scope, ..Rows::default() }
     }
 
-    pub fn rows(&self) -> &[ListingRow] {
+    pub fn all(&self) -> &[ListingRow] {
         self.answer.as_ref().map_or(&[], |(listing, _)| &listing.worktrees)
     }
 
     pub fn shown(&self) -> impl ExactSizeIterator<Item = &ListingRow> {
-        self.shown.iter().map(|index| &self.rows()[*index])
+        self.shown.iter().map(|index| &self.all()[*index])
     }
 
     pub fn cursor(&self) -> usize {
@@ -58,7 +58,7 @@ impl Board {
     }
 
     fn current_row(&self) -> Option<&ListingRow> {
-        self.rows().get(*self.shown.get(self.cursor)?)
+        self.all().get(*self.shown.get(self.cursor)?)
     }
 
     /// The worktree at the cursor.

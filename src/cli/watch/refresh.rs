@@ -10,8 +10,9 @@ use std::time::{Duration, Instant};
 
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::view::Answer;
-use super::{Event, Rest, Scope};
+use super::events::{Answer, Event};
+use super::rest::Rest;
+use super::scope::Scope;
 use crate::agent;
 use crate::cli::reading::Outlook;
 use crate::context::Context;
@@ -31,7 +32,7 @@ const LONGEST_WITH_NO_CHANGE: Duration = Duration::from_secs(60);
 const BETWEEN_LOOKS_AT_SESSIONS: Duration = Duration::from_secs(2);
 const TICK: Duration = Duration::from_millis(250);
 
-pub struct Feed {
+pub struct Refresher {
     scope: Scope,
     events: Sender<Event>,
     watching: Watching,
@@ -49,10 +50,10 @@ struct Seen {
     dirs: HashSet<OsText>,
 }
 
-impl Feed {
-    pub fn start(scope: Scope, events: Sender<Event>) -> Arc<Feed> {
+impl Refresher {
+    pub fn start(scope: Scope, events: Sender<Event>) -> Arc<Refresher> {
         let (deadline, watching) = (Deadline::after(scope.timeout), Watching::start());
-        let feed = Arc::new(Feed {
+        let refresher = Arc::new(Refresher {
             scope,
             events,
             watching,
@@ -61,10 +62,10 @@ impl Feed {
             busy: Arc::default(),
         });
         let (to_measure, dirs) = mpsc::channel();
-        let (lister, measurer) = (feed.clone(), feed.clone());
+        let (lister, measurer) = (refresher.clone(), refresher.clone());
         thread::spawn(move || lister.keep_listing(&to_measure));
         thread::spawn(move || measurer.keep_measuring(&dirs));
-        feed
+        refresher
     }
 
     /// One that reuses what the watcher vouches for. It is never for a change.

@@ -8,9 +8,10 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use super::changes::{self, Change, Proposal};
-use super::feed::Feed;
-use super::view::Answer;
-use super::{Event, Scope, screen};
+use super::events::{Answer, Event, Request};
+use super::refresh::Refresher;
+use super::scope::Scope;
+use super::screen;
 use crate::cli::draw::{Page, plain};
 use crate::cli::reading::show_page;
 use crate::context::Context;
@@ -29,17 +30,6 @@ const GRACE_OF_READS: Duration = Duration::from_millis(500);
 /// For a program that has the terminal to put it right.
 const GRACE_OF_A_GUEST: Duration = Duration::from_secs(5);
 const TICK: Duration = Duration::from_millis(50);
-
-#[derive(Debug, PartialEq)]
-pub enum Errand {
-    FindWayIn(OsText),
-    /// For these targets, or with none for all.
-    PlanCleanup(Vec<OsText>),
-    PlanUndo,
-    Carry(Change),
-    /// Gives up a plan that is being made, or stops a change before its next step.
-    Stop,
-}
 
 /// A thread that can be asked to stop.
 struct Task<T> {
@@ -75,10 +65,10 @@ impl Drop for Reading {
     }
 }
 
-pub struct Errands {
+pub struct Tasks {
     scope: Scope,
     events: Sender<Event>,
-    feed: Arc<Feed>,
+    refresher: Arc<Refresher>,
     pane: Option<Reading>,
     question: Option<Reading>,
     change: Option<Task<Result<Proposal>>>,
@@ -86,10 +76,10 @@ pub struct Errands {
     guest: Option<Task<()>>,
 }
 
-impl Errands {
-    pub fn start(scope: Scope, events: Sender<Event>) -> Errands {
-        let feed = Feed::start(scope.clone(), events.clone());
-        Errands { scope, events, feed, pane: None, question: None, change: None, guest: None }
+impl Tasks {
+    pub fn start(scope: Scope, events: Sender<Event>) -> Tasks {
+        let refresher = Refresher::start(scope.clone(), events.clone());
+        Tasks { scope, events, refresher, pane: None, question: None, change: None, guest: None }
     }
 
     pub fn sender(&self) -> Sender<Event> {
@@ -97,11 +87,11 @@ impl Errands {
     }
 
     pub fn show(&mut self, dir: OsText) {
-        let (feed, base) = (self.feed.clone(), self.scope.base.clone());
+        let (refresher, base) = (self.refresher.clone(), self.scope.base.clone());
         self.pane = Some(self.read(move |deadline| {
             thread::sleep(DWELL);
             let page = deadline.check().and_then(|()| {
-                let context = feed.context(deadline)?;
+                let context = refresher.context(deadline)?;
                 let answer =
                     GetWorktree { dir: dir.clone(), fetch: false, base: base.clone() }.call(&context)?;
                 Ok(show_page(&context, &answer, base.as_ref()))
@@ -110,10 +100,10 @@ impl Errands {
         }));
     }
 
-    pub fn run(&mut self, errand: Errand) {
+    pub fn run(&mut self, request: Request) {
         let scope = self.scope.clone();
-        self.question = match errand {
-            Errand::FindWayIn(dir) => Some(self.read(move |deadline| {
+        self.question = match request {
+            Request::FindWayIn(dir) => Some(self.read(move |deadline| {
                 let way_in =
                     Context::open(deadline).and_then(|context| Named::find(&context, &dir)?.way_in(&context));
                 match way_in.and_then(|way_in| process::find_program(&way_in.words[0].to_string_lossy())) {
@@ -121,15 +111,15 @@ impl Errands {
                     Err(error) => Event::Answer(Answer::Refusal(error)),
                 }
             })),
-            Errand::PlanCleanup(only) => {
+            Request::PlanCleanup(only) => {
                 Some(self.plan(move |context| changes::plan_cleanup(context, &scope, &only)))
             }
-            Errand::PlanUndo => Some(self.plan(changes::plan_undo)),
-            Errand::Carry(change) => {
+            Request::PlanUndo => Some(self.plan(changes::plan_undo)),
+            Request::Carry(change) => {
                 self.change = Some(self.carry_out(change));
                 None
             }
-            Errand::Stop => {
+            Request::Stop => {
                 self.change.iter().for_each(Task::ask_to_stop);
                 None
             }
@@ -144,7 +134,7 @@ impl Errands {
 
     fn read(&self, ask: impl FnOnce(Deadline) -> Event + Send + 'static) -> Reading {
         let deadline = Deadline::after(self.scope.timeout);
-        let (events, busy, own_deadline) = (self.sender(), self.feed.busy(), deadline.clone());
+        let (events, busy, own_deadline) = (self.sender(), self.refresher.busy(), deadline.clone());
         let task = Task::start(move |is_given_up| {
             let event = ask(own_deadline);
             drop(busy);
@@ -171,7 +161,7 @@ impl Errands {
 
     /// Of the change, once it has ended the step that it is in.
     pub fn outcome(&mut self) -> Option<Result<Proposal>> {
-        self.feed.hurry();
+        self.refresher.hurry();
         self.change.take()?.finish()
     }
 
@@ -190,7 +180,7 @@ impl Errands {
     /// Ends all that is under way, and prints what a change has done.
     pub fn finish(mut self) -> Result<()> {
         (self.pane, self.question) = (None, None);
-        self.feed.end();
+        self.refresher.end();
         self.guest.take().and_then(Task::finish);
         if let Some(change) = &self.change {
             change.ask_to_stop();
@@ -199,7 +189,7 @@ impl Errands {
             page.print_as_error();
         }
         let (outcome, start) = (self.outcome(), Instant::now());
-        while self.feed.is_busy() && start.elapsed() < GRACE_OF_READS {
+        while self.refresher.is_busy() && start.elapsed() < GRACE_OF_READS {
             thread::sleep(TICK);
         }
         outcome.map_or(Ok(()), |outcome| outcome?.page.print())

@@ -1,0 +1,52 @@
+//! What passes between the view's thread and the others.
+
+use ratatui::crossterm::event::KeyEvent;
+
+use super::changes::{Change, Proposal};
+use crate::cache::Measurement;
+use crate::cli::draw::Page;
+use crate::cli::reading::Outlook;
+use crate::error::{Error, Result};
+use crate::model::OsText;
+use crate::ops::worktree::Listing;
+use crate::os::signals::Ending;
+
+/// What the view asks of `tasks`.
+#[derive(Debug, PartialEq)]
+pub enum Request {
+    FindWayIn(OsText),
+    /// For these targets, or with none for all.
+    PlanCleanup(Vec<OsText>),
+    PlanUndo,
+    Carry(Change),
+    /// Gives up a plan that is being made, or stops a change before its next step.
+    Stop,
+}
+
+pub enum Event {
+    Key(KeyEvent),
+    Resized,
+    Signal(Ending),
+    Answer(Answer),
+    /// The change that was under way has ended.
+    Changed,
+    /// The worktree can be attached to.
+    WayIn(OsText),
+    /// The program that had the terminal has ended.
+    Returned,
+}
+
+pub enum Answer {
+    /// Rows that lack their details, and an outlook with nothing in it.
+    Outline(Listing, Box<Outlook>),
+    Listing(Result<Listing>),
+    Outlook(Outlook),
+    Size(OsText, Measurement),
+    Pane(OsText, Result<Page>),
+    Proposal(Result<Proposal>),
+    /// What a change is doing now.
+    Step(String),
+    /// What came of a change. It may be a new proposal, where the old no longer held.
+    Changed(Result<Proposal>),
+    Refusal(Error),
+}
