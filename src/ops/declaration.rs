@@ -219,8 +219,20 @@ pub fn parse_json(bytes: &[u8]) -> Result<Value> {
     if bytes.len() > files::MAX_INPUT {
         return Err(too_large());
     }
-    serde_json::from_str(&files::decode(bytes, "the request".as_ref())?)
-        .map_err(|error| Code::InvalidArgument.with(format!("the request is not valid JSON: {error}")))
+    serde_json::from_str(&files::decode(bytes, "the request".as_ref())?).map_err(|error| {
+        let invalid = || Code::InvalidArgument.with(format!("the request is not valid JSON: {error}"));
+        too_deep(&error).unwrap_or_else(invalid)
+    })
+}
+
+/// For a message that a library will parse, which would not name the limit.
+pub fn check_depth(json: &[u8]) -> Result<()> {
+    serde_json::from_slice::<Value>(json).err().as_ref().and_then(too_deep).map_or(Ok(()), Err)
+}
+
+fn too_deep(error: &serde_json::Error) -> Option<Error> {
+    let limit = "the request's JSON must be less than 128 levels deep";
+    error.to_string().starts_with("recursion limit").then(|| Code::InvalidArgument.with(limit))
 }
 
 /// Self-contained, since not every MCP client follows a `$ref`.

@@ -9,7 +9,9 @@ pub mod session;
 pub mod vocabulary;
 pub mod worktree;
 
-pub use declaration::{Call, Declaration, Effect, Operation, Response, Service, parse_json, too_large};
+pub use declaration::{
+    Call, Declaration, Effect, Operation, Response, Service, check_depth, parse_json, too_large,
+};
 
 pub static OPERATIONS: &[Declaration] = &[
     Declaration::of::<worktree::GetWorktree>(),

@@ -21,7 +21,7 @@ use super::Options;
 use super::listener::STALL;
 use super::reply::Failure;
 use crate::error::{Code, Error};
-use crate::ops::too_large;
+use crate::ops::{check_depth, too_large};
 use crate::os::files::MAX_INPUT;
 
 /// This much of an oversized body is read and dropped, so that its sender gets to see the refusal.
@@ -170,5 +170,8 @@ pub async fn admit(
         return Err(too_large().into());
     }
     let body = read_body(body).await?;
+    if head.uri.path() == "/mcp" {
+        check_depth(&body)?;
+    }
     Ok(next.run(Request::from_parts(head, body.into())).await.into_response())
 }

@@ -18,6 +18,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
 
 use super::guards::FromOwnUser;
+use super::long_heads::{MAX_HEAD, NamingLimits};
 use crate::error::{Code, Result};
 use crate::os::{peer, platform};
 
@@ -46,7 +47,7 @@ pub async fn accept_until(
     let (open, slots, mut stop) =
         (GracefulShutdown::new(), Arc::new(Semaphore::new(CONNECTIONS)), pin!(stop));
     let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(STALL);
+    http.timer(TokioTimer::new()).header_read_timeout(STALL).max_buf_size(MAX_HEAD);
     loop {
         let next = async { (slots.clone().acquire_owned().await, listener.accept().await) };
         let (slot, accepted) = tokio::select! {
@@ -67,7 +68,7 @@ pub async fn accept_until(
                 request.extensions_mut().insert(caller);
                 app.call(request)
             });
-            let _ = watcher.watch(http.serve_connection(TokioIo::new(stream), service)).await;
+            let _ = watcher.watch(http.serve_connection(TokioIo::new(NamingLimits(stream)), service)).await;
             drop(slot);
         });
     }

@@ -6,6 +6,7 @@ mod calls;
 mod connect;
 mod guards;
 mod listener;
+mod long_heads;
 mod mcp;
 mod query;
 mod reply;

@@ -10,6 +10,11 @@ pub fn json(status: StatusCode, body: Vec<u8>) -> Response {
     (status, [(header::CONTENT_TYPE, "application/json")], body).into_response()
 }
 
+pub fn error_body(Error { code, message }: &Error) -> Vec<u8> {
+    let body = serde_json::json!({ "code": code.name(), "message": message });
+    printable_json(format!("{body:#}\n").as_bytes()).into_owned()
+}
+
 /// An answer is true only at the moment, and is meant only for its caller.
 pub async fn keep_private(mut response: Response) -> Response {
     let headers = response.headers_mut();
@@ -40,9 +45,8 @@ impl From<Error> for Failure {
 
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
-        let Failure(status, Error { code, message }) = self;
-        let body = serde_json::json!({ "code": code.name(), "message": message });
-        let mut response = json(status, printable_json(format!("{body:#}\n").as_bytes()).into_owned());
+        let Failure(status, error) = self;
+        let mut response = json(status, error_body(&error));
         if status == StatusCode::UNAUTHORIZED {
             response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
         }

@@ -16,7 +16,7 @@ fn deep_and_long_requests_are_refused_and_the_server_goes_on() {
     };
     let deep = w.path(&"a/".repeat(200_000));
     let table = [
-        ("GetWorktree", "[".repeat(500_000), "recursion limit"),
+        ("GetWorktree", "[".repeat(500_000), "less than 128 levels"),
         ("GetWorktree", json!({ "dir": deep }).to_string(), "/a/a"),
         ("RestoreWorktrees", json!({ "dirs": [deep] }).to_string(), "/a/a"),
         ("RemoveUnownedWorktrees", json!({ "dirs": vec!["a"; 10_001] }).to_string(), "at most 10000"),
@@ -26,6 +26,12 @@ fn deep_and_long_requests_are_refused_and_the_server_goes_on() {
         mentions(&answer, cause);
         assert!(answer["message"].to_string().len() < 5000);
     }
+    mentions(server.post("/mcp", "[".repeat(128), &[]).1, "less than 128 levels");
+    mentions(post("ListTrash", "[".repeat(127)).1, "EOF");
+    let (status, error) = post(&format!("ListTrash?{}", "a".repeat(64 << 10)), String::new());
+    assert_eq!((status, &error["code"]), (414, &json!("resource_exhausted")));
+    mentions(error, "longer than 64 KiB");
+    mentions(server.post("/mcp", "", &[("A", "b"); 101]).1, "100 headers");
     assert_eq!(post("ListTrash", "{}".into()).0, 200);
     let flags = format!("remove-unowned-worktrees {}", "--dirs=a ".repeat(10_001));
     mentions(w.fails("resource_exhausted", &flags), "at most 10000");

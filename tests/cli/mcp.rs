@@ -53,6 +53,25 @@ impl Drop for Session {
     }
 }
 
+#[test]
+fn a_line_over_a_limit_is_refused_by_that_limit_and_the_session_goes_on() {
+    let w = World::new();
+    let mut session = Session::start(&w, &[]);
+    let text = |mib: usize| format!("\"{}\"", "x".repeat(mib << 20));
+    let table = [
+        (format!(r#"{{"params":{}{},"id":7}}"#, "[".repeat(200), "]".repeat(200)), "128 levels"),
+        (format!(r#"{{"params":{},"id":7}}"#, text(16)), "16 MiB"),
+        (format!(r#"{{"id":7,"params":{}}}"#, text(33)), "16 MiB"),
+    ];
+    for (line, limit) in table {
+        session.send(line);
+        let reply: Value = serde_json::from_str(&(&mut session.1).lines().next().unwrap().unwrap()).unwrap();
+        assert_eq!(reply["id"], 7, "{reply}");
+        mentions(&reply["error"], limit);
+    }
+    assert!(!session.tool_names().is_empty());
+}
+
 const CHANGES: [&str; 8] = [
     "remove_unowned_worktrees",
     "restore_worktrees",
