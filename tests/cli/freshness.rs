@@ -199,10 +199,11 @@ fn an_ordinary_index_is_not_listed_and_any_other_is() {
         w.sh(&format!("cd tree; put {long}x 1; commit; git update-index --index-version {version}"));
         let calls = w.git_calls(|| assert_eq!(w.run("check --clean ./tree").code, Some(0)));
         assert!(!calls.iter().any(|call| call.contains("ls-files")), "{calls:#?}");
-        for hide in
-            ["--assume-unchanged", "--no-assume-unchanged src/lib.py --skip-worktree", "--split-index"]
-        {
-            w.sh(&format!("cd tree; git update-index {hide} src/lib.py; put src/lib.py edited"));
+        for hide in ["assume-unchanged", "skip-worktree", "skip-worktree --split-index"] {
+            w.sh(&format!(
+                "cd tree; git update-index --no-assume-unchanged src/lib.py
+                git update-index --{hide} src/lib.py; put src/lib.py edited"
+            ));
             mentions(w.rpc("list-worktrees --repo repo --detail"), "hidden-edits");
         }
     }
