@@ -169,7 +169,6 @@ pub fn fill_to(stage: &Stage, folder: &str, entries: usize) {
 }
 
 pub fn add_packages(stage: &Stage, folder: &str, count: usize) {
-    // Build output that adds up to under 1 MiB would be moved to the trash, and not deleted.
     let text = "x".repeat(1024);
     for package in 0..count {
         for (part, files) in PACKAGE {
@@ -184,6 +183,12 @@ pub fn add_packages(stage: &Stage, folder: &str, count: usize) {
             });
         }
     }
+    let listed: Vec<String> =
+        (0..count).map(|package| format!(r#""node_modules/package-{package}":{{}}"#)).collect();
+    stage.write(
+        format!("{folder}/.package-lock.json"),
+        &format!(r#"{{"packages":{{{}}}}}"#, listed.join(",")),
+    );
 }
 
 /// A folder of Claude Code's with 5,000 ended sessions, spread over the first `worktrees`. The newest has

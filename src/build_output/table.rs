@@ -1,4 +1,4 @@
-//! Reads ecosystems.toml.
+//! Reads ecosystems.toml, whose first lines explain each field.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -12,10 +12,8 @@ pub static TABLE: LazyLock<Table> =
 
 #[derive(Deserialize)]
 pub struct Table {
-    pub compiled: Globs,
-    pub secrets: Globs,
-    pub logs: Globs,
-    pub documents: Globs,
+    pub harmless: Globs,
+    pub housekeeping: Globs,
     #[serde(flatten)]
     ecosystems: BTreeMap<String, Vec<Rule>>,
 }
@@ -25,11 +23,32 @@ pub struct Table {
 pub struct Rule {
     pub folders: Globs,
     pub files: Globs,
+    pub programs: bool,
     pub beside: Globs,
     pub inside: Vec<String>,
     pub unless: Vec<String>,
-    pub installs: bool,
     pub clones: bool,
+    pub own: Globs,
+    pub record: Option<Record>,
+    pub layout: Globs,
+    pub written_last: Globs,
+    pub housekeeping: Globs,
+}
+
+/// Names a reader in `records`.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Record {
+    Bytecode,
+    Cargo,
+    Cmake,
+    Dotnet,
+    GoVendor,
+    Layout,
+    Maven,
+    Node,
+    Terraform,
+    Wheels,
 }
 
 impl Table {
@@ -38,7 +57,7 @@ impl Table {
     }
 }
 
-/// Globs that match the end of a path. They are compiled when first asked.
+/// Globs that match the end of a path, or with a leading slash the whole of it. They are compiled when first asked.
 #[derive(Default, Deserialize)]
 #[serde(transparent)]
 pub struct Globs {
@@ -52,8 +71,8 @@ impl Globs {
         self.texts.is_empty()
     }
 
-    pub fn cover(&self, path: impl AsRef<Path>) -> bool {
-        self.set().is_match(path)
+    pub fn is_match(&self, path: impl AsRef<Path>) -> bool {
+        !self.is_empty() && self.set().is_match(path)
     }
 
     /// For each glob that matches, the folder in which that glob starts.
@@ -63,7 +82,10 @@ impl Globs {
     }
 
     fn set(&self) -> &GlobSet {
-        let glob = |text| GlobBuilder::new(&format!("**/{text}")).literal_separator(true).build();
+        let glob = |text: &String| {
+            let whole = text.strip_prefix('/').map_or_else(|| format!("**/{text}"), str::to_owned);
+            GlobBuilder::new(&whole).literal_separator(true).empty_alternates(true).build()
+        };
         self.set.get_or_init(|| {
             let globs: Result<Vec<_>, _> = self.texts.iter().map(glob).collect();
             globs.and_then(GlobSet::new).expect("a test compiles every glob")
@@ -77,19 +99,15 @@ mod tests {
 
     #[test]
     fn every_glob_compiles_and_none_matches_an_ordinary_name_by_itself() {
-        for path in
-            ["notes", "src/build", "dist", "coverage", "target", "vendor", "bin", "out", "venv", "plan.py"]
-        {
+        for path in ["notes", "src/build", "dist", "coverage", "target", "vendor", "bin", "out", "plan.py"] {
             for rule in TABLE.rules() {
-                assert!(!rule.beside.cover(path));
-                assert!(
-                    !(rule.folders.cover(path) || rule.files.cover(path)) || !rule.beside.is_empty(),
-                    "{path}"
-                );
+                let is_named = rule.folders.is_match(path) || rule.files.is_match(path);
+                assert!(!is_named || !rule.beside.is_empty(), "{path}");
+                for list in [&rule.beside, &rule.own, &rule.layout, &rule.written_last, &rule.housekeeping] {
+                    assert!(!list.is_match(path), "{path}");
+                }
             }
-            for list in [&TABLE.compiled, &TABLE.secrets, &TABLE.logs, &TABLE.documents] {
-                assert!(!list.cover(path), "{path}");
-            }
+            assert!(!TABLE.harmless.is_match(path) && !TABLE.housekeeping.is_match(path), "{path}");
         }
     }
 }

@@ -25,6 +25,13 @@ pub struct Share {
 }
 
 impl Share {
+    /// With each file counted once, whatever other names it has.
+    pub fn total_bytes(&self) -> i64 {
+        let mut ledger = Ledger::default();
+        ledger.add(self);
+        ledger.total_bytes
+    }
+
     pub fn of<'a>(entries: impl Iterator<Item = &'a Stat>) -> Share {
         let mut share = Share::default();
         for stat in entries {

@@ -16,6 +16,8 @@ use crate::os::{Stat, parallel};
 #[derive(Default)]
 pub struct Selection<'a> {
     parts: Vec<Part<'a>>,
+    /// Files of `parts` that are deleted before all others.
+    first: Vec<Part<'a>>,
 }
 
 /// What goes of one folder.
@@ -50,11 +52,23 @@ impl Inventory {
                 parts.push(Part { folder, files, whole });
             }
         }
-        Selection { parts }
+        Selection { parts, first: Vec::new() }
     }
 }
 
 impl<'a> Selection<'a> {
+    pub fn beginning_with(self, files: Vec<(&'a Folder, &'a File)>) -> Selection<'a> {
+        let part = |files: &[(&'a Folder, &'a File)]| Part {
+            folder: files[0].0,
+            files: files.iter().map(|(_, file)| *file).collect(),
+            whole: false,
+        };
+        Selection {
+            first: files.chunk_by(|one, other| std::ptr::eq(one.0, other.0)).map(part).collect(),
+            ..self
+        }
+    }
+
     pub fn files(&self) -> impl Iterator<Item = (&'a Folder, &'a File)> {
         self.parts.iter().flat_map(|part| part.files.iter().map(|file| (part.folder, *file)))
     }
@@ -84,8 +98,8 @@ impl<'a> Selection<'a> {
         let delete = |part: &&Part| {
             optional(part.delete(&top)).map(drop).cannot("delete", root.join(&part.folder.path))
         };
-        let outcomes: Vec<Result<()>> =
-            by_depth.values().rev().flat_map(|level| parallel::map(level, delete)).collect();
+        let levels = [Vec::from_iter(&self.first)].into_iter().chain(by_depth.into_values().rev());
+        let outcomes: Vec<Result<()>> = levels.flat_map(|level| parallel::map(&level, delete)).collect();
         outcomes.into_iter().collect()
     }
 }

@@ -23,9 +23,11 @@ pub struct Step {
     pub target: OsText,
     /// The disk that comes back. A hard-linked file counts for the step that deletes its last name.
     pub frees_bytes: i64,
-    /// The build output that no undo brings back, relative to target.
+    /// The disk that waits in the trash, and comes back when that is emptied.
+    pub trash_bytes: i64,
+    /// The folders from which files are deleted that no undo brings back, relative to target.
     pub deleted_for_good: Vec<OsText>,
-    /// The files that may exist nowhere else, relative to target. The trash keeps them.
+    /// The files and folders that may exist nowhere else, relative to target. The trash keeps them.
     pub kept_in_trash: Vec<OsText>,
 }
 

@@ -62,6 +62,12 @@ impl RiskKind {
         )
     }
 
+    /// The kinds that keep a worktree's build output too, since somebody may be running it.
+    pub fn keeps_build_output(self) -> bool {
+        use RiskKind::*;
+        matches!(self, InUse | Occupied | Locked | Primary | Unverifiable | Unchecked)
+    }
+
     pub fn yields_to_allow(self) -> bool {
         self.yields_to_force() || self == RiskKind::InUse
     }

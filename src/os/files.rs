@@ -106,6 +106,13 @@ pub fn create_private_file(path: &Path) -> Result<()> {
     }
 }
 
+/// Whether this user can delete what is in the folder. Its owner can, after a `chmod`.
+pub fn may_change(dir: &Path, stat: &super::Stat) -> bool {
+    use rustix::fs::{Access, AtFlags, CWD, accessat};
+    static USER: std::sync::LazyLock<u32> = std::sync::LazyLock::new(|| rustix::process::geteuid().as_raw());
+    stat.owner == *USER || accessat(CWD, dir, Access::WRITE_OK | Access::EXEC_OK, AtFlags::EACCESS).is_ok()
+}
+
 /// Whether other users have no access to it.
 pub fn is_private(path: &Path) -> Result<bool> {
     Ok(path.metadata().cannot("look at", path)?.mode() & 0o077 == 0)

@@ -91,6 +91,13 @@ impl Remover {
         Setting { context, census, gone: &self.gone, listed: &self.listed, is_dry_run: self.is_dry_run() }
     }
 
+    /// The trash is always locked first, so that two commands never each hold what the other waits for. On a
+    /// full disk that can fail, and is tried again once there is room.
+    fn lock(&mut self, dir: &std::path::Path) -> Outcome<Option<std::fs::File>> {
+        let _ = crate::error::contain(self.hold_trash())?;
+        examine::lock(&self.context, dir)
+    }
+
     /// Keeps other removals, restores and new agents off from here on. Returns the id too.
     pub fn hold_trash(&mut self) -> Result<(&Trash, Option<&str>)> {
         let trash = match self.trash.take() {

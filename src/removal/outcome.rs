@@ -13,6 +13,8 @@ pub struct Removed {
     pub dir: PathBuf,
     /// What the disk gains.
     pub frees_bytes: i64,
+    /// What the trash gains.
+    pub trash_bytes: i64,
     /// Both relative to `dir`.
     pub deleted_for_good: Vec<OsText>,
     pub kept_in_trash: Vec<OsText>,

@@ -1,13 +1,14 @@
 //! Deletes the build output of a worktree that stays.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use super::examine::{self, Examination, Setting};
 use super::plan::refuse_strangers;
 use super::{NotRemoved, Outcome, Removed, Remover};
-use crate::build_output::{BuildOutput, Sorted};
-use crate::disk::{self, Inventory, Ledger, Share};
-use crate::model::{OsText, ReasonKind, RiskKind, Timestamp};
+use crate::build_output::{BuildOutput, Fates, Worktree};
+use crate::disk::{Inventory, Ledger, Share};
+use crate::model::{OsText, ReasonKind, Timestamp, short_age};
 use crate::os::parallel;
 use crate::presence::{Census, Occasion, agents};
 use crate::worktree::sizes;
@@ -21,66 +22,81 @@ pub struct Judged {
     pub output: BuildOutput,
 }
 
-/// What a person may have written stays where it is, except among dependencies. There an installer would
-/// take half a package for a whole one, or write over the file, so it goes to the trash.
-fn described(worktree: &Judged, sorted: &Sorted) -> Removed {
-    let mut kept_in_trash = sorted.leftovers();
-    kept_in_trash.retain(|path| worktree.output.is_installed(path.path()));
+impl Judged {
+    /// Refused if a tool has written there within `stale`.
+    fn fates<'a>(&'a self, setting: &'a Setting, stale: Duration) -> Outcome<Fates<'a>> {
+        let fates =
+            self.output.fates(&self.dir, &self.inventory, Worktree::Stays, &setting.context.deadline)?;
+        match fates.built_at.map(|at| Timestamp::from(at).age()) {
+            Some(age) if age < stale && !fates.deleted_from.is_empty() => Err(ReasonKind::Recent
+                .with(format!("it was built {} ago; --stale is {}", short_age(age), short_age(stale)))
+                .into()),
+            _ => Ok(fates),
+        }
+    }
+}
+
+fn described(dir: &Path, fates: &Fates) -> Removed {
     Removed {
-        dir: worktree.dir.clone(),
-        deleted_for_good: sorted.affected(),
-        kept_in_trash,
+        dir: dir.to_owned(),
+        trash_bytes: Share::of(fates.trashed.iter().map(|(_, file)| &file.stat)).total_bytes(),
+        deleted_for_good: fates.deleted_from.iter().map(OsText::new).collect(),
+        kept_in_trash: fates.last_copies.iter().map(OsText::new).collect(),
         ..Removed::default()
     }
 }
 
 impl Remover {
     /// In a dry run they are looked at side by side. A worktree with no build output gives an empty `Removed`.
-    pub fn build_output(&mut self, worktrees: &[Unused], base: Option<&OsText>) -> Vec<Outcome> {
+    pub fn build_output(
+        &mut self,
+        worktrees: &[Unused],
+        stale: Duration,
+        base: Option<&OsText>,
+    ) -> Vec<Outcome> {
         let Some(census) = &self.dry_run else {
-            return worktrees.iter().map(|unused| self.judge_and_delete(*unused, base)).collect();
+            return worktrees.iter().map(|unused| self.judge_and_delete(*unused, stale, base)).collect();
         };
         let shown = parallel::map(worktrees, |unused| -> Outcome<(Removed, Share)> {
-            let worktree = judge(&self.setting(census), *unused, base)?;
-            let sorted = worktree.output.sort(&worktree.inventory);
-            Ok((described(&worktree, &sorted), sorted.made.share()))
+            let setting = self.setting(census);
+            let worktree = judge(&setting, *unused, base)?;
+            let fates = worktree.fates(&setting, stale)?;
+            Ok((described(&worktree.dir, &fates), fates.deleted.share()))
         });
         let mut count = |(removed, share)| Removed { frees_bytes: self.ledger.add(&share), ..removed };
         shown.into_iter().map(|shown| shown.map(&mut count)).collect()
     }
 
-    fn judge_and_delete(&mut self, unused: Unused, base: Option<&OsText>) -> Outcome {
-        let _alone = examine::lock(&self.context, unused.0)?;
+    fn judge_and_delete(&mut self, unused: Unused, stale: Duration, base: Option<&OsText>) -> Outcome {
+        let _alone = self.lock(unused.0)?;
         let census = Census::take(&self.context.renewed(), Occasion::Removing);
-        self.delete_output(judge(&self.setting(&census), unused, base)?)
+        let setting = self.setting(&census);
+        let worktree = judge(&setting, unused, base)?;
+        drop(worktree.fates(&setting, stale)?);
+        self.delete_output(worktree)
     }
 
     /// Deletes before it writes anything, so it works on a disk that is full.
     pub(super) fn delete_output(&mut self, worktree: Judged) -> Outcome {
-        let (dir, sorted) = (&worktree.dir, worktree.output.sort(&worktree.inventory));
-        let mut removed = described(&worktree, &sorted);
+        let (dir, deadline) = (&worktree.dir, self.context.deadline.renewed());
+        let fates = worktree.output.fates(dir, &worktree.inventory, Worktree::Stays, &deadline)?;
+        let mut removed = described(dir, &fates);
         if removed.deleted_for_good.is_empty() {
             return Ok(removed);
         }
-        removed.frees_bytes = Ledger::default().add(&sorted.made.share());
-        sorted.made.delete(dir)?;
+        removed.frees_bytes = Ledger::default().add(&fates.deleted.share());
+        fates.deleted.delete(dir)?;
 
-        let leftovers: Vec<PathBuf> =
-            removed.kept_in_trash.iter().map(|path| path.path().to_owned()).collect();
-        let kept = self.hold_trash().and_then(|(trash, id)| trash.put_leftovers(dir, &leftovers, id));
+        let kept = self.hold_trash().and_then(|(trash, id)| trash.put_strangers(dir, &fates, id));
         // With nothing to keep, the item only tells a later undo that this clean-up happened.
-        if !leftovers.is_empty() {
+        if !fates.trashed.is_empty() {
             kept.map_err(|error| {
                 error.prefixed(
                     "its build output is gone, and files that may be yours are still among its folders",
                 )
             })?;
-            let (_, now) = disk::walk_and_list(dir, &[], &self.context.uninterruptible().deadline)?;
-            let installed = sorted.affected.iter().filter(|top| worktree.output.is_installed(top));
-            let emptied = installed
-                .flat_map(|top| now.within(top))
-                .filter(|folder| !worktree.output.spares(&folder.path));
-            now.select(Vec::new(), emptied.collect()).delete(dir)?;
+            let gone = fates.deleted.files().chain(fates.trashed.iter().copied());
+            worktree.inventory.select(gone.collect(), fates.emptied.clone()).delete(dir)?;
         }
         let _ = sizes::measure(&self.context, dir, &self.context.deadline.renewed(), sizes::Priority::Normal);
         Ok(removed)
@@ -93,10 +109,11 @@ fn judge(setting: &Setting, (dir, used_at): Unused, base: Option<&OsText>) -> Ou
     refuse_strangers(context, &located.dir)?;
     let agents = agents::in_dir(context, &located.dir)?;
     let examination = Examination::take(setting, located, agents, base)?;
-    let forbids =
-        |kind| matches!(kind, RiskKind::InUse | RiskKind::Occupied | RiskKind::Unchecked | RiskKind::Primary);
     let assessment = &examination.assessment;
-    NotRemoved::over(assessment.risks.iter().filter(|risk| forbids(risk.kind)).collect(), assessment.failed)?;
+    NotRemoved::over(
+        assessment.risks.iter().filter(|risk| risk.kind.keeps_build_output()).collect(),
+        assessment.failed,
+    )?;
     if !setting.is_dry_run && examination.detail(context, base)?.used_at.is_none_or(|now| now > used_at) {
         return Err(ReasonKind::Recent.with("it has just been used").into());
     }

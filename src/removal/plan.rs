@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::examine::{self, Examination, Setting};
 use super::{NotRemoved, Outcome, Terms};
-use crate::build_output::{BuildOutput, SMALL};
+use crate::build_output::{BuildOutput, Fates, Worktree};
 use crate::context::Context;
 use crate::disk::{Share, Usage};
 use crate::model::{OsText, ReasonKind, Risk, RiskKind};
@@ -12,6 +12,9 @@ use crate::presence::agents;
 use crate::store::AgentRow;
 use crate::trash::{self, TrashInput};
 use crate::worktree::{LocatedWorktree, row};
+
+/// Ignored files that exist only in a worktree do not stop `clean` while they total this much or less.
+const SMALL_IGNORED_FILES: u64 = 1 << 20;
 
 pub struct Plan {
     pub worktree: TrashInput,
@@ -25,6 +28,7 @@ pub struct Plan {
 pub struct Preview {
     pub deleted: Share,
     pub overhead: i64,
+    pub trash_bytes: i64,
     pub deleted_for_good: Vec<OsText>,
     pub kept_in_trash: Vec<OsText>,
 }
@@ -44,7 +48,9 @@ impl Plan {
         let Examination { located, survey, inventory, fingerprint, assessment, .. } = examination;
         let ignored = assessment.ignored;
         let is_excused = |risk: &Risk| {
-            terms.lean && risk.kind == RiskKind::IgnoredFiles && ignored.length_only_here <= SMALL
+            terms.lean
+                && risk.kind == RiskKind::IgnoredFiles
+                && ignored.length_only_here <= SMALL_IGNORED_FILES
         };
         let (accepted, standing): (Vec<&Risk>, _) =
             assessment.risks.iter().partition(|risk| terms.accepted.accepts(risk.kind) || is_excused(risk));
@@ -57,9 +63,6 @@ impl Plan {
         let mut only_here: Vec<OsText> = at_risk.chain(ignored.excused).collect();
         // Of an orphan, nothing is known to be elsewhere.
         only_here.extend(survey.opened.is_none().then(|| OsText::new(".")));
-        only_here.extend(ignored.output.sort(&inventory).leftovers());
-        only_here.sort();
-        only_here.dedup();
         let lean = survey
             .opened
             .as_ref()
@@ -81,7 +84,7 @@ impl Plan {
             dir: located.dir,
             inventory,
             submodules: assessment.submodules,
-            output_folders: ignored.output.folders.iter().map(|folder| folder.path().to_owned()).collect(),
+            output_folders: ignored.output.folders.iter().map(|folder| folder.path.clone()).collect(),
             only_here,
             agents_branch: terms.agent.map(|agent| agent.branch.clone()).filter(|branch| !branch.is_empty()),
         };
@@ -93,18 +96,35 @@ impl Plan {
         })
     }
 
+    pub fn fates<'a>(&'a self, context: &'a Context) -> Outcome<Fates<'a>> {
+        Ok(self.output.fates(
+            &self.worktree.dir,
+            &self.worktree.inventory,
+            Worktree::Goes,
+            &context.deadline,
+        )?)
+    }
+
     pub fn preview(&self, context: &Context) -> Outcome<Preview> {
-        let inventory = &self.worktree.inventory;
-        let sorted = self.output.sort(inventory);
-        let (deleted_for_good, kept_in_trash) = (sorted.affected(), self.worktree.only_here.clone());
+        let (inventory, fates) = (&self.worktree.inventory, self.fates(context)?);
         let left = trash::forecast(context, &self.worktree)?;
         let deleted = match self.worktree.committed.is_empty() {
-            true => sorted.made.share(),
+            true => fates.deleted.share(),
             false => inventory
-                .select(sorted.made.files().chain(left.files).collect(), inventory.folders().iter().collect())
+                .select(
+                    fates.deleted.files().chain(left.files).collect(),
+                    inventory.folders().iter().collect(),
+                )
                 .share(),
         };
-        Ok(Preview { deleted, overhead: left.overhead, deleted_for_good, kept_in_trash })
+        let size = self.usage.map_or(0, |usage| usage.size_bytes);
+        Ok(Preview {
+            trash_bytes: (size - deleted.total_bytes()).max(0) + left.overhead.max(0),
+            deleted,
+            overhead: left.overhead,
+            deleted_for_good: fates.deleted_from.iter().map(OsText::new).collect(),
+            kept_in_trash: self.worktree.last_copies(&fates),
+        })
     }
 }
 

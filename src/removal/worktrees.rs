@@ -4,7 +4,6 @@ use std::cmp::Reverse;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use super::examine;
 use super::output::Judged;
 use super::plan::{Plan, Preview};
 use super::{NotRemoved, Outcome, Removed, Remover, Terms};
@@ -74,7 +73,7 @@ impl Remover {
         if let Some(census) = &self.dry_run {
             return self.show(census, dir, terms).0.map(|preview| self.count(preview));
         }
-        let _alone = examine::lock(&self.context, dir)?;
+        let _alone = self.lock(dir)?;
         let mut early = Removed::default();
         if terms.lean && self.is_short_of_room(dir) {
             let Plan { worktree, output, .. } = self.plan_now(dir, terms)?;
@@ -115,15 +114,17 @@ impl Remover {
 
     fn count(&mut self, (dir, preview): (PathBuf, Preview)) -> Removed {
         self.gone.insert(dir.clone());
-        let Preview { deleted, overhead, deleted_for_good, kept_in_trash } = preview;
+        let Preview { deleted, overhead, trash_bytes, deleted_for_good, kept_in_trash } = preview;
         let frees_bytes = (self.ledger.add(&deleted) - overhead).max(0);
-        Removed { dir, frees_bytes, deleted_for_good, kept_in_trash, receipt: None }
+        Removed { dir, frees_bytes, trash_bytes, deleted_for_good, kept_in_trash, receipt: None }
     }
 
     /// `None` if the worktree is no longer as the plan has it.
     fn apply(&mut self, plan: &Plan) -> Outcome<Option<Removed>> {
         let worktree = &plan.worktree;
-        let sorted = plan.output.sort(&worktree.inventory);
+        let context = self.context.renewed();
+        let fates = plan.fates(&context)?;
+        let deleted_for_good: Vec<OsText> = fates.deleted_from.iter().map(OsText::new).collect();
         let (trash, id) = self.hold_trash()?;
         let registration = worktree
             .registration
@@ -133,7 +134,7 @@ impl Remover {
             .transpose()?
             .and_then(|walk| walk.usage.ok())
             .map_or(0, |usage| usage.reclaimable_bytes);
-        let Put::Done { item, leftover } = trash.put(worktree, &sorted.made, id)? else { return Ok(None) };
+        let Put::Done { item, leftover } = trash.put(worktree, &fates, id)? else { return Ok(None) };
 
         let (files, whole) = item.reclaimable_bytes();
         let before = plan.usage.map(|usage| usage.reclaimable_bytes);
@@ -142,7 +143,7 @@ impl Remover {
             dir: OsText::new(&worktree.dir),
             freed_bytes: before.zip(files).map(|(before, after)| (before - after).max(0)),
             size_bytes: item.manifest.size_bytes,
-            deleted_for_good: sorted.affected(),
+            deleted_for_good: deleted_for_good.clone(),
             leftover: leftover.map(|error| error.message),
         };
         let measured =
@@ -150,10 +151,11 @@ impl Remover {
         Ok(Some(Removed {
             dir: worktree.dir.clone(),
             frees_bytes: measured.unwrap_or_else(|| {
-                if receipt.leftover.is_some() { 0 } else { Ledger::default().add(&sorted.made.share()) }
+                if receipt.leftover.is_some() { 0 } else { Ledger::default().add(&fates.deleted.share()) }
             }),
-            deleted_for_good: sorted.affected(),
-            kept_in_trash: worktree.only_here.clone(),
+            trash_bytes: receipt.size_bytes.unwrap_or_default(),
+            deleted_for_good,
+            kept_in_trash: worktree.last_copies(&fates),
             receipt: Some(receipt),
         }))
     }

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use super::copies::Copies;
 use super::nested::Nested;
 use super::{Circumstances, Scope, about, leads_out};
-use crate::build_output::{BuildOutput, Evidence, Examiner};
+use crate::build_output::{BuildOutput, Recognizer};
 use crate::context::Context;
 use crate::error::{IoContext, Result};
-use crate::model::{Exact, OsText, Risk, RiskKind};
+use crate::model::{OsText, Risk, RiskKind};
 use crate::os::{Stat, files};
 use crate::presence::Occasion;
 use crate::worktree::OpenedWorktree;
@@ -29,7 +29,7 @@ pub struct Ignored {
     pub length_only_here: u64,
     /// Whether removing another worktree could add to `only_here`.
     pub leans_on_a_sibling: bool,
-    /// Logs, and single files with evidence. They are no risk, though they may exist only here.
+    /// Such files as small logs, which are no risk although they may exist only here.
     pub excused: Vec<OsText>,
 }
 
@@ -44,7 +44,7 @@ impl Ignored {
 struct Sorter<'a> {
     context: &'a Context,
     dir: &'a Path,
-    examiner: Examiner<'a>,
+    recognizer: Recognizer<'a>,
     copies: Copies<'a>,
     nested: &'a Nested,
     occasion: Occasion,
@@ -61,7 +61,7 @@ pub fn sort(
     let mut sorter = Sorter {
         context,
         dir: &opened.dir,
-        examiner: Examiner::new(&opened.dir, &context.config)?,
+        recognizer: Recognizer::new(&opened.dir, &context.config)?,
         copies: Copies::around(opened, circumstances)?,
         nested,
         occasion: circumstances.occasion,
@@ -82,7 +82,7 @@ pub fn sort(
             });
         }
     }
-    sorter.found.output.spared.extend(nested.repositories().map(Exact::of));
+    sorter.found.output.spared.extend(nested.repositories().cloned());
     Ok(Ignored { leans_on_a_sibling: sorter.copies.leans_on_a_sibling, ..sorter.found })
 }
 
@@ -110,7 +110,7 @@ impl Sorter<'_> {
                 && below(&scope.index.paths, folder).iter().all(is_placeholder)
                 && below(&scope.status.untracked, folder).is_empty()
                 && below(&scope.status.modified, folder).is_empty()
-                && self.examiner.is_tools_folder(&scope.prefix.join(folder))
+                && self.recognizer.folder(&scope.prefix.join(folder)).is_some()
                 && !is_spelt_otherwise(&scope.index.paths, folder)
         };
         let above: BTreeSet<&Path> =
@@ -123,10 +123,10 @@ impl Sorter<'_> {
         for folder in scope.git.ignoring_everything(&candidates)? {
             if !folder.ancestors().any(|above| taken.contains(above)) {
                 let output = &mut self.found.output;
-                output.add_folder(&self.examiner, &scope.prefix.join(folder));
+                output.folders.extend(self.recognizer.folder(&scope.prefix.join(folder)));
                 output
                     .spared
-                    .extend(below(&scope.index.paths, folder).iter().map(|path| Exact(scope.within(path))));
+                    .extend(below(&scope.index.paths, folder).iter().map(|path| scope.prefix.join(path)));
                 taken.insert(folder);
             }
         }
@@ -143,12 +143,14 @@ impl Sorter<'_> {
             let full = self.dir.join(&path);
             let stat = files::optional(Stat::of(&full)).cannot("look at", &full)?;
             match stat.filter(|_| !self.nested.is_within_one(&path)) {
-                Some(stat) if stat.is_folder() && self.examiner.is_tools_folder(&path) => {
-                    self.found.output.add_folder(&self.examiner, &path)
-                }
-                Some(stat) if stat.is_folder() => waiting.extend(
-                    files::children(&full)?.iter().filter_map(|child| Some(path.join(child.file_name()?))),
-                ),
+                Some(stat) if stat.is_folder() => match self.recognizer.folder(&path) {
+                    Some(folder) => self.found.output.folders.push(folder),
+                    None => waiting.extend(
+                        files::children(&full)?
+                            .iter()
+                            .filter_map(|child| Some(path.join(child.file_name()?))),
+                    ),
+                },
                 Some(stat) if self.is_only_here(&path, &stat)? => {
                     self.found.length_only_here += stat.length;
                     only_here.push(OsText::new(path));
@@ -162,16 +164,17 @@ impl Sorter<'_> {
     fn is_only_here(&mut self, path: &Path, stat: &Stat) -> Result<bool> {
         // Sockets and FIFOs have no content, and a link that stands in for a tool's folder has none of its own.
         if !stat.is_file()
-            && (!stat.is_symlink() || leads_out(self.dir, path) || self.examiner.is_tools_folder(path))
+            && (!stat.is_symlink() || leads_out(self.dir, path) || self.recognizer.folder(path).is_some())
         {
             return Ok(false);
         }
-        match self.examiner.of_file(path) {
-            Some(Evidence::Listed) => self.found.output.listed.push(Exact::of(path)),
-            Some(_) => self.found.output.named.push(Exact::of(path)),
-            None if Examiner::is_small_log(path, stat.length) => self.found.excused.push(OsText::new(path)),
-            None => return Ok(!self.copies.exist_of(path, stat).cannot("read", self.dir.join(path))?),
+        if self.recognizer.is_tools_file(path, stat) {
+            return Ok(false);
         }
-        Ok(false)
+        if self.recognizer.is_harmless(path, stat) {
+            self.found.excused.push(OsText::new(path));
+            return Ok(false);
+        }
+        Ok(!self.copies.exist_of(path, stat).cannot("read", self.dir.join(path))?)
     }
 }

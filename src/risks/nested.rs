@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::about;
-use crate::build_output::{BuildOutput, Examiner};
+use crate::build_output::BuildOutput;
 use crate::context::Context;
 use crate::error::{Result, contain};
 use crate::git::Git;
-use crate::model::{Exact, Oid, OsText, Risk, RiskKind};
+use crate::model::{Oid, OsText, Risk, RiskKind};
 use crate::os::files;
 use crate::worktree::{Link, LocatedWorktree, Survey, Tracked};
 
@@ -90,13 +90,8 @@ impl Nested {
 
     /// A dependency that an installer cloned is no risk while nobody has worked in it. The trash keeps it.
     pub fn excuse_dependencies(&mut self, context: &Context, dir: &Path, output: &BuildOutput) -> Result<()> {
-        let examiner = Examiner::new(dir, &context.config)?;
         for clone in std::mem::take(&mut self.clones) {
-            let is_installed = |folder: &Exact| {
-                clone.parent().is_some_and(|above| above.starts_with(folder.path()))
-                    && examiner.is_filled_with_clones(folder.path())
-            };
-            if !output.folders.iter().any(is_installed)
+            if !output.expects_a_clone_at(&clone)
                 || !matches!(contain(is_untouched(context, &dir.join(&clone)))?, Ok(true))
             {
                 self.clones.push(clone);

@@ -9,7 +9,6 @@ mod forecast;
 mod item;
 mod keep;
 mod last_copies;
-mod leftovers;
 mod lfs;
 mod manifest;
 mod moved;
@@ -17,6 +16,7 @@ mod objects;
 mod put;
 mod register;
 mod restore;
+mod strangers;
 mod submodules;
 mod tracked;
 

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use super::manifest::{GitState, Manifest};
 use super::tracked::Committed;
 use super::{Item, Trash, base_of, keep};
+use crate::build_output::Fates;
 use crate::context::Context;
 use crate::disk::{self, Inventory, Selection};
 use crate::error::{Code, Error, IoContext, Result};
@@ -28,7 +29,7 @@ pub struct TrashInput {
     pub submodules: Vec<Submodule>,
     /// The folders that hold build output, relative to `dir`.
     pub output_folders: Vec<PathBuf>,
-    /// The files and folders that may exist nowhere else, relative to `dir`.
+    /// The files and folders that may exist nowhere else, but for build output. Relative to `dir`.
     pub only_here: Vec<OsText>,
     /// Made restorable too.
     pub agents_branch: Option<OsText>,
@@ -42,6 +43,11 @@ pub struct TrashInput {
 }
 
 impl TrashInput {
+    pub fn last_copies(&self, fates: &Fates) -> Vec<OsText> {
+        let paths = self.only_here.iter().cloned().chain(fates.last_copies.iter().map(OsText::new));
+        Vec::from_iter(paths.collect::<std::collections::BTreeSet<_>>())
+    }
+
     pub(super) fn submodule_paths(&self) -> Vec<(Exact, Exact)> {
         self.submodules.iter().map(|module| (Exact::of(&module.path), Exact::of(&module.git_dir))).collect()
     }
@@ -55,10 +61,11 @@ pub enum Put {
 }
 
 impl Trash {
-    /// Deletes `made` for good, and keeps all else. After an error the worktree is in its place, untouched.
-    pub fn put(&self, worktree: &TrashInput, made: &Selection, removal: Option<&str>) -> Result<Put> {
+    /// Keeps all that `fates` does not delete. After an error the worktree is in its place, untouched.
+    pub fn put(&self, worktree: &TrashInput, fates: &Fates, removal: Option<&str>) -> Result<Put> {
+        let made = &fates.deleted;
         let mut manifest = Manifest::new(ItemKind::Worktree, &worktree.dir, removal)?;
-        manifest.only_here = Some(worktree.only_here.iter().cloned().map(Exact).collect());
+        manifest.only_here = Some(worktree.last_copies(fates).into_iter().map(Exact).collect());
         manifest.git = worktree.registration.as_ref().map(|(registration, fingerprint)| GitState {
             fingerprint: Some(*fingerprint),
             submodules: worktree.submodule_paths(),
@@ -74,6 +81,7 @@ impl Trash {
         let tidied = match taken {
             Ok(true) => {
                 self.offer_pack(&item);
+                item.note_strangers(fates);
                 item.finish(&self.context, made, &worktree.committed)
             }
             // Something else has taken its place, so it stays in the trash, with whatever came late.

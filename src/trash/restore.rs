@@ -63,7 +63,7 @@ impl Trash {
             ItemKind::Registration if item.was_only_away()? => self.register_again(item),
             ItemKind::Worktree | ItemKind::Registration => self.restore_worktree(item),
             ItemKind::Branch => self.restore_branch(item),
-            ItemKind::BuildOutput => self.restore_leftovers(item),
+            ItemKind::BuildOutput => self.restore_strangers(item),
         }
     }
 

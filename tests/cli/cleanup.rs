@@ -39,7 +39,7 @@ fn it_does_what_its_plan_says_and_undo_brings_all_but_the_output_back() {
     all.iter().for_each(|tree| w.built(&format!("{tree}/node_modules"), 150));
     w.backdate(&all.join(" "));
     w.built("dirty/dist", 120);
-    w.sh("put dirty/node_modules/1/20.js patched; put dirty/dist/NOTES 1; put dirty/package.json {}; echo dist >> repo/.git/info/exclude; touch -t 202001010000 dirty/package.json");
+    w.sh("put dirty/node_modules/1/20.js patched; put dirty/dist/NOTES 1; put dirty/package.json {}; echo dist >> repo/.git/info/exclude; touch -t 202001010000 dirty/package.json dirty/dist/NOTES");
     let state = || {
         (["plain", "secret", "data", "develop"].map(|tree| w.snapshot(tree)), branches(&w), w.sh("git -C repo config --get-regexp ^branch; git -C repo reflog --date=raw --format='%H %gd %gn %gs' plain | tail -2"))
     };
@@ -74,7 +74,7 @@ fn it_does_what_its_plan_says_and_undo_brings_all_but_the_output_back() {
     assert_near(&done["freedBytes"], size - w.du("."));
     assert_eq!(w.sh("ls -d */node_modules 2> /dev/null || git -C origin.git branch --format='%(refname:short)' | xargs"), "main plain");
 
-    assert_eq!(w.sh("ls dirty/dist"), "NOTES");
+    assert_eq!(w.sh("ls dirty/dist | xargs"), "0 1 2 3 4 5 NOTES");
 
     w.sh("cd repo; git -c gc.reflogExpire=never -c gc.reflogExpireUnreachable=never gc -q --prune=now");
     has(&w.rpc("undo-removal"), json!({ "id": done["id"], "refused": [], "notes": [] }));

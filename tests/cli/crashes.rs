@@ -41,7 +41,7 @@ fn survives(request: &str, fault: &str, across_file_systems: bool) {
     let mut interruptions = 0;
     for call in calls_for(fault) {
         for nth in turns(3) {
-            w.write("tree/node_modules/x.pyc", "1");
+            w.sh("installed tree x");
             if request == RESTORE {
                 has(&w.rpc(REMOVE), json!({ "refused": [] }));
             }
@@ -114,7 +114,7 @@ fn a_clean_survives(request: &str, fault: &str) {
     let mut interruptions = 0;
     for call in calls_for(fault) {
         for nth in turns(11) {
-            w.sh("rm -rf deleted; put dirty/node_modules/x.pyc 1");
+            w.sh("rm -rf deleted; installed dirty x");
             if request != clean {
                 assert_eq!(w.rpc(clean)["done"].as_array().unwrap().len(), 4);
             }

@@ -42,72 +42,10 @@ fn an_ordinary_name_or_a_bare_tag_is_no_evidence() {
 }
 
 #[test]
-fn each_ecosystems_output_is_no_risk_and_goes_for_good() {
-    let outputs = [
-        ("package.json", "dist"),
-        ("py/pyproject.toml", "py/build"),
-        ("rs/Cargo.toml", "rs/target"),
-        ("go/go.mod", "go/vendor"),
-        ("app/build.gradle.kts", "app/build"),
-        ("mvn/pom.xml", "mvn/target"),
-        ("net/Shop.csproj", "net/obj"),
-        ("ios/Podfile", "ios/Pods"),
-        ("swift/Package.swift", "swift/.build"),
-        ("dart/pubspec.yaml", "dart/.dart_tool"),
-        ("ex/mix.exs", "ex/_build"),
-        ("php/composer.json", "php/vendor"),
-        ("rails/Gemfile", "rails/tmp/cache"),
-        ("tf/main.tf", "tf/.terraform"),
-        ("cmake-out/CMakeCache.txt", "cmake-out"),
-        ("env/pyvenv.cfg", "env"),
-    ];
-    let w = project(&outputs.map(|(_, folder)| format!("/{folder}/")).join(" "));
-    for (manifest, folder) in outputs {
-        w.write(format!("tree/{manifest}"), "");
-        w.write(format!("tree/{folder}/large"), vec![0; (1 << 20) + 1]);
-    }
-    w.sh("cd tree; commit");
-    let mut expected = outputs.map(|(_, folder)| folder);
-    expected.sort_by_key(|folder| std::path::Path::new(*folder));
-    has(
-        &w.remove("tree --dry-run"),
-        json!({ "dryRun": true, "deletedForGood": expected.map(|folder| w.path(&format!("tree/{folder}"))) }),
-    );
-    has(&w.remove("tree")["trashed"][0], json!({ "deletedForGood": expected }));
-    assert_eq!(w.sh("find . -name large"), "");
-}
-
-#[test]
-fn what_a_person_wrote_among_build_output_comes_back() {
-    let w = project("dist/ *.log");
-    w.write("tree/dist/.env.local", "written with the rest");
-    w.built("tree/dist", 120);
-    w.built("tree/node_modules", 120);
-    w.write("tree/dist/survey.sqlite", vec![1; 2 << 20]);
-    w.sh("cd tree; put dist/NOTES.md 1; touch -t 201901010000 dist/NOTES.md; put node_modules/2/41.js patched; put run.log 1; ln -s ../src node_modules/linked");
-    assert_eq!(
-        survivors(&w),
-        "dist/.env.local dist/NOTES.md dist/survey.sqlite node_modules/2/41.js node_modules/linked run.log"
-    );
-    assert_eq!(w.sh("cat tree/node_modules/2/41.js"), "patched");
-}
-
-#[test]
-fn neither_a_small_folder_nor_a_setting_nor_a_name_destroys_a_small_file() {
-    let w = project("build/ *.pb *.o");
-    w.configure("rebuildable = ['.env', '*.pb']");
-    w.write("tree/large.pb", vec![1; 2 << 20]);
-    w.write("tree/results.o", vec![1; 2 << 20]);
-    w.sh("cd tree; put .env 1; put small.pb 1; put build/plan.py 1; put build/plan.pyc 1");
-    assert_eq!(survivors(&w), ".env build/plan.py results.o small.pb");
-}
-
-#[test]
 fn a_tracked_placeholder_and_an_installers_clones_raise_no_alarm_until_somebody_works_there() {
     let w = project("/deps/ /dist/*");
-    w.built("tree/dist", 120);
-    w.sh("cd tree; touch mix.exs dist/.gitkeep; git add -f dist/.gitkeep; commit; git clone -q ../origin.git deps/plug");
-    assert_eq!(survivors(&w), "deps/plug/");
+    w.sh("cd tree; put dist/app.js 1; touch mix.exs dist/.gitkeep; git add -f dist/.gitkeep; commit; git clone -q ../origin.git deps/plug");
+    assert_eq!(survivors(&w), "deps/plug/ dist/app.js");
     assert!(w.exists("tree/dist/.gitkeep"));
     w.sh("cd tree/deps/plug; commit mine");
     assert_eq!(w.risks("tree"), json!(["nested-repository"]));
@@ -115,11 +53,11 @@ fn a_tracked_placeholder_and_an_installers_clones_raise_no_alarm_until_somebody_
 
 #[test]
 fn a_folder_is_no_build_output_if_git_tracks_a_file_in_it_under_another_case() {
-    let w = project("/dist/*");
-    w.built("tree/dist", 120);
+    let w = project("/.turbo/*");
+    w.built("tree/.turbo", 120);
     let deleted = || w.remove("tree --dry-run --force")["deletedForGood"].clone();
-    assert_eq!(deleted(), json!([w.path("tree/dist")]));
-    w.sh("cd tree; put Dist/index.js mine; commit; mv Dist/index.js dist; git config core.ignoreCase true");
+    assert_eq!(deleted(), json!([w.path("tree/.turbo")]));
+    w.sh("cd tree; put .Turbo/index.js mine; commit; mv .Turbo/index.js .turbo; git config core.ignoreCase true");
     assert_eq!(deleted(), json!([]));
 }
 

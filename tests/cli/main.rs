@@ -4,6 +4,7 @@ mod agent_clis;
 mod agents;
 mod base;
 mod branches;
+mod build_output;
 mod cleanup;
 mod clearing;
 mod commands;

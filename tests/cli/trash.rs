@@ -42,7 +42,7 @@ fn another_file_system_keeps_modes_times_links_and_holes() {
     if lacks("/dev/shm", w.move_state_to_another_file_system()) {
         return;
     }
-    w.sh("cd tree; put node_modules/x.pyc 1; put ro/file 1; ln ro/file twin; ln -s nowhere dangling; mkfifo pipe; mkdir empty; put a.txt staged; git add a.txt
+    w.sh("cd tree; installed . x; put ro/file 1; ln ro/file twin; ln -s nowhere dangling; mkfifo pipe; mkdir empty; put a.txt staged; git add a.txt
           echo end | dd of=sparse bs=1 seek=5000000 2> /dev/null; touch -t 200102030405 ro/file ro; chmod 400 ro/file; chmod 500 ro");
     let details = || w.sh("cd tree; ls -ld ro ro/file twin; du -k sparse");
     let before = details();

@@ -152,7 +152,7 @@ fn a_step_that_was_not_shown_is_shown_and_not_taken() {
         return;
     }
     let w = with_finished();
-    w.sh("cd one; put package.json '{}'; put node_modules/.package-lock.json '{}'; put node_modules/x/index.js 1");
+    w.sh("cd one; put package.json '{}'; installed . x");
     let terminal = Terminal::bash(&w);
     terminal.watch("--idle 0s --stale 0s");
     terminal.shows("1 finished");

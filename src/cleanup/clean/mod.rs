@@ -15,7 +15,7 @@ use self::steps::{Cleaner, may_go};
 use super::survey;
 use crate::context::Context;
 use crate::error::{Result, contain};
-use crate::model::{AcceptedRisks, Action, ListingRow, OsText};
+use crate::model::{AcceptedRisks, Action, ListingRow, OsText, ReasonKind, Staying};
 use crate::os::{files, platform};
 use crate::removal::{Finished, Remover, Terms};
 use crate::verdict::{self, Against};
@@ -75,7 +75,15 @@ pub fn clean(
     let (stale, newer): (Vec<&ListingRow>, Vec<_>) = later.into_iter().partition(is_stale);
     cleaner.build_output(&stale, None);
     if wishes.free.is_some() {
-        cleaner.build_output(&newer, wishes.free);
+        // Those that were passed over because they were built lately are tried again.
+        let is_recent = |staying: &Staying| {
+            staying.action == Action::DeleteBuildOutput && staying.stays_because[0].kind == ReasonKind::Recent
+        };
+        let built: Vec<Staying> =
+            cleaner.cleaned.staying.extract_if(.., |staying| is_recent(staying)).collect();
+        let built =
+            all_rows.iter().filter(|row| built.iter().any(|staying| staying.target == row.worktree.dir));
+        cleaner.build_output(&Vec::from_iter(built.chain(newer)), wishes.free);
     }
 
     let mut cleaned = cleaner.cleaned;

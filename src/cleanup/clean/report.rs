@@ -25,6 +25,10 @@ impl Cleaned {
         self.steps.iter().map(|step| step.frees_bytes).sum()
     }
 
+    pub fn trash_bytes(&self) -> i64 {
+        self.steps.iter().map(|step| step.trash_bytes).sum()
+    }
+
     /// `was_planned` says that the first look found nothing against it.
     pub(super) fn record(
         &mut self,
@@ -35,9 +39,17 @@ impl Cleaned {
         was_planned: bool,
     ) {
         let why = match outcome {
-            Ok(Removed { frees_bytes, deleted_for_good, kept_in_trash, receipt, .. }) => {
+            Ok(Removed { frees_bytes, trash_bytes, deleted_for_good, kept_in_trash, receipt, .. }) => {
                 let (repo, target) = (repo.clone(), target.clone());
-                self.steps.push(Step { action, repo, target, frees_bytes, deleted_for_good, kept_in_trash });
+                self.steps.push(Step {
+                    action,
+                    repo,
+                    target,
+                    frees_bytes,
+                    trash_bytes,
+                    deleted_for_good,
+                    kept_in_trash,
+                });
                 let Some(leftover) = receipt.and_then(|receipt| receipt.leftover) else { return };
                 NotRemoved::Failed(
                     Code::FailedPrecondition.with(format!("it is in the trash, but {leftover}")),

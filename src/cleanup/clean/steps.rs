@@ -4,13 +4,14 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use super::{Cleaned, Wishes};
 use crate::cleanup::detail_of;
 use crate::cleanup::prune::remove_finished;
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::{Action, Branch, ListingRow, OsText, ReasonKind, RiskKind, Timestamp};
+use crate::model::{Action, Branch, ListingRow, OsText, ReasonKind, Timestamp};
 use crate::os::{files, parallel};
 use crate::removal::{Finished, Removed, Remover, Terms};
 use crate::worktree::{Repository, discover, folder_of};
@@ -120,6 +121,7 @@ impl Cleaner<'_> {
     pub fn build_output(&mut self, rows: &[&ListingRow], budget: Option<i64>) {
         let candidates: Vec<(&ListingRow, Timestamp)> =
             rows.iter().filter_map(|row| Some((*row, unused_since(row)?))).collect();
+        let stale = if budget.is_some() { Duration::ZERO } else { self.wishes.stale };
         let at_once = if self.remover.is_dry_run() && budget.is_none() { 8 * parallel::cores() } else { 1 };
         for group in candidates.chunks(at_once) {
             if budget.is_some_and(|budget| self.cleaned.frees_bytes() >= budget)
@@ -130,7 +132,7 @@ impl Cleaner<'_> {
             let unused: Vec<_> =
                 group.iter().map(|(row, used_at)| (row.worktree.dir.path(), *used_at)).collect();
             for ((row, _), outcome) in
-                group.iter().zip(self.remover.build_output(&unused, self.wishes.against.base))
+                group.iter().zip(self.remover.build_output(&unused, stale, self.wishes.against.base))
             {
                 if !outcome.as_ref().is_ok_and(|removed| removed.deleted_for_good.is_empty()) {
                     self.cleaned.record(
@@ -138,7 +140,7 @@ impl Cleaner<'_> {
                         &row.worktree.repo_dir,
                         row.worktree.dir.clone(),
                         outcome,
-                        true,
+                        false,
                     );
                 }
             }
@@ -153,14 +155,7 @@ pub fn may_go(row: &ListingRow, terms: &Terms) -> bool {
 /// When it was last used, if its build output may go once that is long enough ago.
 fn unused_since(row: &ListingRow) -> Option<Timestamp> {
     let detail = row.detail.as_ref()?;
-    let forbids = |kind| {
-        matches!(
-            kind,
-            ReasonKind::Risk(
-                RiskKind::Primary | RiskKind::Unverifiable | RiskKind::InUse | RiskKind::Occupied
-            )
-        )
-    };
+    let forbids = |kind| matches!(kind, ReasonKind::Risk(kind) if kind.keeps_build_output());
     detail.used_at.filter(|_| !detail.verdict.stays_because.iter().any(|reason| forbids(reason.kind)))
 }
 

@@ -14,7 +14,7 @@ use crate::removal::Remover;
 
 /// Clear finished worktrees, landed branches and unused build output; without --yes, only show the plan
 ///
-/// Build output is deleted for good, and `komrad undo` brings back all else. Ctrl-C stops it between
+/// What a tool provably made is deleted for good, and `komrad undo` brings back all else. Ctrl-C stops it between
 /// steps. It exits with 1 if git or the disk failed, or if it was stopped.
 #[derive(Args)]
 #[command(after_help = example("komrad clean --fetch --free 20G --yes"))]

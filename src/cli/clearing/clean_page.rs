@@ -8,8 +8,6 @@ use crate::cli::draw::{BAD, BOLD, DIM, Page, WARN, format, plain, styled};
 use crate::model::text::counted;
 use crate::model::{Action, OsText, ReasonKind, RiskKind, Staying, Step};
 
-const NOTHING: &str = "Nothing to clean.";
-
 struct Names {
     of_dirs: HashMap<OsText, String>,
     /// Whether a name needs its repository in front.
@@ -41,8 +39,11 @@ impl Names {
 pub fn plan_in_full(plan: &Cleaned) -> Page {
     let (mut page, names) = (Page::new(), Names::within(plan, true));
     steps(&mut page, plan, &names, false);
-    let total =
-        if plan.steps.is_empty() { NOTHING.to_owned() } else { format!("This frees {}.", freed(plan)) };
+    let total = if plan.steps.is_empty() {
+        nothing(plan, false).to_owned()
+    } else {
+        format!("This frees {}{}.", freed(plan), waits(plan))
+    };
     page.line(&[plain(total)]);
     page.line(&[]);
     staying(&mut page, &plan.staying, &names);
@@ -61,6 +62,23 @@ fn freed(cleaned: &Cleaned) -> String {
     format!("{}{}", if cleaned.up_to { "up to " } else { "" }, format::size(cleaned.frees_bytes()))
 }
 
+/// Every item takes a few kilobytes, which are not worth a word.
+fn waits(cleaned: &Cleaned) -> String {
+    let bytes = Some(cleaned.trash_bytes()).filter(|bytes| *bytes >= 1 << 20);
+    bytes
+        .map(|bytes| format!(", and {} more once the trash is emptied", format::size(bytes)))
+        .unwrap_or_default()
+}
+
+fn nothing(cleaned: &Cleaned, acted: bool) -> &'static str {
+    match (cleaned.staying.iter().any(|staying| staying.failed), acted) {
+        (true, true) => "Nothing was cleaned, because of the failure above.",
+        (true, false) => "No plan could be made, because of the failure above.",
+        (false, _) if cleaned.interrupted => "Nothing was cleaned.",
+        (false, _) => "Nothing to clean.",
+    }
+}
+
 pub fn draw(cleaned: &Cleaned, acted: bool, wanted: Option<i64>) -> Page {
     let (mut page, names) = (Page::new(), Names::within(cleaned, false));
     staying(&mut page, &cleaned.staying, &names);
@@ -70,11 +88,15 @@ pub fn draw(cleaned: &Cleaned, acted: bool, wanted: Option<i64>) -> Page {
     let short = wanted
         .filter(|wanted| cleaned.frees_bytes() < *wanted)
         .map(|wanted| format!(", short of {}", format::size(wanted)));
-    let short = short.unwrap_or_default();
+    let (short, waits) = (short.unwrap_or_default(), waits(cleaned));
     let closing = match (cleaned.steps.is_empty(), acted) {
-        (true, _) => NOTHING.to_owned(),
-        (false, true) => format!("Freed {freed}{short}. `komrad undo` brings back all but the build output."),
-        (false, false) => format!("This frees {freed}{short}. Nothing was changed; add --yes to go ahead."),
+        (true, _) => nothing(cleaned, acted).to_owned(),
+        (false, true) => {
+            format!("Freed {freed}{short}{waits}. `komrad undo` brings back all that no tool can.")
+        }
+        (false, false) => {
+            format!("This frees {freed}{short}{waits}. Nothing was changed; add --yes to go ahead.")
+        }
     };
     if !cleaned.steps.is_empty() {
         page.line(&[]);
@@ -144,7 +166,8 @@ fn staying(page: &mut Page, staying: &[Staying], names: &Names) {
             Action::DeleteBuildOutput => format!("build output of {name}"),
             Action::RemoveWorktree | Action::DropRegistration => name,
         };
-        let next_step = next_step(reason.kind).filter(|_| !one.failed).unwrap_or(&reason.message);
+        let is_usual = !one.failed && one.action != Action::DeleteBuildOutput;
+        let next_step = next_step(reason.kind).filter(|_| is_usual).unwrap_or(&reason.message);
         groups.entry((one.failed, reason.kind, next_step)).or_default().push(name);
     }
     if groups.is_empty() {

@@ -86,7 +86,12 @@ fn draw(removal: &Removal, frees: &[i64], names: &HashMap<OsText, String>) -> Pa
         page.line(&[]);
     }
     if removal.removed.is_empty() {
-        page.line(&[plain("Nothing to remove.")]);
+        let has_failed = removal.refused.iter().any(|row| row.failed);
+        page.line(&[plain(if has_failed {
+            "Nothing could be removed, because of a failure."
+        } else {
+            "Nothing to remove."
+        })]);
     } else if removal.dry_run {
         let mut table = Table::new(&[Column::Name(""), Column::Number(""), Column::Name("")]);
         for (dir, bytes) in removal.removed.iter().zip(frees) {

@@ -14,7 +14,7 @@ use crate::worktree::names;
 
 /// Move worktrees to the trash, unless that would put work at risk
 ///
-/// Build output is deleted at once; `komrad undo` brings back all else. The branch stays. An
+/// What a tool provably made is deleted at once; `komrad undo` brings back all else. The branch stays. An
 /// archived agent goes with its worktree, and so does a branch made for it that holds nothing of its
 /// own. A live agent's worktree is refused. It exits with 1 if anything is refused.
 #[derive(Args)]

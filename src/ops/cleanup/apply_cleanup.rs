@@ -38,6 +38,8 @@ pub struct CleanupResult {
     /// All that is still there, as a plan has it.
     pub staying: Vec<Staying>,
     pub freed_bytes: i64,
+    /// What went to the trash, and comes back when that is emptied.
+    pub trash_bytes: i64,
     /// Whether the file system may share blocks between copies, so that less may have come back.
     pub up_to: bool,
 }
@@ -47,6 +49,7 @@ impl CleanupResult {
         CleanupResult {
             id: remover.id().unwrap_or_default().to_owned(),
             freed_bytes: cleaned.frees_bytes(),
+            trash_bytes: cleaned.trash_bytes(),
             done: cleaned.steps,
             refused: cleaned.refused,
             staying: cleaned.staying,

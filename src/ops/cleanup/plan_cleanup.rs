@@ -50,6 +50,8 @@ pub struct CleanupPlan {
     pub staying: Vec<Staying>,
     /// What all the steps free together.
     pub frees_bytes: i64,
+    /// What they put in the trash, which comes back when that is emptied.
+    pub trash_bytes: i64,
     /// Whether the file system may share blocks between copies, so that less may come back.
     pub up_to: bool,
 }
@@ -58,6 +60,7 @@ impl From<Cleaned> for CleanupPlan {
     fn from(cleaned: Cleaned) -> CleanupPlan {
         CleanupPlan {
             frees_bytes: cleaned.frees_bytes(),
+            trash_bytes: cleaned.trash_bytes(),
             steps: cleaned.steps,
             staying: cleaned.staying,
             up_to: cleaned.up_to,

@@ -22,6 +22,8 @@ git() { CLOCK=$((CLOCK + 1)); GIT_AUTHOR_DATE="$CLOCK +0530" GIT_COMMITTER_DATE=
 put() { mkdir -p "$(dirname -- "$1")"; printf '%s\n' "$2" > "$1"; }
 edit() { awk -v n="$2" -v t="$3" 'NR == n { $0 = t } 1' "$1" > "$1.new"; cat "$1.new" > "$1"; rm "$1.new"; }
 commit() { git add -A; git commit -q --allow-empty -m "${1:-work}"; }
+# installed PROJECT PACKAGE: as npm leaves it
+installed() { put "$1/node_modules/$2/index.js" 1; put "$1/node_modules/.package-lock.json" "{\"packages\":{\"node_modules/$2\":{}}}"; }
 # These two act on the base, in the primary checkout.
 advance() { commit "${1:-base}"; git push -q origin main; }
 squash() { git merge -q --squash "${1:-feature}" > /dev/null; advance "squash of ${1:-feature}"; }

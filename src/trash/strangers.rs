@@ -1,11 +1,12 @@
-//! What a person may have written among the dependencies of a worktree that stays, once those are deleted.
+//! The strangers in the tools' own folders of a worktree that stays, once the tools' files are deleted.
 
 use std::fs;
 use std::io::{self, ErrorKind};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::manifest::Manifest;
 use super::{Item, Trash};
+use crate::build_output::{Fates, STRANGERS_NOTE};
 use crate::disk::{self, Folder};
 use crate::error::{IoContext, Result};
 use crate::model::text::counted;
@@ -14,25 +15,27 @@ use crate::os::entries::{copy_leaf, rename_new};
 use crate::os::{Deadline, files};
 
 impl Trash {
-    /// `paths` are relative to `dir`. After an error each is in its place or in the trash.
-    pub fn put_leftovers(&self, dir: &Path, paths: &[PathBuf], removal: Option<&str>) -> Result<()> {
+    /// After an error each is in its place or in the trash.
+    pub fn put_strangers(&self, dir: &Path, fates: &Fates, removal: Option<&str>) -> Result<()> {
         let mut manifest = Manifest::new(ItemKind::BuildOutput, dir, removal)?;
-        manifest.only_here = Some(paths.iter().map(Exact::of).collect());
+        manifest.only_here = Some(fates.last_copies.iter().map(Exact::of).collect());
         let mut item = Item::create(&self.context, manifest)?;
         item.save()?;
         fs::create_dir(item.files()).cannot("create", item.files())?;
-        for path in paths {
+        for (folder, file) in &fates.trashed {
+            let path = &folder.path_of(file);
             if files::exists(&dir.join(path))? {
                 disk::create_folders_like(dir, &item.files(), path.parent().unwrap_or(path))?;
             }
             files::optional(move_file(&dir.join(path), &item.files().join(path)))
                 .cannot("move", dir.join(path))?;
         }
+        item.note_strangers(fates);
         item.complete()
     }
 
     /// A file whose place has been taken, as by a new install, stays in the trash. The note says where.
-    pub(super) fn restore_leftovers(&self, mut item: Item) -> Result<Vec<String>> {
+    pub(super) fn restore_strangers(&self, mut item: Item) -> Result<Vec<String>> {
         let (_, inventory) = disk::walk_and_list(&item.files(), &[], &Deadline::default())?;
         let mut blocked = Vec::new();
         for (folder, file) in inventory.folders().iter().flat_map(Folder::each_file) {
@@ -63,6 +66,19 @@ impl Trash {
         // The next undo goes on to the removal before this one.
         (item.manifest.removal, item.manifest.only_here) = (None, Some(blocked));
         item.save().map(|()| vec![note])
+    }
+}
+
+impl Item {
+    /// Where it cannot be written, as in a folder that is read-only, the strangers are no less safe in the trash.
+    pub(super) fn note_strangers(&self, fates: &Fates) {
+        let (name, text) = STRANGERS_NOTE;
+        for root in self.content().into_iter().chain([self.partial()]) {
+            for folder in &fates.crowds_of_strangers {
+                let note = fs::File::create_new(root.join(folder).join(name));
+                let _ = note.and_then(|mut note| io::Write::write_all(&mut note, text.as_bytes()));
+            }
+        }
     }
 }
 

@@ -1,0 +1,124 @@
+//! Cargo's `target`. Each thing that cargo compiles or runs is a *unit*, with a hash. When a unit is done, cargo
+//! writes its fingerprint, and the unit's files have that hash in their names:
+//!
+//! ```text
+//! debug/.fingerprint/serde-HASH/lib-serde.json
+//! debug/deps/libserde-HASH.rlib
+//! debug/build/serde-HASH/out/…
+//! ```
+//!
+//! In cargo's newer layout, all of a unit is in `debug/build/serde/HASH`, beside its `fingerprint`.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use super::name_of;
+use crate::build_output::findings::{Entry, Findings, Origin};
+use crate::build_output::recognize::is_program;
+use crate::build_output::times::Finish;
+use crate::disk::Folder;
+
+/// rustc writes these when it ends a session of incremental compilation.
+const SESSION_RECORDS: [&str; 4] =
+    ["work-products.bin", "query-cache.bin", "dep-graph.bin", "dep-graph.part.bin"];
+
+pub fn read<'a>(findings: &mut Findings<'a>, top: &'a Path, own: &mut Vec<&'a Path>) -> bool {
+    let mut profiles: HashMap<&Path, HashMap<&str, Finish>> = HashMap::new();
+    for folder in findings.inventory.within(top) {
+        if let Some((profile, hash)) = fingerprinted(&folder.path) {
+            profiles
+                .entry(profile)
+                .or_default()
+                .extend(finish(findings, folder).map(|finish| (hash, finish)));
+        }
+    }
+    for (profile, units) in &profiles {
+        for (name, origin) in [
+            (".fingerprint", Origin::Record),
+            ("deps", Origin::Installed),
+            ("build", Origin::Installed),
+            ("examples", Origin::Built),
+        ] {
+            prove_units(findings, &profile.join(name), units, origin);
+        }
+        prove_sessions(findings, &profile.join("incremental"));
+        let folders = [".fingerprint", "deps", "build", "incremental"]
+            .map(|name| findings.inventory.within(&profile.join(name)).first());
+        own.extend(folders.into_iter().flatten().map(|folder| folder.path.as_path()));
+    }
+    // `debug/app` is a second name of `debug/deps/app-HASH`.
+    let linked = findings.files(top).filter(|(_, file)| file.stat.links > 1);
+    let (proved, others): (Vec<Entry>, Vec<Entry>) =
+        linked.partition(|(_, file)| findings.origin(file).is_proved());
+    let inodes: HashSet<u64> = proved.iter().map(|(_, file)| file.stat.inode).collect();
+    findings
+        .mark_all(others.into_iter().filter(|(_, file)| inodes.contains(&file.stat.inode)), Origin::Built);
+    !profiles.is_empty()
+}
+
+/// If `folder` holds a unit's fingerprint: the folder of the profile, such as `debug`, and the unit's hash.
+fn fingerprinted(folder: &Path) -> Option<(&Path, &str)> {
+    let above = |levels| folder.ancestors().nth(levels);
+    match name_of(folder) {
+        "fingerprint" if name_of(above(3)?) == "build" => Some((above(4)?, hash_in(name_of(above(1)?))?)),
+        name if name_of(above(1)?) == ".fingerprint" => Some((above(2)?, hash_in(name)?)),
+        _ => None,
+    }
+}
+
+/// A fingerprint is a pair of files, `NAME` and `NAME.json`.
+fn finish(findings: &Findings, folder: &Folder) -> Option<Finish> {
+    let has_twin = |name: &str| folder.files.iter().any(|twin| twin.name == name);
+    let records = folder
+        .files
+        .iter()
+        .filter(|file| file.name.to_str().and_then(|name| name.strip_suffix(".json")).is_some_and(has_twin));
+    findings.finish(records.map(|file| &file.stat))
+}
+
+fn hash_in(name: &str) -> Option<&str> {
+    let hash = name.split('.').next()?.rsplit('-').next()?;
+    (hash.len() == 16 && hash.bytes().all(|byte| byte.is_ascii_hexdigit())).then_some(hash)
+}
+
+fn prove_units(findings: &mut Findings, top: &Path, units: &HashMap<&str, Finish>, origin: Origin) {
+    for folder in findings.inventory.within(top) {
+        let unit_of = |name: &std::ffi::OsStr| units.get(hash_in(name.to_str()?)?);
+        let around =
+            folder.path.strip_prefix(top).ok().and_then(|path| path.iter().take(2).find_map(unit_of));
+        let is_proved = |entry @ (_, file): &Entry| match (around, unit_of(&file.name)) {
+            (Some(finish), _) => finish.covers(&file.stat),
+            // A program's change time moves when a newer one takes its second name, `debug/app`.
+            (None, Some(finish)) => {
+                finish.covers(&file.stat)
+                    || (file.stat.modified <= finish.modified && is_program(&findings.path_on_disk(*entry)))
+            }
+            (None, None) => false,
+        };
+        let proved: Vec<Entry> = folder.each_file().filter(is_proved).collect();
+        findings.mark_all(proved, origin);
+    }
+}
+
+/// `incremental/CRATE/s-…` is one session, and an empty `s-….lock` lies beside it.
+fn prove_sessions(findings: &mut Findings, top: &Path) {
+    for folder in findings.inventory.within(top) {
+        let records =
+            folder.files.iter().filter(|file| SESSION_RECORDS.iter().any(|name| file.name == *name));
+        let finish = findings.finish(records.map(|file| &file.stat));
+        let is_lock = |name: &str| name.starts_with("s-") && name.ends_with(".lock");
+        // An object had a second name until it was linked, and losing that moved its change time.
+        let is_object = |name: &str| {
+            name.strip_suffix(".o")
+                .is_some_and(|unit| unit.len() == 25 && unit.bytes().all(|byte| byte.is_ascii_alphanumeric()))
+        };
+        let is_proved = |(_, file): &Entry| match finish {
+            Some(finish) if file.name.to_str().is_some_and(is_object) => {
+                file.stat.modified <= finish.modified
+            }
+            Some(finish) => finish.covers(&file.stat),
+            None => file.stat.length == 0 && file.name.to_str().is_some_and(is_lock),
+        };
+        findings.mark_all(folder.each_file().filter(is_proved), Origin::Installed);
+    }
+}

@@ -1,0 +1,85 @@
+//! A CMake build folder. Only what a compiler or a linker wrote counts: a custom command may have made a key.
+//! The rest of `CMakeFiles` stays, since no build starts without it.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use super::{name_of, named};
+use crate::build_output::findings::{Findings, Origin};
+use crate::build_output::times::Finish;
+use crate::disk::Folder;
+
+pub fn read(findings: &mut Findings, top: &Path, own: &mut Vec<&Path>) -> bool {
+    let has_makefiles = findings.inventory.file(&top.join("CMakeFiles/Makefile2")).is_some();
+    let has_ninja = findings.inventory.file(&top.join("build.ninja")).is_some();
+    if has_ninja {
+        read_ninja(findings, top);
+    } else if has_makefiles {
+        let targets: Vec<&Folder> =
+            findings.folders(top).filter(|folder| name_of(&folder.path).ends_with(".dir")).collect();
+        for target in targets {
+            read_make_target(findings, target);
+        }
+    }
+    own.retain(|_| !has_ninja && !has_makefiles);
+    has_ninja || has_makefiles
+}
+
+fn is_intermediate(folder: &Folder) -> bool {
+    folder.path.iter().any(|name| name == "CMakeFiles")
+}
+
+/// `.ninja_log` has a line `START END TIME PATH HASH` for each command that ran. TIME is in nanoseconds: when the
+/// output was written or, since Ninja 1.12, when the command began. The other two are in milliseconds.
+fn read_ninja(findings: &mut Findings, top: &Path) -> Option<()> {
+    let (rules, log) = (
+        findings.inventory.file(&top.join("build.ninja"))?,
+        findings.inventory.file(&top.join(".ninja_log"))?,
+    );
+    let (rules, text, finish) = (findings.read(rules)?, findings.read(log)?, findings.finish([&log.1.stat])?);
+    let compiled: HashSet<String> = rules.lines().filter_map(compiled_by).collect();
+    for line in text.lines() {
+        let [start, end, time, path, _] = line.split('\t').collect::<Vec<_>>()[..] else { continue };
+        let [Ok(start), Ok(end), Ok(time)] = [start, end, time].map(str::parse::<i64>) else { continue };
+        // The system stamps files by a clock that ticks every few milliseconds.
+        let ended =
+            time.saturating_add(end.saturating_sub(start).saturating_add(20).saturating_mul(1_000_000));
+        let finish = Finish { modified: ended.min(finish.modified), ..finish };
+        let output = named(findings, top, path).filter(|_| compiled.contains(path));
+        if let Some(entry) =
+            output.filter(|(_, file)| file.stat.modified >= time && finish.covers(&file.stat))
+        {
+            findings.mark(entry, if is_intermediate(entry.0) { Origin::Installed } else { Origin::Built });
+        }
+    }
+    Some(())
+}
+
+/// The output in a line such as `build lib$ 1.a: C_STATIC_LIBRARY_LINKER__lib …`, where `$` escapes.
+fn compiled_by(line: &str) -> Option<String> {
+    let (outputs, command) = line.strip_prefix("build ")?.split_once(": ")?;
+    let rule = command.split(' ').next()?;
+    (rule.contains("_COMPILER__") || rule.contains("_LINKER__"))
+        .then(|| outputs.replace("$ ", " ").replace("$$", "$"))
+}
+
+/// `CMakeFiles/TARGET.dir/cmake_clean.cmake` lists the target's files, each on a line of its own in quotes. An
+/// object has a depfile, and is older than what was linked from it.
+fn read_make_target(findings: &mut Findings, target: &Folder) -> Option<()> {
+    let text = findings.read(findings.inventory.file(&target.path.join("cmake_clean.cmake"))?)?;
+    let folder = target.path.ancestors().nth(2)?;
+    let paths: Vec<&str> =
+        text.lines().filter_map(|line| line.trim().strip_prefix('"')?.strip_suffix('"')).collect();
+    let (mut objects, mut linked) = (Vec::new(), Vec::new());
+    let depfiles: HashSet<&str> = paths.iter().filter_map(|path| path.strip_suffix(".d")).collect();
+    for path in &paths {
+        match named(findings, folder, path) {
+            Some(entry) if !is_intermediate(entry.0) => linked.push(&entry.1.stat),
+            Some(entry) if depfiles.contains(path) => objects.push(entry),
+            _ => {}
+        }
+    }
+    let finish = findings.finish(linked)?;
+    findings.mark_all(objects.into_iter().filter(|(_, file)| finish.covers(&file.stat)), Origin::Installed);
+    Some(())
+}

@@ -1,0 +1,141 @@
+//! `node_modules`. Its installers list packages and not files, so within a listed package the times decide.
+//!
+//! A record is written anew by every install, also by one that leaves a patched package alone. So it is not
+//! enough that a file is older than the record: it must have arrived together with its package.
+
+use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
+
+use super::node_lists::{self, Listing, package_at};
+use super::{joined, name_of};
+use crate::build_output::findings::{Entry, Findings, Origin};
+use crate::build_output::recognize::start_of;
+use crate::build_output::times::{self, Finish};
+
+const NPM: &str = ".package-lock.json";
+type Parser = fn(&str) -> Option<Listing>;
+const LISTS: [(&str, Parser); 5] = [
+    (NPM, node_lists::npm),
+    (".pnpm/lock.yaml", node_lists::pnpm),
+    (".modules.yaml", node_lists::pnpm_hoisted),
+    (".yarn-integrity", node_lists::yarn_classic),
+    (".yarn-state.yml", node_lists::yarn),
+];
+/// While one of these is there, `pnpm install` may do nothing.
+const PNPM_STATES: [&str; 2] = [".pnpm-workspace-state.json", ".pnpm-workspace-state-v1.json"];
+
+/// The record of a workspace's `node_modules` is in that of the project above it.
+pub fn read<'a>(findings: &mut Findings<'a>, top: &'a Path) -> bool {
+    let records_in = |project: &Path| -> Vec<Entry<'a>> {
+        let names = LISTS.iter().map(|(name, _)| name).chain(&PNPM_STATES);
+        names.filter_map(|name| findings.inventory.file(&project.join("node_modules").join(name))).collect()
+    };
+    let nearest = top
+        .ancestors()
+        .skip(1)
+        .map(|project| (project, records_in(project)))
+        .find(|(_, found)| !found.is_empty());
+    let Some((project, records)) = nearest else { return false };
+    let Some(finish) = findings.finish(records.iter().map(|(_, file)| &file.stat)) else { return false };
+    if top.parent() == Some(project) {
+        if !read_lists(findings, project, finish) {
+            return true;
+        }
+        findings.mark_all(records, Origin::Record);
+    }
+    // Links and scripts are made a moment after some records.
+    let end = findings.runs().end(finish.changed);
+    let is_link = |entry: &Entry| entry.1.stat.changed <= end && is_installers_link(findings, *entry, finish);
+    let links: Vec<Entry> = findings
+        .folders(top)
+        .filter(|folder| may_hold_links(&folder.path))
+        .flat_map(|folder| folder.each_file())
+        .filter(is_link)
+        .collect();
+    findings.mark_all(links, Origin::Installed);
+    true
+}
+
+/// False if no list could be understood.
+fn read_lists(findings: &mut Findings, project: &Path, finish: Finish) -> bool {
+    let mut is_understood = false;
+    for (name, parse) in LISTS {
+        let Some(record) = findings.inventory.file(&project.join("node_modules").join(name)) else {
+            continue;
+        };
+        let Some(listing) = findings.read(record).and_then(|text| parse(&text)) else { continue };
+        // npm writes over its record in place, so the record was born at the end of the first install.
+        let first_install = born_at(&findings.path_on_disk(record)).filter(|_| name == NPM);
+        for package in packages(findings, project, listing) {
+            prove_package(findings, &package, finish, first_install);
+        }
+        is_understood = true;
+    }
+    is_understood
+}
+
+fn packages(findings: &Findings, project: &Path, listing: Listing) -> Vec<PathBuf> {
+    let found_in = |top: &Path, is_listed: &dyn Fn(&str, &Path) -> bool| -> Vec<PathBuf> {
+        let folders = findings.inventory.within(top).iter().map(|folder| &folder.path);
+        folders
+            .filter(|path| package_at(path).is_some_and(|(name, modules)| is_listed(&name, modules)))
+            .cloned()
+            .collect()
+    };
+    match listing {
+        Listing::Folders(folders) => {
+            let within = folders.iter().filter_map(|folder| joined(findings, project, folder));
+            within.filter(|folder| package_at(folder).is_some()).collect()
+        }
+        Listing::Names { names, mut within } => {
+            within.dedup();
+            let tops = within.iter().filter_map(|top| joined(findings, project, top));
+            tops.flat_map(|top| found_in(&top, &|name, _| names.contains(name))).collect()
+        }
+        Listing::VirtualStore(names) => {
+            let store = project.join("node_modules/.pnpm");
+            found_in(&store, &|name, modules| {
+                modules.ancestors().nth(2) == Some(&store) && names.contains(name)
+            })
+        }
+    }
+}
+
+fn prove_package(findings: &mut Findings, package: &Path, finish: Finish, first_install: Option<i64>) {
+    // The packages inside it have entries of their own, but for those that pnpm unpacks with it.
+    let (inner, in_store) = (package.join("node_modules"), package.iter().any(|name| name == ".pnpm"));
+    let folders = findings.inventory.within(package).iter();
+    let folders = folders.filter(|folder| in_store || !folder.path.starts_with(&inner));
+    let files = folders.flat_map(|folder| folder.each_file()).filter(|(_, file)| finish.covers(&file.stat));
+    let unpacked = times::first_arrivals(files.collect(), |first| {
+        first_install.filter(|end| first < *end).unwrap_or_else(|| findings.runs().end(first))
+    });
+    // An installer takes a folder with a package.json for a whole package. If that file is kept, all must be.
+    let is_unpacked = |(_, manifest): Entry| unpacked.iter().any(|(_, file)| std::ptr::eq(*file, manifest));
+    if findings.inventory.file(&package.join("package.json")).is_none_or(is_unpacked) {
+        findings.mark_all(unpacked, Origin::Installed);
+    }
+}
+
+fn may_hold_links(folder: &Path) -> bool {
+    let name = name_of(folder);
+    name == "node_modules"
+        || ((name == ".bin" || name.starts_with('@'))
+            && folder.parent().is_some_and(|above| name_of(above) == "node_modules"))
+}
+
+/// A link to a package or its program elsewhere in the worktree, or the script that pnpm writes in its place.
+fn is_installers_link(findings: &Findings, entry @ (folder, file): Entry, finish: Finish) -> bool {
+    let (path, is_program) = (findings.path_on_disk(entry), name_of(&folder.path) == ".bin");
+    if file.stat.is_symlink() {
+        let target = std::fs::read_link(path).ok().and_then(|target| joined(findings, &folder.path, target));
+        return target.is_some_and(|target| {
+            is_program || finish.covers(&file.stat) || target.iter().any(|name| name == ".pnpm")
+        });
+    }
+    is_program && start_of(&path) == *b"#!/bin/sh\nbasedir=$(dirname "
+}
+
+fn born_at(path: &Path) -> Option<i64> {
+    path.metadata().ok()?.created().ok()?.duration_since(UNIX_EPOCH).ok()?.as_nanos().try_into().ok()
+}

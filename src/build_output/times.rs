@@ -1,0 +1,145 @@
+//! What files' times prove. A program can give a file any time of writing, so that alone proves nothing. The
+//! *change time* is set by the system whenever a file is written, copied or moved, and no program can set it back.
+
+use super::findings::Entry;
+use crate::disk::Inventory;
+use crate::os::Stat;
+
+const SECOND: i64 = 1_000_000_000;
+/// A longer gap between two changes ends a run.
+const PAUSE: i64 = SECOND / 4;
+/// How far the times of writing of files that were unpacked together can lie from their middle.
+const SPREAD: u64 = 60 * SECOND as u64;
+/// Fewer files than this may all be a person's.
+pub const CROWD: usize = 10;
+
+/// The stretches of time in which a worktree's files were changed without a pause, such as one install.
+pub struct Runs {
+    /// Sorted.
+    ends: Vec<i64>,
+}
+
+impl Runs {
+    pub fn of(inventory: &Inventory) -> Runs {
+        let files = inventory.folders().iter().flat_map(|folder| &folder.files);
+        Runs::of_times(files.filter_map(|file| changed(&file.stat)).collect())
+    }
+
+    fn of_times(mut times: Vec<i64>) -> Runs {
+        times.sort_unstable();
+        let runs = times.chunk_by(|earlier, later| later.saturating_sub(*earlier) <= PAUSE);
+        Runs { ends: runs.filter_map(|run| run.last().copied()).collect() }
+    }
+
+    /// The end of the run that holds `time`.
+    pub fn end(&self, time: i64) -> i64 {
+        self.ends.get(self.ends.partition_point(|end| *end < time)).map_or(time, |end| *end)
+    }
+}
+
+/// `None` for a file with several names, whose change time moves whenever it gains or loses one.
+fn changed(stat: &Stat) -> Option<i64> {
+    (stat.links == 1).then_some(stat.changed)
+}
+
+/// The moment at which a tool had finished, read off a file that it writes last.
+#[derive(Clone, Copy, Debug)]
+pub struct Finish {
+    pub modified: i64,
+    pub changed: i64,
+}
+
+impl Finish {
+    /// After `cp -a` or `chown -R`, files were changed in no particular order, so all of that run counts.
+    pub fn of<'a>(last: &Stat, runs: impl FnOnce() -> &'a Runs) -> Finish {
+        let changed = if is_as_written(last) { last.changed } else { runs().end(last.changed) };
+        Finish { modified: last.modified, changed }
+    }
+
+    /// Whether the file was there then, and has not changed since.
+    pub fn covers(&self, file: &Stat) -> bool {
+        file.modified <= self.modified && changed(file).is_none_or(|changed| changed <= self.changed)
+    }
+}
+
+/// Whether nothing has happened to a file since it was written, but for a rename into its place.
+pub fn is_as_written(stat: &Stat) -> bool {
+    (0..=PAUSE).contains(&stat.changed.saturating_sub(stat.modified))
+}
+
+/// Those of `files` that arrived with the first of them. `end` is given that one's change time, and says until
+/// when the tool went on writing.
+pub fn first_arrivals(mut files: Vec<Entry>, end: impl FnOnce(i64) -> i64) -> Vec<Entry> {
+    let end = files.iter().filter_map(|(_, file)| changed(&file.stat)).min().map(end);
+    files.retain(|(_, file)| changed(&file.stat) <= end);
+    // A copy of the whole folder has new change times, and still shows an edit by its time of writing.
+    let middle = median_modified(files.iter().filter(|(_, file)| file.stat.links == 1));
+    files.retain(|(folder, file)| match file.stat.links {
+        1 => file.stat.modified.abs_diff(middle) <= SPREAD,
+        // A link into a package store has the time at which the store got it, unless it was edited since.
+        _ => file.stat.modified <= folder.stat.modified,
+    });
+    files
+}
+
+/// For a tool's own folder that has no record: the files of its one install. There are none unless that is a
+/// crowd, and most of the folder.
+pub fn only_install<'a>(files: Vec<Entry<'a>>, runs: &Runs) -> Vec<Entry<'a>> {
+    let count = files.len();
+    let mut install = first_arrivals(files, |first| runs.end(first));
+    // Some tools give every file one and the same time. Then any other time is a stranger's.
+    let middle = median_modified(install.iter());
+    let is_stamped = |(_, file): &Entry| file.stat.modified == middle;
+    if 2 * install.iter().filter(|entry| is_stamped(entry)).count() > count {
+        install.retain(is_stamped);
+    }
+    if install.len() >= CROWD && 2 * install.len() > count { install } else { Vec::new() }
+}
+
+fn median_modified<'a>(files: impl Iterator<Item = &'a Entry<'a>>) -> i64 {
+    let mut times: Vec<i64> = files.map(|(_, file)| file.stat.modified).collect();
+    let middle = times.len().saturating_sub(1) / 2;
+    if times.is_empty() { 0 } else { *times.select_nth_unstable(middle).1 }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::disk::{File, Folder};
+
+    const HOUR: i64 = 3600 * SECOND;
+
+    /// How many of the files, each given as (modified, changed), are taken for the install.
+    fn installed(times: impl IntoIterator<Item = (i64, i64)>) -> usize {
+        let file = |(modified, changed)| File {
+            name: "f".into(),
+            stat: Stat { modified, changed, links: 1, ..Stat::default() },
+        };
+        let folder = Folder {
+            path: "deps".into(),
+            stat: Stat::default(),
+            files: times.into_iter().map(file).collect(),
+        };
+        let runs = Runs::of_times(folder.files.iter().map(|file| file.stat.changed).collect());
+        only_install(folder.each_file().collect(), &runs).len()
+    }
+
+    fn written(count: i64, start: i64) -> impl Iterator<Item = (i64, i64)> + Clone {
+        (0..count).map(move |n| (start + n * 1000, start + n * 1000))
+    }
+
+    #[test]
+    fn a_later_file_is_no_part_of_the_install_whatever_time_it_was_given() {
+        for late in [(HOUR, HOUR), (5000, HOUR), (-HOUR, SECOND), (HOUR, 5000), (-HOUR, 5000)] {
+            assert_eq!(installed(written(30, 0).chain([late])), 30, "{late:?}");
+        }
+        assert_eq!(installed([(7, 0); 30].into_iter().chain([(8, 0)])), 30);
+    }
+
+    #[test]
+    fn times_prove_nothing_where_no_one_install_explains_the_folder() {
+        assert_eq!(installed(written(9, 0)), 0);
+        assert_eq!(installed(written(30, 0).chain(written(30, HOUR))), 0);
+        assert_eq!(installed(written(3, 0).chain(written(300, HOUR))), 0);
+    }
+}
