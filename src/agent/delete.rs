@@ -74,7 +74,7 @@ pub(super) fn remove_worktree(
         return remover.worktree(dir, &Terms { agent: Some(row), ..Terms::accepting(accepted) }).map(Some);
     }
     let Some(registration) = discover::registration_of(row.git_dir.path(), dir) else { return Ok(None) };
-    match remover.registration(&registration, dir, (!row.branch.is_empty()).then_some(&row.branch)) {
+    match remover.registration(&registration, dir, (!row.branch.is_empty()).then_some(&row.branch), None) {
         Err(NotRemoved::Refused(mut reasons)) => match reasons.pop() {
             Some(moved) if moved.kind == ReasonKind::Risk(RiskKind::Unverifiable) => Err(ReasonKind::Agent
                 .with(format!("its worktree is still in use: {}, and try again", moved.message))

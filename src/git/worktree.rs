@@ -31,6 +31,11 @@ pub struct Head {
 }
 
 impl Git {
+    /// It needs no files, so it answers for a worktree whose directory is gone. With no HEAD, all is staged.
+    pub fn has_staged_changes(&self) -> Result<bool> {
+        Ok(!self.call("diff-index --cached --quiet HEAD --").output()?.status.success())
+    }
+
     pub fn worktrees(&self) -> Result<Vec<WorktreeRecord>> {
         let mut patience = 20;
         loop {

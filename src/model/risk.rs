@@ -15,6 +15,9 @@ pub struct Risk {
     pub message: String,
     /// The paths concerned, relative to the worktree.
     pub paths: Vec<OsText>,
+    /// It is not known to be there, and cannot be ruled out.
+    #[serde(skip)]
+    pub is_doubt: bool,
 }
 
 #[derive(
@@ -44,7 +47,7 @@ pub enum RiskKind {
 
 impl RiskKind {
     pub fn with(self, message: impl Into<String>, paths: Vec<OsText>) -> Risk {
-        Risk { kind: self, message: message.into(), paths }
+        Risk { kind: self, message: message.into(), paths, is_doubt: false }
     }
 
     /// The kinds whose loss the trash can undo.

@@ -1,23 +1,22 @@
 //! Who is in a directory: komrad's own agents, the machine's processes, the sessions that coding agents
-//! keep on record, and other worktrees that link to it.
+//! keep on record, and the links and settings that lead into it.
 
 pub mod agents;
-mod links;
 mod processes;
+mod references;
 pub mod sessions;
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
-pub use self::links::target_of;
-use self::links::{Link, Links};
 pub use self::processes::{Processes, Visitor};
+use self::references::References;
+pub use self::references::{Reference, ReferenceKind, target_of};
 use crate::context::Context;
 use crate::disk::SharedFile;
 use crate::error::Result;
-use crate::os::Stat;
+use crate::os::{Stat, platform};
 use crate::store::AgentRow;
-use crate::worktree::LocatedWorktree;
+use crate::worktree::{LocatedWorktree, OpenedWorktree};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Occasion {
@@ -31,12 +30,22 @@ pub struct Presence {
     pub agents: Vec<AgentRow>,
     pub processes: Result<Vec<Visitor>>,
     pub sessions: sessions::InWorktree,
-    pub links: Vec<Link>,
-    dir: PathBuf,
+    /// Why there may be processes in it that cannot be seen from here.
+    pub hidden: Option<&'static str>,
+    located: LocatedWorktree,
+    references: Arc<References>,
     machine: Arc<Processes>,
 }
 
 impl Presence {
+    /// The links and settings outside the worktree that lead into it.
+    pub fn references(&self, opened: Option<&OpenedWorktree>) -> Result<Vec<Reference>> {
+        let settings = opened.map(|opened| opened.repository.settings()).transpose()?;
+        Ok(self
+            .references
+            .leading_into(&self.located, settings.and_then(|settings| settings.hooks_path.as_ref())))
+    }
+
     /// The processes that write to one of these files by a name outside the directory.
     pub fn writing_to(&self, shared: &[SharedFile]) -> Vec<Visitor> {
         if shared.is_empty() {
@@ -44,7 +53,7 @@ impl Presence {
         }
         let is_shared = |stat: &Stat| shared.binary_search_by_key(&stat.inode, |file| file.inode).is_ok();
         // If the processes cannot be listed, `processes` says so.
-        self.machine.writing_to(&self.dir, is_shared).unwrap_or_default()
+        self.machine.writing_to(&self.located.dir, is_shared).unwrap_or_default()
     }
 }
 
@@ -52,7 +61,7 @@ impl Presence {
 pub struct Census {
     processes: Arc<Processes>,
     sessions: sessions::Sessions,
-    links: Links,
+    references: Arc<References>,
 }
 
 impl Census {
@@ -60,7 +69,7 @@ impl Census {
         Census {
             processes: Processes::new(occasion).with_daemons(sessions::codex_daemon::pids(context)).into(),
             sessions: sessions::Sessions::read(context),
-            links: Links::default(),
+            references: References::new(context).into(),
         }
     }
 
@@ -70,8 +79,9 @@ impl Census {
             agents,
             processes: self.processes.in_dir(&located.dir),
             sessions: self.sessions.in_worktree(located),
-            links: self.links.leading_into(located),
-            dir: located.dir.clone(),
+            hidden: platform::hidden_from(&located.dir).filter(|_| !located.is_primary()),
+            located: located.clone(),
+            references: self.references.clone(),
             machine: self.processes.clone(),
         }
     }

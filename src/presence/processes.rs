@@ -1,4 +1,4 @@
-//! The processes that work in a directory, or have a file there open for writing.
+//! The processes that work in a directory, write to a file there, or run one.
 
 use std::path::Path;
 use std::sync::OnceLock;
@@ -7,7 +7,7 @@ use super::Occasion;
 use crate::error::{Code, IoContext, Result};
 use crate::model::OsText;
 use crate::os::Stat;
-use crate::os::platform::{self, Hold, Process};
+use crate::os::platform::{self, Hold, Process, Use};
 
 const SHELLS: [&str; 9] = ["sh", "bash", "dash", "zsh", "fish", "ksh", "tcsh", "nu", "pwsh"];
 
@@ -16,8 +16,7 @@ pub struct Visitor {
     pub name: String,
     /// Relative to the worktree.
     pub path: OsText,
-    /// Otherwise `path` is its working directory.
-    pub writes: bool,
+    pub how: Use,
 }
 
 /// What the machine's processes held when this was first asked.
@@ -60,12 +59,7 @@ impl Processes {
         // Looking at a file on another file system could hang, if that is a lost network share.
         let is_beside =
             |hold: &&Hold| hold.place.iter().next() == place.iter().next() && !hold.place.starts_with(&place);
-        let writes = |hold: &&Hold| {
-            hold.file
-                .as_ref()
-                .and_then(|file| file.metadata().ok())
-                .is_some_and(|file| is_wanted(&Stat::from(&file)))
-        };
+        let writes = |hold: &&Hold| matches!(&hold.how, Use::Writes(file) if file.metadata().is_ok_and(|file| is_wanted(&Stat::from(&file))));
         self.visitors(
             self.holds()?.iter().filter(is_beside).filter(writes).map(|hold| (hold, Path::new(""))).collect(),
         )
@@ -92,22 +86,26 @@ impl Processes {
                 || line.windows(2).any(|pair| pair[0].name == "git" && pair[1].name == own.name)
         };
 
+        // A script that asks about its own worktree is the caller. A server that it has started is not.
+        let above: Vec<i32> = lineage(own.clone()).map(|process| process.parent).collect();
+        let runs_above: Vec<&Path> = holds
+            .iter()
+            .filter(|(hold, _)| hold.how == Use::Runs && above.contains(&hold.pid))
+            .map(|(_, path)| *path)
+            .collect();
+
         let mut visitors = Vec::new();
-        for (hold, path) in
-            holds.into_iter().filter(|(hold, _)| hold.file.is_some() || !self.daemons.contains(&hold.pid))
+        for (hold, path) in holds
+            .into_iter()
+            .filter(|(hold, _)| hold.how != Use::WorkingDir || !self.daemons.contains(&hold.pid))
         {
             let Some(process) = platform::process(hold.pid) else { continue };
-            let counts =
-                !is_reader(&process) && (self.occasion == Occasion::Removing || !is_caller(&process));
+            let asks = is_caller(&process) && (hold.how != Use::Runs || runs_above.contains(&path));
+            let counts = !is_reader(&process) && (self.occasion == Occasion::Removing || !asks);
             // One that ended meanwhile may have been a reader whose parents could no longer be seen.
             if counts && platform::process(hold.pid).is_some() {
                 let path = OsText::new(if path == Path::new("") { Path::new(".") } else { path });
-                visitors.push(Visitor {
-                    pid: hold.pid,
-                    name: process.name,
-                    path,
-                    writes: hold.file.is_some(),
-                });
+                visitors.push(Visitor { pid: hold.pid, name: process.name, path, how: hold.how.clone() });
             }
         }
         Ok(visitors)

@@ -3,10 +3,12 @@
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
-use super::{NotRemoved, Outcome, Removed, Remover};
+use super::{Finished, NotRemoved, Outcome, Removed, Remover};
+use crate::error::Result;
+use crate::git::Git;
 use crate::model::text::shell_word;
-use crate::model::{OsText, ReasonKind, Receipt, RiskKind};
-use crate::os::files;
+use crate::model::{OsText, ReasonKind, Receipt, RiskKind, Timestamp};
+use crate::os::{Deadline, files, platform};
 use crate::risks;
 use crate::trash::Put;
 use crate::worktree::{LocatedWorktree, Registration, folder_of};
@@ -40,17 +42,19 @@ fn moved_to(registration: &Registration, dir: &Path) -> Option<PathBuf> {
 }
 
 impl Remover {
-    /// Its index and HEAD go to the trash. `branch` is made restorable too.
+    /// Its index and HEAD go to the trash. `branch` is made restorable too. With `finished`, it must be idle.
     pub fn registration(
         &mut self,
         registration: &Registration,
         dir: &Path,
         branch: Option<&OsText>,
+        finished: Option<Finished>,
     ) -> Outcome {
         if !self.is_dry_run() {
             self.hold_trash()?;
         }
-        judge(registration, dir)?;
+        judge(registration, dir, &self.context.deadline.renewed())?;
+        finished.map_or(Ok(()), |finished| finished.admit("used", used_at(registration)))?;
         let mut removed = Removed { dir: dir.to_owned(), ..Removed::default() };
         if !self.is_dry_run() {
             let (trash, id) = self.hold_trash()?;
@@ -71,16 +75,15 @@ impl Remover {
     }
 }
 
-fn judge(registration: &Registration, dir: &Path) -> Outcome<()> {
+fn judge(registration: &Registration, dir: &Path, deadline: &Deadline) -> Outcome<()> {
     let reason = if files::exists(dir)? {
         return Err(NotRemoved::changing());
     } else if risks::standing_lock(registration)?.is_some() {
         ReasonKind::Risk(RiskKind::Locked)
             .with(format!("it is gone but locked; run `git worktree unlock {}`", shell_word(dir)))
-    } else if !dir.parent().is_some_and(Path::exists) {
+    } else if let Some(doubt) = may_be_away(registration, dir, deadline)? {
         let remedy = format!("if it is gone for good, run `git worktree remove {}`", shell_word(dir));
-        ReasonKind::Unknown
-            .with(format!("the folder above it is gone too, as on a disk that is not mounted; {remedy}"))
+        ReasonKind::Unknown.with(format!("{doubt}; {remedy}"))
     } else if let Some(place) = moved_to(registration, dir) {
         let remedy = format!("run `git worktree repair {}`", shell_word(&place));
         ReasonKind::Risk(RiskKind::Unverifiable)
@@ -89,4 +92,35 @@ fn judge(registration: &Registration, dir: &Path) -> Outcome<()> {
         return Ok(());
     };
     Err(reason.into())
+}
+
+/// A commit, a checkout, `git add` and `git worktree move` each write one of these files. `git gc` writes none.
+fn used_at(registration: &Registration) -> Option<Timestamp> {
+    ["index", "HEAD", "gitdir"]
+        .iter()
+        .filter_map(|name| files::modified_at(&registration.git_dir.join(name)))
+        .max()
+}
+
+/// Why `dir` may only be out of sight. To delete it changes the folder above, so that must be the folder
+/// which held it, and must have changed since the worktree was last used.
+fn may_be_away(registration: &Registration, dir: &Path, deadline: &Deadline) -> Result<Option<&'static str>> {
+    let Some(parent) = dir.parent().filter(|parent| parent.exists()) else {
+        return Ok(Some("the folder above it is gone too, as on a disk that is not mounted"));
+    };
+    let made_at = |path: &Path| path.metadata().and_then(|found| found.created()).ok().map(Timestamp::from);
+    let placed_at = platform::changed_at(&registration.git_dir.join("gitdir"));
+    Ok(if platform::is_mounted_without(folder_of(&registration.common_dir), parent) {
+        Some("the repository is mounted here without the folder that holds it, as in a container")
+    } else if made_at(parent) > placed_at {
+        Some("the folder above it is not the one that it was in, as on another disk or in a container")
+    } else if platform::changed_at(parent) < used_at(registration).max(made_at(&registration.git_dir)) {
+        Some("the folder above it shows no deletion, as where a disk is not mounted")
+    } else if files::children(parent)?.is_empty()
+        && Git::in_git_dir(&registration.git_dir, deadline).has_staged_changes()?
+    {
+        Some("it has staged changes, and the folder above it is empty, as where a disk is not mounted")
+    } else {
+        None
+    })
 }

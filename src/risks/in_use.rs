@@ -1,4 +1,4 @@
-//! Live agents and processes in the worktree, and other worktrees that depend on it.
+//! Live agents and processes in the worktree, and what leads into it from outside.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -7,8 +7,10 @@ use super::about;
 use crate::disk::SharedFile;
 use crate::error::Result;
 use crate::model::{Risk, RiskKind};
-use crate::presence::{Presence, Visitor};
+use crate::os::platform::Use;
+use crate::presence::{Presence, Reference, ReferenceKind, Visitor};
 use crate::store::AgentRow;
+use crate::worktree::OpenedWorktree;
 
 pub fn agents(agents: &[AgentRow]) -> Vec<Risk> {
     let risk = |AgentRow { id, name, .. }: &AgentRow| {
@@ -20,8 +22,19 @@ pub fn agents(agents: &[AgentRow]) -> Vec<Risk> {
 }
 
 pub fn processes(presence: &Presence) -> Result<Vec<Risk>> {
-    let visitors = presence.processes.as_ref().map_err(Clone::clone)?;
-    let (writing, standing): (Vec<&Visitor>, _) = visitors.iter().partition(|visitor| visitor.writes);
+    let doubt = presence.hidden.map(|cause| {
+        let message = format!("{cause}, so it cannot see whether a process is using this; run it outside");
+        Risk { is_doubt: true, ..RiskKind::InUse.with(message, Vec::new()) }
+    });
+    let visitors = match &presence.processes {
+        Err(_) if doubt.is_some() => &[][..],
+        listed => listed.as_ref().map_err(Clone::clone)?,
+    };
+    let (mut running, others): (Vec<&Visitor>, Vec<_>) =
+        visitors.iter().partition(|visitor| visitor.how == Use::Runs);
+    running.retain(|visitor| others.iter().all(|other| other.pid != visitor.pid));
+    let (standing, writing): (Vec<&Visitor>, _) =
+        others.iter().partition(|visitor| visitor.how == Use::WorkingDir);
     let paths = |visitors: &[&Visitor]| visitors.iter().map(|visitor| visitor.path.clone()).collect();
     let mut risks = about(RiskKind::InUse, paths(&standing), |_, _| {
         format!("it is the working directory of {}; end that, or cd elsewhere", names(&standing))
@@ -29,6 +42,10 @@ pub fn processes(presence: &Presence) -> Result<Vec<Risk>> {
     risks.extend(about(RiskKind::InUse, paths(&writing), |_, examples| {
         format!("{} has {examples} open for writing; end that", names(&writing))
     }));
+    risks.extend(about(RiskKind::InUse, paths(&running), |_, examples| {
+        format!("{} is running or has loaded {examples}; end that", names(&running))
+    }));
+    risks.extend(doubt);
     Ok(risks)
 }
 
@@ -41,12 +58,34 @@ pub fn writers_by_another_name(presence: &Presence, shared: &[SharedFile]) -> Ve
     presence.writing_to(shared).iter().map(risk).collect()
 }
 
-pub fn links(presence: &Presence, gone: &BTreeSet<PathBuf>) -> Vec<Risk> {
-    let links =
-        presence.links.iter().filter(|link| !link.path.parent().is_some_and(|from| gone.contains(from)));
-    let message =
-        |path: &PathBuf| format!("the symlink {} leads into it; point that elsewhere", path.display());
-    links.map(|link| RiskKind::InUse.with(message(&link.path), Vec::new())).collect()
+/// One risk for each kind of reference. Those from a worktree that is `gone` do not count.
+pub fn references(
+    presence: &Presence,
+    opened: Option<&OpenedWorktree>,
+    gone: &BTreeSet<PathBuf>,
+) -> Result<Vec<Risk>> {
+    let mut references = presence.references(opened)?;
+    references.retain(|reference| !reference.path.path().ancestors().any(|dir| gone.contains(dir)));
+    let risk = |alike: &[Reference]| {
+        let (what, remedy) = match alike[0].kind {
+            ReferenceKind::Symlink => ("the symlink", "point that elsewhere"),
+            ReferenceKind::Hook => ("the git hook", "install that again from another worktree"),
+            ReferenceKind::HooksPath => {
+                ("core.hooksPath for", "point that elsewhere with `git config core.hooksPath`")
+            }
+            ReferenceKind::Package => ("the linked package", "unlink that, or link it from another worktree"),
+            ReferenceKind::Command => ("the command", "delete that link, or point it elsewhere"),
+            ReferenceKind::EditableInstall => {
+                ("the editable install", "uninstall that package, or install it from another worktree")
+            }
+            ReferenceKind::Interpreter => {
+                ("the interpreter of", "make that virtual environment again with another Python")
+            }
+        };
+        let more = if alike.len() > 1 { format!(" (and {} more)", alike.len() - 1) } else { String::new() };
+        RiskKind::InUse.with(format!("{what} {}{more} leads into it; {remedy}", alike[0].path), Vec::new())
+    };
+    Ok(references.chunk_by(|one, other| one.kind == other.kind).map(risk).collect())
 }
 
 fn names(visitors: &[&Visitor]) -> String {

@@ -82,7 +82,7 @@ pub fn without_walk(
     status: Option<&Status>,
     presence: &Presence,
 ) -> Result<Vec<Risk>> {
-    let mut checks = of_presence(presence, &BTreeSet::new());
+    let mut checks = of_presence(presence, opened, &BTreeSet::new());
     checks.push(registration::check(context, located));
     checks.extend(opened.zip(status).map(|(opened, status)| under_way(context, opened, status)));
     Ok(gather(checks)?.risks)
@@ -105,7 +105,7 @@ pub fn assess(
     circumstances: &Circumstances,
 ) -> Result<Assessment> {
     let dir = &located.dir;
-    let mut checks = of_presence(presence, circumstances.gone);
+    let mut checks = of_presence(presence, survey.opened.as_ref(), circumstances.gone);
     checks.extend([
         registration::check(context, located),
         Ok(in_use::writers_by_another_name(presence, &survey.walk.shared)),
@@ -139,12 +139,16 @@ pub fn assess(
     Ok(Assessment { ignored, submodules, ..gather(checks)? })
 }
 
-fn of_presence(presence: &Presence, gone: &BTreeSet<PathBuf>) -> Vec<Result<Vec<Risk>>> {
+fn of_presence(
+    presence: &Presence,
+    opened: Option<&OpenedWorktree>,
+    gone: &BTreeSet<PathBuf>,
+) -> Vec<Result<Vec<Risk>>> {
     vec![
         Ok(in_use::agents(&presence.agents)),
         Ok(live_sessions::check(&presence.sessions)),
         in_use::processes(presence),
-        Ok(in_use::links(presence, gone)),
+        in_use::references(presence, opened, gone),
     ]
 }
 

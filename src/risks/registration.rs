@@ -1,10 +1,12 @@
 //! What the directory's tie to its repository says against removing it.
 
+use std::path::Path;
+
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::text::shell_word;
 use crate::model::{Risk, RiskKind};
-use crate::os::liveness;
+use crate::os::{liveness, platform};
 use crate::worktree::{Link, LocatedWorktree, Registration, discover};
 
 pub fn check(context: &Context, located: &LocatedWorktree) -> Result<Vec<Risk>> {
@@ -38,7 +40,7 @@ pub fn check(context: &Context, located: &LocatedWorktree) -> Result<Vec<Risk>> 
             discover::lock_on(context, &located.dir)?,
         ),
     };
-    risks.extend(lock.filter(|reason| !is_dead(reason)).map(|reason| {
+    risks.extend(lock.filter(|reason| !is_dead(reason, &located.dir)).map(|reason| {
         let reason = if reason.is_empty() { reason } else { format!(" ({reason})") };
         let message = format!("it is locked{reason}; run `git worktree unlock {}`", shell_word(&located.dir));
         RiskKind::Locked.with(message, Vec::new())
@@ -48,12 +50,13 @@ pub fn check(context: &Context, located: &LocatedWorktree) -> Result<Vec<Risk>> 
 
 /// The reason of a lock that still counts.
 pub fn standing_lock(registration: &Registration) -> Result<Option<String>> {
-    Ok(registration.lock_reason()?.filter(|reason| !is_dead(reason)))
+    Ok(registration.lock_reason()?.filter(|reason| !is_dead(reason, &registration.common_dir)))
 }
 
-/// Whether the reason names a process that has ended.
-fn is_dead(reason: &str) -> bool {
-    holder(reason).is_some_and(|(pid, start)| liveness::has_ended(pid, start) == Some(true))
+/// Whether the reason names a process that has ended. Where some that use `dir` are hidden, none is known to.
+fn is_dead(reason: &str, dir: &Path) -> bool {
+    platform::hidden_from(dir).is_none()
+        && holder(reason).is_some_and(|(pid, start)| liveness::has_ended(pid, start) == Some(true))
 }
 
 /// The pid and the start time in Claude Code's `claude session NAME (pid P start T)`.

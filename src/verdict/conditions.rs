@@ -169,7 +169,9 @@ impl Evidence<'_> {
             self.risks.iter().map(|risk| format!("{}: {}", risk.kind, risk.message)).collect();
         match self.risks {
             [] => Ok((true, "removing it would lose nothing".into())),
-            risks if risks.iter().all(|risk| risk.kind == RiskKind::Unchecked) => Err(reasons.join("; ")),
+            risks if risks.iter().all(|risk| risk.is_doubt || risk.kind == RiskKind::Unchecked) => {
+                Err(reasons.join("; "))
+            }
             _ => Ok((false, reasons.join("; "))),
         }
     }

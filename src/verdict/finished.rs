@@ -60,7 +60,8 @@ impl Progress {
 }
 
 pub fn judge(facts: &Facts) -> Verdict {
-    let mut reasons: Vec<Reason> = facts.risks.iter().filter_map(from_risk).collect();
+    let mut reasons: Vec<Reason> =
+        facts.risks.iter().filter(|risk| !risk.is_doubt).filter_map(from_risk).collect();
     if let Some(agent) = facts.agent {
         reasons.push(
             ReasonKind::Agent.with(format!(
@@ -81,7 +82,9 @@ pub fn judge(facts: &Facts) -> Verdict {
     reasons.sort_by_key(|reason| rank(reason.kind));
     reasons.dedup();
 
-    let only_doubts = !reasons.is_empty() && reasons.iter().all(|reason| reason.kind.is_doubt());
+    let has_known_reason = reasons.iter().any(|reason| !reason.kind.is_doubt());
+    reasons.extend(facts.risks.iter().filter(|risk| risk.is_doubt).filter_map(from_risk));
+    let only_doubts = !reasons.is_empty() && !has_known_reason;
     Verdict { finished: (!only_doubts).then_some(reasons.is_empty()), stays_because: reasons }
 }
 

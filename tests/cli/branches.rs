@@ -16,7 +16,7 @@ fn kinds(w: &World, name: &str) -> Value {
 fn a_branch_with_no_worktree_gets_the_proof_and_the_verdict() {
     let w = World::new();
     w.sh("cd tree; put c 1; commit; put c 2; commit; git branch done; git push -qu origin done; git push -q origin :done
-          put d 1; commit; git branch more; cd ../repo; squash done; git branch release/1 main~");
+          put d 1; commit; git branch more; cd ../repo; squash done; git branch release/1 main");
     assert_eq!(kinds(&w, "done"), json!(["stacked", "stacked"]));
     w.sh("cd tree; git checkout -q --detach main~; put c 1; commit again; put c 2; commit; put d 1; commit
           git branch -f more; git checkout -q -B feature");

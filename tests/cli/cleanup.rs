@@ -124,6 +124,7 @@ fn a_registration_goes_only_if_its_directory_was_deleted() {
     let w = landed("deleted locked moved");
     let tip = w.sh("cd deleted; git checkout -q --detach; commit precious; put a.txt staged; git add a.txt; git rev-parse HEAD");
     w.sh("git -C repo worktree lock ../locked; rm -r deleted locked; mv moved elsewhere");
+    w.backdate("repo/.git/worktrees");
     let done = w.rpc("apply-cleanup --repo repo");
     assert_eq!(targets(&w, &done["done"], "drop-registration"), "deleted");
     assert_eq!(w.sh("ls repo/.git/worktrees | xargs"), "locked moved");

@@ -226,3 +226,11 @@ fn work_on_its_way_to_the_base_is_no_backport() {
     w.sh("cd repo; put d 1; advance; cd ../tree; git branch -qu origin/release/1; git rebase -q main; cd ../repo; squash");
     assert_eq!(w.verdict("tree"), stays(&[]));
 }
+
+#[test]
+fn work_that_is_amended_after_it_landed_is_no_backport() {
+    let w = World::new();
+    w.sh("cd repo; git branch 1.x; git worktree add -q -b fix ../fix main; cd ../fix; put c 1; commit
+          cd ../repo; squash fix; git -C ../fix commit -q --amend -m reworded");
+    assert_eq!(w.verdict("fix"), stays(&[]));
+}

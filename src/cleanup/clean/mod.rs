@@ -67,7 +67,7 @@ pub fn clean(
     rows.retain(|_| !cleaner.cleaned.interrupted);
     cleaner.worktrees(&rows, &terms);
     for (repository, branches) in repositories.iter().zip(branches) {
-        cleaner.registrations(repository)?;
+        cleaner.registrations(repository, finished)?;
         cleaner.branches(repository, branches, finished);
     }
     later.retain(|row| !cleaner.remover.gone().contains(row.worktree.dir.path()));

@@ -61,7 +61,7 @@ impl Cleaner<'_> {
         self.cleaned.interrupted |= stopped.get();
     }
 
-    pub fn registrations(&mut self, repository: &Repository) -> Result<()> {
+    pub fn registrations(&mut self, repository: &Repository, finished: Finished) -> Result<()> {
         let agents = self.context.store.agents()?;
         for registration in discover::registrations_in(&repository.common_dir) {
             let Some(dir) = registration.listed_as.as_deref().map(files::resolve) else { continue };
@@ -76,7 +76,7 @@ impl Cleaner<'_> {
                 Some(agent) => Err(ReasonKind::Agent
                     .with(format!("it is gone, and goes with the agent '{}'", agent.name))
                     .into()),
-                None => self.remover.registration(&registration, &dir, None),
+                None => self.remover.registration(&registration, &dir, None, Some(finished)),
             };
             self.cleaned.record(Action::DropRegistration, &name_of(repository), target, outcome, false);
         }

@@ -17,6 +17,8 @@ pub struct Settings {
     pub base: Option<OsText>,
     /// `core.worktree`, which is how a submodule's git directory names its checkout.
     pub checkout: Option<OsText>,
+    /// `core.hooksPath`, as all the worktrees share it.
+    pub hooks_path: Option<OsText>,
     pub remotes: BTreeMap<OsText, Remote>,
     /// By branch.
     pub upstreams: HashMap<OsText, Upstream>,
@@ -118,6 +120,9 @@ fn parse(output: &[u8]) -> Settings {
         match (section, name.is_empty(), key) {
             (b"komrad", true, b"base") => settings.base = OsText::trimmed(value),
             (b"core", true, b"worktree") => settings.checkout = OsText::trimmed(value),
+            (b"core", true, b"hookspath") if scope != b"worktree" => {
+                settings.hooks_path = OsText::trimmed(value)
+            }
             (b"includeif", false, b"path") => settings.conditions.push(name.to_string()),
             (b"remote", false, b"url" | b"fetch" | b"gh-resolved" | b"promisor") => {
                 settings.remotes.entry(name).or_default().set(key, value)

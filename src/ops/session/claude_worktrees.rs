@@ -11,7 +11,7 @@ use crate::ops::cleanup::RemoveUnownedWorktrees;
 use crate::os::{Deadline, liveness};
 use crate::presence::sessions::Catalog;
 use crate::presence::{Census, Occasion};
-use crate::worktree::{self, Repository, base};
+use crate::worktree::{self, OpenedWorktree, Repository, base};
 
 /// Makes it where Claude Code would, or finds the one that is there. It needs no config and no store,
 /// so that a fault in those does not keep Claude Code from starting.
@@ -56,7 +56,8 @@ pub fn remove(context: &Context, dir: &Path, caller: Option<&SessionId>) -> Resu
         |pid: i32| above_hook.contains(&pid) || liveness::lineage(pid).any(|above| Some(above) == claude);
 
     let presence = Census::take(context, Occasion::Removing).of(&located, Vec::new());
-    let is_alone = presence.links.is_empty()
+    let is_alone = presence.hidden.is_none()
+        && presence.references(OpenedWorktree::open(context, &located)?.as_ref())?.is_empty()
         && presence.processes?.iter().all(|visitor| is_callers(visitor.pid))
         && catalog.live_in(&located).all(|session| Some(&session.id) == caller);
     let accepted =

@@ -3,6 +3,7 @@
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use bstr::ByteSlice;
 
@@ -55,6 +56,17 @@ pub fn pid_namespace() -> Option<String> {
     fs::read_link("/proc/self/ns/pid").ok()?.into_os_string().into_string().ok()
 }
 
+pub fn is_in_outermost_namespace() -> bool {
+    pid_namespace().is_some_and(|namespace| namespace == OUTERMOST)
+}
+
+/// How long the process has run. The time of the boot, which `started_at` adds, is only whole seconds.
+pub fn age(pid: i32) -> Option<Duration> {
+    let uptime: f64 = fs::read_to_string("/proc/uptime").ok()?.split(' ').next()?.parse().ok()?;
+    let start = Duration::from_millis((stat(pid)?.start * MILLIS_IN_A_TICK).try_into().ok()?);
+    Some(Duration::try_from_secs_f64(uptime).ok()?.saturating_sub(start))
+}
+
 pub fn working_dir(pid: i32) -> Option<PathBuf> {
     fs::read_link(format!("/proc/{pid}/cwd")).ok()
 }
@@ -75,7 +87,7 @@ pub fn lock_table() -> Option<Table> {
     if text.len() > 4000 {
         text += &fs::read_to_string("/proc/locks").ok()?;
     }
-    let is_whole = pid_namespace().is_some_and(|namespace| namespace == OUTERMOST);
+    let is_whole = is_in_outermost_namespace();
     Some(Table { locks: text.lines().filter_map(parse_lock).collect(), is_whole })
 }
 

@@ -10,6 +10,8 @@ mod portable;
 
 #[cfg(target_os = "linux")]
 use linux as system;
+#[cfg(target_os = "linux")]
+pub use linux::{age, is_in_outermost_namespace};
 pub use locks::{Hold, Locks};
 #[cfg(not(target_os = "linux"))]
 use portable as system;
@@ -23,10 +25,9 @@ use super::platform;
 /// Code records it, by which a later process with the same pid is told from it.
 pub fn has_ended(pid: i32, start: Option<&str>) -> Option<bool> {
     let id = Pid::from_raw(pid.max(0))?;
-    if test_kill_process(id) == Err(Errno::SRCH) {
-        return Some(true);
-    }
-    system::has_ended(pid, start)
+    let is_absent = test_kill_process(id) == Err(Errno::SRCH);
+    let ended = if is_absent { Some(true) } else { system::has_ended(pid, start) };
+    ended.filter(|ended| !ended || !platform::hides_pids())
 }
 
 /// The process and those above it, nearest first.

@@ -5,13 +5,17 @@ mod linux;
 #[cfg(any(test, not(target_os = "linux")))]
 #[cfg_attr(target_os = "linux", expect(dead_code, reason = "built here only to be tested"))]
 mod portable;
+mod scripts;
 
-use std::path::PathBuf;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 
 #[cfg(target_os = "linux")]
 pub use linux::*;
 #[cfg(not(target_os = "linux"))]
 pub use portable::*;
+
+use crate::model::Timestamp;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Process {
@@ -20,13 +24,27 @@ pub struct Process {
     pub name: String,
 }
 
-/// A process's working directory, or a file that it has open for writing.
+/// A folder or a file that a process uses.
 pub struct Hold {
     pub pid: i32,
     /// To be compared with `place_of`.
     pub place: PathBuf,
-    /// For a file, a path by which it can be looked at.
-    pub file: Option<PathBuf>,
+    pub how: Use,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Use {
+    WorkingDir,
+    /// With a path by which the file can be looked at.
+    Writes(PathBuf),
+    /// Its program, its script, or a file that it has mapped into memory.
+    Runs,
+}
+
+/// The change time, which no program can set. For a folder, it moves when an entry comes or goes.
+pub fn changed_at(path: &Path) -> Option<Timestamp> {
+    let metadata = path.metadata().ok()?;
+    Some(Timestamp(metadata.ctime() * 1000 + metadata.ctime_nsec() / 1_000_000))
 }
 
 #[cfg(test)]
@@ -52,8 +70,9 @@ mod tests {
             assert_eq!(found.unwrap(), [(pid, dir.clone())]);
         }
         let of_child = |holds: Vec<Hold>, top: PathBuf| -> Vec<(PathBuf, bool)> {
-            let within =
-                |hold: Hold| Some((hold.place.strip_prefix(&top).ok()?.to_owned(), hold.file.is_some()));
+            let within = |hold: Hold| {
+                Some((hold.place.strip_prefix(&top).ok()?.to_owned(), matches!(hold.how, Use::Writes(_))))
+            };
             holds.into_iter().filter(|hold| hold.pid == pid).filter_map(within).collect()
         };
         let held = [(PathBuf::new(), false), (PathBuf::from("é out"), true)];

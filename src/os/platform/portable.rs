@@ -3,12 +3,13 @@
 use std::io;
 use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use bstr::{ByteSlice, ByteVec};
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
-use super::{Hold, Process};
+use super::{Hold, Process, Use, scripts};
 use crate::model::text::path_from_bytes;
 use crate::os::process::{Child, Isolation, command, find_program};
 use crate::os::{Deadline, entries};
@@ -20,7 +21,7 @@ fn snapshot(which: ProcessesToUpdate) -> io::Result<System> {
     system.refresh_processes_specifics(
         which,
         true,
-        ProcessRefreshKind::nothing().with_cwd(UpdateKind::Always),
+        ProcessRefreshKind::nothing().with_cwd(UpdateKind::Always).with_cmd(UpdateKind::Always),
     );
     Ok(system)
 }
@@ -58,25 +59,59 @@ pub fn holds() -> io::Result<Vec<Hold>> {
         .and_then(Child::finish)
         .map_err(|error| io::Error::other(error.message))?;
 
-    let (mut holds, mut pid, mut is_cwd, mut writes) = (Vec::new(), 0, false, false);
+    let (mut holds, mut pid, mut descriptor, mut writes) = (Vec::new(), 0, &b""[..], false);
     for (field, value) in output.stdout.lines().filter_map(<[u8]>::split_first) {
         match field {
             b'p' => pid = value.to_str_lossy().parse().unwrap_or(0),
-            b'f' => (is_cwd, writes) = (value == b"cwd", false),
+            b'f' => (descriptor, writes) = (value, false),
             b'a' => writes = value == b"w" || value == b"u",
-            b'n' if (is_cwd || writes) && value.starts_with(b"/") => {
+            b'n' if value.starts_with(b"/") => {
                 let path = path_from_bytes(&Vec::unescape_bytes(value.to_str_lossy()));
-                holds.push(Hold { pid, place: place_of(&path)?, file: writes.then_some(path) });
+                let how = match descriptor {
+                    b"cwd" => Use::WorkingDir,
+                    b"txt" | b"mem" => Use::Runs,
+                    _ if writes => Use::Writes(path.clone()),
+                    _ => continue,
+                };
+                holds.push(Hold { pid, place: place_of(&path)?, how });
             }
             _ => {}
         }
     }
     // Every process has a working directory, so no answer is never "nobody".
     if holds.is_empty() {
-        Err(io::Error::other(format!("lsof listed nothing: {}", output.stderr)))
-    } else {
-        Ok(holds)
+        return Err(io::Error::other(format!("lsof listed nothing: {}", output.stderr)));
     }
+    for (pid, process) in snapshot(ProcessesToUpdate::All)?.processes() {
+        let arguments: Vec<&[u8]> = process.cmd().iter().map(|word| word.as_encoded_bytes()).collect();
+        for script in scripts::run_by(&arguments, process.cwd().unwrap_or(Path::new("/"))) {
+            holds.push(Hold { pid: pid.as_u32().cast_signed(), place: place_of(&script)?, how: Use::Runs });
+        }
+    }
+    Ok(holds)
+}
+
+/// Seatbelt can hide other processes from lsof. A process that is under it cannot enter another sandbox.
+pub fn hidden_from(_dir: &Path) -> Option<&'static str> {
+    static IS_SANDBOXED: LazyLock<bool> = LazyLock::new(|| {
+        let arguments = ["-p", "(version 1) (allow default)", "/usr/bin/true"];
+        let probe = command(Path::new("/usr/bin/sandbox-exec"), &arguments).dir("/");
+        let deadline = Deadline::after(Duration::from_secs(30));
+        Child::start("sandbox-exec".into(), &probe, Vec::new(), Isolation::Group, &deadline)
+            .and_then(Child::finish)
+            .is_ok_and(|output| output.stderr.contains("Operation not permitted"))
+    });
+    IS_SANDBOXED.then_some("komrad runs in a sandbox")
+}
+
+/// There are no pid namespaces here.
+pub fn hides_pids() -> bool {
+    false
+}
+
+/// There are no bind mounts here.
+pub fn is_mounted_without(_repository: &Path, _folder: &Path) -> bool {
+    false
 }
 
 /// A firmlink gives each folder of the data volume a second path, which resolving symlinks does not undo.

@@ -82,6 +82,10 @@ fn read_process(path: &Path) -> Option<Running> {
     let shown = path.display();
     let damaged = format!("{shown} is damaged, and its process (pid {pid}) is running");
     let place = dir.map_or_else(|| Place::Unreadable(damaged.clone()), Place::Known);
+    if !is_here && crate::os::platform::hides_pids() {
+        let cause = format!("{shown} is of a Claude Code outside this sandbox, which may be running");
+        return Some(Running::doubtful(id, place, cause));
+    }
     if !is_here {
         let cause = format!(
             "{shown} is of a Claude Code in another container, which may be running; if it is not, delete that file"

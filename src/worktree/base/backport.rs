@@ -10,7 +10,7 @@ use super::Base;
 use super::long_lived::{is_long_lived, is_release};
 use super::remotes::Remotes;
 use crate::context::Context;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::git::Settings;
 use crate::model::{Oid, OsText};
 use crate::worktree::ancestry::ForkPoint;
@@ -108,7 +108,14 @@ pub(super) fn target_of(
         targets.iter().filter(|target| forks[&target.commit] == fork && is_for_release(target)).collect();
     if likely.is_empty() {
         likely.extend(targets.iter().filter(|target| forks[&target.commit].start == fork.start));
-        if likely.is_empty() || !is_picked(context, repository, tip, usual)? {
+        // Work that was amended after it had landed looks like a pick too.
+        let is_from_base = |branch| {
+            Ok(source_of(repository, settings, branch)?.is_some_and(|name| Some(name) == usual.branch))
+        };
+        if likely.is_empty()
+            || branch.map_or(Ok::<_, Error>(false), is_from_base)?
+            || !is_picked(context, repository, tip, usual)?
+        {
             return Ok(None);
         }
     }
@@ -129,15 +136,18 @@ fn named_by<'a>(
     branch: &OsText,
     targets: &'a [Base],
 ) -> Result<Option<&'a Base>> {
-    let remotes = Remotes::read(repository, settings)?;
-    let find = |name: OsText| {
-        let name = remotes.branch_in(&name);
-        targets.iter().find(|target| target.branch.as_ref() == Some(&name))
-    };
-    match settings.upstreams.get(branch).and_then(|upstream| find(upstream.merge.clone()?)) {
+    let find = |name: OsText| targets.iter().find(|target| target.branch.as_ref() == Some(&name));
+    let upstream = settings.upstreams.get(branch).and_then(|upstream| upstream.merge.as_ref());
+    match upstream.and_then(|name| find(name.strip_prefix("refs/heads/")?)) {
         Some(target) => Ok(Some(target)),
-        None => Ok(repository.branch_log(branch)?.creation().and_then(|(_, source)| find(source))),
+        None => Ok(source_of(repository, settings, branch)?.and_then(find)),
     }
+}
+
+/// The branch that its reflog says it was created from.
+fn source_of(repository: &Repository, settings: &Settings, branch: &OsText) -> Result<Option<OsText>> {
+    let remotes = Remotes::read(repository, settings)?;
+    Ok(repository.branch_log(branch)?.creation().map(|(_, source)| remotes.branch_in(&source)))
 }
 
 /// Whether the base had the change before this copy of it was committed.

@@ -1,6 +1,10 @@
-//! Linux, where `/proc` has the answers.
+//! Linux, where `/proc` has the answers. It is read as bytes, since a path or an argument need not be
+//! UTF-8.
 
-use std::collections::HashMap;
+mod confinement;
+mod mounts;
+
+use std::collections::{BTreeSet, HashMap};
 use std::fs::{self, File};
 use std::io;
 use std::os::fd::AsFd;
@@ -9,7 +13,9 @@ use std::time::Duration;
 
 use bstr::ByteSlice;
 
-use super::{Hold, Process};
+pub use self::confinement::{hidden_from, hides_pids, is_mounted_without};
+use self::mounts::{Mount, Mounts};
+use super::{Hold, Process, Use, scripts};
 use crate::model::text::path_from_bytes;
 
 /// The user's local data folder, below the home folder.
@@ -41,28 +47,32 @@ pub fn process(pid: i32) -> Option<Process> {
 
 /// What every process holds. Other users' are visible to root alone.
 pub fn holds() -> io::Result<Vec<Hold>> {
-    let own = Mounts::of(Path::new("/proc/self"))?;
+    let own = Mounts::own()?;
     let own_namespace = fs::read_link("/proc/self/ns/mnt").ok();
     let (mut others, mut holds) = (HashMap::new(), Vec::new());
     for entry in fs::read_dir("/proc")? {
         let process = entry?.path();
         let Some(pid) = process.file_name().and_then(|name| name.to_str()?.parse().ok()) else { continue };
         // A kernel thread has no program, and another user's cannot be looked into.
-        if fs::read_link(process.join("exe")).is_err() {
-            continue;
-        }
+        let Ok(program) = fs::read_link(process.join("exe")) else { continue };
         let namespace =
             fs::read_link(process.join("ns/mnt")).ok().filter(|found| Some(found) != own_namespace.as_ref());
         let theirs = namespace.and_then(|namespace| {
             others.entry(namespace).or_insert_with(|| Mounts::of(&process).ok()).as_ref()
         });
         let mounts = theirs.unwrap_or(&own);
-        let cwd = fs::read_link(process.join("cwd")).map(|cwd| Hold {
-            pid,
-            place: mounts.place_of(&cwd),
-            file: None,
-        });
-        holds.extend(cwd);
+        let mut hold = |path: &Path, how| holds.push(Hold { pid, place: mounts.place_of(path), how });
+        if let Ok(cwd) = fs::read_link(process.join("cwd")) {
+            hold(&cwd, Use::WorkingDir);
+            let line = fs::read(process.join("cmdline")).unwrap_or_default();
+            let arguments: Vec<&[u8]> = line.split_str("\0").collect();
+            scripts::run_by(&arguments, &cwd).iter().for_each(|script| hold(script, Use::Runs));
+        }
+        // A program that has been rebuilt since it started still counts.
+        let program = program.as_os_str().as_encoded_bytes();
+        hold(&path_from_bytes(program.strip_suffix(b" (deleted)").unwrap_or(program)), Use::Runs);
+        let maps = fs::read(process.join("maps")).unwrap_or_default();
+        mapped_files(&maps).into_iter().for_each(|file| hold(&path_from_bytes(file), Use::Runs));
         for descriptor in fs::read_dir(process.join("fd")).into_iter().flatten().flatten() {
             // The link's own permissions tell how the file was opened.
             if descriptor.metadata().is_ok_and(|link| !link.permissions().readonly())
@@ -70,69 +80,35 @@ pub fn holds() -> io::Result<Vec<Hold>> {
                 && path.is_absolute()
                 && !path.as_os_str().as_encoded_bytes().ends_with(b" (deleted)")
             {
-                holds.push(Hold { pid, place: mounts.place_of(&path), file: Some(descriptor.path()) });
+                hold(&path, Use::Writes(descriptor.path()));
             }
         }
     }
     Ok(holds)
 }
 
+/// The path is the last field of a line of `maps`, and no field before it has a slash.
+fn mapped_files(maps: &[u8]) -> BTreeSet<&[u8]> {
+    let paths = maps.lines().filter_map(|line| Some(&line[line.find_byte(b'/')?..]));
+    paths.filter(|path| !path.starts_with(b"/usr/lib/") && !path.ends_with(b" (deleted)")).collect()
+}
+
 /// The file system, then the path within it. That is the same through every bind mount and in every container.
 pub fn place_of(path: &Path) -> io::Result<PathBuf> {
-    Ok(Mounts::of(Path::new("/proc/self"))?.place_of(path))
+    Ok(Mounts::own()?.place_of(path))
 }
 
 /// Mount points at or below `dir`. A bind mount can share its parent's device number, so only
 /// this table shows it.
 pub fn mounts_under(dir: &Path) -> io::Result<Vec<PathBuf>> {
-    let mounts = Mounts::of(Path::new("/proc/self"))?.0;
+    let mounts = Mounts::own()?.0;
     Ok(mounts.into_iter().map(|mount| mount.point).filter(|point| point.starts_with(dir)).collect())
 }
 
 /// Whether copies on the file system of `path` may share their blocks, which no `stat` shows.
 pub fn may_share_blocks(path: &Path) -> bool {
     let shares = |mount: &Mount| ["btrfs", "xfs", "zfs", "bcachefs", "ocfs2"].contains(&&*mount.kind);
-    Mounts::of(Path::new("/proc/self")).map_or(true, |mounts| mounts.around(path).is_none_or(shares))
-}
-
-struct Mount {
-    point: PathBuf,
-    place: PathBuf,
-    kind: String,
-}
-
-struct Mounts(Vec<Mount>);
-
-impl Mounts {
-    fn of(process: &Path) -> io::Result<Mounts> {
-        let escapes = [(r"\040", " "), (r"\011", "\t"), (r"\012", "\n"), (r"\134", r"\")];
-        let path = |field: &[u8]| {
-            path_from_bytes(&escapes.iter().fold(field.to_vec(), |text, (from, to)| text.replace(from, to)))
-        };
-        let mount = |line: &[u8]| {
-            let (fields, rest) = line.split_once_str(" - ")?;
-            let [_, _, device, root, point, ..] = fields.split_str(" ").collect::<Vec<_>>()[..] else {
-                return None;
-            };
-            let kind = rest.split_str(" ").next()?.to_str_lossy().into();
-            Some(Mount { point: path(point), place: path(&[device, root].concat()), kind })
-        };
-        Ok(Mounts(fs::read(process.join("mountinfo"))?.lines().filter_map(mount).collect()))
-    }
-
-    /// Of two mounts at one point, the later hides the earlier.
-    fn around(&self, path: &Path) -> Option<&Mount> {
-        self.0
-            .iter()
-            .filter(|mount| path.starts_with(&mount.point))
-            .max_by_key(|mount| mount.point.as_os_str().len())
-    }
-
-    fn place_of(&self, path: &Path) -> PathBuf {
-        let within =
-            self.around(path).and_then(|mount| Some(mount.place.join(path.strip_prefix(&mount.point).ok()?)));
-        within.unwrap_or_else(|| path.to_owned())
-    }
+    Mounts::own().map_or(true, |mounts| mounts.around(path).is_none_or(shares))
 }
 
 /// Waits until all that was written to the file system of `path` is on the disk.

@@ -1,0 +1,100 @@
+//! Where tools keep their links and settings. Nothing is searched in depth.
+
+use std::collections::BTreeSet;
+use std::env;
+use std::path::{Path, PathBuf};
+
+use super::scan::{self, Place};
+use super::{Reference, ReferenceKind};
+use crate::cache::Cache;
+use crate::home::Home;
+use crate::model::OsText;
+use crate::os::{files, platform};
+use crate::worktree::{discover, folder_of};
+
+/// Only the system's package manager puts links there.
+const SYSTEM_PROGRAMS: [&str; 4] = ["/bin", "/sbin", "/usr/bin", "/usr/sbin"];
+
+/// Its hooks, and the top of each of its worktrees.
+pub fn of_repository(common_dir: &Path, hooks_path: Option<PathBuf>, cache: &Cache) -> Vec<Reference> {
+    let (primary, mut found) = (folder_of(common_dir), Vec::new());
+    // Git takes a relative one from the worktree that runs the hook.
+    let hooks = hooks_path.map(|path| files::resolve(&primary.join(path)));
+    found.extend(hooks.iter().map(|hooks| Reference {
+        target: OsText::new(hooks),
+        path: OsText::new(common_dir.join("config")),
+        kind: ReferenceKind::HooksPath,
+    }));
+    let hooks = hooks.unwrap_or_else(|| common_dir.join("hooks"));
+    found.extend(scan::link(&hooks, ReferenceKind::Hook));
+    found.extend(Place::Hooks.read(&hooks, cache));
+
+    let primary = (primary != common_dir).then(|| primary.to_owned());
+    let checkouts = primary.into_iter().chain(discover::registered_dirs(common_dir));
+    for entry in checkouts.flat_map(std::fs::read_dir).flatten().flatten() {
+        let (Ok(kind), name) = (entry.file_type(), entry.file_name()) else { continue };
+        if kind.is_symlink() {
+            found.extend(scan::link(&entry.path(), ReferenceKind::Symlink));
+        } else if kind.is_dir() && name == "node_modules" {
+            found.extend(Place::NodeModules.read(&entry.path(), cache));
+        } else if kind.is_dir() && name.to_string_lossy().contains("env") {
+            found.extend(Place::Python.read(&entry.path(), cache));
+        }
+    }
+    found
+}
+
+/// The folders on `PATH`, the installations that those belong to, and the tools in the home folder.
+pub fn of_user(home: &Home, cache: &Cache) -> Vec<Reference> {
+    let set = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    let at_home = |path| home.user.join(path);
+    let data = set("XDG_DATA_HOME").unwrap_or_else(|| at_home(".local/share"));
+    let path = env::var_os("PATH").unwrap_or_default();
+    let programs: BTreeSet<PathBuf> = env::split_paths(&path)
+        .filter(|dir| dir.is_absolute())
+        .chain([at_home(".local/bin"), at_home("bin")])
+        .collect();
+
+    let mut prefixes: BTreeSet<PathBuf> = programs
+        .iter()
+        .filter(|dir| dir.ends_with("bin"))
+        .filter_map(|dir| Some(dir.parent()?.into()))
+        .collect();
+    prefixes.extend(["NPM_CONFIG_PREFIX", "npm_config_prefix", "PYTHONUSERBASE"].into_iter().filter_map(set));
+    prefixes.extend(npm_prefix(home));
+    prefixes.remove(Path::new("/"));
+
+    let pnpm = set("PNPM_HOME").unwrap_or_else(|| at_home(platform::LOCAL_DATA).join("pnpm")).join("global");
+    let packages = (prefixes.iter().map(|prefix| prefix.join("lib/node_modules")))
+        .chain(children(&pnpm).map(|version| version.join("node_modules")))
+        .chain([
+            at_home(".config/yarn/link"),
+            data.join("yarn/link"),
+            at_home(".bun/install/global/node_modules"),
+        ]);
+
+    let pipx = set("PIPX_HOME").into_iter().chain([at_home(".local/pipx"), data.join("pipx")]);
+    let tools = (pipx.chain([at_home(platform::LOCAL_DATA).join("pipx")]).map(|pipx| pipx.join("venvs")))
+        .chain([set("UV_TOOL_DIR").unwrap_or_else(|| data.join("uv/tools")), at_home("Library/Python")]);
+    let pythons =
+        BTreeSet::from_iter(tools).into_iter().flat_map(|dir| children(&dir)).chain(prefixes.clone());
+
+    let programs =
+        programs.into_iter().filter(|dir| !SYSTEM_PROGRAMS.iter().any(|system| dir == Path::new(system)));
+    (programs.map(|dir| (Place::Programs, dir)))
+        .chain(packages.map(|dir| (Place::NodeModules, dir)))
+        .chain(pythons.map(|dir| (Place::Python, dir)))
+        .filter_map(|(place, dir)| Some(place.read(&dir.canonicalize().ok()?, cache)))
+        .flatten()
+        .collect()
+}
+
+fn npm_prefix(home: &Home) -> Option<PathBuf> {
+    let text = files::read_text(&home.user.join(".npmrc")).ok()??;
+    let prefix = scan::setting(&text, "prefix")?.trim_matches(['"', '\'']).replace("${HOME}", "~");
+    Some(home.expand(Path::new(&prefix)))
+}
+
+fn children(dir: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    files::children(dir).unwrap_or_default().into_iter()
+}

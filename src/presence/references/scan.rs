@@ -1,0 +1,219 @@
+//! Reads the references in one folder. The answer is cached until something that it read changes,
+//! since every call asks about the `node_modules` of every worktree.
+
+use std::fs::{self, DirEntry};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use bstr::ByteSlice;
+use percent_encoding::percent_decode_str;
+use serde::{Deserialize, Serialize};
+
+use super::{Reference, ReferenceKind};
+use crate::cache::{Cache, kinds};
+use crate::model::text::path_from_bytes;
+use crate::model::{OsText, Timestamp};
+use crate::os::{files, platform};
+
+/// A second change within one tick of a file system's clock would not show in the change time.
+const COARSEST_TICK: Duration = Duration::from_secs(2);
+
+#[derive(Clone, Copy, Serialize)]
+pub enum Place {
+    Hooks,
+    Programs,
+    NodeModules,
+    /// A virtual environment, or another prefix with a `lib/python*`.
+    Python,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Scan {
+    found: Vec<Reference>,
+    /// Each folder and file that was read, with its change time before that.
+    inputs: Vec<(OsText, Option<Timestamp>)>,
+}
+
+impl Place {
+    pub fn read(self, dir: &Path, cache: &Cache) -> Vec<Reference> {
+        let key = (self, OsText::new(dir));
+        let is_current =
+            |scan: &Scan| scan.inputs.iter().all(|(path, at)| platform::changed_at(path.path()) == *at);
+        if let Some(scan) = cache.get(kinds::REFERENCES, &key).filter(is_current) {
+            return scan.found;
+        }
+        let mut scan = Scan::default();
+        match self {
+            Place::Hooks => scan.hooks(dir),
+            Place::Programs => scan.programs(dir),
+            Place::NodeModules => scan.node_modules(dir),
+            Place::Python => scan.python(dir),
+        }
+        if scan.inputs.iter().all(|(_, at)| at.is_none_or(|at| at.age() > COARSEST_TICK)) {
+            cache.put(kinds::REFERENCES, &key, &scan);
+        }
+        scan.found
+    }
+}
+
+impl Scan {
+    fn entries(&mut self, dir: &Path) -> Vec<DirEntry> {
+        self.inputs.push((OsText::new(dir), platform::changed_at(dir)));
+        fs::read_dir(dir).into_iter().flatten().flatten().collect()
+    }
+
+    fn text(&mut self, file: &Path) -> Vec<u8> {
+        self.inputs.push((OsText::new(file), platform::changed_at(file)));
+        files::read_small(file).ok().flatten().unwrap_or_default()
+    }
+
+    /// A path such as `.venv/bin/python` is needed where it is, and where its link leads too.
+    fn named(&mut self, file: &Path, target: &Path, kind: ReferenceKind) {
+        let target = file.with_file_name("").join(target);
+        let targets = [unfollowed(&target), files::resolve(&target)].map(OsText::new);
+        self.found.extend(targets.map(|target| Reference { target, path: OsText::new(file), kind }));
+    }
+
+    /// Most links stay within the folder that they are in, or its installation. Those are passed over.
+    fn link(&mut self, entry: &DirEntry, within: &Path, kind: ReferenceKind) {
+        let path = entry.path();
+        if entry.file_type().is_ok_and(|kind| kind.is_symlink())
+            && let Ok(target) = fs::read_link(&path)
+            && !unfollowed(&path.with_file_name("").join(&target)).starts_with(within)
+        {
+            self.named(&path, &target, kind);
+        }
+    }
+
+    fn hooks(&mut self, dir: &Path) {
+        for entry in self.entries(dir) {
+            // Git runs no `*.sample`, but pre-commit runs the `*.legacy` hook that it replaced.
+            let hook = entry.path();
+            if hook.extension().is_none_or(|ending| ending == "legacy") {
+                self.link(&entry, dir, ReferenceKind::Hook);
+                let text = self.text(&hook);
+                paths_in(&text).for_each(|path| self.named(&hook, &path, ReferenceKind::Hook));
+            }
+        }
+    }
+
+    fn programs(&mut self, dir: &Path) {
+        self.entries(dir).iter().for_each(|entry| self.link(entry, dir, ReferenceKind::Command));
+    }
+
+    fn node_modules(&mut self, dir: &Path) {
+        for entry in self.entries(dir) {
+            self.link(&entry, dir, ReferenceKind::Package);
+            if entry.file_name().as_encoded_bytes().starts_with(b"@") {
+                let scoped = self.entries(&entry.path());
+                scoped.iter().for_each(|entry| self.link(entry, dir, ReferenceKind::Package));
+            }
+        }
+    }
+
+    fn python(&mut self, prefix: &Path) {
+        let is_python = |entry: &DirEntry| entry.file_name().as_encoded_bytes().starts_with(b"python");
+        let config = prefix.join("pyvenv.cfg");
+        if let Some(home) = setting(&self.text(&config).to_str_lossy(), "home") {
+            self.named(&config, Path::new(home), ReferenceKind::Interpreter);
+            for entry in self.entries(&prefix.join("bin")).into_iter().filter(is_python) {
+                self.link(&entry, prefix, ReferenceKind::Interpreter);
+            }
+        }
+        for version in self.entries(&prefix.join("lib")).into_iter().filter(is_python) {
+            // The second is Debian's name.
+            for name in ["site-packages", "dist-packages"] {
+                self.site_packages(&version.path().join(name));
+            }
+        }
+    }
+
+    fn site_packages(&mut self, dir: &Path) {
+        for entry in self.entries(dir) {
+            let (mut file, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
+            let targets: Vec<PathBuf> = if name.ends_with(".pth") || name.ends_with(".egg-link") {
+                let is_path = |line: &&[u8]| {
+                    !(line.is_empty() || line.starts_with(b"#") || line.starts_with(b"import"))
+                };
+                self.text(&file)
+                    .lines()
+                    .map(<[u8]>::trim_ascii_end)
+                    .filter(is_path)
+                    .map(path_from_bytes)
+                    .collect()
+            } else if name.starts_with("__editable__") && name.ends_with(".py") {
+                paths_in(&self.text(&file)).collect()
+            } else if name.ends_with(".dist-info") && file.join("direct_url.json").exists() {
+                file.push("direct_url.json");
+                editable_source(&self.text(&file)).into_iter().collect()
+            } else {
+                continue;
+            };
+            targets.iter().for_each(|target| self.named(&file, target, ReferenceKind::EditableInstall));
+        }
+    }
+}
+
+/// Where a symlink leads, whether or not anything is there.
+pub fn target_of(link: &Path) -> Option<PathBuf> {
+    Some(files::resolve(&link.parent()?.join(fs::read_link(link).ok()?)))
+}
+
+pub fn link(path: &Path, kind: ReferenceKind) -> Option<Reference> {
+    Some(Reference { target: OsText::new(target_of(path)?), path: OsText::new(path), kind })
+}
+
+/// Resolves all but the last name.
+fn unfollowed(path: &Path) -> PathBuf {
+    path.parent()
+        .zip(path.file_name())
+        .map_or_else(|| path.to_owned(), |(dir, name)| files::resolve(dir).join(name))
+}
+
+/// The value in a line `key = value`.
+pub fn setting<'a>(text: &'a str, key: &str) -> Option<&'a str> {
+    let pairs = text.lines().filter_map(|line| line.split_once('='));
+    pairs.filter(|(name, _)| name.trim() == key).map(|(_, value)| value.trim()).next_back()
+}
+
+/// A package that was only copied from a folder has a `direct_url.json` too, and needs nothing there.
+fn editable_source(direct_url: &[u8]) -> Option<PathBuf> {
+    let record: serde_json::Value = serde_json::from_slice(direct_url).ok()?;
+    let url = record["url"].as_str().filter(|_| record["dir_info"]["editable"] == true)?;
+    Some(path_from_bytes(&Vec::from_iter(percent_decode_str(url.strip_prefix("file://")?))))
+}
+
+/// The absolute paths that a script names outside its comments, bare or in quotes.
+fn paths_in(script: &[u8]) -> impl Iterator<Item = PathBuf> {
+    let is_code = |line: &&[u8]| !line.trim_ascii_start().starts_with(b"#") || line.starts_with(b"#!");
+    script.lines().filter(is_code).flat_map(|line| {
+        line.find_iter("/").filter_map(move |start| {
+            let ends: &[u8] = match line[..start].last() {
+                Some(b'"') => b"\"",
+                Some(b'\'') => b"'",
+                None | Some(b' ' | b'\t' | b'=' | b'(' | b'!' | b':') => b" \t;:)\"'",
+                _ => return None,
+            };
+            let rest = &line[start..];
+            Some(path_from_bytes(&rest[..rest.find_byteset(ends).unwrap_or(rest.len())]))
+        })
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn a_script_names_a_path_in_code_and_not_in_a_comment(bare in "(/[a-zé.]{1,5}){1,3}", quoted in "(/[a-z ]{0,4}z){1,3}") {
+            let script = format!("# see /old\nPYTHON={bare}; x=$top/bin\nexec '{quoted}' \"{quoted}\"\r\n");
+            let found: Vec<PathBuf> = paths_in(script.as_bytes()).collect();
+            prop_assert_eq!(found, [&bare, &quoted, &quoted].map(PathBuf::from));
+        }
+    }
+}
