@@ -3,20 +3,16 @@
 
 use std::fs::{self, DirEntry};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use bstr::ByteSlice;
 use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 
 use super::{Reference, ReferenceKind};
-use crate::cache::{Cache, kinds};
+use crate::cache::{Cache, Moment, Stamp, kinds};
+use crate::model::OsText;
 use crate::model::text::path_from_bytes;
-use crate::model::{OsText, Timestamp};
-use crate::os::{files, platform};
-
-/// A second change within one tick of a file system's clock would not show in the change time.
-const COARSEST_TICK: Duration = Duration::from_secs(2);
+use crate::os::files;
 
 #[derive(Clone, Copy, Serialize)]
 pub enum Place {
@@ -30,27 +26,27 @@ pub enum Place {
 #[derive(Default, Serialize, Deserialize)]
 struct Scan {
     found: Vec<Reference>,
-    /// Each folder and file that was read, with its change time before that.
-    inputs: Vec<(OsText, Option<Timestamp>)>,
+    /// Each folder and file that was read.
+    inputs: Vec<OsText>,
 }
 
 impl Place {
     pub fn read(self, dir: &Path, cache: &Cache) -> Vec<Reference> {
         let key = (self, OsText::new(dir));
-        let is_current =
-            |scan: &Scan| scan.inputs.iter().all(|(path, at)| platform::changed_at(path.path()) == *at);
-        if let Some(scan) = cache.get(kinds::REFERENCES, &key).filter(is_current) {
+        if let Some((scan, digest)) = cache.get::<(Scan, u128)>(kinds::REFERENCES, &key)
+            && Stamp::of(&scan.inputs).digest() == digest
+        {
             return scan.found;
         }
-        let mut scan = Scan::default();
+        let (began, mut scan) = (Moment::now(), Scan::default());
         match self {
             Place::Hooks => scan.hooks(dir),
             Place::Programs => scan.programs(dir),
             Place::NodeModules => scan.node_modules(dir),
             Place::Python => scan.python(dir),
         }
-        if scan.inputs.iter().all(|(_, at)| at.is_none_or(|at| at.age() > COARSEST_TICK)) {
-            cache.put(kinds::REFERENCES, &key, &scan);
+        if let Some(digest) = Stamp::of(&scan.inputs).settled_by(began) {
+            cache.put(kinds::REFERENCES, &key, &(&scan, digest));
         }
         scan.found
     }
@@ -58,12 +54,12 @@ impl Place {
 
 impl Scan {
     fn entries(&mut self, dir: &Path) -> Vec<DirEntry> {
-        self.inputs.push((OsText::new(dir), platform::changed_at(dir)));
+        self.inputs.push(OsText::new(dir));
         fs::read_dir(dir).into_iter().flatten().flatten().collect()
     }
 
     fn text(&mut self, file: &Path) -> Vec<u8> {
-        self.inputs.push((OsText::new(file), platform::changed_at(file)));
+        self.inputs.push(OsText::new(file));
         files::read_small(file).ok().flatten().unwrap_or_default()
     }
 
