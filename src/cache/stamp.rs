@@ -14,7 +14,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
-use crate::os::Stat;
+use crate::os::{Stat, clock};
 
 const SECOND: i64 = 1_000_000_000;
 /// The kernel stamps files by a clock that is up to 10 ms behind.
@@ -67,17 +67,20 @@ impl Stamp {
 pub struct Moment {
     /// In nanoseconds since 1970, as in `Stat`.
     at: i64,
+    /// When the machine started, by that clock. It moves when the clock is set.
+    origin: i64,
 }
 
 impl From<SystemTime> for Moment {
     fn from(time: SystemTime) -> Moment {
-        Moment { at: nanoseconds(time.duration_since(UNIX_EPOCH).unwrap_or_default()) }
+        Moment { at: nanoseconds(time.duration_since(UNIX_EPOCH).unwrap_or_default()), ..Moment::now() }
     }
 }
 
 impl Moment {
     pub fn now() -> Moment {
-        SystemTime::now().into()
+        let at = nanoseconds(clock::since_1970());
+        Moment { at, origin: at - nanoseconds(clock::since_boot()) }
     }
 
     /// Whether a change from this moment on is sure to leave a later time than `changed`.
@@ -88,6 +91,11 @@ impl Moment {
 
     pub fn is_after(self, changed: i64) -> bool {
         changed < self.at
+    }
+
+    /// Once the clock has been set back, a later edit can bear an earlier time than this moment.
+    pub fn is_by_the_same_clock(self, other: Moment) -> bool {
+        (self.origin - other.origin).abs() < TICK / 2
     }
 }
 
@@ -105,7 +113,7 @@ mod tests {
     fn a_change_time_is_trusted_once_its_tick_is_over() {
         let at = 100 * SECOND + SECOND / 2;
         let times = [at - 2 * TICK, 98 * SECOND, at - TICK / 2, 99 * SECOND, at + 1, i64::MAX];
-        let trusted = times.map(|time| Moment { at }.is_well_after(time));
+        let trusted = times.map(|time| Moment { at, origin: 0 }.is_well_after(time));
         assert_eq!(trusted, [true, true, false, false, false, false]);
     }
 

@@ -2,6 +2,7 @@
 //! What differs between Linux and macOS is in `platform`.
 
 mod attributes;
+pub mod clock;
 mod deadline;
 pub mod entries;
 pub mod file_system;

@@ -163,6 +163,7 @@ fn has_same_files(context: &Context, dir: &Path, answer: &mut Answer) -> bool {
             let fingerprint = fingerprint.filter(|fingerprint| fingerprint.digest() == digest);
             fingerprint.is_some_and(|fingerprint| watching::confirm(context, dir, &fingerprint, status))
         }
+        Files::NotScanned if !began.is_by_the_same_clock(Moment::now()) => false,
         Files::NotScanned => {
             let Ok(scan) = Scan::until_a_change(dir, status, *began, &context.deadline) else { return false };
             let is_same = scan.is_as_it_was_at(*began)

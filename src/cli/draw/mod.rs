@@ -9,7 +9,8 @@ mod table;
 use std::fmt::Display;
 
 use anstyle::{AnsiColor, Style};
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+use unicode_truncate::UnicodeTruncateStr;
+use unicode_width::UnicodeWidthStr;
 
 pub use page::Page;
 pub use progress::Progress;
@@ -71,18 +72,8 @@ impl Text {
         if self.width() <= width {
             return self.clone();
         }
-        let fitting = |characters: &mut dyn Iterator<Item = char>, room: usize| -> Vec<char> {
-            let mut used = 0;
-            // A variation selector has no width of its own, and can widen the character before it.
-            let fits = |character: &char| {
-                used += character.width().unwrap_or(0) + usize::from(*character == '\u{fe0f}');
-                used <= room
-            };
-            characters.take_while(fits).collect()
-        };
-        let end: String = fitting(&mut self.text.chars().rev(), tail).into_iter().rev().collect();
-        let start: String =
-            fitting(&mut self.text.chars(), width.saturating_sub(1 + end.width())).into_iter().collect();
+        let (end, end_width) = self.text.unicode_truncate_start(tail);
+        let (start, _) = self.text.unicode_truncate(width.saturating_sub(1 + end_width));
         Text { text: format!("{start}…{end}"), style: self.style }
     }
 }

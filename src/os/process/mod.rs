@@ -35,12 +35,9 @@ const MAX_STDERR: usize = 1 << 20;
 /// worktree is current.
 pub fn find_program(name: &str) -> Result<PathBuf> {
     let path = std::env::var_os("PATH").unwrap_or_else(|| "/usr/local/bin:/usr/bin:/bin".into());
-    let runnable =
-        |file: &PathBuf| file.is_file() && rustix::fs::access(file, rustix::fs::Access::EXEC_OK).is_ok();
-    std::env::split_paths(&path)
-        .filter(|dir| dir.is_absolute())
-        .map(|dir| dir.join(name))
-        .find(runnable)
+    which::which_in_global(name, Some(path))
+        .ok()
+        .and_then(|mut found| found.find(|program| program.is_absolute()))
         .ok_or_else(|| {
             Code::Unavailable.with(format!("{name} is not on PATH; install it, or add it to PATH"))
         })
