@@ -39,8 +39,6 @@ pub struct Refresher {
     /// Each of its reads has this, renewed, so that one call ends them all.
     deadline: Deadline,
     is_hurried: AtomicBool,
-    /// Each read that is under way holds a copy.
-    busy: Arc<()>,
 }
 
 /// What the listings so far have had in them.
@@ -53,14 +51,7 @@ struct Seen {
 impl Refresher {
     pub fn start(scope: Scope, events: Sender<Event>) -> Arc<Refresher> {
         let (deadline, watching) = (Deadline::after(scope.timeout), Watching::start());
-        let refresher = Arc::new(Refresher {
-            scope,
-            events,
-            watching,
-            deadline,
-            is_hurried: false.into(),
-            busy: Arc::default(),
-        });
+        let refresher = Arc::new(Refresher { scope, events, watching, deadline, is_hurried: false.into() });
         let (to_measure, dirs) = mpsc::channel();
         let (lister, measurer) = (refresher.clone(), refresher.clone());
         thread::spawn(move || lister.keep_listing(&to_measure));
@@ -79,14 +70,6 @@ impl Refresher {
 
     pub fn end(&self) {
         self.deadline.abandon();
-    }
-
-    pub fn busy(&self) -> Arc<()> {
-        self.busy.clone()
-    }
-
-    pub fn is_busy(&self) -> bool {
-        Arc::strong_count(&self.busy) > 1
     }
 
     fn send(&self, answer: Answer) {
@@ -126,7 +109,6 @@ impl Refresher {
     }
 
     fn fill_in(&self, seen: &mut Seen, files_changed: bool, to_measure: &Sender<OsText>) -> Result<()> {
-        let _busy = self.busy();
         let (context, listing) = self.list(true)?;
         let (rows, digest) =
             (listing.worktrees.clone(), serde_json::to_vec(&listing).ok().map(|json| xxh3_128(&json)));

@@ -25,8 +25,6 @@ use crate::os::{Deadline, process};
 
 /// A row that the cursor only passes is not read.
 const DWELL: Duration = Duration::from_millis(60);
-/// At the end, for reads to clear their temporary files away.
-const GRACE_OF_READS: Duration = Duration::from_millis(500);
 /// For a program that has the terminal to put it right.
 const GRACE_OF_A_GUEST: Duration = Duration::from_secs(5);
 const TICK: Duration = Duration::from_millis(50);
@@ -134,10 +132,9 @@ impl Tasks {
 
     fn read(&self, ask: impl FnOnce(Deadline) -> Event + Send + 'static) -> Reading {
         let deadline = Deadline::after(self.scope.timeout);
-        let (events, busy, own_deadline) = (self.sender(), self.refresher.busy(), deadline.clone());
+        let (events, own_deadline) = (self.sender(), deadline.clone());
         let task = Task::start(move |is_given_up| {
             let event = ask(own_deadline);
-            drop(busy);
             if !is_given_up() {
                 let _ = events.send(event);
             }
@@ -188,11 +185,7 @@ impl Tasks {
             page.line(&[plain("Ending the step that is under way…")]);
             page.print_as_error();
         }
-        let (outcome, start) = (self.outcome(), Instant::now());
-        while self.refresher.is_busy() && start.elapsed() < GRACE_OF_READS {
-            thread::sleep(TICK);
-        }
-        outcome.map_or(Ok(()), |outcome| outcome?.page.print())
+        self.outcome().map_or(Ok(()), |outcome| outcome?.page.print())
     }
 }
 
