@@ -13,10 +13,20 @@ fn worktrunk(stage: &Stage) -> Contender<'_> {
     Contender::new("wt list", stage, &["wt", "list", "--format=json"])
 }
 
+/// The tables for people. komrad's has the conflicts, which its JSON lacks.
+fn tables(stage: &Stage) -> [Contender<'_>; 2] {
+    [
+        Contender::new("wt list", stage, &["wt", "list"]),
+        Contender::new("komrad list", stage, &[komrad(), "list"]),
+    ]
+}
+
 pub fn repeated() {
     let stage = &workloads::settled_hundred();
     let plain = Contender::new("no detail", stage, &[komrad(), "rpc", "list-worktrees", "--repo", "."]);
     race("list-worktrees: repeated", 9, [worktrunk(stage), detail("--detail", stage), plain]);
+
+    race("list: repeated", 9, tables(stage));
 
     // With every size on record, the server has no walks to make in the background.
     stage.sh(&format!("'{}' list --measure > /dev/null 2>&1", komrad()));
@@ -33,11 +43,13 @@ pub fn repeated() {
 
 pub fn first() {
     let stage = &workloads::settled_hundred();
-    let contenders = [
-        worktrunk(stage).after(|| stage.sh("rm -rf .git/wt")),
-        detail("komrad", stage).after(|| stage.forget()),
+    let listings = [
+        ("list-worktrees --detail: first call", [worktrunk(stage), detail("komrad", stage)]),
+        ("list: first call", tables(stage)),
     ];
-    race("list-worktrees --detail: first call", 3, contenders);
+    for (title, [peer, own]) in listings {
+        race(title, 3, [peer.after(|| stage.sh("rm -rf .git/wt")), own.after(|| stage.forget())]);
+    }
 }
 
 /// No git that may write an index has run in the fresh ones since their checkout.

@@ -12,7 +12,7 @@ mod stage;
 mod timing;
 mod workloads;
 
-const GROUPS: [(&str, fn()); 10] = [
+const GROUPS: [(&str, fn()); 11] = [
     ("get", one::get),
     ("list", listing::repeated),
     ("first", listing::first),
@@ -22,6 +22,7 @@ const GROUPS: [(&str, fn()); 10] = [
     ("clean", clearing::clean),
     ("branches", scale::branches),
     ("scale", scale::run),
+    ("conflicts", scale::one_lock_file),
     ("load", load::run),
 ];
 

@@ -4,7 +4,7 @@ use crate::listing::detail;
 use crate::one::get_worktree;
 use crate::stage::{Stage, komrad};
 use crate::timing::{Contender, race};
-use crate::workloads::{self, Shape, USUAL};
+use crate::workloads::{self, LockEdits, Shape, USUAL};
 
 const SMALL: Shape = Shape { files: 100, ..USUAL };
 
@@ -50,4 +50,16 @@ pub fn branches() {
     let contenders = [first_call(branches("100", few), few), first_call(branches("1,000", many), many)];
     race("list-branches: branches, first call", 1, contenders);
     race("list-branches: branches, repeated", 9, [branches("100", few), branches("1,000", many)]);
+}
+
+pub fn one_lock_file() {
+    for edits in [LockEdits::Apart, LockEdits::OneLine, LockEdits::OwnForks, LockEdits::Uncommitted] {
+        let [few, many] = &[5, 50].map(|count| workloads::one_lock_file(edits, count));
+        for words in [&["list"][..], &["show", "w0"]] {
+            let command = [&[komrad()], words].concat();
+            let contender = |name, stage| first_call(Contender::new(name, stage, &command), stage);
+            let title = format!("{}: worktrees that edit one lock file ({edits:?}), first call", words[0]);
+            race(&title, 5, [contender("5", few), contender("50", many)]);
+        }
+    }
 }

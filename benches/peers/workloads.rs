@@ -119,6 +119,50 @@ pub fn settled_hundred() -> Stage {
     stage
 }
 
+/// How the worktrees edit one long file.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum LockEdits {
+    /// Each commits a change to a line of its own.
+    Apart,
+    /// All change the same line, so every pair conflicts.
+    OneLine,
+    /// As `Apart`, and the base changes the file between any two forks.
+    OwnForks,
+    Uncommitted,
+}
+
+pub fn one_lock_file(edits: LockEdits, worktrees: usize) -> Stage {
+    Stage::named(&format!("lock-{edits:?}-{worktrees}"), |stage| {
+        let entry = |package: usize, version: usize| {
+            let checksum = package * 7919 + version;
+            format!(
+                "[[package]]\nname = \"p{package}\"\nversion = \"1.{version}\"\nchecksum = \"{checksum:064}\"\n\n"
+            )
+        };
+        let write = |dir: &str, versions: &[usize]| {
+            let text: String = versions.iter().enumerate().map(|(package, it)| entry(package, *it)).collect();
+            stage.write(format!("{dir}/lock"), &text);
+        };
+        let mut on_base = vec![0; 2000];
+        for number in 0..worktrees {
+            if number == 0 || edits == LockEdits::OwnForks {
+                on_base[number * 20 + 10] = 1;
+                write("repo", &on_base);
+                stage.sh("git add lock; git commit -qm base");
+            }
+            let mut own = on_base.clone();
+            own[if edits == LockEdits::OneLine { 0 } else { number * 20 }] = number + 1;
+            stage.sh(&format!("git worktree add -q ../w{number}"));
+            write(&format!("w{number}"), &own);
+            if edits != LockEdits::Uncommitted {
+                stage.sh(&format!("git -C ../w{number} commit -qam work"));
+            }
+        }
+        add_origin(stage);
+        settle(stage);
+    })
+}
+
 /// One worktree, filled with ignored packages.
 pub fn with_entries(entries: usize) -> Stage {
     Stage::named(&format!("entries-{entries}"), |stage| {
