@@ -19,6 +19,8 @@ pub enum Code {
     PermissionDenied,
     Unauthenticated,
     ResourceExhausted,
+    /// One of komrad's own limits, which the same input meets every time. Callers see `ResourceExhausted`.
+    LimitReached,
     Unavailable,
     DeadlineExceeded,
     Internal,
@@ -34,7 +36,7 @@ impl Code {
             Code::FailedPrecondition => "failed_precondition",
             Code::PermissionDenied => "permission_denied",
             Code::Unauthenticated => "unauthenticated",
-            Code::ResourceExhausted => "resource_exhausted",
+            Code::ResourceExhausted | Code::LimitReached => "resource_exhausted",
             Code::Unavailable => "unavailable",
             Code::DeadlineExceeded => "deadline_exceeded",
             Code::Internal => "internal",

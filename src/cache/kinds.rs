@@ -36,7 +36,7 @@ pub const WITHDRAWN_MATCHES: Kind = kind("sightings/4", &[]);
 pub const RESTORED: Kind = kind("restored/2", &[]);
 /// Raise this one with any change to what counts as landed.
 pub const COMPARISON: Kind =
-    kind("comparison/6", &[TREE_CHANGES, RENAMES, DELTA, BLOB_MERGE, WITHDRAWN_MATCHES, RESTORED]);
+    kind("comparison/7", &[TREE_CHANGES, RENAMES, DELTA, BLOB_MERGE, WITHDRAWN_MATCHES, RESTORED]);
 pub const LAST_BASE: Kind = kind("last-base/1", &[COMPARISON]);
 
 // Keyed by hashes: what will conflict.

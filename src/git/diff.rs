@@ -32,7 +32,7 @@ pub struct FileChange {
 /// with each, and gives up if that takes more comparisons than this number squared.
 pub const MOST_RENAMES_GUESSED: usize = 1000;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Renames {
     /// (old path, new path)
     pub found: Vec<(OsText, OsText)>,

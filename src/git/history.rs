@@ -5,7 +5,7 @@ use std::io::{self, BufRead, Read};
 
 use bstr::ByteSlice;
 
-use super::{Git, line, oids};
+use super::{Git, line, lines_of, oids};
 use crate::error::Result;
 use crate::model::{Oid, OsText, Timestamp};
 
@@ -58,14 +58,17 @@ impl Git {
         self.call("rev-list").arg(format!("{head}...{base}")).arg("--").parse(oids)
     }
 
-    /// The commits that `tip` contains and `known` does not. A parent never precedes its child.
-    pub fn log(&self, tip: Oid, known: Oid) -> Result<Vec<Logged>> {
-        self.call(
+    /// The commits that any of `tips` contains and `known` does not. A parent never precedes its child.
+    pub fn log(&self, tips: &[Oid], known: Oid) -> Result<Vec<Logged>> {
+        let call = self.call(
             "rev-list --date-order --encoding=UTF-8 --no-commit-header --format=%H%x20%ct%x20%P%n%B%x00",
-        )
-        .arg(format!("{known}..{tip}"))
-        .arg("--")
-        .stream(read_log)
+        );
+        // A range among the arguments shows in `--verbose`, but many tips would not fit there.
+        let call = match tips {
+            [tip] => call.arg(format!("{known}..{tip}")),
+            _ => call.arg("--stdin").input(format!("{}^{known}\n", lines_of(tips))),
+        };
+        call.arg("--").stream(read_log)
     }
 
     /// The commit that lies `depth` first parents below `tip`, or the root if that is nearer.

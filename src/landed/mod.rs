@@ -26,6 +26,7 @@ use self::history::branch::{self, BranchCommits};
 use self::history::mainline::Fork;
 use self::history::objects::Objects;
 use self::history::reflog;
+use self::history::rounds::Rounds;
 use self::proof::prover::Prover;
 use self::proof::search::Search;
 use self::undone::merged_commits::{self, MergedCommits};
@@ -59,16 +60,17 @@ impl Divergence<'_> {
 pub struct LandingFinder {
     git: Git,
     cache: Arc<Cache>,
+    rounds: Rounds,
     bases: Bases,
 }
 
 impl LandingFinder {
     pub fn new(git: Git, cache: Arc<Cache>) -> LandingFinder {
-        LandingFinder { git, cache, bases: Bases::default() }
+        LandingFinder { git, cache, rounds: Rounds::default(), bases: Bases::default() }
     }
 
     fn objects(&self) -> Objects<'_> {
-        Objects::new(&self.git, &self.cache)
+        Objects::new(&self.git, &self.cache, &self.rounds)
     }
 
     fn merged_commits(&self, tip: Oid, base: Oid) -> MergedCommits<'_> {
@@ -79,7 +81,7 @@ impl LandingFinder {
     pub fn commits_ahead(&self, head: Oid, base: Oid) -> Result<Vec<Logged>> {
         match self.bases.known_fork(base, head) {
             Some(_) => Ok(Vec::new()),
-            None => self.git.log(head, base),
+            None => self.git.log(&[head], base),
         }
     }
 
@@ -150,7 +152,7 @@ impl LandingFinder {
             return Ok(Landings::default());
         }
         if commits.len() > MOST_COMMITS {
-            return Err(Code::ResourceExhausted.with(format!("it is over {MOST_COMMITS} commits ahead")));
+            return Err(Code::LimitReached.with(format!("it is over {MOST_COMMITS} commits ahead")));
         }
         let objects = self.objects();
         let branch = BranchCommits::load(&objects, commits)?;

@@ -40,12 +40,21 @@ fn on_threads<R: Send>(count: usize, work: impl Fn() -> R + Sync) -> Vec<R> {
 
 /// Maps in order. Twice as many threads as cores keep the cores busy while children start and exit.
 pub fn map<'a, T: Sync, R: Send>(items: &'a [T], work: impl Fn(&'a T) -> R + Sync) -> Vec<R> {
+    map_on(2 * cores(), items, work)
+}
+
+/// As `map`, on so many threads.
+pub fn map_on<'a, T: Sync, R: Send>(
+    threads: usize,
+    items: &'a [T],
+    work: impl Fn(&'a T) -> R + Sync,
+) -> Vec<R> {
     let next = AtomicUsize::new(0);
     let take = || {
         let index = next.fetch_add(1, Ordering::Relaxed);
         items.get(index).map(|item| (index, work(item)))
     };
-    let shares = on_threads(items.len().min(2 * cores()), || std::iter::from_fn(take).collect::<Vec<_>>());
+    let shares = on_threads(items.len().min(threads), || std::iter::from_fn(take).collect::<Vec<_>>());
     let mut results: Vec<_> = shares.into_iter().flatten().collect();
     results.sort_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()

@@ -56,6 +56,7 @@ pub fn branches(
     let pairs: Vec<(Oid, Oid)> =
         measured.iter().filter_map(|(_, tip, _, base)| Some((*tip, base.as_ref().ok()?.commit))).collect();
     let unpushed = contain(repository.unpushed(&pairs))?.unwrap_or_default();
+    repository.prepare_comparisons(context, &pairs)?;
 
     let branches = parallel::map(&measured, |(name, tip, moved_at, base)| {
         let long_lived = work::is_long_lived(context, repository, &settings, name, base.as_ref().ok())?;

@@ -43,6 +43,10 @@ impl Holders {
         }
         let branches: Vec<&OsText> = worktrees.iter().filter_map(|owned| judged_branch(*owned)).collect();
         let repository = &worktrees[0].0.repository;
+        // One worktree by itself is being compared already.
+        if worktrees.len() > 1 {
+            repository.prepare_comparisons(context, &pairs)?;
+        }
         let (sole, unpushed) =
             parallel::both(|| repository.sole_holders(&branches), || repository.unpushed(&pairs));
         Ok(Holders { sole: sole?, unpushed: contain(unpushed)?.unwrap_or_default() })

@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use bstr::ByteSlice;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::Repository;
 use crate::cache::{Kind, kinds};
-use crate::error::Result;
+use crate::error::{IoContext, Result};
 use crate::model::{Oid, OsText, Timestamp};
 use crate::os::files;
 
@@ -104,9 +105,11 @@ impl Repository {
         Ok(sole.iter().filter_map(|tip| alone.get(tip).cloned()).collect())
     }
 
-    /// In a shallow clone, hashes do not fix the history.
-    fn may_cache(&self) -> Result<bool> {
-        Ok(!files::exists(&self.shallow_file())?)
+    /// A shallow clone's history changes as it is deepened, so this is part of every key. `None` for any other.
+    pub(super) fn shallow_boundary(&self) -> Result<Option<BTreeSet<Oid>>> {
+        let path = self.common_dir.join("shallow");
+        let listed = files::optional(std::fs::read(&path)).cannot("read", &path)?;
+        Ok(listed.map(|listed| listed.lines().filter_map(Oid::from_hex).collect()))
     }
 
     pub fn cached<V: Serialize + DeserializeOwned>(
@@ -115,9 +118,7 @@ impl Repository {
         key: &impl Serialize,
         ask: impl FnOnce() -> Result<V>,
     ) -> Result<V> {
-        if !self.may_cache()? {
-            return ask();
-        }
+        let key = &(self.shallow_boundary()?, key);
         match self.cache.get(kind, key) {
             Some(known) => Ok(known),
             None => ask().inspect(|answer| self.cache.put(kind, key, answer)),
@@ -128,16 +129,14 @@ impl Repository {
     pub fn cached_each<V: Serialize + DeserializeOwned>(
         &self,
         kind: Kind,
-        given: impl Serialize + Copy,
+        given: impl Serialize,
         commits: &[Oid],
         ask: impl FnOnce(&[Oid]) -> Result<HashMap<Oid, V>>,
     ) -> Result<HashMap<Oid, V>> {
         if commits.is_empty() {
             return Ok(HashMap::new());
         }
-        if !self.may_cache()? {
-            return ask(commits);
-        }
+        let given = &(self.shallow_boundary()?, given);
         let keys: Vec<_> = commits.iter().map(|commit| (given, *commit)).collect();
         let known = commits.iter().zip(self.cache.get_all(kind, &keys));
         let mut answers: HashMap<Oid, V> =

@@ -1,21 +1,26 @@
 //! Compares two commits: ahead, behind and landed. The answer depends on the two hashes alone, so it
 //! is cached, and carried forward when the base moves in a way that cannot change it.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
 use super::Repository;
+use super::ancestry::TipAndBase;
 use super::base::{Base, Unmeasurable};
-use crate::cache::kinds;
+use crate::cache::{Cache, kinds};
 use crate::context::Context;
-use crate::error::{IoContext, Result, contain};
+use crate::error::{Code, Result, contain};
+use crate::git::Logged;
 use crate::landed::{Divergence, Landings};
 use crate::model::{Commit, Landed, Oid, OsText, Timestamp};
-use crate::os::files;
+use crate::os::parallel::{self, lock};
 
+/// So many branches are examined at once. Most wait for a git that they share, so the more, the fewer gits.
+const AT_ONCE: usize = 32;
 const COMMITS_SHOWN: usize = 50;
+
+pub type Compared = Result<Comparison, Unmeasurable>;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Comparison {
@@ -70,7 +75,7 @@ pub fn compare_branch(
     branch: Option<&OsText>,
     head: Oid,
     base: &Base,
-) -> Result<Result<Comparison, Unmeasurable>> {
+) -> Result<Compared> {
     let mut compared = compare(context, repository, head, base.commit)?;
     if let (Ok(Comparison { verdict: Ok(landings), .. }), Some(branch)) = (&mut compared, branch) {
         if base.branch.as_ref() == Some(branch) {
@@ -83,93 +88,162 @@ pub fn compare_branch(
     Ok(compared)
 }
 
-pub fn compare(
-    context: &Context,
-    repository: &Repository,
-    head: Oid,
-    base: Oid,
-) -> Result<Result<Comparison, Unmeasurable>> {
+pub fn compare(context: &Context, repository: &Repository, head: Oid, base: Oid) -> Result<Compared> {
     if head == base {
+        let (ids, shown, changed) = (Vec::new(), Vec::new(), Some(Vec::new()));
         return Ok(Ok(Comparison {
             ahead: 0,
             behind: 0,
-            ids: Vec::new(),
-            shown: Vec::new(),
-            changed: Some(Vec::new()),
+            ids,
+            shown,
+            changed,
             verdict: Ok(Landings::default()),
         }));
     }
-    // A shallow clone's history changes as it is deepened, so its answers are neither cached nor reused.
-    if let Some(boundary) = shallow_boundary(repository)? {
-        if repository.git.symmetric_difference(head, base)?.iter().any(|commit| boundary.contains(commit)) {
-            let remedy = "run `git fetch --unshallow`, or in GitHub Actions check out with `fetch-depth: 0`";
-            return Ok(Err(format!(
-                "this shallow clone lacks the history between HEAD and the base; {remedy}"
-            )));
+    repository.prepare_comparisons(context, &[(head, base)])?;
+    lock(&repository.comparisons)[&(head, base)].clone()
+}
+
+impl Repository {
+    /// Works out together what `compare` would work out one by one, with far fewer gits.
+    pub fn prepare_comparisons(&self, context: &Context, pairs: &[TipAndBase]) -> Result<()> {
+        let mut heads_by_base: BTreeMap<Oid, BTreeSet<Oid>> = BTreeMap::new();
+        for pair @ (head, base) in pairs {
+            if head != base && !lock(&self.comparisons).contains_key(pair) {
+                heads_by_base.entry(*base).or_default().insert(*head);
+            }
         }
-        return measure(repository, head, base);
+        for (base, heads) in heads_by_base {
+            let comparer = Comparer {
+                cache: &context.cache,
+                repository: self,
+                boundary: self.shallow_boundary()?,
+                base,
+            };
+            let compared = comparer.compare_all(Vec::from_iter(heads));
+            lock(&self.comparisons).extend(compared.into_iter().map(|(head, it)| ((head, base), it)));
+        }
+        Ok(())
     }
-    let cache = &context.cache;
-    if let Some(known) = cache.get(kinds::COMPARISON, &(head, base)) {
-        return Ok(Ok(known));
-    }
-    let comparison = match contain(carry_forward(context, repository, head, base))? {
-        Ok(Some(carried)) => Ok(carried),
-        // The old base may have been pruned since, or be another repository's.
-        Ok(None) | Err(_) => measure(repository, head, base)?,
-    };
-    if let Ok(whole @ Comparison { verdict: Ok(landings), changed: Some(_), .. }) = &comparison
-        && !landings.provisional
-    {
-        cache.put(kinds::COMPARISON, &(head, base), whole);
-        cache.put(kinds::LAST_BASE, &head, &base);
-    }
-    Ok(comparison)
 }
 
-fn shallow_boundary(repository: &Repository) -> Result<Option<HashSet<Oid>>> {
-    let path = repository.shallow_file();
-    let listed = files::optional(std::fs::read(&path)).cannot("read", &path)?;
-    Ok(listed.map(|listed| listed.lines().filter_map(Oid::from_hex).collect()))
-}
-
-fn carry_forward(
-    context: &Context,
-    repository: &Repository,
-    head: Oid,
+/// Compares heads with one base.
+struct Comparer<'a> {
+    cache: &'a Cache,
+    repository: &'a Repository,
+    boundary: Option<BTreeSet<Oid>>,
     base: Oid,
-) -> Result<Option<Comparison>> {
-    let Some(old_base) = context.cache.get::<Oid>(kinds::LAST_BASE, &head) else { return Ok(None) };
-    let Some(old) = context.cache.get::<Comparison>(kinds::COMPARISON, &(head, old_base)) else {
-        return Ok(None);
-    };
-    let Ok(verdict) = &old.verdict else { return Ok(None) };
-    let Some(gained) = repository.landings.commits_gained_without_effect(verdict, old_base, base)? else {
-        return Ok(None);
-    };
-    let own: HashSet<&Oid> = old.ids.iter().collect();
-    let took_ours = gained.iter().any(|commit| own.contains(commit));
-    Ok((!took_ours).then(|| Comparison { behind: old.behind + gained.len() as i32, ..old }))
 }
 
-fn measure(repository: &Repository, head: Oid, base: Oid) -> Result<Result<Comparison, Unmeasurable>> {
-    let finder = &repository.landings;
-    let commits = finder.commits_ahead(head, base)?;
-    let ids: HashSet<Oid> = commits.iter().map(|commit| commit.id).collect();
-    if !commits.is_empty()
-        && commits.iter().flat_map(|commit| &commit.parents).all(|parent| ids.contains(parent))
-    {
-        return Ok(Err("HEAD and the base have no history in common".into()));
+impl Comparer<'_> {
+    fn compare_all(&self, heads: Vec<Oid>) -> Vec<(Oid, Result<Compared>)> {
+        let keys: Vec<_> = heads.iter().map(|head| (&self.boundary, head, self.base)).collect();
+        let cached = self.cache.get_all(kinds::COMPARISON, &keys);
+        let (mut known, uncached) = split(heads, cached);
+        // The old base may have been pruned since, or be another repository's.
+        let carried = parallel::map(&uncached, |head| self.carry_forward(*head).ok().flatten());
+        let (carried, unknown) = split(uncached, carried);
+        known.extend(carried);
+
+        // If this fails, each head's own git says whose fault it was.
+        let log = (unknown.len() > 1).then(|| self.repository.git.log(&unknown, self.base).ok()).flatten();
+        let log = log.as_ref().map(|log| log.iter().map(|commit| (commit.id, commit)).collect());
+        let measured = parallel::map_on(AT_ONCE, &unknown, |head| {
+            self.measure(*head, log.as_ref().and_then(|log| line_below(*head, log)))
+        });
+        known
+            .into_iter()
+            .map(|(head, compared)| (head, Ok(compared)))
+            .chain(unknown.into_iter().zip(measured))
+            .collect()
     }
-    let branch = Divergence { head, base, commits: &commits };
-    let shown = commits.iter().take(COMMITS_SHOWN);
-    Ok(Ok(Comparison {
-        ahead: commits.len() as i32,
-        behind: finder.behind(branch)?,
-        ids: commits.iter().map(|commit| commit.id).collect(),
-        shown: shown.map(|commit| (commit.subject().to_owned(), commit.committed_at)).collect(),
-        changed: contain(finder.changed_paths(branch))?.ok(),
-        verdict: contain(finder.examine(branch))?
-            .map_err(|error| format!("cannot tell what has landed: {}", error.message)),
-    }))
+
+    fn remember(&self, head: Oid, compared: Compared) -> Compared {
+        let cache = self.cache;
+        cache.put(kinds::COMPARISON, &(&self.boundary, head, self.base), &compared);
+        cache.put(kinds::LAST_BASE, &head, &self.base);
+        compared
+    }
+
+    /// Not in a shallow clone, where the commits that the base has gained may lack their history.
+    fn carry_forward(&self, head: Oid) -> Result<Option<Compared>> {
+        let (cache, landings) = (self.cache, &self.repository.landings);
+        let old_base = cache.get::<Oid>(kinds::LAST_BASE, &head).filter(|_| self.boundary.is_none());
+        let Some(old_base) = old_base else { return Ok(None) };
+        let old = cache.get::<Compared>(kinds::COMPARISON, &(&self.boundary, head, old_base));
+        let Some(Ok(old)) = old else { return Ok(None) };
+        let Ok(verdict) = &old.verdict else { return Ok(None) };
+        let Some(gained) = landings.commits_gained_without_effect(verdict, old_base, self.base)? else {
+            return Ok(None);
+        };
+        let own: HashSet<&Oid> = old.ids.iter().collect();
+        if gained.iter().any(|commit| own.contains(commit)) {
+            return Ok(None);
+        }
+        Ok(Some(self.remember(head, Ok(Comparison { behind: old.behind + gained.len() as i32, ..old }))))
+    }
+
+    /// Caches all but a failure that may pass, such as a blob that is yet to be fetched, or a full disk.
+    fn measure(&self, head: Oid, commits: Option<Vec<Logged>>) -> Result<Compared> {
+        let (Repository { git, landings: finder, .. }, base) = (self.repository, self.base);
+        if let Some(boundary) = &self.boundary
+            && git.symmetric_difference(head, base)?.iter().any(|commit| boundary.contains(commit))
+        {
+            let remedy = "run `git fetch --unshallow`, or in GitHub Actions check out with `fetch-depth: 0`";
+            let reason = format!("this shallow clone lacks the history between HEAD and the base; {remedy}");
+            return Ok(self.remember(head, Err(reason)));
+        }
+        let commits = commits.map_or_else(|| finder.commits_ahead(head, base), Ok)?;
+        let ids: HashSet<Oid> = commits.iter().map(|commit| commit.id).collect();
+        if !commits.is_empty()
+            && commits.iter().flat_map(|commit| &commit.parents).all(|parent| ids.contains(parent))
+        {
+            return Ok(self.remember(head, Err("HEAD and the base have no history in common".into())));
+        }
+        let branch = Divergence { head, base, commits: &commits };
+        let behind = finder.behind(branch)?;
+        let (changed, verdict) =
+            (contain(finder.changed_paths(branch))?.ok(), contain(finder.examine(branch))?);
+        let is_final = changed.is_some()
+            && verdict
+                .as_ref()
+                .map_or_else(|error| error.code == Code::LimitReached, |found| !found.provisional);
+        let shown = commits.iter().take(COMMITS_SHOWN);
+        let compared = Ok(Comparison {
+            ahead: commits.len() as i32,
+            behind,
+            ids: commits.iter().map(|commit| commit.id).collect(),
+            shown: shown.map(|commit| (commit.subject().to_owned(), commit.committed_at)).collect(),
+            changed,
+            verdict: verdict.map_err(|error| format!("cannot tell what has landed: {}", error.message)),
+        });
+        Ok(if is_final { self.remember(head, compared) } else { compared })
+    }
+}
+
+/// The heads that have an answer, with it, and the others.
+fn split(heads: Vec<Oid>, answers: Vec<Option<Compared>>) -> (Vec<(Oid, Compared)>, Vec<Oid>) {
+    let (mut answered, mut others) = (Vec::new(), Vec::new());
+    for (head, answer) in heads.into_iter().zip(answers) {
+        match answer {
+            Some(answer) => answered.push((head, answer)),
+            None => others.push(head),
+        }
+    }
+    (answered, others)
+}
+
+/// The commits of `log` that `head` contains, children first. `None` unless they form one line, since the
+/// order of parallel ones depends on the other heads in the log.
+fn line_below(head: Oid, log: &HashMap<Oid, &Logged>) -> Option<Vec<Logged>> {
+    let (mut line, mut next) = (Vec::new(), log.get(&head));
+    while let Some(&commit) = next {
+        let mut parents = commit.parents.iter().filter_map(|parent| log.get(parent));
+        next = parents.next();
+        if parents.next().is_some() {
+            return None;
+        }
+        line.push(commit.clone());
+    }
+    Some(line)
 }

@@ -5,7 +5,9 @@ use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
+use super::ancestry::TipAndBase;
 use super::base::Targets;
+use super::compare::Compared;
 use super::link::{Link, LocatedWorktree, Registration, folder_of, listed_path};
 use super::paths::canonical;
 use crate::cache::Cache;
@@ -41,6 +43,7 @@ pub struct Repository {
     revisions: Asked<OsText, Option<Oid>>,
     default_branches: Asked<OsText, Option<OsText>>,
     fetched: Asked<(OsText, OsText), ()>,
+    pub(super) comparisons: Mutex<HashMap<TipAndBase, Result<Compared>>>,
 }
 
 /// Answers, and failures, that hold for the rest of the call however many worktrees ask.
@@ -75,6 +78,7 @@ impl Repository {
             revisions: Asked::new(),
             default_branches: Asked::new(),
             fetched: Asked::new(),
+            comparisons: Mutex::default(),
         }
     }
 
@@ -210,10 +214,5 @@ impl Repository {
 
     pub fn merge_rules(&self) -> Result<MergeRules> {
         Ok(self.settings()?.for_merges.rules(&self.common_dir))
-    }
-
-    /// Lists the commits at which a shallow clone's history stops. Other clones do not have it.
-    pub fn shallow_file(&self) -> PathBuf {
-        self.common_dir.join("shallow")
     }
 }

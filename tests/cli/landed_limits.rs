@@ -33,6 +33,15 @@ fn ask(w: &World) -> (Value, usize) {
     (answer, calls.len())
 }
 
+#[track_caller]
+fn is_remembered(w: &World, arguments: &str) {
+    let calls = w.git_calls(|| drop(w.get(arguments)));
+    assert!(
+        !calls.iter().any(|call| call.contains(" rev-list ") || call.contains(" diff-tree ")),
+        "{calls:#?}"
+    );
+}
+
 fn file(number: usize, header: &str, line: &str) -> (String, String) {
     let text = format!("{header}\nthis is file {number}\nof a great many\nthat are much alike\n{line}\n");
     (format!("old/{number}"), text)
@@ -75,6 +84,7 @@ fn more_renames_than_git_will_guess_are_unknown_unless_the_names_stay() {
         has(&answer, json!({ "landed": landed }));
         if landed.is_null() {
             mentions(&answer["landedError"], "over 1000 files");
+            is_remembered(&w, "tree --base base");
         }
     }
 }
@@ -86,6 +96,7 @@ fn a_branch_too_far_ahead_is_counted_and_not_searched() {
     let answer = w.get("tree");
     has(&answer, json!({ "ahead": 10_001, "landed": null, "changed": ["old/0"] }));
     mentions(&answer["landedError"], "over 10000 commits");
+    is_remembered(&w, "tree");
 }
 
 #[test]
@@ -109,4 +120,43 @@ fn a_change_of_more_lines_than_are_kept_lands_and_is_undone() {
     has(&w.get("tree --base base"), json!({ "landed": true }));
     import(&w, "base", "base", [big("theirs", "\told")]);
     has(&w.get("tree --base base"), json!({ "landed": false }));
+}
+
+#[test]
+fn history_that_is_unrelated_or_too_shallow_is_read_once() {
+    let w = World::new();
+    w.sh(r#"cd tree; put c 1; commit; git push -q origin feature; git checkout -q --orphan root; commit
+        cd ../repo; put d 1; advance; git clone -q --depth 1 --no-single-branch -b feature "file://$ROOT/origin.git" ../thin"#);
+    for (arguments, reason) in
+        [("tree", "no history in common"), ("thin --base origin/main", "shallow clone")]
+    {
+        mentions(&w.get(arguments)["baseError"], reason);
+        is_remembered(&w, arguments);
+    }
+    w.sh("git -C thin fetch -q --unshallow");
+    has(&w.get("thin --base origin/main"), json!({ "ahead": 1, "behind": 1 }));
+}
+
+#[test]
+fn a_failure_that_may_pass_is_not_remembered() {
+    let w = World::new();
+    w.sh("cd tree; edit a.txt 2 mine; commit; cd ../repo; edit a.txt 20 base; advance; squash; touch ../broken");
+    w.intercept("git", r#"case "$*" in *merge-tree*) test ! -e "$ROOT/broken" || exit 128;; esac"#);
+    has(&w.get("tree"), json!({ "landed": null }));
+    w.sh("rm broken");
+    has(&w.get("tree"), json!({ "landed": true }));
+}
+
+#[test]
+fn the_branches_of_a_first_listing_share_their_gits() {
+    let w = World::new();
+    for number in 0..60 {
+        import(&w, &format!("b{number}"), "main", [files([file(number, "first", "mine")])]);
+    }
+    import(&w, "base", "main", (0..30).map(|number| files([file(number, "first", "mine")])));
+    let mut answer = Value::Null;
+    let calls = w.git_calls(|| answer = w.rpc("list-branches --repo repo --base base"));
+    let rows = answer["branches"].as_array().unwrap().iter();
+    assert_eq!(rows.filter(|row| row["ahead"] == 1 && row["landed"] == true).count(), 30);
+    assert!(calls.iter().filter(|call| call.contains("--date-order")).count() <= 2, "{calls:#?}");
 }

@@ -62,13 +62,13 @@ impl Mainline {
     /// The landings that lead to `tip`, from the first that merges `fork_point` or follows it.
     /// With a fork point that `tip` does not contain, there are none.
     pub fn load(git: &Git, tip: Oid, fork_point: Oid) -> Result<Mainline> {
-        let log = if tip == fork_point { Vec::new() } else { git.log(tip, fork_point)? };
+        let log = if tip == fork_point { Vec::new() } else { git.log(&[tip], fork_point)? };
         let mainline = Mainline::arrange(&log, tip, fork_point);
         match (mainline.fork(fork_point), mainline.landings.first()) {
             // The log has left out the members of that merge from the fork point down.
             (Some(Fork { first_parent: false, .. }), Some(merge)) => {
                 let fork_point = merge.parents[0];
-                Ok(Mainline::arrange(&git.log(tip, fork_point)?, tip, fork_point))
+                Ok(Mainline::arrange(&git.log(&[tip], fork_point)?, tip, fork_point))
             }
             _ => Ok(mainline),
         }

@@ -6,4 +6,5 @@ pub mod mainline;
 pub mod objects;
 pub mod reflog;
 pub mod revert_messages;
+pub mod rounds;
 pub mod timeline;

@@ -3,11 +3,13 @@
 
 use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::rounds::Rounds;
 use crate::cache::{Cache, Kind, kinds};
 use crate::error::Result;
 use crate::git::{Blob, FileChange, Git, Renames, Triple};
@@ -28,36 +30,57 @@ pub enum FileMerge {
 pub struct Objects<'a> {
     pub git: &'a Git,
     cache: &'a Cache,
+    rounds: &'a Rounds,
     deltas: HashMap<(Version, Version), Rc<Delta>>,
     merges: HashMap<Triple, Option<Oid>>,
 }
 
 impl<'a> Objects<'a> {
-    pub fn new(git: &'a Git, cache: &'a Cache) -> Objects<'a> {
-        Objects { git, cache, deltas: HashMap::new(), merges: HashMap::new() }
+    pub fn new(git: &'a Git, cache: &'a Cache, rounds: &'a Rounds) -> Objects<'a> {
+        Objects { git, cache, rounds, deltas: HashMap::new(), merges: HashMap::new() }
     }
 
     /// For each pair of commits (old, new), the files that differ.
     pub fn tree_changes(&self, pairs: &[(Oid, Oid)]) -> Result<Vec<Vec<FileChange>>> {
-        let git = self.git;
-        recall(self.cache, kinds::TREE_CHANGES, pairs, 128..=4096, |pairs| git.tree_changes(pairs))
+        self.answers(kinds::TREE_CHANGES, pairs, 128..=4096, Git::tree_changes)
     }
 
     pub fn renames(&self, old: Oid, new: Oid) -> Result<Renames> {
-        let git = self.git;
-        Ok(recall(self.cache, kinds::RENAMES, &[(old, new)], 1..=1, |_| Ok(vec![git.renames(old, new)?]))?
-            .remove(0))
+        let each = |git: &Git, pairs: &[(Oid, Oid)]| {
+            pairs.iter().map(|(old, new)| git.renames(*old, *new)).collect()
+        };
+        Ok(self.answers(kinds::RENAMES, &[(old, new)], 1..=1, each)?.remove(0))
     }
 
-    /// The answers to questions about the contents of files. `kind` names them in the cache.
-    pub fn answers<Q: Serialize + Clone + Sync, A: Serialize + DeserializeOwned + Send>(
+    /// Takes what the cache has, and asks for the rest on all cores, in batches of a size within `batch`.
+    /// Each batch is cached as it ends, so a call that runs out of time still shortens the next.
+    pub fn answers<Q, A>(
         &self,
         kind: Kind,
         questions: &[Q],
-        answer: fn(&Git, &[Q]) -> Result<Vec<A>>,
-    ) -> Result<Vec<A>> {
-        let git = self.git;
-        recall(self.cache, kind, questions, 8..=256, |questions| answer(git, questions))
+        batch: RangeInclusive<usize>,
+        ask: fn(&Git, &[Q]) -> Result<Vec<A>>,
+    ) -> Result<Vec<A>>
+    where
+        Q: Serialize + Clone + Eq + Hash + Send + Sync + 'static,
+        A: Serialize + DeserializeOwned + Clone + Send + Sync + 'static,
+    {
+        let (git, cache) = (self.git, self.cache);
+        let in_batches = |questions: &[Q]| {
+            let size = questions.len().div_ceil(parallel::cores()).clamp(*batch.start(), *batch.end());
+            let batches = parallel::map(&questions.chunks(size).collect::<Vec<_>>(), |questions| {
+                let answers = ask(git, questions)?;
+                questions
+                    .iter()
+                    .zip(&answers)
+                    .for_each(|(question, answer)| cache.put(kind, question, answer));
+                Ok(answers)
+            });
+            Ok(batches.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+        };
+        // The round before may have answered some of them meanwhile.
+        let round = |questions: &[Q]| unless_cached(cache, kind, questions, in_batches);
+        unless_cached(cache, kind, questions, |missing| self.rounds.ask(missing, round))
     }
 
     /// For loops that can run long on what is already known, and so never wait for a git.
@@ -67,8 +90,8 @@ impl<'a> Objects<'a> {
 
     /// Asks at once for what `delta` would ask for one by one.
     pub fn prepare_deltas(&mut self, pairs: impl IntoIterator<Item = (Version, Version)>) -> Result<()> {
-        let (pairs, git) = (unknown(pairs, &self.deltas), self.git);
-        let deltas = recall(self.cache, kinds::DELTA, &pairs, 16..=1024, |pairs| measure_deltas(git, pairs))?;
+        let pairs = unknown(pairs, &self.deltas);
+        let deltas = self.answers(kinds::DELTA, &pairs, 16..=1024, measure_deltas)?;
         self.deltas.extend(pairs.into_iter().zip(deltas.into_iter().map(Rc::new)));
         Ok(())
     }
@@ -82,9 +105,8 @@ impl<'a> Objects<'a> {
 
     /// Asks at once for what `merge` would ask for one by one.
     pub fn prepare_merges(&mut self, merges: impl IntoIterator<Item = Merge>) -> Result<()> {
-        let (triples, git) = (unknown(merges.into_iter().filter_map(contested), &self.merges), self.git);
-        let merged =
-            recall(self.cache, kinds::BLOB_MERGE, &triples, 32..=128, |triples| git.merge_blobs(triples))?;
+        let triples = unknown(merges.into_iter().filter_map(contested), &self.merges);
+        let merged = self.answers(kinds::BLOB_MERGE, &triples, 32..=128, Git::merge_blobs)?;
         self.merges.extend(triples.into_iter().zip(merged));
         Ok(())
     }
@@ -134,29 +156,17 @@ fn unknown<K: Copy + Eq + Hash, V>(keys: impl IntoIterator<Item = K>, known: &Ha
     keys.into_iter().filter(|key| !known.contains_key(key) && seen.insert(*key)).collect()
 }
 
-/// Takes what the cache has, and measures the rest on all cores, in batches of a size within `batch`.
-/// Each batch is cached as it ends, so a call that runs out of time still shortens the next.
-fn recall<K: Serialize + Clone + Sync, V: Serialize + DeserializeOwned + Send>(
+fn unless_cached<Q: Serialize + Clone, A: DeserializeOwned>(
     cache: &Cache,
     kind: Kind,
-    keys: &[K],
-    batch: std::ops::RangeInclusive<usize>,
-    measure: impl Fn(&[K]) -> Result<Vec<V>> + Sync,
-) -> Result<Vec<V>> {
-    if keys.is_empty() {
-        return Ok(Vec::new());
-    }
-    let cached: Vec<Option<V>> = cache.get_all(kind, keys);
-    let missing: Vec<K> =
-        keys.iter().zip(&cached).filter(|(_, value)| value.is_none()).map(|(key, _)| key.clone()).collect();
-    let size = missing.len().div_ceil(parallel::cores()).clamp(*batch.start(), *batch.end());
-    let batches = parallel::map(&missing.chunks(size).collect::<Vec<_>>(), |keys| {
-        let values = measure(keys)?;
-        keys.iter().zip(&values).for_each(|(key, value)| cache.put(kind, key, value));
-        Ok(values)
-    });
-    let mut measured = batches.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten();
-    Ok(cached.into_iter().filter_map(|value| value.or_else(|| measured.next())).collect())
+    questions: &[Q],
+    ask: impl FnOnce(&[Q]) -> Result<Vec<A>>,
+) -> Result<Vec<A>> {
+    let cached: Vec<Option<A>> = cache.get_all(kind, questions);
+    let missing = questions.iter().zip(&cached).filter(|(_, answer)| answer.is_none());
+    let missing: Vec<Q> = missing.map(|(question, _)| question.clone()).collect();
+    let mut asked = if missing.is_empty() { Vec::new() } else { ask(&missing)? }.into_iter();
+    Ok(cached.into_iter().filter_map(|answer| answer.or_else(|| asked.next())).collect())
 }
 
 /// Consecutive changes to one file share a version, which is read once. No more than two are held.

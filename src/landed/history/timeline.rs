@@ -141,7 +141,7 @@ impl Timeline {
             }
         };
         match by_source.get(&deletion.path) {
-            None if !*complete => Err(Code::ResourceExhausted.with(format!(
+            None if !*complete => Err(Code::LimitReached.with(format!(
                 "{} is among over {MOST_RENAMES_GUESSED} files that {} deletes or adds, too many to tell renames",
                 deletion.path,
                 landing.commit.short(),

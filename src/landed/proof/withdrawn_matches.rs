@@ -16,7 +16,7 @@ use crate::landed::text::contents::{self, Content, ContentReader, Version};
 use crate::landed::text::text_match::{Counter, Difference, HashedText, Unit};
 
 /// One file, on the branch and on the base.
-#[derive(Clone, Serialize)]
+#[derive(Clone, PartialEq, Eq, Hash, Serialize)]
 pub struct FileHistory {
     pub first: Version,
     pub last: Version,
@@ -43,7 +43,7 @@ pub enum MatchStrength {
 }
 
 /// A step that brought something withdrawn, which no later step has taken out again.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct WithdrawnMatch {
     pub step: usize,
     /// Its index among the file's patches.
@@ -54,7 +54,7 @@ pub struct WithdrawnMatch {
 }
 
 pub fn find(objects: &Objects, files: &[FileHistory]) -> Result<Vec<Vec<WithdrawnMatch>>> {
-    objects.answers(kinds::WITHDRAWN_MATCHES, files, read_all)
+    objects.answers(kinds::WITHDRAWN_MATCHES, files, 8..=256, read_all)
 }
 
 /// Words see through formatting. Lines see what is withdrawn of formatting, modes and binary files.
@@ -99,7 +99,7 @@ fn texts(content: &Content) -> [HashedText; 2] {
 }
 
 /// The pieces of which the base's tip has any sign. For the others, its history need not be read.
-fn pieces(file: &FileHistory, contents: &mut ContentReader) -> io::Result<Vec<Piece>> {
+fn pieces(file: &FileHistory, contents: &mut dyn ContentReader) -> io::Result<Vec<Piece>> {
     let origin = texts(&contents.read()?);
     let (first, last, tip) = (texts(&contents.read()?), texts(&contents.read()?), texts(&contents.read()?));
     let mut pieces = Vec::new();
@@ -156,7 +156,7 @@ fn exceeds(count: i32, other: i32, gain: i32) -> bool {
 fn matches(
     file: &FileHistory,
     pieces: &[Piece],
-    contents: &mut ContentReader,
+    contents: &mut dyn ContentReader,
 ) -> io::Result<Vec<WithdrawnMatch>> {
     if pieces.is_empty() {
         return Ok(Vec::new());
@@ -253,5 +253,48 @@ impl Piece {
         } else {
             MatchStrength::Trace
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The steps of `on_base` that brought withdrawn work which is still there. The branch takes a file
+    /// from `first` to `last` by way of `middle`.
+    fn steps([first, middle, last]: [&str; 3], on_base: &[&str]) -> Vec<usize> {
+        let file = FileHistory {
+            first: None,
+            last: None,
+            patches: vec![(None, None); 2],
+            on_base: vec![None; on_base.len() + 1],
+        };
+        let tip = on_base[on_base.len() - 1];
+        let pieces =
+            pieces(&file, &mut [first, first, last, tip, middle, last, first, middle].into_iter()).unwrap();
+        let found = matches(&file, &pieces, &mut [first].into_iter().chain(on_base.iter().copied())).unwrap();
+        Vec::from_iter(found.iter().map(|it| it.step).collect::<std::collections::BTreeSet<_>>())
+    }
+
+    const DEBUG_THEN_NOT: [&str; 3] = ["top|mid|end", "top|debug()|mid|fix()|end", "top|mid|fix()|end"];
+
+    #[test]
+    fn a_squash_of_all_the_work_brings_nothing_withdrawn() {
+        assert_eq!(steps(DEBUG_THEN_NOT, &["top|mid|fix()|end", "top|mid|fix()|end|more"]), [0; 0]);
+    }
+
+    #[test]
+    fn a_squash_of_the_first_commit_brings_it_however_it_is_formatted_later() {
+        assert_eq!(steps(DEBUG_THEN_NOT, &[DEBUG_THEN_NOT[1], "top|  debug( );|mid|fix()|end"]), [0]);
+    }
+
+    #[test]
+    fn what_the_base_withdraws_too_no_longer_counts() {
+        assert_eq!(steps(DEBUG_THEN_NOT, &[DEBUG_THEN_NOT[1], "top|mid|fix()|end|more"]), [0; 0]);
+    }
+
+    #[test]
+    fn an_order_of_lines_can_be_withdrawn() {
+        assert_eq!(steps(["a|b|c|d", "b|a|c|d|fix", "a|b|c|d|fix"], &["b|a|c|d|fix"]), [0]);
     }
 }

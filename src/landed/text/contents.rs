@@ -16,13 +16,18 @@ pub struct Content {
     pub traits: Vec<u8>,
 }
 
-pub struct ContentReader<'a, 'b> {
+/// Gives the versions that were asked for, in that order.
+pub trait ContentReader {
+    fn read(&mut self) -> io::Result<Content>;
+}
+
+struct FromGit<'a, 'b> {
     versions: std::vec::IntoIter<Version>,
     texts: &'a mut Texts<'b>,
 }
 
-impl ContentReader<'_, '_> {
-    pub fn read(&mut self) -> io::Result<Content> {
+impl ContentReader for FromGit<'_, '_> {
+    fn read(&mut self) -> io::Result<Content> {
         let Some(blob) = self.versions.next().flatten() else { return Ok(Content::default()) };
         let text = if blob.is_file() { self.texts.read()? } else { None };
         let traits = match text {
@@ -37,8 +42,17 @@ impl ContentReader<'_, '_> {
 pub fn read<T>(
     git: &Git,
     versions: Vec<Version>,
-    reader: impl FnOnce(&mut ContentReader) -> io::Result<T>,
+    reader: impl FnOnce(&mut dyn ContentReader) -> io::Result<T>,
 ) -> Result<T> {
     let ids: Vec<_> = versions.iter().flatten().copied().filter(Blob::is_file).map(|blob| blob.id).collect();
-    git.with_texts(&ids, |texts| reader(&mut ContentReader { versions: versions.into_iter(), texts }))
+    git.with_texts(&ids, |texts| reader(&mut FromGit { versions: versions.into_iter(), texts }))
+}
+
+/// For the tests of rules: each text is a version of a file, with `|` between its lines.
+#[cfg(test)]
+impl<'a, I: Iterator<Item = &'a str>> ContentReader for I {
+    fn read(&mut self) -> io::Result<Content> {
+        let text = self.next().ok_or(io::ErrorKind::UnexpectedEof)?.replace('|', "\n") + "\n";
+        Ok(Content { text: text.into(), traits: Vec::new() })
+    }
 }

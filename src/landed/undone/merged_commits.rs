@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::report::Landings;
 use super::reverts::{self, Fate, Revert};
-use crate::error::{Result, contain};
+use crate::error::{Code, Result, contain};
 use crate::landed::arrival::{self, Match};
 use crate::landed::history::bases::Bases;
 use crate::landed::history::branch::NetChange;
@@ -33,15 +33,15 @@ impl MergedCommits<'_> {
             forks.first().map(|fork| (*fork, self.tip))
         };
         let followed = match span {
-            Some((from, to)) => contain(self.check(from, to, landings))?.ok(),
-            None => Some(false),
+            Some((from, to)) => contain(self.check(from, to, landings))?,
+            None => Ok(false),
         };
         // The commits have landed whatever their files say, so where those cannot be read messages must do.
-        if followed != Some(true) {
+        if !matches!(followed, Ok(true)) {
             let revert =
                 reverted_by_message(mainline, at).map(|undone_at| Revert { landed_at: at, undone_at });
             landings.undone.add(mainline, revert.as_slice(), Some(self.tip));
-            landings.provisional |= followed.is_none();
+            landings.provisional |= followed.is_err_and(|error| error.code != Code::LimitReached);
         }
         Ok(())
     }

@@ -16,7 +16,7 @@ use crate::landed::text::contents::{self, ContentReader, Version};
 use crate::landed::text::text_match::{Counter, Difference, HashedText, Unit};
 
 /// A patch from `old` to `new`, and what became of the file after it had `landed`.
-#[derive(Clone, Serialize)]
+#[derive(Clone, PartialEq, Eq, Hash, Serialize)]
 pub struct LaterVersions {
     pub old: Version,
     pub new: Version,
@@ -28,7 +28,7 @@ pub struct LaterVersions {
 
 /// For each question, the first of its versions that has undone the patch.
 pub fn first_steps(objects: &Objects, questions: &[LaterVersions]) -> Result<Vec<Option<usize>>> {
-    objects.answers(kinds::RESTORED, questions, read_all)
+    objects.answers(kinds::RESTORED, questions, 8..=256, read_all)
 }
 
 fn read_all(git: &Git, questions: &[LaterVersions]) -> Result<Vec<Option<usize>>> {
@@ -52,7 +52,7 @@ struct PatchPassages {
     in_landed: Vec<i32>,
 }
 
-fn first_step(later_versions: &LaterVersions, contents: &mut ContentReader) -> io::Result<Option<usize>> {
+fn first_step(later_versions: &LaterVersions, contents: &mut dyn ContentReader) -> io::Result<Option<usize>> {
     let (old, new) = (contents.read()?, contents.read()?);
     let compared = |unit| {
         let (old, new) = (HashedText::new(&old, unit), HashedText::new(&new, unit));
@@ -123,5 +123,51 @@ impl PatchPassages {
         // A line that recurs can be back in its place, and yet no more frequent.
         let all_in_place = rejoined > 0 && rejoined == broken_joins.len();
         all_in_place || (removed_lines.iter().all(is_back) && (is_rejoined || all_at_once))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::git::Blob;
+    use crate::model::Oid;
+
+    /// Which of the `later` texts first undoes the patch from `old` to `new`. An empty one is a deletion.
+    fn undone_by(old: &str, new: &str, later: &[&str]) -> Option<usize> {
+        let file = Some(Blob { mode: 0o100644, id: Oid::from_hex(&[b'a'; 40]).unwrap() });
+        let versions = later.iter().map(|text| file.filter(|_| !text.is_empty())).collect();
+        let question = LaterVersions { old: file, new: file, landed: file, before: file, versions };
+        first_step(&question, &mut [old, new, new, new].into_iter().chain(later.iter().copied())).unwrap()
+    }
+
+    #[test]
+    fn a_revert_is_seen_through_formatting() {
+        assert_eq!(
+            undone_by("top|f(a)|end", "top|f(b)|end", &["top|f( b );|end", "top|f( a );|end"]),
+            Some(1)
+        );
+    }
+
+    #[test]
+    fn rewording_is_an_edit_and_so_is_undoing_a_part() {
+        assert_eq!(undone_by("top|f(a)|end", "top|f(b)|end", &["top|f(c)|end"]), None);
+        assert_eq!(undone_by("top|end", "top|one|end", &["top|another line|end"]), None);
+        assert_eq!(undone_by("a|mid|b", "x|mid|y", &["a|mid|y"]), None);
+    }
+
+    #[test]
+    fn an_added_line_is_undone_once_its_neighbours_meet_again() {
+        assert_eq!(undone_by("top|end", "top|one|end", &["new|top|one|end", "new|top|end"]), Some(1));
+    }
+
+    #[test]
+    fn an_order_of_lines_can_be_undone() {
+        assert_eq!(undone_by("a|b|c", "b|a|c", &["b|a|c|d", "a|b|c|d"]), Some(1));
+    }
+
+    #[test]
+    fn a_file_that_returns_without_the_change_has_lost_it() {
+        assert_eq!(undone_by("top|f(a)", "top|f(b)", &["", "rewritten"]), Some(1));
+        assert_eq!(undone_by("top|f(a)", "top|f(b)", &["", "top|f(b)"]), None);
     }
 }
