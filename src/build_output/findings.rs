@@ -18,6 +18,9 @@ use crate::os::{Deadline, Stat, files};
 pub const STRANGERS_NOTE: (&str, &str) =
     (".komrad-kept", "komrad kept the files in this folder, because no tool was known to have made them.\n");
 
+/// A record is read into memory. Ninja's rules for a large project take some tens of megabytes.
+const LONGEST_RECORD: u64 = 1 << 28;
+
 pub type Entry<'a> = (&'a Folder, &'a File);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -175,7 +178,12 @@ impl<'a> Findings<'a> {
         let mut text = String::new();
         let file =
             files::open_without_waiting(&self.path_on_disk(entry), std::fs::File::options().read(true));
-        file.ok().filter(|_| entry.1.stat.is_file())?.read_to_string(&mut text).ok().map(|_| text)
+        let stat = &entry.1.stat;
+        file.ok()
+            .filter(|_| stat.is_file() && stat.length <= LONGEST_RECORD)?
+            .read_to_string(&mut text)
+            .ok()
+            .map(|_| text)
     }
 
     pub fn runs(&self) -> &Runs {

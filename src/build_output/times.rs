@@ -67,26 +67,45 @@ pub fn is_as_written(stat: &Stat) -> bool {
     (0..=PAUSE).contains(&stat.changed.saturating_sub(stat.modified))
 }
 
-/// Those of `files` that arrived with the first of them. `end` is given that one's change time, and says until
-/// when the tool went on writing.
+/// Whether the file was written, or put in its place, no earlier than `start` was written.
+pub fn is_since(file: &Stat, start: &Stat) -> bool {
+    if is_as_written(start) { file.changed >= start.changed } else { file.modified >= start.modified }
+}
+
+/// Those of `files` that arrived with the first of them. `end` is given the time of that, and says until when the
+/// tool went on writing.
 pub fn first_arrivals(mut files: Vec<Entry>, end: impl FnOnce(i64) -> i64) -> Vec<Entry> {
-    let end = files.iter().filter_map(|(_, file)| changed(&file.stat)).min().map(end);
-    files.retain(|(_, file)| changed(&file.stat) <= end);
-    // A copy of the whole folder has new change times, and still shows an edit by its time of writing.
-    let middle = median_modified(files.iter().filter(|(_, file)| file.stat.links == 1));
-    files.retain(|(folder, file)| match file.stat.links {
-        1 => file.stat.modified.abs_diff(middle) <= SPREAD,
-        // A link into a package store has the time at which the store got it, unless it was edited since.
-        _ => file.stat.modified <= folder.stat.modified,
-    });
-    files
+    let arrived = |(_, file): &Entry| changed(&file.stat).unwrap_or(file.stat.modified);
+    let first = files.iter().min_by_key(|entry| (entry.1.stat.links > 1, arrived(entry)));
+    let end = first.map(arrived).map(end);
+    files.retain(|entry| Some(arrived(entry)) <= end);
+    written_together(files)
+}
+
+/// A copy of the whole folder has new change times. Then only its time of writing sets a stranger apart.
+pub fn written_together(mut files: Vec<Entry>) -> Vec<Entry> {
+    files.sort_by_key(|(_, file)| file.stat.modified);
+    let Some(&(_, middle)) = files.get(files.len().saturating_sub(1) / 2) else { return files };
+    let longest = if is_as_written(&middle.stat) { SPREAD } else { SECOND.unsigned_abs() };
+    let mut batches =
+        files.chunk_by(|one, next| next.1.stat.modified.abs_diff(one.1.stat.modified) <= longest);
+    let batch = batches.find(|batch| batch.iter().any(|(_, file)| std::ptr::eq(*file, middle)));
+    let is_near = |(_, file): &&Entry| file.stat.modified.abs_diff(middle.stat.modified) <= SPREAD;
+    batch.unwrap_or_default().iter().filter(is_near).copied().collect()
+}
+
+/// Whether it is a link into a package store. That has the time at which the store got it, unless it was edited since.
+pub fn is_from_store((folder, file): &Entry) -> bool {
+    file.stat.links > 1 && file.stat.modified <= folder.stat.modified
 }
 
 /// For a tool's own folder that has no record: the files of its one install. There are none unless that is a
 /// crowd, and most of the folder.
 pub fn only_install<'a>(files: Vec<Entry<'a>>, runs: &Runs) -> Vec<Entry<'a>> {
     let count = files.len();
-    let mut install = first_arrivals(files, |first| runs.end(first));
+    let linked: Vec<Entry> = files.iter().copied().filter(is_from_store).collect();
+    let mut install =
+        if 2 * linked.len() > count { linked } else { first_arrivals(files, |first| runs.end(first)) };
     // Some tools give every file one and the same time. Then any other time is a stranger's.
     let middle = median_modified(install.iter());
     let is_stamped = |(_, file): &Entry| file.stat.modified == middle;

@@ -11,7 +11,7 @@ use crate::disk::{self, Folder};
 use crate::error::{IoContext, Result};
 use crate::model::text::counted;
 use crate::model::{Exact, ItemKind};
-use crate::os::entries::{copy_leaf, rename_new};
+use crate::os::entries::{copy_leaf, rename_new, set_permissions_and_time};
 use crate::os::{Deadline, files};
 
 impl Trash {
@@ -26,6 +26,11 @@ impl Trash {
             let path = &folder.path_of(file);
             if files::exists(&dir.join(path))? {
                 disk::create_folders_like(dir, &item.files(), path.parent().unwrap_or(path))?;
+                if folder.stat.permissions() & 0o200 == 0 {
+                    let (place, stat) = (dir.join(&folder.path), &folder.stat);
+                    set_permissions_and_time(&place, stat.permissions() | 0o200, stat.modified)
+                        .cannot("write in", &place)?;
+                }
             }
             files::optional(move_file(&dir.join(path), &item.files().join(path)))
                 .cannot("move", dir.join(path))?;
@@ -90,11 +95,13 @@ fn move_file(from: &Path, to: &Path) -> io::Result<()> {
         renamed => return renamed,
     }
     let staging = tempfile::Builder::new().prefix(crate::worktree::IN_TRANSIT).tempdir_in(folder)?;
+    set_permissions_and_time(staging.path(), 0o700, 0)?;
     let (copy, metadata) = (staging.path().join("copy"), from.symlink_metadata()?);
     copy_leaf(from, &copy, &metadata)?;
     if metadata.is_file() {
         fs::File::open(&copy)?.sync_all()?;
     }
+    // A socket has no copy.
     files::optional(rename_new(&copy, to))?;
     fs::remove_file(from)
 }

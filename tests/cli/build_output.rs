@@ -142,10 +142,97 @@ basedir=$(dirname "$0")'; later; put node_modules/.modules.yaml 'layoutVersion: 
 }
 
 #[test]
+fn a_second_install_does_not_adopt_what_was_saved_among_links_into_a_store() {
+    let script = r#"package ../store; later; p=node_modules/.pnpm/ms@1.0.0/node_modules/ms; mkdir -p $p/lib
+        for file in package.json index.js lib/main.js; do ln ../store/$file $p/$file; done; later
+        echo patched >> $p/index.js; later; put $p/notes.txt 1; later
+        put node_modules/.pnpm/lock.yaml 'packages: { ms@1.0.0: {} }'"#;
+    let back = survivors(&project("package.json", script)).1;
+    assert_eq!(back.replace("node_modules/.pnpm/ms@1.0.0/node_modules/ms/", ""), "index.js notes.txt");
+}
+
+#[test]
+fn a_second_name_neither_proves_a_file_nor_makes_it_a_stranger() {
+    let script = "p=node_modules/ms; package $p; later; echo 1 >> $p/index.js; ln $p/index.js $p/lib/program
+        npm_record $p; put $p/old.csv 1; touch -t 202001010000 $p/old.csv; ln $p/old.csv $p/lib/old.csv";
+    let back = survivors(&project("package.json", script)).1;
+    assert_eq!(back, "node_modules/ms/lib/old.csv node_modules/ms/old.csv");
+}
+
+#[test]
+fn a_copy_of_an_install_still_shows_its_strangers() {
+    let table = [
+        ("package.json", "node_modules", "npm_record node_modules/ms", "30"),
+        ("go.mod", "vendor", "put vendor/modules.txt '# ms v1.0.0'", "-9000"),
+    ];
+    for (manifest, top, record, seconds) in table {
+        let w = project(manifest, &format!("package {top}/ms; put {top}/ms/notes.txt 1; {record}"));
+        let start = SystemTime::now() - Duration::from_secs(3600);
+        for path in ignored(&w).split(' ') {
+            let seconds: i64 = match path.rsplit('/').next().unwrap() {
+                "notes.txt" => seconds.parse().unwrap(),
+                ".package-lock.json" | "modules.txt" => 40,
+                _ => 0,
+            };
+            let time =
+                start - Duration::from_secs(9000) + Duration::from_secs((9000 + seconds).unsigned_abs());
+            File::open(w.root.join("tree").join(path)).unwrap().set_modified(time).unwrap();
+        }
+        w.sh(&format!("cd tree; cp -a {top} copy; rm -r {top}; mv copy {top}"));
+        assert_eq!(survivors(&w).1, format!("{top}/ms/notes.txt"));
+    }
+}
+
+#[test]
 fn a_record_that_cannot_be_understood_proves_nothing() {
-    let w = project("package.json", "put node_modules/.package-lock.json '{\"packages\":'");
-    w.built("tree/node_modules", 40);
+    for record in
+        [r#"put $r '{"packages":'"#, "mkfifo $r", "dd if=/dev/null of=$r bs=1 seek=99999999999 2> /dev/null"]
+    {
+        let w = project(
+            "package.json",
+            &format!("mkdir node_modules; r=node_modules/.package-lock.json; {record}"),
+        );
+        w.write("repo/.git/info/exclude", "node_modules");
+        w.built("tree/node_modules", 40);
+        has(&w.remove("tree --dry-run"), json!({ "refused": [], "deletedForGood": [] }));
+    }
+}
+
+#[test]
+fn times_prove_nothing_for_go_or_python_and_nor_does_a_record_whose_source_is_gone() {
+    let w = project(
+        "go.mod b/go.mod",
+        "package b/vendor/log; later; put b/vendor/modules.txt '# log v1.0.0 => ../gone'",
+    );
+    w.write("repo/.git/info/exclude", "vendor\n__pycache__");
+    w.built("tree/vendor", 20);
+    w.built("tree/__pycache__", 20);
     has(&w.remove("tree --dry-run"), json!({ "refused": [], "deletedForGood": [] }));
+}
+
+#[test]
+fn a_stranger_in_a_read_only_folder_goes_to_a_trash_on_any_file_system() {
+    for elsewhere in [false, true] {
+        let script = "package node_modules/ms; npm_record node_modules/ms; put node_modules/mine/notes.txt 1";
+        let mut w = project("package.json", &format!("{script}; chmod 555 node_modules/mine"));
+        if lacks("setpriv", w.drop_privileges())
+            || (elsewhere && lacks("/dev/shm", w.move_state_to_another_file_system()))
+        {
+            return;
+        }
+        assert_eq!(left_in_place(&w), "");
+        has(&w.rpc("undo-removal"), json!({ "refused": [] }));
+        assert_eq!(ignored(&w), "node_modules/mine/notes.txt");
+    }
+}
+
+#[test]
+fn a_file_that_is_older_than_the_last_run_of_a_build_script_is_a_stranger() {
+    let script =
+        "u=target/debug/build/log-0123456789abcdef; put $u/out/notes.txt 1; later; put $u/invoked.timestamp 1
+        unit log 0123456789abcdef";
+    let back = survivors(&project("Cargo.toml", script)).1;
+    assert_eq!(back, "target/debug/build/log-0123456789abcdef/out/notes.txt");
 }
 
 #[test]

@@ -15,8 +15,9 @@ use std::path::Path;
 use super::name_of;
 use crate::build_output::findings::{Entry, Findings, Origin};
 use crate::build_output::recognize::is_program;
-use crate::build_output::times::Finish;
+use crate::build_output::times::{self, Finish};
 use crate::disk::Folder;
+use crate::os::Stat;
 
 /// rustc writes these when it ends a session of incremental compilation.
 const SESSION_RECORDS: [&str; 4] =
@@ -86,8 +87,11 @@ fn prove_units(findings: &mut Findings, top: &Path, units: &HashMap<&str, Finish
         let unit_of = |name: &std::ffi::OsStr| units.get(hash_in(name.to_str()?)?);
         let around =
             folder.path.strip_prefix(top).ok().and_then(|path| path.iter().take(2).find_map(unit_of));
+        let start = script_start(findings, top, &folder.path);
         let is_proved = |entry @ (_, file): &Entry| match (around, unit_of(&file.name)) {
-            (Some(finish), _) => finish.covers(&file.stat),
+            (Some(finish), _) => {
+                finish.covers(&file.stat) && start.is_none_or(|start| times::is_since(&file.stat, start))
+            }
             // A program's change time moves when a newer one takes its second name, `debug/app`.
             (None, Some(finish)) => {
                 finish.covers(&file.stat)
@@ -98,6 +102,15 @@ fn prove_units(findings: &mut Findings, top: &Path, units: &HashMap<&str, Finish
         let proved: Vec<Entry> = folder.each_file().filter(is_proved).collect();
         findings.mark_all(proved, origin);
     }
+}
+
+/// When the build script last began to write to `folder`. Cargo does not empty `out` first, so what is older may be
+/// a person's.
+fn script_start<'a>(findings: &Findings<'a>, top: &Path, folder: &Path) -> Option<&'a Stat> {
+    let outs = folder.ancestors().take_while(|above| *above != top).filter(|above| name_of(above) == "out");
+    let stamps = outs
+        .flat_map(|out| ["invoked.timestamp", "run/invoked.timestamp"].map(|name| out.with_file_name(name)));
+    stamps.filter_map(|stamp| findings.inventory.file(&stamp)).last().map(|(_, file)| &file.stat)
 }
 
 /// `incremental/CRATE/s-…` is one session, and an empty `s-….lock` lies beside it.

@@ -13,12 +13,13 @@ use crate::build_output::recognize::start_of;
 use crate::build_output::times::{self, Finish};
 
 const NPM: &str = ".package-lock.json";
+const YARN_CLASSIC: &str = ".yarn-integrity";
 type Parser = fn(&str) -> Option<Listing>;
 const LISTS: [(&str, Parser); 5] = [
     (NPM, node_lists::npm),
     (".pnpm/lock.yaml", node_lists::pnpm),
     (".modules.yaml", node_lists::pnpm_hoisted),
-    (".yarn-integrity", node_lists::yarn_classic),
+    (YARN_CLASSIC, node_lists::yarn_classic),
     (".yarn-state.yml", node_lists::yarn),
 ];
 /// While one of these is there, `pnpm install` may do nothing.
@@ -66,8 +67,9 @@ fn read_lists(findings: &mut Findings, project: &Path, finish: Finish) -> bool {
         let Some(listing) = findings.read(record).and_then(|text| parse(&text)) else { continue };
         // npm writes over its record in place, so the record was born at the end of the first install.
         let first_install = born_at(&findings.path_on_disk(record)).filter(|_| name == NPM);
+        let has_store = name != NPM && name != YARN_CLASSIC;
         for package in packages(findings, project, listing) {
-            prove_package(findings, &package, finish, first_install);
+            prove_package(findings, &package, finish, first_install, has_store);
         }
         is_understood = true;
     }
@@ -101,18 +103,30 @@ fn packages(findings: &Findings, project: &Path, listing: Listing) -> Vec<PathBu
     }
 }
 
-fn prove_package(findings: &mut Findings, package: &Path, finish: Finish, first_install: Option<i64>) {
+fn prove_package(
+    findings: &mut Findings,
+    package: &Path,
+    finish: Finish,
+    first_install: Option<i64>,
+    has_store: bool,
+) {
     // The packages inside it have entries of their own, but for those that pnpm unpacks with it.
     let (inner, in_store) = (package.join("node_modules"), package.iter().any(|name| name == ".pnpm"));
     let folders = findings.inventory.within(package).iter();
     let folders = folders.filter(|folder| in_store || !folder.path.starts_with(&inner));
     let files = folders.flat_map(|folder| folder.each_file()).filter(|(_, file)| finish.covers(&file.stat));
-    let unpacked = times::first_arrivals(files.collect(), |first| {
-        first_install.filter(|end| first < *end).unwrap_or_else(|| findings.runs().end(first))
-    });
+    let manifest = findings.inventory.file(&package.join("package.json"));
+    // An installer links all of a package or none, from a store that had the files before the folder was made.
+    let unpacked = if has_store && manifest.is_some_and(|(_, file)| file.stat.links > 1) {
+        let made = born_at(&findings.root.join(package)).unwrap_or(i64::MAX);
+        files.filter(|entry| times::is_from_store(entry) && entry.1.stat.modified <= made).collect()
+    } else {
+        times::first_arrivals(files.collect(), |first| {
+            first_install.filter(|end| first < *end).unwrap_or_else(|| findings.runs().end(first))
+        })
+    };
     // An installer takes a folder with a package.json for a whole package. If that file is kept, all must be.
-    let is_unpacked = |(_, manifest): Entry| unpacked.iter().any(|(_, file)| std::ptr::eq(*file, manifest));
-    if findings.inventory.file(&package.join("package.json")).is_none_or(is_unpacked) {
+    if manifest.is_some_and(|(_, manifest)| unpacked.iter().any(|(_, file)| std::ptr::eq(*file, manifest))) {
         findings.mark_all(unpacked, Origin::Installed);
     }
 }

@@ -96,7 +96,6 @@ fn read_environment(findings: &mut Findings, environment: &Path) {
 pub fn read_bytecode(findings: &mut Findings, top: &Path) -> bool {
     let caches = findings.folders(top).filter(|folder| name_of(&folder.path) == "__pycache__");
     let files: Vec<Entry> = caches.flat_map(Folder::each_file).collect();
-    let mut has_bytecode = false;
     for entry @ (folder, file) in files {
         let name = file.name.to_str().and_then(|name| name.strip_suffix(".pyc")?.split_once('.'));
         // Its magic number ends in a carriage return and a line feed.
@@ -105,8 +104,7 @@ pub fn read_bytecode(findings: &mut Findings, top: &Path) -> bool {
         {
             let has_source = named(findings, &folder.path, format!("../{module}.py")).is_some();
             findings.mark(entry, if has_source { Origin::Installed } else { Origin::Housekeeping });
-            has_bytecode = true;
         }
     }
-    has_bytecode
+    true
 }

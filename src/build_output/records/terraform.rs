@@ -11,6 +11,9 @@ use super::sha256;
 use crate::build_output::findings::{Entry, Findings, Origin, relative};
 use crate::disk::Folder;
 
+/// A provider is one program, with a licence or the like.
+const MOST_FILES: usize = 100;
+
 pub fn read(findings: &mut Findings, top: &Path) -> bool {
     let Some(lock) = findings.inventory.file(&top.with_file_name(".terraform.lock.hcl")) else {
         return false;
@@ -18,16 +21,17 @@ pub fn read(findings: &mut Findings, top: &Path) -> bool {
     let (lock, providers) = (findings.read(lock).unwrap_or_default(), top.join("providers"));
     let is_package = |folder: &&Folder| folder.path.ancestors().nth(5) == Some(&providers);
     for package in findings.folders(&providers).filter(is_package).collect::<Vec<_>>() {
-        let hashed =
-            findings.files(&package.path).filter_map(|entry| Some((entry, sha256(findings, entry)?)));
-        let mut hashed: Vec<(Entry, [u8; 32])> = hashed.collect();
-        hashed.sort_by_key(|((_, file), _)| file.stat.changed);
-        // Strangers came later, so the newest files are left out until the rest is the package.
-        while !hashed.is_empty() && !lock.contains(&format!("\"h1:{}\"", folder_hash(&package.path, &hashed)))
-        {
-            hashed.pop();
+        let mut files: Vec<Entry> = findings.files(&package.path).collect();
+        files.sort_by_key(|(_, file)| file.stat.changed);
+        // Strangers came later, so the package is the oldest few files.
+        let mut hashed = Vec::new();
+        for entry in files.into_iter().take(MOST_FILES) {
+            hashed.extend(sha256(findings, entry).map(|hash| (entry, hash)));
+            if lock.contains(&format!("\"h1:{}\"", folder_hash(&package.path, &hashed))) {
+                findings.mark_all(hashed.into_iter().map(|(entry, _)| entry), Origin::Installed);
+                break;
+            }
         }
-        findings.mark_all(hashed.into_iter().map(|(entry, _)| entry), Origin::Installed);
     }
     true
 }

@@ -13,8 +13,9 @@ use crate::{cleanup, trash};
 
 /// Bring single worktrees or branches back from the trash
 ///
-/// Files, index, HEAD, a paused rebase and a deleted branch come back; build output does not. No path
-/// is overwritten and no branch is moved. It exits with 1 if anything is refused.
+/// Files, index, HEAD, a paused rebase and a deleted branch come back. Files that a tool can make again,
+/// such as installed packages, do not. No path is overwritten and no branch is moved. It exits with 1 if
+/// anything is refused.
 #[derive(Args)]
 #[command(after_help = example("komrad restore ../fix-login"))]
 pub struct Restore {

@@ -12,8 +12,8 @@ use crate::ops::cleanup::{UndoRemoval, Undoing};
 
 /// Undo the whole of the last clean, prune or remove; run it again for the one before
 ///
-/// Worktrees and branches come back, and build output does not. No path is overwritten and no branch is
-/// moved. It exits with 1 if anything is refused.
+/// Worktrees and branches come back. Files that a tool can make again, such as installed packages, do not.
+/// No path is overwritten and no branch is moved. It exits with 1 if anything is refused.
 #[derive(Args)]
 #[command(after_help = example("komrad undo"))]
 pub struct Undo {

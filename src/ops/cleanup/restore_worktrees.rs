@@ -14,7 +14,8 @@ use crate::trash::{self, Trash};
 /// Bring removed worktrees back from the trash.
 ///
 /// Call this to undo a removal. Files, modes, index, HEAD, a paused rebase and a deleted branch come
-/// back; build output does not. It never overwrites a path or moves a branch.
+/// back. Files that a tool can make again, such as installed packages, do not. It never overwrites a path or
+/// moves a branch.
 #[derive(Default, Args, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct RestoreWorktrees {

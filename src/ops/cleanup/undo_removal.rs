@@ -12,7 +12,8 @@ use crate::trash::{self, Trash};
 /// Undo the whole of one clean-up or removal.
 ///
 /// Call this to bring back the worktrees and branches that one command took. Called again with no id, it
-/// undoes the command before that. Build output does not come back.
+/// undoes the command before that. Files that a tool can make again, such as installed packages, do not
+/// come back.
 #[derive(Default, Args, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct UndoRemoval {
