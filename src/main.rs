@@ -18,7 +18,7 @@ mod model;
 mod ops;
 mod os;
 mod presence;
-mod removal;
+mod report;
 mod risks;
 mod server;
 mod session;

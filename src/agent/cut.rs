@@ -1,12 +1,12 @@
 //! Makes an agent's worktree, over whatever an earlier attempt left.
 
 use super::delete;
+use crate::cleanup::Remover;
 use crate::context::Context;
 use crate::error::{Code, IoContext, Result};
 use crate::model::{AcceptedRisks, Oid};
 use crate::os::files;
 use crate::os::lock::Lock;
-use crate::removal::Remover;
 use crate::store::AgentRow;
 use crate::worktree::{Repository, base, discover};
 
@@ -52,7 +52,8 @@ fn clear_earlier_attempt(context: &Context, row: &AgentRow) -> Result<Attempt> {
         return Ok(Attempt::Cleared);
     }
     let accepted = AcceptedRisks { force: true, allow: Vec::new() };
-    match delete::remove_worktree(&mut Remover::for_housekeeping(context), row, &accepted) {
+    match delete::remove_worktree(row, &accepted, |step| step.apply(&mut Remover::for_housekeeping(context)))
+    {
         Ok(_) => Ok(Attempt::Cleared),
         Err(why) => Err(Code::FailedPrecondition.with(why.reason())),
     }

@@ -1,87 +1,114 @@
 //! Takes down what an agent had: its worktree and, where that loses nothing, its branch.
 
-use super::claim::{claim, launch_lock};
+use super::claim::{Claim, claim, launch_lock};
+use crate::cleanup::{
+    DropRegistration, Estimate, NotRemoved, Outcome, Preview, RemoveOptions, RemoveWorktree, Removed,
+    Remover, Step,
+};
 use crate::context::Context;
 use crate::error::{Code, Result};
 use crate::model::{AcceptedRisks, AgentState, ReasonKind, RiskKind};
 use crate::os::files;
-use crate::removal::{NotRemoved, Outcome, Removed, Remover, Terms};
+use crate::report;
 use crate::store::AgentRow;
-use crate::verdict;
 use crate::worktree::{LocatedWorktree, Repository, discover};
 
-/// `None` if it had no worktree of its own. After a failure the row is `FAILED_TO_CLEANUP`.
-pub fn delete(
-    context: &Context,
-    remover: &mut Remover,
-    id: &str,
-    accepted: &AcceptedRisks,
-) -> Outcome<Option<Removed>> {
-    let _claim = claim(context, id).map_err(|error| ReasonKind::Agent.with(error.message))?;
-    if !remover.is_dry_run() {
-        remover.hold_trash()?;
-    }
-    let row = super::find_one(&context.renewed(), id).map_err(NotRemoved::unless_absent)?;
-    if row.is_live() {
-        return Err(ReasonKind::Agent
-            .with(format!("it is live; archive it with `komrad rpc archive-agents --ids {id}`"))
-            .into());
-    }
-    let outcome = take_down(&context.uninterruptible(), remover, &row, accepted);
-    match &outcome {
-        _ if remover.is_dry_run() => {}
-        Ok(_) => drop([context.home.setup_log(id), launch_lock(context, id)].map(std::fs::remove_file)),
-        Err(NotRemoved::Failed(error)) => {
-            context
-                .store
-                .update_agents(&[id], |row| row.enter(AgentState::FailedToCleanup, &error.message))?;
-        }
-        Err(NotRemoved::Refused(_)) => {}
-    }
-    outcome
+/// After a failure its row is `FAILED_TO_CLEANUP`.
+pub struct DeleteAgent {
+    pub id: String,
+    pub accepted: AcceptedRisks,
 }
 
-fn take_down(
-    context: &Context,
-    remover: &mut Remover,
-    row: &AgentRow,
-    accepted: &AcceptedRisks,
-) -> Outcome<Option<Removed>> {
-    let dir = row.dir.path();
-    let owns_worktree = !row.occupant && !LocatedWorktree::read(dir)?.is_primary();
-    let removed = if owns_worktree { remove_worktree(remover, row, accepted)? } else { None };
-    if remover.is_dry_run() {
-        return Ok(removed);
+impl Step for DeleteAgent {
+    fn preview(&self, preview: &Preview) -> Outcome<Estimate> {
+        let context = &preview.reporter.context;
+        let (_claim, row) = (self.claim(context)?, self.archived(context)?);
+        match owns_worktree(&row)? {
+            true => remove_worktree(&row, &self.accepted, |step| step.preview(preview)),
+            false => Ok(Estimate::default()),
+        }
     }
-    if let Some(leftover) = removed.as_ref().and_then(|removed| removed.receipt.as_ref()?.leftover.clone()) {
-        return Err(Code::FailedPrecondition.with(leftover).into());
+
+    fn apply(&self, remover: &mut Remover) -> Outcome {
+        let _claim = self.claim(&remover.context())?;
+        remover.hold_trash()?;
+        let context = &remover.context();
+        let outcome = self.take_down(&context.uninterruptible(), remover, &self.archived(context)?);
+        match &outcome {
+            Ok(_) => drop(
+                [context.home.setup_log(&self.id), launch_lock(context, &self.id)].map(std::fs::remove_file),
+            ),
+            Err(NotRemoved::Failed(error)) => {
+                context.store.update_agents(&[&self.id], |row| {
+                    row.enter(AgentState::FailedToCleanup, &error.message)
+                })?;
+            }
+            Err(NotRemoved::Refused(_)) => {}
+        }
+        outcome
     }
-    if owns_worktree {
-        delete_branch(context, row)?;
+}
+
+impl DeleteAgent {
+    fn claim(&self, context: &Context) -> Outcome<Claim> {
+        Ok(claim(context, &self.id).map_err(|error| ReasonKind::Agent.with(error.message))?)
     }
-    context.store.delete_agent(&row.id)?;
-    Ok(removed)
+
+    fn archived(&self, context: &Context) -> Outcome<AgentRow> {
+        let row = super::find_one(context, &self.id).map_err(NotRemoved::unless_absent)?;
+        if row.is_live() {
+            let message =
+                format!("it is live; archive it with `komrad rpc archive-agents --ids {}`", self.id);
+            return Err(ReasonKind::Agent.with(message).into());
+        }
+        Ok(row)
+    }
+
+    fn take_down(&self, context: &Context, remover: &mut Remover, row: &AgentRow) -> Outcome {
+        let mut removed = Removed::default();
+        if owns_worktree(row)? {
+            removed = remove_worktree(row, &self.accepted, |step| step.apply(remover))?;
+            if let Some(leftover) = removed.receipt.as_ref().and_then(|receipt| receipt.leftover.clone()) {
+                return Err(Code::FailedPrecondition.with(leftover).into());
+            }
+            delete_branch(context, row)?;
+        }
+        context.store.delete_agent(&row.id)?;
+        Ok(removed)
+    }
+}
+
+fn owns_worktree(row: &AgentRow) -> Result<bool> {
+    Ok(!row.occupant && !LocatedWorktree::read(row.dir.path())?.is_primary())
 }
 
 /// Or, where that is gone, its registration. One that is locked, or whose disk may be unmounted, is left alone.
-pub(super) fn remove_worktree(
-    remover: &mut Remover,
+pub(super) fn remove_worktree<T: Default>(
     row: &AgentRow,
     accepted: &AcceptedRisks,
-) -> Outcome<Option<Removed>> {
-    let dir = row.dir.path();
-    if files::exists(dir)? {
-        return remover.worktree(dir, &Terms { agent: Some(row), ..Terms::accepting(accepted) }).map(Some);
+    take: impl FnOnce(&dyn Step) -> Outcome<T>,
+) -> Outcome<T> {
+    let dir = row.dir.path().to_owned();
+    if files::exists(&dir)? {
+        let options = RemoveOptions {
+            accepted: accepted.clone(),
+            agent: Some(row.clone()),
+            ..RemoveOptions::default()
+        };
+        return take(&RemoveWorktree { dir, options, listed: None });
     }
-    let Some(registration) = discover::registration_of(row.git_dir.path(), dir) else { return Ok(None) };
-    match remover.registration(&registration, dir, (!row.branch.is_empty()).then_some(&row.branch), None) {
+    let Some(registration) = discover::registration_of(row.git_dir.path(), &dir) else {
+        return Ok(T::default());
+    };
+    let branch = Some(row.branch.clone()).filter(|branch| !branch.is_empty());
+    match take(&DropRegistration { registration, dir, branch, finished: None }) {
         Err(NotRemoved::Refused(mut reasons)) => match reasons.pop() {
             Some(moved) if moved.kind == ReasonKind::Risk(RiskKind::Unverifiable) => Err(ReasonKind::Agent
                 .with(format!("its worktree is still in use: {}, and try again", moved.message))
                 .into()),
-            _ => Ok(None),
+            _ => Ok(T::default()),
         },
-        other => other.map(Some),
+        other => other,
     }
 }
 
@@ -91,7 +118,7 @@ fn delete_branch(context: &Context, row: &AgentRow) -> Result<()> {
         return Ok(());
     };
     let expendable = || -> Result<_> {
-        let is_held = verdict::is_held(&repository, &row.branch)?;
+        let is_held = report::is_held(&repository, &row.branch)?;
         let tip = repository.refs()?.branch(&row.branch).filter(|_| !is_held);
         Ok(if repository.sole_holders(&[&row.branch])?.is_empty() { tip } else { None })
     };

@@ -1,44 +1,26 @@
-//! The commands that choose what to remove: `remove` by name, `prune` and `clean` by the verdict, and `undo`.
+//! Every way to remove something, and to bring it back.
+//!
+//! `clean`, `prune`, `remove` and `delete-agents` each make a `Plan`: a list of steps. A plan is then either
+//! previewed, which changes nothing, or applied, which checks each step afresh just before it takes it.
+//!
+//! A new kind of step is a file in `steps`, and a line in `choose` that proposes it.
 
-mod clean;
-mod prune;
-mod remove;
+mod choose;
+mod cleaned;
+mod options;
+mod outcome;
+mod plan;
+mod preview;
+mod remover;
+mod steps;
 mod undo;
 
-use std::collections::HashSet;
-use std::path::Path;
-
-pub use self::clean::{Cleaned, Wishes, clean};
-pub use self::prune::prune;
-pub use self::remove::{by_fate, unowned};
+pub use self::choose::CleanOptions;
+pub use self::cleaned::Cleaned;
+pub use self::options::{Finished, RemoveOptions};
+pub use self::outcome::{NotRemoved, Outcome, Removed};
+pub use self::plan::{Before, Outcomes, Plan};
+pub use self::preview::{Estimate, Preview};
+pub use self::remover::Remover;
+pub use self::steps::{DropRegistration, Gone, RemoveWorktree, Step};
 pub use self::undo::{Restored, choose_removal, items_meant, restore};
-use crate::context::Context;
-use crate::error::{Code, Result};
-use crate::model::{Detail, ListingRow};
-use crate::presence::{Census, Occasion, agents};
-use crate::removal::Outcome;
-use crate::verdict::{self, Against};
-use crate::worktree::discover::{self, DiscoveredWorktree};
-
-/// The worktrees of one repository or of all, each with its verdict. The caller's own shell counts as being in one.
-fn survey(
-    context: &Context,
-    repo: Option<&Path>,
-    against: Against,
-) -> Result<(Vec<DiscoveredWorktree>, Vec<ListingRow>)> {
-    let found = discover::within(context, repo)?.found;
-    let dirs: HashSet<&Path> = found.iter().map(|found| found.located.dir.as_path()).collect();
-    let mut agents = agents::followed(context, None)?;
-    agents.retain(|agent| dirs.contains(agent.dir.path()));
-    let (census, against) =
-        (Census::take(context, Occasion::Removing), Against { among_many: repo.is_none(), ..against });
-    let rows = verdict::rows(context, &found, &agents, &census, Some(against))?;
-    Ok((found, rows))
-}
-
-/// A row has no detail only where git failed.
-fn detail_of(row: &ListingRow) -> Outcome<&Detail> {
-    row.detail
-        .as_ref()
-        .ok_or_else(|| Code::FailedPrecondition.with(row.worktree.error.clone().unwrap_or_default()).into())
-}

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
+use super::{NotRemoved, Outcome};
 use crate::context::Context;
 use crate::error::{Code, Result};
 use crate::model::{ItemKind, OsText, ReasonKind};
 use crate::os::files;
-use crate::removal::{NotRemoved, Outcome};
 use crate::trash::{Contents, Item, Trash};
 use crate::worktree::Repository;
 

@@ -7,8 +7,7 @@ use clap::{Args, ValueHint};
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::OsText;
-use crate::ops::Operation;
-use crate::ops::worktree::{GetWorktree, WorktreeAnswer};
+use crate::ops::worktree::GetWorktree;
 use crate::worktree::{Repository, names};
 
 #[derive(Default, Args)]
@@ -31,10 +30,14 @@ pub struct OneWorktree {
 }
 
 impl OneWorktree {
-    pub fn read(self, context: &Context) -> Result<WorktreeAnswer> {
+    pub fn request(self, context: &Context, conflicts: bool) -> Result<GetWorktree> {
         let dir = names::resolve_within(context, &self.dir.unwrap_or_else(|| OsText::new(".")))?;
-        GetWorktree { dir: OsText::new(dir), fetch: self.against.fetch, base: self.against.base }
-            .call(context)
+        Ok(GetWorktree {
+            dir: OsText::new(dir),
+            fetch: self.against.fetch,
+            base: self.against.base,
+            conflicts,
+        })
     }
 }
 

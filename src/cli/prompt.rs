@@ -12,7 +12,7 @@ use super::example;
 use super::output::{self, Exit};
 use crate::context::Context;
 use crate::model::Span;
-use crate::ops::glance::{self, Glance};
+use crate::ops::prompt::{self, PromptFacts};
 use crate::os::{Deadline, process};
 use crate::os::{signals, terminal};
 use crate::worktree::LocatedWorktree;
@@ -43,32 +43,32 @@ pub struct Prompt {
 }
 
 enum Answer {
-    SoFar(Glance),
-    Whole(Option<Glance>),
+    SoFar(PromptFacts),
+    Whole(Option<PromptFacts>),
 }
 
 impl Prompt {
     pub fn run(self, timeout: Duration, verbose: bool) -> Exit {
         let folder = self.folder.map_or_else(|| PathBuf::from("."), PathBuf::from);
-        let Some(located) = glance::worktree_at(&folder) else { return Exit::Success };
+        let Some(located) = prompt::worktree_at(&folder) else { return Exit::Success };
         // Never given back: a thread that has been given up on may yet have something to say.
         std::mem::forget((!verbose).then(terminal::mute_errors));
         signals::take_children_along();
         if self.catch_up {
             let deadline = Deadline::after(timeout);
             super::watchdog::start(&deadline, Exit::Success);
-            let outcome = Context::open(deadline).and_then(|context| glance::catch_up(&context, &located));
+            let outcome = Context::open(deadline).and_then(|context| prompt::catch_up(&context, &located));
             outcome.inspect_err(output::report).ok();
             return Exit::Success;
         }
 
-        let (glance, is_late) = within(self.limit.0.min(timeout), located.clone());
-        let _ = match &glance {
-            Some(glance) if self.json => output::json(glance),
-            Some(glance) => output::written(writeln!(io::stdout(), "{}", line(glance))),
+        let (facts, is_late) = within(self.limit.0.min(timeout), located.clone());
+        let _ = match &facts {
+            Some(facts) if self.json => output::json(facts),
+            Some(facts) => output::written(writeln!(io::stdout(), "{}", line(facts))),
             None => Ok(()),
         };
-        if (is_late || glance.is_some_and(|glance| glance.is_due)) && !glance::is_catching_up(&located) {
+        if (is_late || facts.is_some_and(|facts| facts.is_due)) && !prompt::is_catching_up(&located) {
             let limit = format!("--timeout={}ms", timeout.as_millis());
             let words = [OsStr::new("prompt"), "--catch-up".as_ref(), limit.as_ref(), located.dir.as_ref()];
             let _ = std::env::current_exe().and_then(|komrad| terminal::start_detached(&komrad, &words));
@@ -82,12 +82,12 @@ impl Prompt {
 
 /// What is known within the limit, and whether the limit cut the work short. The work has a thread of its own,
 /// since a deadline cannot stop a system call on a mount that does not answer.
-fn within(limit: Duration, located: LocatedWorktree) -> (Option<Glance>, bool) {
+fn within(limit: Duration, located: LocatedWorktree) -> (Option<PromptFacts>, bool) {
     let ((sender, answers), deadline) = (mpsc::channel(), Deadline::after(limit));
     std::thread::spawn(move || {
-        let so_far = |glance: &Glance| drop(sender.send(Answer::SoFar(glance.clone())));
+        let so_far = |facts: &PromptFacts| drop(sender.send(Answer::SoFar(facts.clone())));
         let whole =
-            Context::open(Deadline::default()).and_then(|context| glance::take(&context, &located, so_far));
+            Context::open(Deadline::default()).and_then(|context| prompt::take(&context, &located, so_far));
         if let Ok(whole) = whole.inspect_err(output::report) {
             let _ = sender.send(Answer::Whole(whole));
         }
@@ -95,26 +95,26 @@ fn within(limit: Duration, located: LocatedWorktree) -> (Option<Glance>, bool) {
     let mut known = None;
     loop {
         match answers.recv_timeout(deadline.remaining()) {
-            Ok(Answer::Whole(glance)) => return (glance, false),
-            Ok(Answer::SoFar(glance)) => known = Some(glance),
+            Ok(Answer::Whole(facts)) => return (facts, false),
+            Ok(Answer::SoFar(facts)) => known = Some(facts),
             Err(error) => return (known, error == RecvTimeoutError::Timeout),
         }
     }
 }
 
-fn line(glance: &Glance) -> String {
-    let mut words = vec![match glance.dirty {
+fn line(facts: &PromptFacts) -> String {
+    let mut words = vec![match facts.dirty {
         Some(0) => "clean".to_owned(),
         Some(count) => format!("dirty:{count}"),
         None => "dirty:unknown".to_owned(),
     }];
-    if glance.sequence_in_progress {
+    if facts.sequence_in_progress {
         words.push("part-way".into());
     }
-    for (arrow, count) in [('↑', glance.ahead), ('↓', glance.behind)] {
+    for (arrow, count) in [('↑', facts.ahead), ('↓', facts.behind)] {
         words.extend(count.filter(|count| *count > 0).map(|count| format!("{arrow}{count}")));
     }
-    match glance.landed.as_ref().zip(glance.ahead) {
+    match facts.landed.as_ref().zip(facts.ahead) {
         Some((landed, 1..)) if landed.landed => words.push("landed".into()),
         Some((landed, _)) if !landed.undone_by.is_empty() => words.push("undone".into()),
         Some((landed, ahead)) if landed.landed_commits > 0 => {
@@ -123,13 +123,13 @@ fn line(glance: &Glance) -> String {
         _ => {}
     }
     let base =
-        glance.base_ref.iter().filter(|_| glance.base_conflicts.as_ref().is_some_and(|it| !it.is_empty()));
-    let rivals = glance.known_conflicts.iter().map(|rival| match rival.branch.is_empty() {
+        facts.base_ref.iter().filter(|_| facts.base_conflicts.as_ref().is_some_and(|it| !it.is_empty()));
+    let rivals = facts.known_conflicts.iter().map(|rival| match rival.branch.is_empty() {
         true => rival.dir.path().file_name().unwrap_or_default().display().to_string(),
         false => rival.branch.to_string(),
     });
     words.extend(named("conflicts", base.map(ToString::to_string).chain(rivals).collect()));
-    let sessions = glance.other_sessions.iter().flatten();
+    let sessions = facts.other_sessions.iter().flatten();
     words.extend(named("also", sessions.map(|session| session.provider.clone()).collect()));
     words.join(" ")
 }

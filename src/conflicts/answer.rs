@@ -62,15 +62,6 @@ impl Forecast {
         found.map_or(&[], |index| &self.with_base[index].paths)
     }
 
-    /// The worktrees that the one at `dir` conflicts with, and where.
-    pub fn rivals<'a>(&'a self, dir: &'a OsText) -> impl Iterator<Item = (&'a OsText, &'a [OsText])> {
-        self.pairs.iter().filter_map(move |PairConflict { dirs: [one, other], paths }| match dir {
-            _ if dir == one => Some((other, &paths[..])),
-            _ if dir == other => Some((one, &paths[..])),
-            _ => None,
-        })
-    }
-
     pub fn why_unknown(&self, dir: &OsText) -> Option<&str> {
         let index = self.unknown.binary_search_by(|unjudged| unjudged.dir.cmp(dir)).ok()?;
         Some(&self.unknown[index].reason)

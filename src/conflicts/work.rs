@@ -6,7 +6,6 @@ use crate::git::Status;
 use crate::model::{Oid, OsText, Uncommitted};
 use crate::worktree::OpenedWorktree;
 use crate::worktree::compare::Comparison;
-use crate::worktree::detail::Position;
 use crate::worktree::sequence::Sequence;
 
 /// What the caller has read of one worktree. Each `Err` says why that part is unknown.
@@ -52,13 +51,9 @@ pub fn uncommitted_in(status: &Status) -> Result<Uncommitted> {
 }
 
 impl<'a> ConflictInput<'a> {
-    pub fn new(opened: &'a OpenedWorktree, status: &'a Result<Status>, position: &'a Position) -> Self {
-        let base = position.as_ref().map(|(base, comparison)| (&base.reference, base.commit, comparison));
-        ConflictInput {
-            opened,
-            status: status.as_ref().map_err(|error| error.message.as_str()),
-            base: base.map_err(String::as_str),
-        }
+    /// Whether it is known to have anything to land.
+    pub fn has_work(self) -> bool {
+        matches!(self.unlanded(), Ok(Some(_)))
     }
 
     /// `None` where there is nothing to land.

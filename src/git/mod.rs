@@ -35,7 +35,7 @@ pub use ref_writes::SPECIAL_REFS;
 pub use reflog::ReflogEntry;
 pub use refs::{BranchMove, Refs, Settings, Stash};
 pub use run::{Git, INHERITED};
-pub use status::Status;
+pub use status::{Status, Tracked};
 pub use worktree::{Head, WorktreeRecord};
 
 use crate::model::Oid;

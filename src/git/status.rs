@@ -25,7 +25,18 @@ pub struct Status {
     pub incomplete: Option<String>,
 }
 
+/// What git says of the files of one checkout.
+pub struct Tracked {
+    pub status: Status,
+    pub index: super::Index,
+}
+
 impl Git {
+    pub fn tracked(&self) -> Result<Tracked> {
+        let (status, index) = crate::os::parallel::both(|| self.status(), || self.index());
+        Ok(Tracked { status: status?, index: index? })
+    }
+
     pub fn status(&self) -> Result<Status> {
         read(&self.status_call().succeed()?)
     }

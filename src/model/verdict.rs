@@ -13,6 +13,8 @@ use super::{Landed, Oid, OsText, RiskKind, Timestamp};
 pub struct Verdict {
     /// Its work has landed, and nothing else holds it. Left out when that is unknown.
     pub finished: Option<bool>,
+    /// Whether it was used within the last day, so that a clean-up leaves it by default. Only when it is finished.
+    pub recent: Option<bool>,
     /// What holds it, the most lasting reason first. Empty when it is finished.
     pub stays_because: Vec<Reason>,
 }

@@ -1,5 +1,5 @@
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::{Landed, Oid, OsText, Timestamp, Verdict, WorktreeAgent, WorktreeSession};
@@ -44,11 +44,38 @@ pub struct Worktree {
 }
 
 #[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct ListingRow {
     #[serde(flatten)]
     pub worktree: Worktree,
     pub detail: Option<Detail>,
+    /// Where they were asked for, and it has work to land.
+    pub conflicts: Option<Conflicts>,
+    /// Whether the command was run in it. Only `komrad list` says.
+    pub here: Option<bool>,
+}
+
+/// Where a worktree's work, committed or not, will conflict.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Conflicts {
+    /// The paths at which merging it into the base conflicts, sorted.
+    pub with_base: Vec<OsText>,
+    pub with_worktrees: Vec<ConflictingWorktree>,
+    /// Why there may be more.
+    pub unknown: Option<String>,
+    /// How many other worktrees could not be judged.
+    pub others_unknown: usize,
+}
+
+/// Another worktree that this one conflicts with.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct ConflictingWorktree {
+    pub dir: OsText,
+    /// Empty when HEAD is detached.
+    pub branch: OsText,
+    pub paths: Vec<OsText>,
 }
 
 /// UNOWNED goes by remove-unowned-worktrees, ARCHIVED by delete-agents, LIVE by nothing.

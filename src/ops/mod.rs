@@ -4,7 +4,7 @@
 pub mod agent;
 pub mod cleanup;
 mod declaration;
-pub mod glance;
+pub mod prompt;
 pub mod session;
 pub mod vocabulary;
 pub mod worktree;

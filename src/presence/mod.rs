@@ -18,9 +18,10 @@ use crate::os::{Stat, platform};
 use crate::store::AgentRow;
 use crate::worktree::{LocatedWorktree, OpenedWorktree};
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub enum Occasion {
     /// The caller's own shell does not count.
+    #[default]
     Reading,
     Removing,
 }
@@ -58,15 +59,15 @@ impl Presence {
 }
 
 /// One look at the machine, shared by all the worktrees of a call.
-pub struct Census {
+pub struct MachineSnapshot {
     processes: Arc<Processes>,
     sessions: sessions::Sessions,
     references: Arc<References>,
 }
 
-impl Census {
-    pub fn take(context: &Context, occasion: Occasion) -> Census {
-        Census {
+impl MachineSnapshot {
+    pub fn take(context: &Context, occasion: Occasion) -> MachineSnapshot {
+        MachineSnapshot {
             processes: Processes::new(occasion).with_daemons(sessions::codex_daemon::pids(context)).into(),
             sessions: sessions::Sessions::read(context),
             references: References::new(context).into(),

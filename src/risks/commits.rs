@@ -2,21 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::context::Context;
 use crate::error::Result;
 use crate::git::Git;
 use crate::model::text::counted;
 use crate::model::{OsText, Risk, RiskKind};
 use crate::os::files;
-use crate::presence::Presence;
-use crate::worktree::{OpenedWorktree, detail, discover, row};
+use crate::worktree::{OpenedWorktree, discover};
 
-pub fn check(
-    context: &Context,
-    opened: &OpenedWorktree,
-    presence: &Presence,
-    base: Option<&OsText>,
-) -> Result<Vec<Risk>> {
+pub fn check(opened: &OpenedWorktree, has_landed: &dyn Fn() -> Result<bool>) -> Result<Vec<Risk>> {
     let mut risks = Vec::new();
     let git_dir = &opened.registration.git_dir;
     let may_have_own_refs = git_dir.join("refs/worktree").exists() || git_dir.join("reftable").exists();
@@ -25,7 +18,7 @@ pub fn check(
     } else {
         0
     };
-    if count > 0 && opened.head.branch.is_none() && has_landed(context, opened, presence, base)? {
+    if count > 0 && opened.head.branch.is_none() && has_landed()? {
         count = opened.git.count_unreferenced(opened.head.commit)?;
     }
     if count > 0 {
@@ -51,17 +44,6 @@ pub fn check(
         }
     }
     Ok(risks)
-}
-
-fn has_landed(
-    context: &Context,
-    opened: &OpenedWorktree,
-    presence: &Presence,
-    base: Option<&OsText>,
-) -> Result<bool> {
-    let base = detail::base_of(context, opened, row::owner(&presence.agents), base, false)?;
-    let position = detail::position(context, opened, base)?;
-    Ok(position.is_ok_and(|(_, comparison)| comparison.landed().is_ok_and(|landed| landed.landed)))
 }
 
 /// The submodules' repositories as (name, git directory), whether or not they are checked out.

@@ -1,41 +1,83 @@
 //! Whether another worktree of the repository has an equal file at the same path.
 
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock};
 
-use super::Circumstances;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::RiskOptions;
 use crate::error::Result;
-use crate::os::Stat;
+use crate::os::{Stat, files, parallel};
 use crate::worktree::OpenedWorktree;
+
+/// The files that the worktrees of a repository have at each path that was asked about. One call shares it, so
+/// that a hundred worktrees with a `.env` each do not read each other's a hundred times.
+#[derive(Default)]
+pub struct CopyIndex(Mutex<HashMap<RepositoryAndPath, Arc<Vec<Candidate>>>>);
+
+type RepositoryAndPath = (PathBuf, PathBuf);
+
+struct Candidate {
+    dir: PathBuf,
+    length: u64,
+    digest: OnceLock<Option<u64>>,
+}
 
 pub struct Copies<'a> {
     dir: &'a Path,
-    /// The primary checkout comes first, since it never goes. After that, the last that had a copy does.
-    others: Vec<PathBuf>,
+    options: &'a RiskOptions<'a>,
+    /// It never goes, so it is looked at first.
     primary: PathBuf,
+    linked: Vec<&'a Path>,
     /// Whether some file's only copy is in a worktree that could be removed too.
     pub leans_on_a_sibling: bool,
 }
 
 impl Copies<'_> {
-    pub fn around<'a>(opened: &'a OpenedWorktree, circumstances: &Circumstances) -> Result<Copies<'a>> {
-        let primary = opened.repository.dir()?;
-        let linked = opened.repository.worktrees()?.iter().skip(1).map(|record| record.path.clone());
-        let counts = |other: &PathBuf| !other.starts_with(&opened.dir) && !circumstances.gone.contains(other);
-        let others = [primary.clone()].into_iter().chain(linked).filter(counts).collect();
-        Ok(Copies { dir: &opened.dir, others, primary, leans_on_a_sibling: false })
+    pub fn around<'a>(opened: &'a OpenedWorktree, options: &'a RiskOptions) -> Result<Copies<'a>> {
+        let linked =
+            opened.repository.worktrees()?.iter().skip(1).map(|record| record.path.as_path()).collect();
+        Ok(Copies {
+            dir: &opened.dir,
+            options,
+            primary: opened.repository.dir()?,
+            linked,
+            leans_on_a_sibling: false,
+        })
     }
 
     pub fn exist_of(&mut self, path: &Path, stat: &Stat) -> io::Result<bool> {
-        for index in 0..self.others.len() {
-            if self.is_equal(&self.dir.join(path), stat, &self.others[index].join(path))? {
-                self.leans_on_a_sibling |= self.others[index] != self.primary;
-                self.others.swap(index, index.min(1));
+        let (ours, our_digest) = (self.dir.join(path), OnceLock::new());
+        let counts = |other: &Path| !other.starts_with(self.dir) && !self.options.gone.contains(other);
+        if counts(&self.primary) && self.is_equal(&ours, stat, &self.primary.join(path))? {
+            return Ok(true);
+        }
+        for other in self.candidates(path).iter().filter(|other| counts(&other.dir)) {
+            let theirs = || other.dir.join(path);
+            let may_be_equal = stat.is_symlink()
+                || (other.length == stat.length
+                    && other.digest.get_or_init(|| digest_of_start(&theirs()))
+                        == our_digest.get_or_init(|| digest_of_start(&ours)));
+            if may_be_equal && self.is_equal(&ours, stat, &theirs())? {
+                self.leans_on_a_sibling = true;
                 return Ok(true);
             }
         }
         Ok(false)
+    }
+
+    fn candidates(&self, path: &Path) -> Arc<Vec<Candidate>> {
+        let candidate = |dir: &&Path| {
+            let file = dir.join(path);
+            let length = file.metadata().or_else(|_| file.symlink_metadata()).ok()?.len();
+            Some(Candidate { dir: dir.to_path_buf(), length, digest: OnceLock::new() })
+        };
+        let mut index = parallel::lock(&self.options.copies.0);
+        let found = index.entry((self.primary.clone(), path.to_owned()));
+        found.or_insert_with(|| Arc::new(self.linked.iter().filter_map(candidate).collect())).clone()
     }
 
     fn is_equal(&self, ours: &Path, stat: &Stat, theirs: &Path) -> io::Result<bool> {
@@ -51,6 +93,11 @@ impl Copies<'_> {
         }
         File::open(theirs).map_or(Ok(false), |theirs| same_content(File::open(ours)?, theirs))
     }
+}
+
+fn digest_of_start(path: &Path) -> Option<u64> {
+    let (file, mut start) = (files::open_without_waiting(path, File::options().read(true)).ok()?, Vec::new());
+    file.take(1 << 16).read_to_end(&mut start).ok().map(|_| xxh3_64(&start))
 }
 
 /// For two files of one length.

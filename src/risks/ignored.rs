@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::copies::Copies;
 use super::nested::Nested;
-use super::{Circumstances, Scope, about, leads_out};
+use super::{RiskOptions, Scope, about, leads_out};
 use crate::build_output::{BuildOutput, Recognizer};
 use crate::context::Context;
 use crate::error::{IoContext, Result};
@@ -56,15 +56,15 @@ pub fn sort(
     opened: &OpenedWorktree,
     scopes: &[Scope],
     nested: &Nested,
-    circumstances: &Circumstances,
+    options: &RiskOptions,
 ) -> Result<Ignored> {
     let mut sorter = Sorter {
         context,
         dir: &opened.dir,
         recognizer: Recognizer::new(&opened.dir, &context.config)?,
-        copies: Copies::around(opened, circumstances)?,
+        copies: Copies::around(opened, options)?,
         nested,
-        occasion: circumstances.occasion,
+        occasion: options.occasion,
         found: Ignored::default(),
     };
     for scope in scopes {

@@ -1,4 +1,4 @@
-//! What deleting a directory would destroy or disturb. Each check reads the call's own survey, and
+//! What deleting a directory would destroy or disturb. Each check reads what the report has gathered, and
 //! one that cannot be made becomes an `unchecked` risk, never silence.
 
 mod commits;
@@ -16,25 +16,39 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 pub use self::commits::modules_in;
+pub use self::copies::CopyIndex;
 use self::ignored::Ignored;
 use self::nested::Nested;
 pub use self::nested::Submodule;
 pub use self::registration::standing_lock;
 use crate::context::Context;
+use crate::disk::Walk;
 use crate::error::{Result, contain};
-use crate::git::{Git, Index, Status};
+use crate::git::{Git, Index, Status, Tracked};
 use crate::model::{OsText, Risk, RiskKind};
 use crate::presence::{Occasion, Presence};
 use crate::status;
-use crate::worktree::{LocatedWorktree, OpenedWorktree, Survey};
+use crate::worktree::{LocatedWorktree, OpenedWorktree};
+
+/// What is known of the worktree.
+pub struct RiskInput<'a> {
+    pub located: &'a LocatedWorktree,
+    /// `None` where the directory has no registration of its own.
+    pub opened: Option<&'a OpenedWorktree>,
+    /// `None` where git has no index to compare the files with.
+    pub tracked: Option<&'a Tracked>,
+    pub walk: &'a Walk,
+    pub presence: &'a Presence,
+    /// Whether the commits of HEAD have. It is seldom asked.
+    pub has_landed: &'a dyn Fn() -> Result<bool>,
+}
 
 /// What the risks depend on, beside the worktree itself.
-pub struct Circumstances<'a> {
+pub struct RiskOptions<'a> {
     pub occasion: Occasion,
-    /// The base that the caller asked for.
-    pub base: Option<&'a OsText>,
     /// Worktrees that a dry run has taken already, and that count as gone.
     pub gone: &'a BTreeSet<PathBuf>,
+    pub copies: &'a CopyIndex,
 }
 
 #[derive(Default)]
@@ -97,26 +111,22 @@ pub fn under_way(context: &Context, opened: &OpenedWorktree, status: &Status) ->
     Ok(gather(checks)?.risks)
 }
 
-pub fn assess(
-    context: &Context,
-    located: &LocatedWorktree,
-    survey: &Survey,
-    presence: &Presence,
-    circumstances: &Circumstances,
-) -> Result<Assessment> {
+/// Every risk. A new one is a `RiskKind`, a file here, and a line among these checks.
+pub fn assess(context: &Context, input: &RiskInput, options: &RiskOptions) -> Result<Assessment> {
+    let RiskInput { located, presence, walk, .. } = *input;
     let dir = &located.dir;
-    let mut checks = of_presence(presence, survey.opened.as_ref(), circumstances.gone);
+    let mut checks = of_presence(presence, input.opened, options.gone);
     checks.extend([
         registration::check(context, located),
-        Ok(in_use::writers_by_another_name(presence, &survey.walk.shared)),
-        unreadable::check(dir, survey),
+        Ok(in_use::writers_by_another_name(presence, &walk.shared)),
+        unreadable::check(dir, walk),
     ]);
-    let mut nested = match Nested::find(context, located, survey) {
+    let mut nested = match Nested::find(context, input) {
         Ok(nested) => nested,
         Err(error) => return gather(checks.into_iter().chain([Err(error)]).collect()),
     };
     let mut ignored = Ignored::default();
-    if let (Some(opened), Some(tracked)) = (&survey.opened, &survey.tracked) {
+    if let (Some(opened), Some(tracked)) = (input.opened, input.tracked) {
         let mut scopes = vec![Scope::of(opened, &tracked.status, &tracked.index)];
         scopes.extend(nested.submodules.iter().map(|(at, git, tracked)| Scope {
             prefix: &at.path,
@@ -126,17 +136,26 @@ pub fn assess(
             index: &tracked.index,
         }));
         checks.extend(of_work_under_way(dir, &scopes));
-        checks.push(commits::check(context, opened, presence, circumstances.base));
-        match ignored::sort(context, opened, &scopes, &nested, circumstances) {
+        checks.push(commits::check(opened, input.has_landed));
+        match ignored::sort(context, opened, &scopes, &nested, options) {
             Ok(sorted) => ignored = sorted,
             Err(error) => checks.push(Err(error)),
         }
         checks.push(Ok(ignored.risks()));
         checks.push(nested.excuse_dependencies(context, dir, &ignored.output).map(|()| Vec::new()));
     }
-    checks.push(Ok(nested.risks(dir, circumstances.gone)));
+    checks.push(Ok(nested.risks(dir, options.gone)));
     let submodules = nested.submodules.into_iter().map(|(submodule, ..)| submodule).collect();
     Ok(Assessment { ignored, submodules, ..gather(checks)? })
+}
+
+/// The risks of who and what uses it, once the worktrees at `gone` are gone.
+pub fn of_use(
+    presence: &Presence,
+    opened: Option<&OpenedWorktree>,
+    gone: &BTreeSet<PathBuf>,
+) -> Result<Vec<Risk>> {
+    Ok(gather(of_presence(presence, opened, gone))?.risks)
 }
 
 fn of_presence(

@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::about;
+use super::{RiskInput, about};
 use crate::build_output::BuildOutput;
 use crate::context::Context;
 use crate::error::{Result, contain};
-use crate::git::Git;
+use crate::git::{Git, Tracked};
 use crate::model::{Oid, OsText, Risk, RiskKind};
 use crate::os::files;
-use crate::worktree::{Link, LocatedWorktree, Survey, Tracked};
+use crate::worktree::{Link, LocatedWorktree};
 
 /// A checked-out submodule whose repository lives in the worktree's registration.
 pub struct Submodule {
@@ -29,12 +29,13 @@ pub struct Nested {
 }
 
 impl Nested {
-    pub fn find(context: &Context, located: &LocatedWorktree, survey: &Survey) -> Result<Nested> {
+    pub fn find(context: &Context, input: &RiskInput) -> Result<Nested> {
+        let located = input.located;
         let mut nested = Nested::default();
-        let landmarks = &survey.walk.landmarks;
+        let landmarks = &input.walk.landmarks;
         let outside_git_dirs = |path: &&PathBuf| !path.iter().any(|part| part == ".git");
         let own_git_dir = located.registration().map(|registration| &registration.git_dir);
-        let mut gitlinks: BTreeSet<PathBuf> = survey
+        let mut gitlinks: BTreeSet<PathBuf> = input
             .tracked
             .iter()
             .flat_map(|tracked| &tracked.index.submodules)
@@ -54,7 +55,7 @@ impl Nested {
                 _ if inner.is_linked() => nested.worktrees.push(path.clone()),
                 (_, Some(git_dir)) if gitlinks.contains(path) => {
                     let git = Git::in_checkout(&inner.dir, &context.deadline);
-                    let tracked = Tracked::read(&git)?;
+                    let tracked = git.tracked()?;
                     gitlinks.extend(tracked.index.submodules.iter().map(|inner| path.join(inner)));
                     nested.submodules.push((
                         Submodule { path: path.clone(), git_dir: git_dir.to_owned() },
@@ -68,7 +69,7 @@ impl Nested {
         }
         for path in landmarks.git_dirs.iter().filter(outside_git_dirs) {
             let head = path.join("HEAD");
-            let is_fixture = survey
+            let is_fixture = input
                 .tracked
                 .as_ref()
                 .is_some_and(|tracked| tracked.index.paths.binary_search(&OsText::new(&head)).is_ok());

@@ -5,9 +5,9 @@ use serde_with::skip_serializing_none;
 
 use super::NO_RECORD;
 use crate::model::text::counted;
-use crate::model::{Detail, Entry, OsText, Risk, RiskKind, Standing, Worktree};
+use crate::model::{Detail, OsText, Risk, RiskKind, Standing};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Condition {
     Clean,
     Landed,
@@ -45,12 +45,13 @@ impl Finding {
     }
 }
 
-/// What get-worktree has found.
+/// What is known of the worktree.
 pub struct Evidence<'a> {
-    pub worktree: &'a Worktree,
-    pub entries: &'a [Entry],
     pub detail: &'a Detail,
     pub risks: &'a [Risk],
+    /// Or why it is unknown.
+    pub size_bytes: Result<i64, &'a str>,
+    pub has_submodules: bool,
     /// The paths at which it conflicts with its base, or why that is unknown. `None` if that was not asked.
     pub conflicts: Option<Result<Vec<OsText>, String>>,
     /// Puts a number of bytes into words.
@@ -94,9 +95,10 @@ impl Evidence<'_> {
         if count.is_none() {
             return Err(detail.status_error.clone().unwrap_or_else(|| self.why_unmeasured()));
         }
-        let has_submodules = self.entries.iter().any(|entry| entry.path.bytes() == b".gitmodules");
         match self.messages(&[RiskKind::Unchecked]) {
-            Some(gap) if has_submodules => Err(format!("its submodules may not have been looked at: {gap}")),
+            Some(gap) if self.has_submodules => {
+                Err(format!("its submodules may not have been looked at: {gap}"))
+            }
             _ => Ok((true, "nothing is uncommitted or part-way".into())),
         }
     }
@@ -160,7 +162,7 @@ impl Evidence<'_> {
     }
 
     fn within(&self, most: i64) -> Outcome {
-        let size = self.worktree.size_bytes.ok_or_else(|| self.worktree.size_error.clone())?;
+        let size = self.size_bytes?;
         Ok((size <= most, format!("it takes {}; the limit is {}", (self.size)(size), (self.size)(most))))
     }
 

@@ -16,6 +16,8 @@ pub struct Facts<'a> {
     pub agent: Option<&'a str>,
     /// `None` where git has no record of the directory.
     pub work: Option<&'a Work>,
+    /// When it was last used, or for a branch moved.
+    pub used_at: Option<Timestamp>,
 }
 
 /// What history says of a branch, or of a detached HEAD.
@@ -85,7 +87,11 @@ pub fn judge(facts: &Facts) -> Verdict {
     let has_known_reason = reasons.iter().any(|reason| !reason.kind.is_doubt());
     reasons.extend(facts.risks.iter().filter(|risk| risk.is_doubt).filter_map(from_risk));
     let only_doubts = !reasons.is_empty() && !has_known_reason;
-    Verdict { finished: (!only_doubts).then_some(reasons.is_empty()), stays_because: reasons }
+    Verdict {
+        finished: (!only_doubts).then_some(reasons.is_empty()),
+        recent: facts.used_at.filter(|_| reasons.is_empty()).map(|at| !is_idle(Some(at), DEFAULT_IDLE)),
+        stays_because: reasons,
+    }
 }
 
 fn from_risk(risk: &Risk) -> Option<Reason> {
@@ -176,7 +182,7 @@ mod tests {
             stashes: Ok(Vec::new()),
             stacked: Ok(Vec::new()),
         };
-        let verdict = judge(&Facts { risks: &risks, agent: None, work: Some(&work) });
+        let verdict = judge(&Facts { risks: &risks, agent: None, work: Some(&work), used_at: None });
         let kinds: Vec<String> = verdict.stays_because.iter().map(|reason| reason.kind.to_string()).collect();
         (verdict.finished, kinds.join(" "))
     }

@@ -19,7 +19,6 @@ pub mod row;
 pub mod sequence;
 mod settings;
 pub mod sizes;
-mod survey;
 
 pub use label::{label, labels};
 pub use link::{Link, LocatedWorktree, Registration, folder_of, listed_path, target_of, write_link};
@@ -28,7 +27,6 @@ pub use opened::OpenedWorktree;
 pub use paths::{MAX_PATH_BYTES, canonical, worktree_around};
 pub use repository::{Asked, Repository};
 pub use roots::IN_TRANSIT;
-pub use survey::{Survey, Tracked};
 
 /// What a project's main branch is called, the likeliest name first.
 pub const USUAL_DEFAULTS: [&str; 4] = ["main", "master", "trunk", "develop"];

@@ -7,7 +7,6 @@ use super::{LocatedWorktree, Registration, Repository};
 use crate::context::Context;
 use crate::error::Result;
 use crate::git::{Git, Head, Settings, Status};
-use crate::os::parallel;
 
 #[derive(Clone)]
 pub struct OpenedWorktree {
@@ -33,17 +32,6 @@ impl OpenedWorktree {
             located,
             Arc::new(Repository::through(context, &located.dir, registration)),
         )
-    }
-
-    /// The same, for a caller that will ask for the settings. Their git runs beside the one that finds HEAD.
-    pub fn open_with_settings(
-        context: &Context,
-        located: &LocatedWorktree,
-    ) -> Result<Option<OpenedWorktree>> {
-        let Some(registration) = located.registration() else { return Ok(None) };
-        let repository = Arc::new(Repository::through(context, &located.dir, registration));
-        parallel::both(|| drop(repository.worktrees()), || drop(repository.settings()));
-        OpenedWorktree::within(context, located, repository)
     }
 
     /// For a listing, in which the worktrees of one repository share it.

@@ -17,7 +17,6 @@ pub fn build(
     located: &LocatedWorktree,
     opened: Option<&OpenedWorktree>,
     agents: &[AgentRow],
-    measurement: Option<Measurement>,
 ) -> Result<Worktree> {
     let repo_dir = match opened {
         Some(opened) => OsText::new(opened.repository.dir()?),
@@ -25,7 +24,7 @@ pub fn build(
     };
     let owner = owner(agents);
     let agent = owner.map(AgentRow::summary);
-    let mut worktree = Worktree {
+    Ok(Worktree {
         dir: OsText::new(&located.dir),
         repo_dir,
         branch: opened.and_then(|opened| opened.head.branch.clone()).unwrap_or_default(),
@@ -43,11 +42,7 @@ pub fn build(
             .or_else(|| files::modified_at(&located.dir.join(".git")))
             .or_else(|| files::modified_at(&located.dir)),
         ..Worktree::default()
-    };
-    if let Some(measurement) = measurement {
-        set_size(&mut worktree, measurement);
-    }
-    Ok(worktree)
+    })
 }
 
 pub fn set_size(worktree: &mut Worktree, Measurement { at, usage }: Measurement) {

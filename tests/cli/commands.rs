@@ -10,7 +10,7 @@ pub fn mixed() -> World {
     w.write("repo/.env", "");
     w.sh("cd tree; put c 1; commit first; cd ../repo; squash; git worktree add -q ../done; git worktree add -q .claude/worktrees/lost; rm -r .git/worktrees/lost
           cd ../done; put d 1; commit; put d 2; commit; cd ../repo; squash done; cd ../tree; put e 1; commit second; put a.txt edited");
-    w.write("done/node_modules/big/blob", vec![1; 3 << 20]);
+    w.write("done/node_modules/big/blob", vec![1; (3 << 20) - (12 << 10)]);
     w.sh("installed done big");
     w
 }

@@ -147,7 +147,7 @@ fn it_cleans_what_it_showed_and_undoes_that() {
 }
 
 #[test]
-fn a_step_that_was_not_shown_is_shown_and_not_taken() {
+fn a_step_that_was_not_shown_is_not_taken() {
     if lacks_program("tmux") {
         return;
     }
@@ -160,8 +160,8 @@ fn a_step_that_was_not_shown_is_shown_and_not_taken() {
     mentions(terminal.shows("y go ahead"), "Delete the build output of 1");
     w.sh("cd one; commit; cd ../repo; squash one");
     terminal.press("y");
-    mentions(terminal.shows("The plan has changed"), "Remove 2 finished worktrees");
-    assert!(w.exists("one/node_modules") && w.exists("two"));
+    mentions(terminal.shows("Cleaned"), "Removed 1 finished worktree");
+    assert!(w.exists("one") && !w.exists("two"));
 }
 
 #[test]

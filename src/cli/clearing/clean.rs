@@ -1,16 +1,14 @@
 use clap::Args;
 
 use super::{Steps, clean_page, scope};
-use crate::cleanup;
 use crate::cli::arguments::Against;
 use crate::cli::example;
 use crate::cli::output::{self, Exit};
 use crate::context::Context;
 use crate::error::Result;
+use crate::model::Span;
 use crate::model::text::parse_size;
-use crate::model::{OsText, Span};
 use crate::ops::cleanup::{CleanupPlan, CleanupResult, PlanCleanup};
-use crate::removal::Remover;
 
 /// Clear finished worktrees, landed branches and unused build output; without --yes, only show the plan
 ///
@@ -45,15 +43,13 @@ impl Clean {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let Clean { yes, all, idle, stale, free, against: Against { base, fetch }, json } = self;
         let request = PlanCleanup { repo: scope(context, all)?, idle, stale, free, base, fetch };
-        let (mut remover, steps) = (Remover::new(context, !yes)?, Steps::start(yes));
-        let before = |action, target: &OsText| steps.before(super::doing(action), target);
-        let cleaned = cleanup::clean(context, &mut remover, &request.wishes(&[]), &before)?;
+        let steps = Steps::start(yes);
+        let cleaned = request.clean(context, &[], !yes, &|action, target| steps.before(action, target))?;
         drop(steps);
 
-        let exit =
-            Exit::success_if(!cleaned.interrupted && !cleaned.staying.iter().any(|staying| staying.failed));
+        let exit = Exit::success_if(!cleaned.interrupted && !cleaned.has_failed());
         match (json, yes) {
-            (true, true) => output::json(&CleanupResult::new(&remover, cleaned)),
+            (true, true) => output::json(&CleanupResult::from(cleaned)),
             (true, false) => output::json(&CleanupPlan::from(cleaned)),
             (false, _) => clean_page::draw(&cleaned, yes, free).print(),
         }

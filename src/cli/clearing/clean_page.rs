@@ -71,7 +71,7 @@ fn waits(cleaned: &Cleaned) -> String {
 }
 
 fn nothing(cleaned: &Cleaned, acted: bool) -> &'static str {
-    match (cleaned.staying.iter().any(|staying| staying.failed), acted) {
+    match (cleaned.has_failed(), acted) {
         (true, true) => "Nothing was cleaned, because of the failure above.",
         (true, false) => "No plan could be made, because of the failure above.",
         (false, _) if cleaned.interrupted => "Nothing was cleaned.",

@@ -90,8 +90,8 @@ impl Steps {
         self.interrupts.as_ref().is_some_and(DeferredInterrupts::interrupted)
     }
 
-    fn before(&self, doing: &str, target: impl AsRef<std::path::Path>) -> ControlFlow<()> {
-        let doing = if self.interrupts.is_some() { doing } else { "looking at" };
+    fn before(&self, action: Action, target: &OsText) -> ControlFlow<()> {
+        let doing = if self.interrupts.is_some() { doing(action) } else { "looking at" };
         self.progress.say(&format!("{doing} {}", format::path(target)));
         if self.interrupted() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }

@@ -3,7 +3,7 @@ use std::collections::HashMap;
 use clap::Args;
 
 use super::{Steps, names_of, receipts, scope};
-use crate::cleanup;
+use crate::cleanup::Finished;
 use crate::cli::arguments::Against;
 use crate::cli::draw::{BOLD, Column, DIM, Page, Table, WARN, format, plain, styled};
 use crate::cli::example;
@@ -12,9 +12,7 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::model::text::counted;
 use crate::model::{AcceptedRisks, OsText, RiskKind, Span};
-use crate::ops::cleanup::Removal;
-use crate::removal::{Finished, Remover, Terms};
-use crate::verdict;
+use crate::ops::cleanup::{self, Removal};
 
 /// Move the finished worktrees to the trash, and nothing else; without --yes, only show which
 ///
@@ -44,36 +42,30 @@ pub struct Prune {
 
 impl Prune {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        let (repo, base) = (scope(context, self.all)?, self.against.base.as_ref());
-        let accepted = AcceptedRisks { allow: self.allow, force: false };
-        let terms =
-            Terms { finished: Some(Finished { idle: self.idle.0, base }), ..Terms::accepting(&accepted) };
-        let (mut remover, steps) = (Remover::new(context, !self.yes)?, Steps::start(self.yes));
-        let (repo, against) =
-            (repo.as_ref().map(OsText::path), verdict::Against::new(base, self.against.fetch));
-        let (worktrees, outcomes) = cleanup::prune(context, &mut remover, repo, against, &terms, &|dir| {
-            steps.before("removing", dir)
-        })?;
-        let interrupted = steps.interrupted();
+        let (repo, steps) = (scope(context, self.all)?, Steps::start(self.yes));
+        let request = cleanup::Prune {
+            repo: repo.as_ref().map(OsText::path),
+            fetch: self.against.fetch,
+            finished: Finished { idle: self.idle.0, base: self.against.base },
+            accepted: AcceptedRisks { allow: self.allow, force: false },
+            dry_run: !self.yes,
+        };
+        let (removal, worktrees) = request.run(context, &|action, dir| steps.before(action, dir))?;
         drop(steps);
 
-        let frees: Vec<i64> =
-            outcomes.iter().filter_map(|(_, outcome)| Some(outcome.as_ref().ok()?.frees_bytes)).collect();
-        let removal = Removal::new(&remover, outcomes);
-        let exit = Exit::success_if(!interrupted && !removal.refused.iter().any(|row| row.failed));
+        let exit = Exit::success_if(!removal.interrupted && !removal.refused.iter().any(|row| row.failed));
         if self.json {
             return output::json(&removal).map(|()| exit);
         }
-        let mut page = draw(&removal, &frees, &names_of(&worktrees));
-        if interrupted {
+        let mut page = draw(&removal, &names_of(&worktrees));
+        if removal.interrupted {
             page.line(&[styled(WARN, "Stopped before the end.")]);
         }
         page.print().map(|()| exit)
     }
 }
 
-/// `frees` has what each of the removed frees at once.
-fn draw(removal: &Removal, frees: &[i64], names: &HashMap<OsText, String>) -> Page {
+fn draw(removal: &Removal, names: &HashMap<OsText, String>) -> Page {
     let mut page = Page::new();
     let name_of = |dir: &OsText| names.get(dir).cloned().unwrap_or_else(|| format::path(dir));
     if !removal.refused.is_empty() {
@@ -94,7 +86,7 @@ fn draw(removal: &Removal, frees: &[i64], names: &HashMap<OsText, String>) -> Pa
         })]);
     } else if removal.dry_run {
         let mut table = Table::new(&[Column::Name(""), Column::Number(""), Column::Name("")]);
-        for (dir, bytes) in removal.removed.iter().zip(frees) {
+        for (dir, bytes) in removal.removed.iter().zip(&removal.frees_each) {
             table.row([
                 plain(format!("  {}", name_of(dir))),
                 plain(format::size(*bytes)),
@@ -105,7 +97,7 @@ fn draw(removal: &Removal, frees: &[i64], names: &HashMap<OsText, String>) -> Pa
         page.table(&table);
         receipts::for_good(&mut page, removal.deleted_for_good.iter());
         page.line(&[]);
-        let (count, total) = (counted(frees.len(), "worktree"), format::size(removal.frees_bytes));
+        let (count, total) = (counted(removal.removed.len(), "worktree"), format::size(removal.frees_bytes));
         page.sentence(plain(""), plain(format!("{count}; {total} comes back at once, and the trash keeps the rest. Nothing was removed; add --yes to go ahead.")));
     } else {
         receipts::removed(&mut page, &removal.trashed);

@@ -1,15 +1,13 @@
 use clap::{Args, ValueHint};
 
 use super::receipts;
-use crate::cleanup;
 use crate::cli::draw::{Page, format, plain};
 use crate::cli::example;
 use crate::cli::output::{self, Exit};
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::{AcceptedRisks, OsText};
-use crate::ops::cleanup::Removal;
-use crate::removal::Remover;
+use crate::ops::cleanup;
 use crate::worktree::names;
 
 /// Move worktrees to the trash, unless that would put work at risk
@@ -36,9 +34,7 @@ pub struct Remove {
 impl Remove {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let dirs = names::resolve_all(context, &self.targets)?;
-        let mut remover = Remover::new(context, self.dry_run)?;
-        let outcomes = cleanup::by_fate(context, &mut remover, &dirs, &self.accepted)?;
-        let removal = Removal::new(&remover, outcomes);
+        let removal = cleanup::remove(context, &dirs, &self.accepted, self.dry_run)?;
 
         if self.json {
             output::json(&removal)?;

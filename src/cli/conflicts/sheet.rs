@@ -20,14 +20,17 @@ const LABELS: &str = "ABCDEFGHIJKLMNOPQRST";
 const MOST_ROWS: usize = LABELS.len();
 
 /// Its branch, or else the end of its path: some tools give all their worktrees one folder name.
-pub fn name(forecast: &Forecast, dir: &OsText) -> String {
-    match forecast.worktree(dir).filter(|worktree| !worktree.branch.is_empty()) {
-        Some(worktree) => worktree.branch.to_string(),
-        None => {
-            let above = dir.path().ancestors().nth(2).unwrap_or(Path::new(""));
-            dir.path().strip_prefix(above).unwrap_or(dir.path()).display().to_string()
-        }
+pub fn name(branch: &OsText, dir: &OsText) -> String {
+    let above = dir.path().ancestors().nth(2).unwrap_or(Path::new(""));
+    if branch.is_empty() {
+        dir.path().strip_prefix(above).unwrap_or(dir.path()).display().to_string()
+    } else {
+        branch.to_string()
     }
+}
+
+fn name_in(forecast: &Forecast, dir: &OsText) -> String {
+    name(&forecast.worktree(dir).map(|worktree| worktree.branch.clone()).unwrap_or_default(), dir)
 }
 
 pub fn listed(paths: &[OsText]) -> String {
@@ -63,7 +66,7 @@ impl<'a> Sheet<'a> {
     }
 
     fn name(&self, place: usize) -> String {
-        name(self.forecast, &self.worktrees[place].dir)
+        name_in(self.forecast, &self.worktrees[place].dir)
     }
 
     fn base_paths(&self, place: usize) -> &[OsText] {

@@ -13,7 +13,6 @@ use crate::error::Result;
 use crate::model::{Branch, ReasonKind, RiskKind};
 use crate::ops::Operation;
 use crate::ops::worktree::ListBranches;
-use crate::verdict::{self, DEFAULT_IDLE};
 
 /// List the local branches, and whether the work of each has landed
 ///
@@ -65,7 +64,7 @@ fn draw(branches: &[Branch], clean_command: &str) -> Page {
     for branch in branches {
         let stays = match branch.own_reasons().next().or(branch.verdict.stays_because.first()) {
             Some(reason) if reason.kind == ReasonKind::Risk(RiskKind::InUse) => plain("worktree"),
-            reason => cells::stays(reason, branch.landed.as_ref(), branch.moved_at),
+            reason => cells::stays(reason, branch.landed.as_ref(), &branch.verdict),
         };
         table.row([
             cells::mark(&branch.verdict),
@@ -91,7 +90,7 @@ fn draw(branches: &[Branch], clean_command: &str) -> Page {
 fn summary(branches: &[Branch], clean_command: &str) -> String {
     let bases: BTreeSet<String> = branches.iter().map(|branch| branch.base_ref.to_string()).collect();
     let finished = || branches.iter().filter(|branch| branch.verdict.is_finished());
-    let idle = finished().filter(|branch| verdict::is_idle(branch.moved_at, DEFAULT_IDLE)).count();
+    let idle = finished().filter(|branch| branch.verdict.recent == Some(false)).count();
     let outlook = match (idle, finished().count()) {
         (0, 0) => "None is finished.".to_owned(),
         (0, recent) => format!("{recent} finished, but moved within a day."),

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::cli::draw::{DIM, GOOD, PLAIN, Text, WARN, format, plain, styled};
+use crate::cli::draw::{BAD, DIM, GOOD, PLAIN, Text, WARN, format, plain, styled};
 use crate::model::text::shell_word;
-use crate::model::{Landed, OsText, Reason, ReasonKind, RiskKind, Timestamp, Verdict};
-use crate::verdict::{self, DEFAULT_IDLE};
+use crate::model::{Conflicts, Landed, OsText, Reason, ReasonKind, RiskKind, Timestamp, Verdict};
 
 pub fn unknown() -> Text {
     styled(DIM, "?")
@@ -40,13 +39,25 @@ pub fn landed(ahead: Option<i32>, landed: Option<&Landed>) -> Text {
     }
 }
 
+/// Empty where there is nothing to say, so that the column is usually left out.
+pub fn conflicts(conflicts: Option<&Conflicts>) -> Text {
+    let Some(conflicts) = conflicts else { return plain("") };
+    match (conflicts.with_base.is_empty(), conflicts.with_worktrees.len()) {
+        (false, 0) => styled(BAD, "base"),
+        (false, count) => styled(BAD, format!("base+{count}")),
+        (true, 0) if conflicts.unknown.is_some() => styled(WARN, "?"),
+        (true, 0) => plain(""),
+        (true, count) => styled(BAD, count),
+    }
+}
+
 /// A reason in one short word. With none, the work is finished, and only recent use keeps it.
-pub fn stays(reason: Option<&Reason>, landed: Option<&Landed>, used_at: Option<Timestamp>) -> Text {
+pub fn stays(reason: Option<&Reason>, landed: Option<&Landed>, verdict: &Verdict) -> Text {
     let Some(reason) = reason else {
-        return match used_at {
+        return match verdict.recent {
             None => styled(WARN, ReasonKind::Unknown),
-            _ if verdict::is_idle(used_at, DEFAULT_IDLE) => plain(""),
-            _ => plain(ReasonKind::Recent),
+            Some(false) => plain(""),
+            Some(true) => plain(ReasonKind::Recent),
         };
     };
     match reason.kind {

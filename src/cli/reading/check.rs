@@ -1,21 +1,13 @@
-use std::path::Path;
-
 use clap::Args;
-use serde::Serialize;
 
 use crate::cli::arguments::OneWorktree;
 use crate::cli::draw::{BAD, GOOD, Page, WARN, format, plain, styled};
 use crate::cli::example;
 use crate::cli::output::{self, Exit};
-use crate::conflicts::{self, Question};
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::{Detail, Entry, OsText, Risk, Worktree};
-use crate::ops::Operation;
-use crate::ops::worktree::{GetWorktree, WorktreeAnswer};
-use crate::verdict::conditions::{Condition, Evidence, Finding};
-use crate::verdict::{self, Against, Glance};
-use crate::worktree::{LocatedWorktree, OpenedWorktree, names};
+use crate::ops::worktree;
+use crate::verdict::{Condition, Finding};
 
 /// Test conditions on one worktree, for CI and scripts
 ///
@@ -52,13 +44,6 @@ pub struct Check {
     json: bool,
 }
 
-#[derive(Serialize)]
-struct Report {
-    #[serde(flatten)]
-    answer: WorktreeAnswer,
-    checks: Vec<Finding>,
-}
-
 impl Check {
     fn conditions(&self) -> Vec<Condition> {
         let given = [
@@ -75,46 +60,21 @@ impl Check {
     }
 
     pub fn run(self, context: &Context) -> Result<Exit> {
-        let conditions = self.conditions();
-        let test = |worktree: &Worktree, entries: &[Entry], detail: &Detail, risks: &[Risk]| -> Result<_> {
-            let conflicts =
-                if self.mergeable { conflicts(context, worktree.dir.path(), detail)? } else { None };
-            let evidence = Evidence { worktree, entries, detail, risks, conflicts, size: format::size };
-            let checks: Vec<Finding> = conditions.iter().map(|condition| evidence.test(*condition)).collect();
-            Ok((Finding::all_hold(&checks).map_or(Exit::CannotTell, Exit::success_if), checks))
-        };
-        let OneWorktree { dir, against } = self.worktree;
-        let dir = OsText::new(names::resolve_within(context, &dir.unwrap_or_else(|| OsText::new(".")))?);
-        let wanted = Against::new(against.base.as_ref(), against.fetch);
-        let glance =
-            if self.json { None } else { verdict::glance(context, dir.path(), wanted, &conditions)? };
-        let (exit, checks) = match glance {
-            Some(Glance { detail, risks }) => {
-                test(&Worktree { dir, ..Worktree::default() }, &[], &detail, &risks)?
-            }
-            None => {
-                let answer = GetWorktree { dir, fetch: against.fetch, base: against.base }.call(context)?;
-                let (exit, checks) = test(&answer.worktree, &answer.entries, &answer.detail, &answer.risks)?;
-                if self.json {
-                    return output::json(&Report { answer, checks }).map(|()| exit);
-                }
-                (exit, checks)
-            }
-        };
+        let conditions = &self.conditions();
+        let request = self.worktree.request(context, false)?;
+        let checked =
+            worktree::Check { worktree: request, conditions, with_answer: self.json, size: format::size }
+                .run(context)?;
+        let exit = Finding::all_hold(&checked.checks).map_or(Exit::CannotTell, Exit::success_if);
+        if self.json {
+            return output::json(&checked).map(|()| exit);
+        }
         let mut page = Page::new();
-        for Finding { condition, holds, reason } in checks {
+        for Finding { condition, holds, reason } in checked.checks {
             let (style, word) =
                 holds.map_or((WARN, "unknown"), |holds| if holds { (GOOD, "ok") } else { (BAD, "FAILED") });
             page.sentence(styled(style, format!("{word:8}")), plain(format!("{condition}: {reason}")));
         }
         page.print().map(|()| exit)
     }
-}
-
-/// With the base that the detail names, which has been fetched by now. `None` if it names none.
-fn conflicts(context: &Context, dir: &Path, detail: &Detail) -> Result<Option<Result<Vec<OsText>, String>>> {
-    let opened =
-        OpenedWorktree::open(context, &LocatedWorktree::read(dir)?)?.filter(|_| detail.standing.is_some());
-    let question = Question { base: Some(&detail.base_ref), fetch: false, details: [(dir, detail)].into() };
-    opened.map(|opened| conflicts::conflicts_with_base(context, &opened, &question)).transpose()
 }

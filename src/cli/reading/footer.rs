@@ -9,15 +9,15 @@ use crate::cli::draw::{Page, WARN, format, plain, styled};
 use crate::context::Context;
 use crate::model::text::{counted, shell_word};
 use crate::model::{AgentState, ListingRow, OsText, Worktree};
-use crate::verdict::{self, DEFAULT_IDLE};
 use crate::worktree::sizes::{self, Together};
 
-pub fn draw(context: &Context, overview: &Overview, lines: &[Line], page: &mut Page) {
+pub fn draw(context: &Context, overview: &Overview, page: &mut Page) {
+    let lines = &overview.lines();
     let clean_command = cells::clean_command(overview.covers_all, overview.base);
     let mut notes = Notes::counting("worktrees");
     for line in lines {
         causes(line.row).into_iter().for_each(|cause| notes.add(&line.label, cause));
-        if let Some(cause) = overview.outlook.why_unknown(line.row) {
+        if let Some(cause) = line.row.conflicts.as_ref().and_then(|conflicts| conflicts.unknown.as_ref()) {
             notes.add(&line.label, &format!("its conflicts are unknown: {cause}"));
         }
     }
@@ -26,7 +26,8 @@ pub fn draw(context: &Context, overview: &Overview, lines: &[Line], page: &mut P
         page.sentence(styled(WARN, "? "), plain(format!("{} could not be read", format::path(dir))));
     }
     deleted(&overview.listing.deleted_dirs, &clean_command, page);
-    if overview.outlook.has_conflicts() {
+    let mut conflicts = lines.iter().filter_map(|line| line.row.conflicts.as_ref());
+    if conflicts.any(|found| found.with_base.len() + found.with_worktrees.len() > 0) {
         let all = if overview.covers_all { " --all" } else { "" };
         let base = overview.base.map(|base| format!(" --base {}", shell_word(base))).unwrap_or_default();
         page.sentence(
@@ -48,7 +49,7 @@ pub fn draw(context: &Context, overview: &Overview, lines: &[Line], page: &mut P
     page.sentence(plain(""), plain(outlook(context, lines, &clean_command)));
 }
 
-fn causes(ListingRow { worktree, detail }: &ListingRow) -> BTreeSet<&String> {
+fn causes(ListingRow { worktree, detail, .. }: &ListingRow) -> BTreeSet<&String> {
     let mut causes: BTreeSet<&String> = worktree.error.iter().chain([&worktree.size_error]).collect();
     causes.extend(&worktree.sessions_error);
     if let Some(detail) = detail {
@@ -84,11 +85,11 @@ fn waiting(lines: &[Line], page: &mut Page) {
 /// Only `clean` looks at ignored files, and those may keep a finished worktree, so this promises no more.
 fn outlook(context: &Context, lines: &[Line], clean_command: &str) -> String {
     let (mut idle, mut in_use) = (Vec::new(), 0);
-    for Line { row, here, .. } in lines {
+    for Line { row, .. } in lines {
         let Some(detail) = row.detail.as_ref().filter(|detail| detail.verdict.is_finished()) else {
             continue;
         };
-        if !here && verdict::is_idle(detail.used_at, DEFAULT_IDLE) {
+        if row.here.is_none() && detail.verdict.recent == Some(false) {
             idle.push(&row.worktree);
         } else {
             in_use += 1;

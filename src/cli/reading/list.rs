@@ -1,22 +1,18 @@
 use std::cmp::Reverse;
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum, ValueHint};
 
-use super::outlook::Outlook;
+use super::footer;
 use super::overview::Overview;
 use crate::cli::arguments::{Against, current_repository};
 use crate::cli::draw::{Page, Progress, WARN, format, plain, styled};
 use crate::cli::example;
 use crate::cli::output::{self, Exit};
-use crate::conflicts;
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::OsText;
-use crate::ops::Operation;
 use crate::ops::worktree::{ListWorktrees, ListingRow};
-use crate::worktree::{self, LocatedWorktree, row, sizes};
+use crate::worktree::{self, LocatedWorktree};
 
 /// List worktrees: what each holds, whether it has landed, and what it costs
 ///
@@ -62,25 +58,13 @@ impl List {
         let repo = current_repository(context).filter(|_| !self.all);
         let covers_all = repo.is_none();
         let progress = Progress::start("asking git");
-        let mut listing = ListWorktrees {
-            repo: repo.clone(),
-            detail: true,
-            base: self.against.base.clone(),
-            fetch: self.against.fetch,
-        }
-        .call(context)?;
-        let base = self.against.base.as_ref();
-        let outlook = (!self.json).then(|| Outlook::beside(context, repo.as_ref(), &listing.worktrees, base));
-        if let Some(path) = &self.touching {
-            conflicts::keep_touching(
-                context,
-                &mut listing.worktrees,
-                repo.as_ref().map(OsText::path),
-                base,
-                path,
-            )?;
-        }
-        measure(context, &mut listing.worktrees, self.measure, progress);
+        let (base, fetch) = (self.against.base.as_ref(), self.against.fetch);
+        let request = ListWorktrees { repo, detail: true, conflicts: true, base: base.cloned(), fetch };
+        let (_, mut listing) = request.read_from_here(context, self.touching.as_deref())?;
+        listing.measure(context, self.measure, |number, count, dir| {
+            progress.say(&format!("measuring {number}/{count}: {}", format::path(dir)))
+        });
+        drop(progress);
         match self.sort {
             Order::Name if self.json => {}
             Order::Name => listing.worktrees.sort_by_cached_key(|ListingRow { worktree, .. }| {
@@ -96,15 +80,15 @@ impl List {
                 listing.worktrees.sort_by_key(|row| row.detail.as_ref().and_then(|detail| detail.used_at))
             }
         }
-        if let Some(outlook) = outlook {
-            let (grouped, filtered) = (covers_all && self.sort == Order::Name, self.touching.is_some());
-            Overview { listing: &listing, outlook: &outlook, covers_all, grouped, filtered, base }
-                .draw(context)
-                .print()?;
-            warn_if_lost(&listing.worktrees);
-        } else {
-            output::json(&listing)?;
+        if self.json {
+            return output::json(&listing).map(|()| Exit::Success);
         }
+        let (grouped, filtered) = (covers_all && self.sort == Order::Name, self.touching.is_some());
+        let overview = Overview { listing: &listing, covers_all, grouped, filtered, base };
+        let mut page = overview.page();
+        footer::draw(context, &overview, &mut page);
+        page.print()?;
+        warn_if_lost(&listing.worktrees);
         Ok(Exit::Success)
     }
 }
@@ -118,27 +102,5 @@ fn warn_if_lost(rows: &[ListingRow]) {
         let mut page = Page::new();
         page.sentence(styled(WARN, "? "), plain(format!("this worktree: {damage}")));
         page.print_as_error();
-    }
-}
-
-fn measure(context: &Context, rows: &mut [ListingRow], every: bool, progress: Progress) {
-    let dirs: Vec<&Path> = rows.iter().map(|row| row.worktree.dir.path()).collect();
-    let due: HashSet<PathBuf> =
-        (if every { dirs } else { sizes::due(context, &dirs) }).into_iter().map(Path::to_owned).collect();
-    let rows = rows.iter_mut().filter(|row| due.contains(row.worktree.dir.path()));
-    for (number, ListingRow { worktree, .. }) in (1..).zip(rows) {
-        progress.say(&format!("measuring {number}/{}: {}", due.len(), format::path(&worktree.dir)));
-        match sizes::measure(
-            context,
-            worktree.dir.path(),
-            &context.deadline.renewed(),
-            sizes::Priority::Normal,
-        ) {
-            Ok(measurement) => row::set_size(worktree, measurement),
-            Err(error) => {
-                (worktree.size_bytes, worktree.reclaimable_bytes, worktree.size_error) =
-                    (None, None, error.message)
-            }
-        }
     }
 }

@@ -6,14 +6,12 @@ mod check;
 mod footer;
 mod list;
 mod notes;
-mod outlook;
 mod overview;
 mod show;
 
 use clap::Subcommand;
 
 pub use list::List;
-pub use outlook::Outlook;
 pub use overview::{Overview, attendees};
 pub use show::page as show_page;
 

@@ -1,19 +1,15 @@
-//! Draws a listing: the table, and then what `footer` has to add.
+//! Draws the table of a listing.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
-use super::outlook::Outlook;
-use super::{cells, footer};
+use super::cells;
 use crate::cli::draw::{BAD, BOLD, Column, DIM, PLAIN, Page, Table, Text, WARN, format, plain, styled};
-use crate::context::Context;
 use crate::model::{AgentState, OsText, Worktree};
 use crate::ops::worktree::{Listing, ListingRow};
 use crate::worktree;
 
 pub struct Overview<'a> {
     pub listing: &'a Listing,
-    pub outlook: &'a Outlook,
     pub covers_all: bool,
     /// The rows are sorted by repository, and each repository gets a heading.
     pub grouped: bool,
@@ -27,18 +23,15 @@ pub struct Overview<'a> {
 pub struct Line<'a> {
     pub row: &'a ListingRow,
     pub label: String,
-    /// Whether the caller stands in it.
-    pub here: bool,
 }
 
 impl Overview<'_> {
-    pub fn draw(&self, context: &Context) -> Page {
-        let (mut page, lines) = (Page::new(), self.lines());
-        if !lines.is_empty() {
-            page.table(&self.table(&lines));
+    pub fn page(&self) -> Page {
+        let mut page = Page::new();
+        if !self.listing.worktrees.is_empty() {
+            page.table(&self.table_alone());
             page.line(&[]);
         }
-        footer::draw(context, self, &lines, &mut page);
         page
     }
 
@@ -46,14 +39,10 @@ impl Overview<'_> {
         self.table(&self.lines())
     }
 
-    fn lines(&self) -> Vec<Line<'_>> {
+    pub fn lines(&self) -> Vec<Line<'_>> {
         let rows = &self.listing.worktrees;
         let worktrees: Vec<&Worktree> = rows.iter().map(|row| &row.worktree).collect();
-        let current = worktree::canonical(Path::new(".")).unwrap_or_default();
-        let here =
-            worktrees.iter().map(|worktree| &worktree.dir).filter(|dir| current.starts_with(dir)).max();
-        let labelled = rows.iter().zip(worktree::labels(&worktrees));
-        labelled.map(|(row, label)| Line { row, label, here: here == Some(&row.worktree.dir) }).collect()
+        rows.iter().zip(worktree::labels(&worktrees)).map(|(row, label)| Line { row, label }).collect()
     }
 
     fn table(&self, lines: &[Line]) -> Table {
@@ -80,7 +69,7 @@ impl Overview<'_> {
             }
             let repo =
                 repo.path().file_name().filter(|_| self.covers_all && !self.grouped).unwrap_or_default();
-            group.iter().for_each(|line| table.row(line.cells(styled(DIM, repo.display()), self.outlook)));
+            group.iter().for_each(|line| table.row(line.cells(styled(DIM, repo.display()))));
         }
         table
     }
@@ -91,28 +80,29 @@ pub fn bases(lines: &[Line]) -> BTreeSet<String> {
 }
 
 impl Line<'_> {
-    fn cells(&self, repo: Text, outlook: &Outlook) -> [Text; 12] {
+    fn cells(&self, repo: Text) -> [Text; 12] {
+        let here = self.row.here == Some(true);
         let (worktree, detail) = (&self.row.worktree, self.row.detail.as_ref());
         let standing = detail.and_then(|detail| detail.standing.as_ref());
         let landed = standing.and_then(|standing| standing.landed.as_ref());
         let dirty = detail.and_then(|detail| detail.uncommitted.as_ref()).map(|paths| paths.count());
         let (mark, stays) = match detail {
             None => (plain(" "), styled(WARN, "unknown")),
-            Some(detail) if self.here && detail.verdict.is_finished() => (plain(" "), plain("here")),
+            Some(detail) if here && detail.verdict.is_finished() => (plain(" "), plain("here")),
             Some(detail) => (
                 cells::mark(&detail.verdict),
-                cells::stays(detail.verdict.stays_because.first(), landed, detail.used_at),
+                cells::stays(detail.verdict.stays_because.first(), landed, &detail.verdict),
             ),
         };
         [
-            if self.here { styled(BOLD, "*") } else { mark },
+            if here { styled(BOLD, "*") } else { mark },
             repo,
             styled(if worktree.readable && worktree.error.is_none() { PLAIN } else { BAD }, &self.label),
             who(worktree),
             dirty.map_or_else(cells::unknown, |count| styled(if count == 0 { DIM } else { WARN }, count)),
             cells::count(standing.map(|standing| standing.behind)),
             cells::landed(standing.map(|standing| standing.ahead), landed),
-            outlook.cell(self.row),
+            cells::conflicts(self.row.conflicts.as_ref()),
             plain(format::known_size(worktree.size_bytes)),
             cells::age(detail.and_then(|detail| detail.used_at)),
             stays,

@@ -1,14 +1,15 @@
 use clap::Args;
 
-use super::outlook;
 use crate::cli::arguments::OneWorktree;
+use crate::cli::conflicts::{listed, name};
 use crate::cli::draw::{BAD, BOLD, Column, DIM, GOOD, PLAIN, Page, Table, WARN, format, plain, styled};
 use crate::cli::example;
 use crate::cli::output::{self, Exit};
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::text::counted;
-use crate::model::{Detail, Oid, OsText, ReasonKind, Standing, Worktree};
+use crate::model::{Conflicts, Detail, Oid, OsText, ReasonKind, Standing, Worktree};
+use crate::ops::Operation;
 use crate::ops::worktree::WorktreeAnswer;
 
 const ENTRIES_SHOWN: usize = 8;
@@ -28,17 +29,15 @@ pub struct Show {
 
 impl Show {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        let base = self.worktree.against.base.clone();
-        let answer = self.worktree.read(context)?;
+        let answer = self.worktree.request(context, true)?.call(context)?;
         if self.json {
             return output::json(&answer).map(|()| Exit::Success);
         }
-        page(context, &answer, base.as_ref()).print().map(|()| Exit::Success)
+        page(&answer).print().map(|()| Exit::Success)
     }
 }
 
-/// `base` is the one that the caller named.
-pub fn page(context: &Context, answer: &WorktreeAnswer, base: Option<&OsText>) -> Page {
+pub fn page(answer: &WorktreeAnswer) -> Page {
     let mut page = Page::new();
     let worktree = &answer.worktree;
     page.line(&[styled(BOLD, format::worktree(worktree))]);
@@ -48,11 +47,7 @@ pub fn page(context: &Context, answer: &WorktreeAnswer, base: Option<&OsText>) -
     disk(answer, &mut page);
     commits(&answer.detail, &mut page);
     uncommitted(&answer.detail, &mut page);
-    if let Some((summary, conflicts)) = outlook::of_one(context, &worktree.dir, &answer.detail, base) {
-        heading(&mut page, "Conflicts", summary);
-        conflicts.iter().take(LINES_SHOWN).for_each(|line| page.sentence(plain("  "), styled(BAD, line)));
-        more(&mut page, conflicts.len(), LINES_SHOWN);
-    }
+    answer.conflicts.iter().for_each(|found| conflicts(found, &answer.detail.base_ref, &mut page));
     heading(
         &mut page,
         "Risks",
@@ -69,6 +64,25 @@ pub fn page(context: &Context, answer: &WorktreeAnswer, base: Option<&OsText>) -
         );
     }
     page
+}
+
+fn conflicts(conflicts: &Conflicts, base: &OsText, page: &mut Page) {
+    let with_base = Some((base.to_string(), &conflicts.with_base)).filter(|(_, paths)| !paths.is_empty());
+    let others = conflicts.with_worktrees.iter().map(|other| (name(&other.branch, &other.dir), &other.paths));
+    let lines: Vec<String> = with_base
+        .into_iter()
+        .chain(others)
+        .map(|(other, paths)| format!("with {other}: {}", listed(paths)))
+        .collect();
+    let found = if lines.is_empty() { "none".to_owned() } else { lines.len().to_string() };
+    let summary = match (&conflicts.unknown, conflicts.others_unknown) {
+        (Some(reason), _) => format!("unknown: {reason}"),
+        (None, 0) => found,
+        (None, count) => format!("{found}; {} could not be judged", counted(count, "other worktree")),
+    };
+    heading(page, "Conflicts", summary);
+    lines.iter().take(LINES_SHOWN).for_each(|line| page.sentence(plain("  "), styled(BAD, line)));
+    more(page, lines.len(), LINES_SHOWN);
 }
 
 fn heading(page: &mut Page, title: &str, summary: String) {

@@ -1,23 +1,22 @@
 //! Cleaning and undoing. Each is shown first, and then no more is done than was shown.
 
-use std::collections::BTreeSet;
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
 use super::scope::Scope;
-use crate::cleanup::{self, Cleaned};
+use crate::cleanup::{Cleaned, Plan};
 use crate::cli::clearing::{clean_page, doing, plan_in_full, undo_page};
 use crate::cli::draw::{BOLD, Page, format, plain, styled};
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::{Action, ItemKind, OsText};
+use crate::model::{ItemKind, OsText};
 use crate::ops::Operation;
 use crate::ops::cleanup::{ListTrash, PlanCleanup, UndoRemoval};
-use crate::removal::Remover;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Change {
-    /// The action, the repository and the target of each step. There is at least one.
-    Clean(BTreeSet<(Action, OsText, OsText)>),
+    /// With only the steps that were shown. There is at least one.
+    Clean(Arc<Plan>),
     /// By the removal's id.
     Undo(String),
 }
@@ -33,36 +32,19 @@ impl Proposal {
     pub fn report(title: &'static str, page: Page) -> Proposal {
         Proposal { title, page, change: None }
     }
-
-    fn of_plan(title: &'static str, plan: &Cleaned) -> Proposal {
-        Proposal {
-            title,
-            page: plan_in_full(plan),
-            change: (!plan.steps.is_empty()).then(|| Change::Clean(steps(plan))),
-        }
-    }
 }
 
 /// Told of each step before it is taken. It can stop the rest.
 pub type Before<'a> = &'a dyn Fn(String) -> ControlFlow<()>;
 
-fn steps(plan: &Cleaned) -> BTreeSet<(Action, OsText, OsText)> {
-    plan.steps.iter().map(|step| (step.action, step.repo.clone(), step.target.clone())).collect()
-}
-
-fn clean(context: &Context, scope: &Scope, only: &[OsText], acting: bool, before: Before) -> Result<Cleaned> {
-    let Scope { repo, base, idle, stale, .. } = scope.clone();
-    let request = PlanCleanup { repo, base, idle, stale, ..PlanCleanup::default() };
-    let before = |action, target: &OsText| {
-        before(format!("{} {}", if acting { doing(action) } else { "looking at" }, format::path(target)))
-    };
-    cleanup::clean(context, &mut Remover::new(context, !acting)?, &request.wishes(only), &before)
-}
-
 pub fn plan_cleanup(context: &Context, scope: &Scope, only: &[OsText]) -> Result<Proposal> {
-    let in_time = |_| context.deadline.check().map_or(ControlFlow::Break(()), ControlFlow::Continue);
-    let plan = clean(context, scope, only, false, &in_time)?;
-    context.deadline.check().map(|()| Proposal::of_plan("The plan", &plan))
+    let Scope { repo, base, idle, stale, .. } = scope.clone();
+    let mut plan = PlanCleanup { repo, base, idle, stale, ..PlanCleanup::default() }.plan(context, only)?;
+    let preview = plan.preview(context, &|_, _| ControlFlow::Continue(()))?;
+    plan.narrow_to(&preview);
+    let shown = Cleaned::new(&plan, preview);
+    let change = (!shown.steps.is_empty()).then(|| Change::Clean(plan.into()));
+    Ok(Proposal { title: "The plan", page: plan_in_full(&shown), change })
 }
 
 pub fn plan_undo(context: &Context) -> Result<Proposal> {
@@ -83,24 +65,18 @@ pub fn plan_undo(context: &Context) -> Result<Proposal> {
     Ok(Proposal { title: "Undo", page, change: Some(Change::Undo(id)) })
 }
 
-pub fn carry_out(context: &Context, scope: &Scope, change: Change, before: Before) -> Result<Proposal> {
-    let shown = match change {
+pub fn carry_out(context: &Context, change: Change, before: Before) -> Result<Proposal> {
+    Ok(match change {
         Change::Undo(id) => {
-            return Ok(Proposal::report("Undone", undo_page(&UndoRemoval { id: Some(id) }.call(context)?)));
+            Proposal::report("Undone", undo_page(&UndoRemoval { id: Some(id) }.call(context)?))
         }
-        Change::Clean(shown) => shown,
-    };
-    let only: Vec<OsText> = shown.iter().map(|(_, _, target)| target.clone()).collect();
-    // A target names no action and no repository, so by now it may stand for a step that was not shown.
-    let plan = clean(context, scope, &only, false, before)?;
-    if plan.interrupted {
-        let mut page = Page::new();
-        page.line(&[plain("Stopped before the first step.")]);
-        return Ok(Proposal::report("Not cleaned", page));
-    }
-    if !steps(&plan).is_subset(&shown) {
-        return Ok(Proposal::of_plan("The plan has changed, and nothing was done", &plan));
-    }
-    let cleaned = clean(&context.renewed(), scope, &only, true, before)?;
-    Ok(Proposal::report("Cleaned", clean_page(&cleaned, true, None)))
+        Change::Clean(plan) => {
+            let before =
+                |action, target: &OsText| before(format!("{} {}", doing(action), format::path(target)));
+            Proposal::report(
+                "Cleaned",
+                clean_page(&Cleaned::new(&plan, plan.apply(context, &before)?), true, None),
+            )
+        }
+    })
 }

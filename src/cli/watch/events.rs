@@ -1,13 +1,14 @@
 //! What passes between the view's thread and the others.
 
+use std::collections::HashMap;
+
 use ratatui::crossterm::event::KeyEvent;
 
 use super::changes::{Change, Proposal};
 use crate::cache::Measurement;
 use crate::cli::draw::Page;
-use crate::cli::reading::Outlook;
 use crate::error::{Error, Result};
-use crate::model::OsText;
+use crate::model::{Conflicts, OsText};
 use crate::ops::worktree::Listing;
 use crate::os::signals::Ending;
 
@@ -37,16 +38,16 @@ pub enum Event {
 }
 
 pub enum Answer {
-    /// Rows that lack their details, and an outlook with nothing in it.
-    Outline(Listing, Box<Outlook>),
+    /// Rows that lack their details.
+    Outline(Listing),
     Listing(Result<Listing>),
-    Outlook(Outlook),
+    Conflicts(HashMap<OsText, Conflicts>),
     Size(OsText, Measurement),
     Pane(OsText, Result<Page>),
     Proposal(Result<Proposal>),
     /// What a change is doing now.
     Step(String),
-    /// What came of a change. It may be a new proposal, where the old no longer held.
+    /// What came of a change.
     Changed(Result<Proposal>),
     Refusal(Error),
 }

@@ -14,14 +14,13 @@ use super::events::{Answer, Event};
 use super::rest::Rest;
 use super::scope::Scope;
 use crate::agent;
-use crate::cli::reading::Outlook;
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::OsText;
-use crate::ops::Operation;
 use crate::ops::worktree::{ListWorktrees, Listing};
 use crate::os::Deadline;
 use crate::presence::sessions::Catalog;
+use crate::report::Report;
 use crate::status::Watching;
 use crate::worktree::sizes::{self, Priority};
 
@@ -95,29 +94,26 @@ impl Refresher {
         }
     }
 
-    fn list(&self, detail: bool) -> Result<(Context, Listing)> {
+    fn list(&self, detail: bool) -> Result<(Report, Listing)> {
         let context = self.context(self.deadline.renewed())?;
         let Scope { repo, base, .. } = self.scope.clone();
-        let listing = ListWorktrees { repo, detail, base, fetch: false }.call(&context)?;
-        Ok((context, listing))
+        ListWorktrees { repo, detail, base, ..ListWorktrees::default() }.read_from_here(&context, None)
     }
 
     fn outline(&self) -> Result<()> {
-        let (context, listing) = self.list(false)?;
-        self.send(Answer::Outline(listing, Outlook::beside(&context, None, &[], None).into()));
+        self.send(Answer::Outline(self.list(false)?.1));
         Ok(())
     }
 
     fn fill_in(&self, seen: &mut Seen, files_changed: bool, to_measure: &Sender<OsText>) -> Result<()> {
-        let (context, listing) = self.list(true)?;
-        let (rows, digest) =
-            (listing.worktrees.clone(), serde_json::to_vec(&listing).ok().map(|json| xxh3_128(&json)));
+        let (report, listing) = self.list(true)?;
+        let digest = serde_json::to_vec(&listing).ok().map(|json| xxh3_128(&json));
         self.send(Answer::Listing(Ok(listing)));
         if files_changed || digest != seen.digest {
-            let Scope { repo, base, .. } = &self.scope;
-            self.send(Answer::Outlook(Outlook::beside(&context, repo.as_ref(), &rows, base.as_ref())));
+            self.send(Answer::Conflicts(report.conflicts(None)));
         }
-        let dirs: HashSet<OsText> = rows.into_iter().map(|row| row.worktree.dir).collect();
+        let dirs: HashSet<OsText> =
+            report.worktrees.iter().map(|worktree| OsText::new(worktree.dir())).collect();
         for dir in dirs.difference(&seen.dirs) {
             let _ = to_measure.send(dir.clone());
         }

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use super::scope::Scope;
 use crate::cache::Measurement;
 use crate::cli::draw::{Line, Table, format};
-use crate::cli::reading::{Outlook, Overview, attendees};
-use crate::model::{AgentState, ListingRow, OsText};
+use crate::cli::reading::{Overview, attendees};
+use crate::model::{AgentState, Conflicts, ListingRow, OsText};
 use crate::ops::worktree::Listing;
 use crate::worktree::row;
 
@@ -19,7 +19,9 @@ pub struct Rows {
     pub scope: Scope,
     pub selected: BTreeSet<OsText>,
     filter: String,
-    answer: Option<(Listing, Outlook)>,
+    listing: Option<Listing>,
+    /// They take longer than a listing, so the last ones stand until the next.
+    conflicts: HashMap<OsText, Conflicts>,
     sizes: HashMap<OsText, Measurement>,
     /// `list`'s table, with a row for each of the listing's, and when it was made. `None` once it is outdated.
     table: Option<(Table, Instant)>,
@@ -46,7 +48,7 @@ impl Rows {
     }
 
     pub fn all(&self) -> &[ListingRow] {
-        self.answer.as_ref().map_or(&[], |(listing, _)| &listing.worktrees)
+        self.listing.as_ref().map_or(&[], |listing| &listing.worktrees)
     }
 
     pub fn shown(&self) -> impl ExactSizeIterator<Item = &ListingRow> {
@@ -68,20 +70,17 @@ impl Rows {
 
     /// All that is known of it but its size, which the pane itself measures.
     pub fn current_facts(&self) -> Option<String> {
-        let (row @ ListingRow { worktree, detail }, (_, outlook)) =
-            (self.current_row()?, self.answer.as_ref()?);
-        let facts = (detail, &worktree.branch, &worktree.agent, &worktree.occupants, &worktree.sessions);
-        Some(serde_json::to_string(&facts).ok()? + outlook.cell(row).as_str())
+        let ListingRow { worktree, detail, conflicts, .. } = self.current_row()?;
+        let who = (&worktree.agent, &worktree.occupants, &worktree.sessions);
+        serde_json::to_string(&(detail, conflicts, &worktree.branch, who)).ok()
     }
 
     pub fn filter(&self) -> &str {
         &self.filter
     }
 
-    /// With no `outlook`, the last one stands until the next.
-    pub fn set_listing(&mut self, mut listing: Listing, outlook: Option<Outlook>) {
+    pub fn set_listing(&mut self, mut listing: Listing) {
         let current = self.current().cloned();
-        let Some(outlook) = outlook.or_else(|| Some(self.answer.take()?.1)) else { return };
         listing.worktrees.sort_by_cached_key(|row @ ListingRow { worktree, .. }| {
             let name = (worktree.branch.is_empty(), format::worktree(worktree));
             (waiting(row).is_empty(), worktree.repo_dir.clone(), !worktree.primary, name)
@@ -89,14 +88,12 @@ impl Rows {
         let dirs: BTreeSet<&OsText> = listing.worktrees.iter().map(|row| &row.worktree.dir).collect();
         self.selected.retain(|dir| dirs.contains(dir));
         self.sizes.retain(|dir, _| dirs.contains(dir));
-        (self.answer, self.table) = (Some((listing, outlook)), None);
+        (self.listing, self.table) = (Some(listing), None);
         self.sift(current);
     }
 
-    pub fn set_outlook(&mut self, outlook: Outlook) {
-        if let Some((_, own)) = &mut self.answer {
-            (*own, self.table) = (outlook, None);
-        }
+    pub fn set_conflicts(&mut self, conflicts: HashMap<OsText, Conflicts>) {
+        (self.conflicts, self.table) = (conflicts, None);
     }
 
     pub fn set_size(&mut self, dir: OsText, measurement: Measurement) {
@@ -128,7 +125,8 @@ impl Rows {
         if self.table.is_some() && !self.has_aged() {
             return;
         }
-        let Some((listing, outlook)) = &mut self.answer else { return };
+        let Some(listing) = &mut self.listing else { return };
+        listing.set_conflicts(self.conflicts.clone());
         for ListingRow { worktree, .. } in &mut listing.worktrees {
             if let Some(size) =
                 self.sizes.get(&worktree.dir).filter(|size| Some(size.at) > worktree.measured_at)
@@ -137,7 +135,7 @@ impl Rows {
             }
         }
         let (covers_all, base) = (self.scope.repo.is_none(), self.scope.base.as_ref());
-        let overview = Overview { listing, outlook, covers_all, grouped: false, filtered: false, base };
+        let overview = Overview { listing, covers_all, grouped: false, filtered: false, base };
         self.table = Some((overview.table_alone(), Instant::now()));
         self.lines = None;
     }

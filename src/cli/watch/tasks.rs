@@ -91,8 +91,8 @@ impl Tasks {
             let page = deadline.check().and_then(|()| {
                 let context = refresher.context(deadline)?;
                 let answer =
-                    GetWorktree { dir: dir.clone(), fetch: false, base: base.clone() }.call(&context)?;
-                Ok(show_page(&context, &answer, base.as_ref()))
+                    GetWorktree { dir: dir.clone(), fetch: false, base, conflicts: true }.call(&context)?;
+                Ok(show_page(&answer))
             });
             Event::Answer(Answer::Pane(dir, page))
         }));
@@ -150,7 +150,7 @@ impl Tasks {
                 if is_to_stop() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             };
             let context = Context::open(Deadline::after(scope.timeout));
-            let outcome = context.and_then(|context| changes::carry_out(&context, &scope, change, &before));
+            let outcome = context.and_then(|context| changes::carry_out(&context, change, &before));
             let _ = events.send(Event::Changed);
             outcome
         })

@@ -10,16 +10,10 @@ use super::events::{Answer, Request};
 use super::paint;
 use super::scope::Scope;
 use super::view::{Action, View};
-use crate::cache::Cache;
 use crate::cli::draw::{Page, plain};
-use crate::cli::reading::Outlook;
-use crate::context::Context;
 use crate::error::Code;
-use crate::home::Home;
 use crate::model::{AgentState, ListingRow, OsText, Worktree, WorktreeAgent};
 use crate::ops::worktree::Listing;
-use crate::os::Deadline;
-use crate::store::Store;
 
 fn listing(branches: &[String], waiting: &str) -> Listing {
     let row = |branch: &String| {
@@ -33,7 +27,7 @@ fn listing(branches: &[String], waiting: &str) -> Listing {
         let (dir, branch) = (OsText::new(format!("/trees/{branch}")), OsText::new(branch));
         ListingRow {
             worktree: Worktree { dir, branch, agent, readable: true, ..Worktree::default() },
-            detail: None,
+            ..ListingRow::default()
         }
     };
     Listing {
@@ -48,23 +42,9 @@ fn numbered(count: usize) -> Vec<String> {
     (0..count).map(|number| format!("b{number:03}")).collect()
 }
 
-fn no_outlook() -> Outlook {
-    let folder = tempfile::tempdir().unwrap();
-    let home = Home { user: folder.path().into(), state: folder.path().into() };
-    let context = Context {
-        store: Store::open(&home.database(), &Deadline::default()).unwrap().into(),
-        home: home.into(),
-        config: Default::default(),
-        cache: Cache::at(None).into(),
-        deadline: Deadline::default(),
-        watcher: None,
-    };
-    Outlook::beside(&context, None, &[], None)
-}
-
 fn view_of(branches: &[String]) -> View {
     let mut view = View::new(Scope { repo: Some(OsText::new("/repo")), ..Scope::default() });
-    view.take(Answer::Outline(listing(branches, ""), no_outlook().into()));
+    view.take(Answer::Outline(listing(branches, "")));
     view
 }
 

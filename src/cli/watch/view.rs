@@ -80,13 +80,13 @@ impl View {
 
     pub fn take(&mut self, answer: Answer) {
         match answer {
-            Answer::Outline(listing, outlook) => self.rows.set_listing(listing, Some(*outlook)),
+            Answer::Outline(listing) => self.rows.set_listing(listing),
             Answer::Listing(Ok(listing)) => {
-                self.rows.set_listing(listing, None);
+                self.rows.set_listing(listing);
                 (self.is_detailed, self.failure) = (true, None);
             }
             Answer::Listing(Err(error)) => self.failure = Some(error),
-            Answer::Outlook(outlook) => self.rows.set_outlook(outlook),
+            Answer::Conflicts(conflicts) => self.rows.set_conflicts(conflicts),
             Answer::Size(dir, measurement) => self.rows.set_size(dir, measurement),
             Answer::Pane(dir, page) => self.pane.take(&dir, page.unwrap_or_else(page_of)),
             Answer::Proposal(_) if !matches!(self.mode, Mode::Planning) => {}

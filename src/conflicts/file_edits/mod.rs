@@ -14,7 +14,6 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::versions::{OnDisk, Versions};
-use super::Question;
 use super::lineage::Lineage;
 use super::work::unknown;
 use crate::cache::kinds;
@@ -24,7 +23,7 @@ use crate::git::tree_merge::LineRange;
 use crate::model::{Oid, OsText};
 use crate::os::{files, parallel};
 use crate::worktree::compare::compare;
-use crate::worktree::{LocatedWorktree, OpenedWorktree, Repository, discover, worktree_around};
+use crate::worktree::{LocatedWorktree, OpenedWorktree, Repository, detail, discover, row, worktree_around};
 
 const RANGES_SHOWN: usize = 12;
 
@@ -127,7 +126,8 @@ fn suspects(
             let ours = located.common_dir() == Some(&repository.common_dir);
             let opened = OpenedWorktree::within(context, &located, repository.clone())?;
             let Some(opened) = opened.filter(|opened| ours && !opened.bare) else { return Ok(None) };
-            let base = Question::default().base_for(context, &opened, &agents)?.map_err(unknown)?;
+            let owner = row::owner(agents.iter().filter(|agent| agent.dir.path() == opened.dir));
+            let base = detail::base_of(context, &opened, owner, None, false)?.map_err(unknown)?;
             Ok(opened.head.commit.map(|head| (Suspect { opened, head, copy, start: head }, base)))
         };
         if let Ok(Some((suspect, base))) = contain(open())? {

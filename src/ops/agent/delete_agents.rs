@@ -1,13 +1,15 @@
+use std::ops::ControlFlow;
+
 use clap::Args;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::agent::{self, delete};
+use crate::agent::{self, delete::DeleteAgent};
+use crate::cleanup::Plan;
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::{AcceptedRisks, OsText, Receipt};
+use crate::model::{AcceptedRisks, Action, OsText, Receipt};
 use crate::ops::{Effect, Operation, Service};
-use crate::removal::Remover;
 
 /// Delete archived agents, and move their worktrees to the trash.
 ///
@@ -61,21 +63,23 @@ impl Operation for DeleteAgents {
 
     fn run(self, context: &Context) -> Result<Deletion> {
         let mut deletion = Deletion { dry_run: self.dry_run, ..Deletion::default() };
-        let mut remover = Remover::new(context, self.dry_run)?;
+        let mut plan = Plan::default();
         for row in agent::find(context, &self.ids)? {
-            match delete::delete(&context.renewed(), &mut remover, &row.id, &self.accepted) {
+            let (target, step) =
+                (OsText::new(&row.id), DeleteAgent { id: row.id, accepted: self.accepted.clone() });
+            plan.add(Action::RemoveWorktree, &OsText::default(), target, step);
+        }
+        for step in plan.preview_or_apply(context, self.dry_run, &|_, _| ControlFlow::Continue(()))?.steps {
+            let id = step.name.target.to_string();
+            match step.outcome {
                 Ok(removed) => {
-                    deletion.deleted.push(row.id);
-                    deletion
-                        .deleted_for_good
-                        .extend(removed.iter().flat_map(|removed| removed.paths_deleted_for_good()));
-                    deletion.trashed.extend(removed.and_then(|removed| removed.receipt));
+                    deletion.deleted.push(id);
+                    deletion.deleted_for_good.extend(removed.paths_deleted_for_good());
+                    deletion.trashed.extend(removed.receipt);
                 }
-                Err(why) => deletion.refused.push(RefusedAgent {
-                    id: row.id,
-                    reason: why.reason(),
-                    failed: why.failed(),
-                }),
+                Err(why) => {
+                    deletion.refused.push(RefusedAgent { id, reason: why.reason(), failed: why.failed() })
+                }
             }
         }
         Ok(deletion)

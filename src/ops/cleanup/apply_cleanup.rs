@@ -5,17 +5,16 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::PlanCleanup;
-use crate::cleanup::{self, Cleaned};
+use crate::cleanup::Cleaned;
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::{OsText, RefusedTarget, Staying, Step};
 use crate::ops::{Effect, Operation, Service};
-use crate::removal::Remover;
 
 /// Carry out a clean-up: remove finished worktrees, landed branches and unused build output.
 ///
 /// Call plan_cleanup first to see what that is. Each step is judged again as it is taken, and no risk is
-/// accepted. undo_removal brings back all but the build output.
+/// accepted. undo_removal brings back all but what a tool can make again.
 #[derive(Default, Args, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ApplyCleanup {
@@ -44,10 +43,10 @@ pub struct CleanupResult {
     pub up_to: bool,
 }
 
-impl CleanupResult {
-    pub fn new(remover: &Remover, cleaned: Cleaned) -> CleanupResult {
+impl From<Cleaned> for CleanupResult {
+    fn from(cleaned: Cleaned) -> CleanupResult {
         CleanupResult {
-            id: remover.id().unwrap_or_default().to_owned(),
+            id: cleaned.id.clone().unwrap_or_default(),
             freed_bytes: cleaned.frees_bytes(),
             trash_bytes: cleaned.trash_bytes(),
             done: cleaned.steps,
@@ -67,10 +66,8 @@ impl Operation for ApplyCleanup {
     type Response = CleanupResult;
 
     fn run(self, context: &Context) -> Result<CleanupResult> {
-        let mut remover = Remover::new(context, false)?;
-        let cleaned = cleanup::clean(context, &mut remover, &self.plan.wishes(&self.only), &|_, _| {
-            ControlFlow::Continue(())
-        })?;
-        Ok(CleanupResult::new(&remover, cleaned))
+        self.plan
+            .clean(context, &self.only, false, &|_, _| ControlFlow::Continue(()))
+            .map(CleanupResult::from)
     }
 }

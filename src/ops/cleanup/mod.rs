@@ -4,6 +4,7 @@ mod apply_cleanup;
 mod empty_trash;
 mod list_trash;
 mod plan_cleanup;
+mod remove;
 mod remove_unowned_worktrees;
 mod restore_worktrees;
 mod undo_removal;
@@ -15,12 +16,13 @@ pub use apply_cleanup::{ApplyCleanup, CleanupResult};
 pub use empty_trash::EmptyTrash;
 pub use list_trash::{ListTrash, TrashItem};
 pub use plan_cleanup::{CleanupPlan, PlanCleanup};
+pub use remove::{Prune, remove};
 pub use remove_unowned_worktrees::{Removal, RemoveUnownedWorktrees};
 pub use restore_worktrees::RestoreWorktrees;
 pub use undo_removal::{UndoRemoval, Undoing};
 
+use crate::cleanup::NotRemoved;
 use crate::model::OsText;
-use crate::removal::NotRemoved;
 
 #[derive(Serialize, JsonSchema)]
 pub struct Refused {

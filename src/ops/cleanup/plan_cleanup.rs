@@ -5,14 +5,13 @@ use clap::{Args, ValueHint};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::cleanup::{self, Cleaned, Wishes};
+use crate::cleanup::{Before, CleanOptions, Cleaned, Finished, Plan};
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::text::parse_size;
 use crate::model::{OsText, Span, Staying, Step};
 use crate::ops::{Effect, Operation, Service};
-use crate::removal::Remover;
-use crate::verdict::{Against, DEFAULT_IDLE};
+use crate::verdict::DEFAULT_IDLE;
 
 const DEFAULT_STALE: Duration = Duration::from_secs(7 * 86_400);
 
@@ -69,15 +68,33 @@ impl From<Cleaned> for CleanupPlan {
 }
 
 impl PlanCleanup {
-    pub fn wishes<'a>(&'a self, only: &'a [OsText]) -> Wishes<'a> {
-        Wishes {
+    /// With targets in `only`, for those alone.
+    pub fn plan(&self, context: &Context, only: &[OsText]) -> Result<Plan> {
+        let options = CleanOptions {
             repo: self.repo.as_ref().filter(|repo| !repo.is_empty()).map(OsText::path),
-            idle: self.idle.map_or(DEFAULT_IDLE, |span| span.0),
+            finished: Finished {
+                idle: self.idle.map_or(DEFAULT_IDLE, |span| span.0),
+                base: self.base.clone(),
+            },
+            fetch: self.fetch,
             stale: self.stale.map_or(DEFAULT_STALE, |span| span.0),
             free: self.free,
-            against: Against::new(self.base.as_ref(), self.fetch),
             only,
-        }
+        };
+        Plan::clean(context, &options)
+    }
+
+    /// Makes the plan, and previews or applies it.
+    pub fn clean(
+        &self,
+        context: &Context,
+        only: &[OsText],
+        dry_run: bool,
+        before: Before,
+    ) -> Result<Cleaned> {
+        let context = &if dry_run { context.clone() } else { context.for_a_change() };
+        let plan = self.plan(context, only)?;
+        Ok(Cleaned::new(&plan, plan.preview_or_apply(context, dry_run, before)?))
     }
 }
 
@@ -89,10 +106,6 @@ impl Operation for PlanCleanup {
     type Response = CleanupPlan;
 
     fn run(self, context: &Context) -> Result<CleanupPlan> {
-        let cleaned =
-            cleanup::clean(context, &mut Remover::for_a_read(context)?, &self.wishes(&[]), &|_, _| {
-                ControlFlow::Continue(())
-            })?;
-        context.deadline.check().map(|()| cleaned.into())
+        self.clean(context, &[], true, &|_, _| ControlFlow::Continue(())).map(CleanupPlan::from)
     }
 }

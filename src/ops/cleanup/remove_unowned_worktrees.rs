@@ -1,3 +1,4 @@
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use clap::{Args, ValueHint};
@@ -5,17 +6,17 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Refused;
-use crate::cleanup;
+use super::remove::distinct;
+use crate::cleanup::{Outcomes, Plan};
 use crate::context::Context;
 use crate::error::{Code, Result};
 use crate::model::{AcceptedRisks, OsText, Receipt};
 use crate::ops::{Effect, Operation, Service};
-use crate::removal::{Outcome, Remover};
 
 /// Move worktrees that have no agent to the trash, unless that would put work at risk.
 ///
-/// Call this to clear finished or orphaned worktrees. Their branches stay, and their build output is
-/// deleted at once. A refusal is an answer, and lists the risks. restore_worktrees undoes a removal.
+/// Call this to clear finished or orphaned worktrees. Their branches stay, and what a tool provably
+/// made is deleted at once. A refusal is an answer, and lists the risks. restore_worktrees undoes a removal.
 #[derive(Args, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct RemoveUnownedWorktrees {
@@ -48,23 +49,30 @@ pub struct Removal {
     pub deleted_for_good: Vec<OsText>,
     /// The disk that comes back at once, in bytes.
     pub frees_bytes: i64,
+    /// The part of that for each of `removed`.
+    #[serde(skip)]
+    pub frees_each: Vec<i64>,
+    /// Whether it was stopped before its end.
+    #[serde(skip)]
+    pub interrupted: bool,
 }
 
-impl Removal {
-    pub fn new(remover: &Remover, outcomes: Vec<(PathBuf, Outcome)>) -> Removal {
-        let mut removal = Removal { dry_run: remover.is_dry_run(), ..Removal::default() };
-        for (dir, outcome) in outcomes {
-            match outcome {
+impl From<Outcomes> for Removal {
+    fn from(Outcomes { id, steps, interrupted }: Outcomes) -> Removal {
+        let mut removal = Removal { dry_run: id.is_none(), interrupted, ..Removal::default() };
+        for step in steps {
+            match step.outcome {
                 Ok(removed) => {
                     removal.deleted_for_good.extend(removed.paths_deleted_for_good());
                     removal.frees_bytes += removed.frees_bytes;
-                    removal.removed.push(OsText::new(dir));
+                    removal.frees_each.push(removed.frees_bytes);
+                    removal.removed.push(step.name.target);
                     removal.trashed.extend(removed.receipt);
                 }
-                Err(why) => removal.refused.push(Refused::new(OsText::new(dir), &why)),
+                Err(why) => removal.refused.push(Refused::new(step.name.target, &why)),
             }
         }
-        removal.id = remover.id().filter(|_| !removal.trashed.is_empty()).map(str::to_owned);
+        removal.id = id.filter(|_| !removal.trashed.is_empty());
         removal
     }
 }
@@ -83,8 +91,7 @@ impl Operation for RemoveUnownedWorktrees {
             );
         }
         let dirs: Vec<PathBuf> = self.dirs.iter().map(|dir| dir.path().to_owned()).collect();
-        let mut remover = Remover::new(context, self.dry_run)?;
-        let outcomes = cleanup::unowned(&mut remover, &dirs, &self.accepted);
-        Ok(Removal::new(&remover, outcomes))
+        let plan = Plan::remove(&distinct(&dirs), &self.accepted);
+        Ok(plan.preview_or_apply(context, self.dry_run, &|_, _| ControlFlow::Continue(()))?.into())
     }
 }

@@ -10,7 +10,7 @@ use crate::ops::Operation;
 use crate::ops::cleanup::RemoveUnownedWorktrees;
 use crate::os::{Deadline, liveness};
 use crate::presence::sessions::Catalog;
-use crate::presence::{Census, Occasion};
+use crate::presence::{MachineSnapshot, Occasion};
 use crate::worktree::{self, OpenedWorktree, Repository, base};
 
 /// Makes it where Claude Code would, or finds the one that is there. It needs no config and no store,
@@ -55,7 +55,7 @@ pub fn remove(context: &Context, dir: &Path, caller: Option<&SessionId>) -> Resu
     let is_callers =
         |pid: i32| above_hook.contains(&pid) || liveness::lineage(pid).any(|above| Some(above) == claude);
 
-    let presence = Census::take(context, Occasion::Removing).of(&located, Vec::new());
+    let presence = MachineSnapshot::take(context, Occasion::Removing).of(&located, Vec::new());
     let is_alone = presence.hidden.is_none()
         && presence.references(OpenedWorktree::open(context, &located)?.as_ref())?.is_empty()
         && presence.processes?.iter().all(|visitor| is_callers(visitor.pid))

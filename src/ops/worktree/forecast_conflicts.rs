@@ -2,11 +2,12 @@ use clap::{Args, ValueHint};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::conflicts::{self, Forecast, Question};
+use crate::conflicts::Forecast;
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::OsText;
 use crate::ops::{Effect, Operation, Service};
+use crate::report::{Report, ReportOptions};
 
 /// Find the worktrees that will conflict, with the base or with each other, and an order to land them in.
 ///
@@ -36,7 +37,7 @@ impl Operation for ForecastConflicts {
 
     fn run(self, context: &Context) -> Result<Forecast> {
         let repo = self.repo.as_ref().filter(|repo| !repo.is_empty());
-        let question = Question { base: self.base.as_ref(), fetch: self.fetch, ..Question::default() };
-        conflicts::of_repository(context, repo.map(OsText::path), &question)
+        let options = ReportOptions::against(self.base.as_ref(), self.fetch);
+        Report::of_all(context, repo.map(OsText::path), options)?.forecast(None)
     }
 }

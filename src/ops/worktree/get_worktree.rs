@@ -1,4 +1,5 @@
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use clap::{Args, ValueHint};
 use schemars::JsonSchema;
@@ -8,12 +9,11 @@ use serde_with::skip_serializing_none;
 use crate::agent;
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::{Detail, Entry, OsText, Risk, Worktree};
+use crate::model::{Conflicts, Detail, Entry, OsText, Risk, Worktree};
 use crate::ops::{Effect, Operation, Service};
-use crate::presence::{Census, Occasion};
-use crate::risks::{self, Circumstances};
-use crate::verdict::{Against, History, Subject};
-use crate::worktree::{self, Survey, row};
+use crate::os::parallel;
+use crate::report::{Report, ReportOptions};
+use crate::worktree::{self, row};
 
 /// Read one worktree: its size, uncommitted work, standing against its base, and risks.
 ///
@@ -32,6 +32,10 @@ pub struct GetWorktree {
     /// Measure against this branch or revision, in place of the usual base.
     #[arg(long)]
     pub base: Option<OsText>,
+    /// Also say where its work will conflict, with the base and with other worktrees.
+    #[arg(long)]
+    #[serde(default)]
+    pub conflicts: bool,
 }
 
 #[skip_serializing_none]
@@ -49,6 +53,8 @@ pub struct WorktreeAnswer {
     pub detail: Detail,
     /// What deleting the directory would destroy or disturb. Empty means that nothing would be.
     pub risks: Vec<Risk>,
+    /// Where they were asked for, and it has work to land.
+    pub conflicts: Option<Conflicts>,
 }
 
 impl Operation for GetWorktree {
@@ -59,30 +65,40 @@ impl Operation for GetWorktree {
     type Response = WorktreeAnswer;
 
     fn run(self, context: &Context) -> Result<WorktreeAnswer> {
+        self.read(context).map(|(_, answer)| answer)
+    }
+}
+
+impl GetWorktree {
+    pub(super) fn read(&self, context: &Context) -> Result<(Report, WorktreeAnswer)> {
+        let options = ReportOptions::against(self.base.as_ref(), self.fetch);
         let located = worktree::locate(context, self.dir.path())?;
-        let (survey, (agents, history)) = Survey::take(context, &located, |opened| {
-            let agents = agent::in_dir(context, &located.dir)?;
-            let Some(opened) = opened else { return Ok((agents, None)) };
-            opened.repository.remember(context)?;
-            let against = Against::new(self.base.as_ref(), self.fetch);
-            let history = Some(History::read(context, opened, row::owner(&agents), against)?);
-            Ok((agents, history))
-        })?;
-        let presence = Census::take(context, Occasion::Reading).of(&located, agents);
-        let circumstances =
-            Circumstances { occasion: Occasion::Reading, base: self.base.as_ref(), gone: &BTreeSet::new() };
-        let risks = risks::assess(context, &located, &survey, &presence, &circumstances)?.risks;
-        let Survey { walk, opened, tracked } = survey;
-        let subject = Subject { located: &located, opened: opened.as_ref(), presence: &presence };
-        let detail = subject.detail(context, tracked.map(|tracked| tracked.status), history)?;
-        let worktree = subject.row(Some(context.cache.record_walk(&located.dir, walk.usage)))?;
-        Ok(WorktreeAnswer {
+        let report = Report::of_one(context, located, ReportOptions { fresh: true, ..options.clone() });
+        let one = &report.worktrees[0];
+        report.reporter.use_agents(agent::in_dir(context, one.dir())?);
+        let (inspection, ()) = parallel::both(|| one.inspect(&BTreeSet::new()), || report.read_ahead(true));
+        let (inspection, detail, mut worktree) = (inspection?, one.full_detail()?, one.row()?);
+        one.opened()?.map_or(Ok(()), |opened| opened.repository.remember(context))?;
+        row::set_size(&mut worktree, context.cache.record_walk(one.dir(), inspection.walk.usage));
+        let answer = WorktreeAnswer {
             size_bytes: worktree.size_bytes,
             reclaimable_bytes: worktree.reclaimable_bytes,
             worktree,
-            entries: walk.entries,
+            entries: inspection.walk.entries,
             detail,
-            risks,
-        })
+            risks: inspection.assessment.risks,
+            conflicts: (self.conflicts && one.has_work())
+                .then(|| conflicts_of(&context.renewed(), one.dir(), options))
+                .flatten(),
+        };
+        Ok((report, answer))
+    }
+}
+
+/// They have a time limit of their own, and their failure leaves the rest of the answer standing.
+fn conflicts_of(context: &Context, dir: &Path, options: ReportOptions) -> Option<Conflicts> {
+    match Report::of_all(context, Some(dir), ReportOptions { fetch: false, ..options }) {
+        Ok(all) => all.conflicts(Some(dir)).into_values().next(),
+        Err(error) => Some(Conflicts { unknown: Some(error.message), ..Conflicts::default() }),
     }
 }

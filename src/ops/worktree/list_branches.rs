@@ -9,7 +9,7 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::model::{Branch, OsText};
 use crate::ops::{Effect, Operation, Service};
-use crate::verdict::{self, Against};
+use crate::report::{self, ReportOptions};
 use crate::worktree::Repository;
 
 /// List a repository's local branches, with what has landed of each.
@@ -47,7 +47,7 @@ impl Operation for ListBranches {
         let path = self.repo.as_ref().filter(|repo| !repo.is_empty()).map_or(Path::new("."), OsText::path);
         let repository = Arc::new(Repository::around(context, path)?);
         repository.remember(context)?;
-        let against = Against::new(self.base.as_ref(), self.fetch);
-        Ok(Branches { branches: verdict::branches(context, &repository, against, None)? })
+        let options = ReportOptions::against(self.base.as_ref(), self.fetch);
+        Ok(Branches { branches: report::branches(context, &repository, &options, None)? })
     }
 }

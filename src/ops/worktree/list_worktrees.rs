@@ -1,4 +1,4 @@
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use clap::{Args, ValueHint};
@@ -9,11 +9,10 @@ use crate::agent;
 use crate::context::Context;
 use crate::error::Result;
 pub use crate::model::ListingRow;
-use crate::model::OsText;
+use crate::model::{Conflicts, OsText};
 use crate::ops::{Effect, Operation, Service};
-use crate::presence::{Census, Occasion};
-use crate::verdict::{self, Against};
-use crate::worktree::discover;
+use crate::report::{Report, ReportOptions};
+use crate::worktree::{self, row, sizes};
 
 /// List worktrees with their branches, agents and last recorded sizes.
 ///
@@ -28,6 +27,9 @@ pub struct ListWorktrees {
     /// Add to each row the fields of get-worktree that need no walk.
     #[arg(long)]
     pub detail: bool,
+    /// Add to each row that has work to land where that will conflict.
+    #[arg(long)]
+    pub conflicts: bool,
     /// With detail, measure against this branch or revision, in place of the usual base.
     #[arg(long)]
     pub base: Option<OsText>,
@@ -57,24 +59,72 @@ impl Operation for ListWorktrees {
     type Response = Listing;
 
     fn run(self, context: &Context) -> Result<Listing> {
-        let repo = self.repo.as_ref().filter(|repo| !repo.is_empty());
-        let discovery = discover::within(context, repo.map(OsText::path))?;
-        let dirs: HashSet<&Path> = discovery.found.iter().map(|found| found.located.dir.as_path()).collect();
-        let agents = agent::observe(context, |agent| dirs.contains(agent.dir.path()))?;
-        let census = Census::take(context, Occasion::Reading);
-        let against = Against { base: self.base.as_ref(), fetch: self.fetch, among_many: repo.is_none() };
+        self.read(context).map(|(_, listing)| listing)
+    }
+}
+
+impl ListWorktrees {
+    pub fn read(&self, context: &Context) -> Result<(Report, Listing)> {
+        let repo = self.repo.as_ref().filter(|repo| !repo.is_empty()).map(OsText::path);
+        let report = Report::of_all(context, repo, ReportOptions::against(self.base.as_ref(), self.fetch))?;
+        let dirs: HashSet<&Path> = report.worktrees.iter().map(|worktree| worktree.dir()).collect();
+        report.reporter.use_agents(agent::observe(context, |agent| dirs.contains(agent.dir.path()))?);
         let names = |dirs: &BTreeSet<_>| dirs.iter().map(OsText::new).collect();
-        Ok(Listing {
-            worktrees: verdict::rows(
+        let mut listing = Listing {
+            worktrees: report.rows(self.detail)?,
+            dirs: names(&report.discovery.searched),
+            unreadable_dirs: names(&report.discovery.unreadable),
+            deleted_dirs: report.discovery.deleted.iter().map(|listed| OsText::new(&listed.path)).collect(),
+        };
+        if self.conflicts {
+            listing.set_conflicts(report.conflicts(None));
+        }
+        Ok((report, listing))
+    }
+
+    /// As a person at a terminal wants it: with the worktree that they are in marked, and with only those whose
+    /// work is `touching` a path.
+    pub fn read_from_here(&self, context: &Context, touching: Option<&Path>) -> Result<(Report, Listing)> {
+        let (report, mut listing) = self.read(context)?;
+        let current = worktree::canonical(Path::new(".")).unwrap_or_default();
+        let around = listing.worktrees.iter_mut().filter(|row| current.starts_with(&row.worktree.dir));
+        if let Some(row) = around.max_by_key(|row| row.worktree.dir.clone()) {
+            row.here = Some(true);
+        }
+        if let Some(path) = touching {
+            let mut touches = report.touching(path)?.into_iter();
+            listing.worktrees.retain(|_| touches.next() == Some(true));
+        }
+        Ok((report, listing))
+    }
+}
+
+impl Listing {
+    pub fn set_conflicts(&mut self, mut conflicts: HashMap<OsText, Conflicts>) {
+        self.worktrees.iter_mut().for_each(|row| row.conflicts = conflicts.remove(&row.worktree.dir));
+    }
+
+    /// Measures the sizes that are missing or old, or `every` one. `before` is told the number of each, their
+    /// count and its directory.
+    pub fn measure(&mut self, context: &Context, every: bool, before: impl Fn(usize, usize, &OsText)) {
+        let dirs: Vec<&Path> = self.worktrees.iter().map(|row| row.worktree.dir.path()).collect();
+        let due: HashSet<OsText> =
+            (if every { dirs } else { sizes::due(context, &dirs) }).into_iter().map(OsText::new).collect();
+        let rows = self.worktrees.iter_mut().filter(|row| due.contains(&row.worktree.dir));
+        for (number, ListingRow { worktree, .. }) in (1..).zip(rows) {
+            before(number, due.len(), &worktree.dir);
+            match sizes::measure(
                 context,
-                &discovery.found,
-                &agents,
-                &census,
-                self.detail.then_some(against),
-            )?,
-            dirs: names(&discovery.searched),
-            unreadable_dirs: names(&discovery.unreadable),
-            deleted_dirs: discovery.deleted.iter().map(|listed| OsText::new(&listed.path)).collect(),
-        })
+                worktree.dir.path(),
+                &context.deadline.renewed(),
+                sizes::Priority::Normal,
+            ) {
+                Ok(measurement) => row::set_size(worktree, measurement),
+                Err(error) => {
+                    (worktree.size_bytes, worktree.reclaimable_bytes, worktree.size_error) =
+                        (None, None, error.message)
+                }
+            }
+        }
     }
 }

@@ -1,8 +1,10 @@
+mod check;
 mod forecast_conflicts;
 mod get_worktree;
 mod list_branches;
 mod list_worktrees;
 
+pub use check::*;
 pub use forecast_conflicts::*;
 pub use get_worktree::*;
 pub use list_branches::*;

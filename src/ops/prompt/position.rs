@@ -9,11 +9,10 @@ use walkdir::WalkDir;
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::cache::{Moment, Stamp, kinds};
-use crate::context::Context;
 use crate::error::Result;
 use crate::model::{Landed, Oid, OsText};
 use crate::os::file_system;
-use crate::worktree::{OpenedWorktree, detail, row};
+use crate::report::WorktreeReport;
 
 #[derive(Serialize, Deserialize)]
 pub struct Position {
@@ -34,10 +33,9 @@ pub struct Arrived {
 }
 
 /// `None` where it cannot be measured.
-pub fn of(context: &Context, opened: &OpenedWorktree) -> Result<Option<Position>> {
-    let began = Moment::now();
-    let agents = context.store.agents()?;
-    let owner = row::owner(agents.iter().filter(|agent| agent.dir.path() == opened.dir));
+pub fn of(worktree: &WorktreeReport) -> Result<Option<Position>> {
+    let (began, context, owner) = (Moment::now(), worktree.context(), worktree.owner()?);
+    let Some(opened) = worktree.checkout()? else { return Ok(None) };
     let (stamp, key) = (stamp_of_refs(&opened.repository.common_dir), OsText::new(&opened.dir));
     let settings = opened.settings()?;
     let wishes = (owner.map(|agent| &agent.base), &settings.base, context.config.default_base());
@@ -51,13 +49,12 @@ pub fn of(context: &Context, opened: &OpenedWorktree) -> Result<Option<Position>
     let is_settled =
         stamp.settled_by(began).is_some() && file_system::records_every_change(&opened.repository.common_dir);
 
-    let base = detail::base_of(context, opened, owner, None, false)?;
-    let Ok((base, comparison)) = detail::position(context, opened, base)? else { return Ok(None) };
+    let Ok((base, comparison)) = worktree.position()? else { return Ok(None) };
     let arrived =
         |Landed { landed, landed_commits, undone_by, .. }| Arrived { landed, landed_commits, undone_by };
     let (ahead, behind, landed) =
         (comparison.ahead, comparison.behind, comparison.landed().ok().map(arrived));
-    let position = Position { base_ref: base.reference, base: base.commit, ahead, behind, landed };
+    let position = Position { base_ref: base.reference.clone(), base: base.commit, ahead, behind, landed };
     if is_settled && position.landed.is_some() {
         context.cache.put(kinds::PROMPT_POSITION, &key, &(state, &position));
     }

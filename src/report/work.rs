@@ -1,11 +1,11 @@
 //! Gathers what history says of one commit, be it a branch's tip or a worktree's HEAD.
 
-use super::finished::{Progress, Work};
 use crate::context::Context;
 use crate::error::{Result, contain};
 use crate::git::Settings;
 use crate::model::text::shell_word;
 use crate::model::{Landed, Oid, OsText};
+use crate::verdict::{Progress, Work};
 use crate::worktree::Repository;
 use crate::worktree::base::{self, Base, Wish};
 use crate::worktree::detail::{self, Position};

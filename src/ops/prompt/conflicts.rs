@@ -8,12 +8,12 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 use crate::cache::{Moment, Stamp, kinds};
-use crate::conflicts::{self, Question};
 use crate::context::Context;
-use crate::error::{Result, contain};
+use crate::error::Result;
 use crate::git::WorktreeRecord;
-use crate::model::{Oid, OsText, Timestamp};
-use crate::worktree::{LocatedWorktree, OpenedWorktree, detail, discover, row};
+use crate::model::{ConflictingWorktree, Oid, OsText, Timestamp};
+use crate::report::{Report, ReportOptions};
+use crate::worktree::{LocatedWorktree, OpenedWorktree};
 
 /// How long a forecast is left alone: at least so long, and at least so many times what it took.
 const REST: (Duration, u32) = (Duration::from_secs(30), 50);
@@ -33,15 +33,6 @@ impl ConflictKey {
     pub fn new(opened: &OpenedWorktree, head: Oid, base: Oid) -> Result<ConflictKey> {
         Ok(ConflictKey { head, base, rules: opened.repository.merge_rules()?.digest })
     }
-}
-
-/// Another worktree that this one conflicts with.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct ConflictingWorktree {
-    pub dir: OsText,
-    /// Empty when HEAD is detached.
-    pub branch: OsText,
-    pub paths: Vec<OsText>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -94,50 +85,40 @@ pub fn on_record(
 
 /// Forecasts the whole repository, for the prompts of all its worktrees. One that fails rests as long as any other.
 pub fn record(context: &Context, located: &LocatedWorktree) {
-    let start = Instant::now();
-    // The prompt that asked does not wait for the other worktrees' pairs.
-    let own = record_rivals(context, &located.dir, true).map(|()| context.cache.flush());
-    if let Err(error) = own.and_then(|()| record_rivals(context, &located.dir, false)) {
+    let (start, began) = (Instant::now(), Moment::now());
+    let recorded = Report::of_all(context, Some(&located.dir), ReportOptions::default()).and_then(|report| {
+        // The prompt that asked does not wait for the other worktrees' pairs.
+        record_from(&report, Some(&located.dir), began)?;
+        context.cache.flush();
+        record_from(&report, None, began)
+    });
+    if let Err(error) = recorded {
         tracing::debug!("no forecast: {error}");
     }
     let repository = located.common_dir().map(OsText::new).unwrap_or_default();
     context.cache.put(kinds::LAST_FORECAST, &repository, &(Timestamp::now(), start.elapsed()));
 }
 
-fn record_rivals(context: &Context, dir: &Path, only_own: bool) -> Result<()> {
-    let began = Moment::now();
-    let (discovery, agents) = (discover::in_repository(context, dir)?, context.store.agents()?);
+fn record_from(report: &Report, only: Option<&Path>, began: Moment) -> Result<()> {
     let mut keys = HashMap::new();
-    for opened in discovery.found.iter().filter_map(|found| found.opened()) {
-        let owner = row::owner(agents.iter().filter(|agent| agent.dir.path() == opened.dir));
-        let base = contain(detail::base_of(context, opened, owner, None, false))?;
-        if let (Some(head), Ok(Ok(base))) = (opened.head.commit, base) {
-            keys.insert(OsText::new(&opened.dir), ConflictKey::new(opened, head, base.commit)?);
+    for worktree in &report.worktrees {
+        if let (Ok(Some(opened)), Some((head, base))) = (worktree.opened(), worktree.head_and_base()) {
+            keys.insert(OsText::new(worktree.dir()), ConflictKey::new(opened, head, base)?);
         }
     }
-    let forecast = match only_own {
-        true => conflicts::of_worktree(context, dir, &Question::default())?,
-        false => conflicts::of_repository(context, Some(dir), &Question::default())?,
-    };
-    let asker = dir;
-    for (dir, own) in &keys {
-        let mut recorded: Vec<RecordedConflict> =
-            context.cache.get(kinds::PROMPT_CONFLICTS, dir).unwrap_or_default();
-        // The pairs that this forecast has not looked at stay on record.
-        recorded.retain(|it| only_own && dir.path() != asker && it.rival.dir.path() != asker);
-        for (other, paths) in forecast.rivals(dir) {
-            let Some((theirs, worktree)) = keys.get(other).zip(forecast.worktree(other)) else {
-                continue;
-            };
-            let rival = ConflictingWorktree {
-                dir: other.clone(),
-                branch: worktree.branch.clone(),
-                paths: paths.to_vec(),
-            };
+    for (dir, conflicts) in report.conflicts(only) {
+        let record = |rival: ConflictingWorktree| {
             let stamp = stamp_of_both(dir.path(), &rival).settled_by(began);
-            recorded.push(RecordedConflict { rival, own: *own, rivals_head: theirs.head, stamp });
-        }
-        context.cache.put(kinds::PROMPT_CONFLICTS, dir, &recorded);
+            Some(RecordedConflict {
+                own: *keys.get(&dir)?,
+                rivals_head: keys.get(&rival.dir)?.head,
+                rival,
+                stamp,
+            })
+        };
+        let recorded: Vec<RecordedConflict> =
+            conflicts.with_worktrees.into_iter().filter_map(record).collect();
+        report.reporter.context.cache.put(kinds::PROMPT_CONFLICTS, &dir, &recorded);
     }
     Ok(())
 }

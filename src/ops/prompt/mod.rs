@@ -12,27 +12,24 @@ use serde_with::skip_serializing_none;
 use xxhash_rust::xxh3::xxh3_64;
 
 use self::conflicts::ConflictKey;
-pub use self::conflicts::ConflictingWorktree;
 use self::position::{Arrived, Position};
 use crate::conflicts::{ConflictInput, with_base};
 use crate::context::Context;
 use crate::error::{Result, contain};
-use crate::git::Status;
 use crate::home::Home;
-use crate::model::{OsText, Uncommitted, WorktreeSession};
+use crate::model::{ConflictingWorktree, OsText, Uncommitted, WorktreeSession};
 use crate::os::lock::Lock;
 use crate::os::{Deadline, liveness, parallel, platform};
 use crate::presence::sessions::{Catalog, Session};
-use crate::status::HeadStart;
+use crate::report::{Report, ReportOptions};
 use crate::worktree::compare::compare;
-use crate::worktree::sequence::Sequence;
-use crate::worktree::{self, LocatedWorktree, OpenedWorktree};
+use crate::worktree::{self, LocatedWorktree};
 
 /// What is unknown is left out.
 #[skip_serializing_none]
 #[derive(Clone, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Glance {
+pub struct PromptFacts {
     pub dir: OsText,
     pub branch: OsText,
     /// How many paths are modified or untracked.
@@ -64,68 +61,48 @@ pub fn worktree_at(dir: &Path) -> Option<LocatedWorktree> {
 pub fn take(
     context: &Context,
     located: &LocatedWorktree,
-    so_far: impl FnOnce(&Glance),
-) -> Result<Option<Glance>> {
-    let (standing, other_sessions) =
-        parallel::both(|| standing(context, located), || other_sessions(context, located));
-    let Some((opened, status, position)) = standing? else { return Ok(None) };
-    let sequence = Sequence::in_progress(&opened.git, &opened.registration.git_dir, status.conflicted)?;
+    so_far: impl FnOnce(&PromptFacts),
+) -> Result<Option<PromptFacts>> {
+    let report = Report::of_one(context, located.clone(), ReportOptions::default());
+    let worktree = &report.worktrees[0];
+    let beside = || (contain(position::of(worktree)), other_sessions(context, located));
+    let (status, (position, other_sessions)) = parallel::both(|| worktree.status(), beside);
+    let (Some(status), Some(opened)) = (status?, worktree.checkout()?) else { return Ok(None) };
+    let (position, sequence) = (position?.ok().flatten(), worktree.sequence()?);
     let uncommitted = Uncommitted { modified: status.modified.clone(), untracked: status.untracked.clone() };
 
-    let mut glance = Glance {
+    let mut facts = PromptFacts {
         dir: OsText::new(&located.dir),
         branch: opened.head.branch.clone().unwrap_or_default(),
         dirty: status.incomplete.is_none().then(|| uncommitted.count()),
         sequence_in_progress: sequence.is_some(),
         other_sessions,
-        ..Glance::default()
+        ..PromptFacts::default()
     };
-    let Some((position, head)) = position.zip(opened.head.commit) else { return Ok(Some(glance)) };
+    let Some((position, head)) = position.zip(opened.head.commit) else { return Ok(Some(facts)) };
     let Position { base_ref, base, ahead, behind, landed } = position;
-    glance = Glance {
+    facts = PromptFacts {
         base_ref: Some(base_ref.clone()),
         ahead: Some(ahead),
         behind: Some(behind),
         landed,
-        ..glance
+        ..facts
     };
 
-    let Some((landed, dirty)) = glance.landed.as_ref().zip(glance.dirty).filter(|_| sequence.is_none())
-    else {
-        return Ok(Some(glance));
+    let Some((landed, dirty)) = facts.landed.as_ref().zip(facts.dirty).filter(|_| sequence.is_none()) else {
+        return Ok(Some(facts));
     };
-    let (has_work, key) = (!landed.landed || dirty > 0, ConflictKey::new(&opened, head, base)?);
+    let (has_work, key) = (!landed.landed || dirty > 0, ConflictKey::new(opened, head, base)?);
     if has_work {
-        (glance.known_conflicts, glance.is_due) = conflicts::on_record(context, &opened, key)?;
+        (facts.known_conflicts, facts.is_due) = conflicts::on_record(context, opened, key)?;
     }
     if !has_work || behind == 0 {
-        return Ok(Some(Glance { base_conflicts: Some(Vec::new()), ..glance }));
+        return Ok(Some(PromptFacts { base_conflicts: Some(Vec::new()), ..facts }));
     }
-    so_far(&glance);
-    let Ok(comparison) = compare(context, &opened.repository, head, base)? else { return Ok(Some(glance)) };
-    let input =
-        ConflictInput { opened: &opened, status: Ok(&status), base: Ok((&base_ref, base, &comparison)) };
-    Ok(Some(Glance { base_conflicts: with_base(context, input)?.ok(), ..glance }))
-}
-
-fn standing(
-    context: &Context,
-    located: &LocatedWorktree,
-) -> Result<Option<(OpenedWorktree, Status, Option<Position>)>> {
-    let (head_start, opened) = parallel::both(
-        || HeadStart::take(context, located),
-        || {
-            let Some(opened) = OpenedWorktree::open_with_settings(context, located)?.filter(|it| !it.bare)
-            else {
-                return Result::Ok(None);
-            };
-            let position = contain(position::of(context, &opened))?.ok().flatten();
-            Ok(Some((opened, position)))
-        },
-    );
-    let Some((opened, position)) = opened? else { return Ok(None) };
-    let status = head_start.finish(context, &opened)?;
-    Ok(Some((opened, status, position)))
+    so_far(&facts);
+    let Ok(comparison) = compare(context, &opened.repository, head, base)? else { return Ok(Some(facts)) };
+    let input = ConflictInput { opened, status: Ok(status), base: Ok((&base_ref, base, &comparison)) };
+    Ok(Some(PromptFacts { base_conflicts: with_base(context, input)?.ok(), ..facts }))
 }
 
 fn other_sessions(context: &Context, located: &LocatedWorktree) -> Option<Vec<WorktreeSession>> {
@@ -156,9 +133,9 @@ pub fn is_catching_up(located: &LocatedWorktree) -> bool {
 pub fn catch_up(context: &Context, located: &LocatedWorktree) -> Result<()> {
     let _lock = Lock::acquire(&lock_of(&context.home, located), &Deadline::after(Duration::ZERO))?;
     platform::lower_thread_priority();
-    let glance = take(context, located, |_| context.cache.flush())?;
+    let facts = take(context, located, |_| context.cache.flush())?;
     context.cache.flush();
-    if glance.is_some_and(|glance| glance.is_due) {
+    if facts.is_some_and(|facts| facts.is_due) {
         conflicts::record(&context.renewed(), located);
         context.cache.flush();
     }

@@ -8,14 +8,14 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use super::finished::Stacked;
 use super::work;
-use super::worktrees::status_of;
 use crate::context::Context;
 use crate::error::{Result, contain};
 use crate::git::Settings;
 use crate::model::{Oid, OsText};
+use crate::status;
 use crate::store::AgentRow;
+use crate::verdict::Stacked;
 use crate::worktree::base::{self, Base};
 use crate::worktree::{Asked, LocatedWorktree, OpenedWorktree, Repository, detail};
 
@@ -159,7 +159,10 @@ impl<'a> Stacks<'a> {
         let is_dirty = || -> Result<bool> {
             let Some(dir) = dir.and_then(|dir| dir.canonicalize().ok()) else { return Ok(false) };
             let opened = OpenedWorktree::within(context, &LocatedWorktree::read(&dir)?, repository.clone())?;
-            let status = opened.map(|opened| status_of(context, &opened)).transpose()?.flatten();
+            let status = opened
+                .filter(|opened| !opened.bare)
+                .map(|opened| status::of(context, &opened))
+                .transpose()?;
             Ok(status.is_some_and(|status| !status.modified.is_empty() || !status.untracked.is_empty()))
         };
         let local = base.branch.as_ref().and_then(|name| repository.refs().ok()?.branch(name));

@@ -11,6 +11,10 @@ pub type Outcome<T = Removed> = Result<T, NotRemoved>;
 #[derive(Default)]
 pub struct Removed {
     pub dir: PathBuf,
+    /// Whether `dir` itself goes.
+    pub is_gone: bool,
+    /// Whether there turned out to be nothing to take.
+    pub is_nothing: bool,
     /// What the disk gains.
     pub frees_bytes: i64,
     /// What the trash gains.
@@ -28,6 +32,7 @@ impl Removed {
     }
 }
 
+#[derive(Clone)]
 pub enum NotRemoved {
     Refused(Vec<Reason>),
     /// Git or the disk failed.

@@ -3,7 +3,8 @@
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
-use super::{Finished, NotRemoved, Outcome, Removed, Remover};
+use super::Step;
+use crate::cleanup::{Estimate, Finished, NotRemoved, Outcome, Preview, Removed, Remover};
 use crate::error::Result;
 use crate::git::Git;
 use crate::model::text::shell_word;
@@ -41,37 +42,46 @@ fn moved_to(registration: &Registration, dir: &Path) -> Option<PathBuf> {
     None
 }
 
-impl Remover {
-    /// Its index and HEAD go to the trash. `branch` is made restorable too. With `finished`, it must be idle.
-    pub fn registration(
-        &mut self,
-        registration: &Registration,
-        dir: &Path,
-        branch: Option<&OsText>,
-        finished: Option<Finished>,
-    ) -> Outcome {
-        if !self.is_dry_run() {
-            self.hold_trash()?;
+/// Its index and HEAD go to the trash.
+pub struct DropRegistration {
+    pub registration: Registration,
+    pub dir: PathBuf,
+    /// Made restorable too.
+    pub branch: Option<OsText>,
+    /// With this, it must be idle.
+    pub finished: Option<Finished>,
+}
+
+impl Step for DropRegistration {
+    fn preview(&self, preview: &Preview) -> Outcome<Estimate> {
+        Ok(Estimate { removed: self.clear(&preview.reporter.context.deadline)?, ..Estimate::default() })
+    }
+
+    fn apply(&self, remover: &mut Remover) -> Outcome {
+        remover.hold_trash()?;
+        let removed = self.clear(&remover.context().deadline)?;
+        let (trash, id) = remover.hold_trash()?;
+        let put = trash.put_registration(&self.registration, &self.dir, self.branch.as_ref(), id)?;
+        let Put::Done { item, leftover } = put else { return Err(NotRemoved::changing()) };
+        let receipt = Receipt {
+            id: item.manifest.id,
+            dir: OsText::new(&self.dir),
+            freed_bytes: None,
+            size_bytes: item.manifest.size_bytes,
+            deleted_for_good: Vec::new(),
+            leftover: leftover.map(|error| error.message),
+        };
+        Ok(Removed { receipt: Some(receipt), ..removed })
+    }
+}
+
+impl DropRegistration {
+    fn clear(&self, deadline: &Deadline) -> Outcome {
+        judge(&self.registration, &self.dir, deadline)?;
+        if let Some(finished) = &self.finished {
+            finished.admit(Vec::new(), "used", used_at(&self.registration))?;
         }
-        judge(registration, dir, &self.context.deadline.renewed())?;
-        finished.map_or(Ok(()), |finished| finished.admit("used", used_at(registration)))?;
-        let mut removed = Removed { dir: dir.to_owned(), ..Removed::default() };
-        if !self.is_dry_run() {
-            let (trash, id) = self.hold_trash()?;
-            let Put::Done { item, leftover } = trash.put_registration(registration, dir, branch, id)? else {
-                return Err(NotRemoved::changing());
-            };
-            removed.receipt = Some(Receipt {
-                id: item.manifest.id,
-                dir: OsText::new(dir),
-                freed_bytes: None,
-                size_bytes: item.manifest.size_bytes,
-                deleted_for_good: Vec::new(),
-                leftover: leftover.map(|error| error.message),
-            });
-        }
-        self.gone.insert(dir.to_owned());
-        Ok(removed)
+        Ok(Removed { dir: self.dir.clone(), is_gone: true, ..Removed::default() })
     }
 }
 
@@ -81,13 +91,13 @@ fn judge(registration: &Registration, dir: &Path, deadline: &Deadline) -> Outcom
     } else if risks::standing_lock(registration)?.is_some() {
         ReasonKind::Risk(RiskKind::Locked)
             .with(format!("it is gone but locked; run `git worktree unlock {}`", shell_word(dir)))
-    } else if let Some(doubt) = may_be_away(registration, dir, deadline)? {
-        let remedy = format!("if it is gone for good, run `git worktree remove {}`", shell_word(dir));
-        ReasonKind::Unknown.with(format!("{doubt}; {remedy}"))
     } else if let Some(place) = moved_to(registration, dir) {
         let remedy = format!("run `git worktree repair {}`", shell_word(&place));
         ReasonKind::Risk(RiskKind::Unverifiable)
             .with(format!("it has moved to {}; {remedy}", place.display()))
+    } else if let Some(doubt) = may_be_away(registration, dir, deadline)? {
+        let remedy = format!("if it is gone for good, run `git worktree remove {}`", shell_word(dir));
+        ReasonKind::Unknown.with(format!("{doubt}; {remedy}"))
     } else {
         return Ok(());
     };

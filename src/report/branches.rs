@@ -4,8 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::Against;
-use super::finished::{Facts, judge};
+use super::ReportOptions;
 use super::stacked::Stacks;
 use super::work;
 use crate::context::Context;
@@ -14,6 +13,7 @@ use crate::git::Settings;
 use crate::model::{Branch, Oid, OsText, Risk, RiskKind};
 use crate::os::{files, parallel};
 use crate::store::AgentRow;
+use crate::verdict::{Facts, judge};
 use crate::worktree::base::{self, Base, Unmeasurable, Wish};
 use crate::worktree::{LocatedWorktree, OpenedWorktree, Repository, detail, discover, sequence};
 
@@ -29,11 +29,11 @@ struct Hold {
 pub fn branches(
     context: &Context,
     repository: &Arc<Repository>,
-    against: Against,
+    options: &ReportOptions,
     only: Option<&OsText>,
 ) -> Result<Vec<Branch>> {
     let settings = repository.common_settings()?;
-    let wish = Wish { requested: against.base, agents: None, fetch: against.fetch };
+    let wish = Wish { requested: options.base.as_ref(), agents: None, fetch: options.fetch };
     // A base that cannot be fetched fails the call.
     base::resolve(context, repository, Some(&settings), wish)?.ok();
     let holds = holds(repository)?;
@@ -49,7 +49,7 @@ pub fn branches(
     let mut measured = Vec::new();
     for ((name, tip), moved_at) in tips.iter().zip(repository.branches_moved_at(&tips)?) {
         let own_base =
-            own_base(context, repository, &settings, holds_on(name), agents.get(name).copied(), against)?;
+            own_base(context, repository, &settings, holds_on(name), agents.get(name).copied(), options)?;
         let common_base = || base::resolve_for(context, repository, &settings, wish, (Some(name), *tip));
         measured.push((name, *tip, moved_at, own_base.map_or_else(common_base, Ok)?));
     }
@@ -85,7 +85,7 @@ pub fn branches(
             unpushed: base.as_ref().and_then(|base| unpushed.get(&(*tip, base.commit)).copied()),
             base_ref: base.map(|base| base.reference).unwrap_or_default(),
             upstream_gone: work::upstream_gone(repository, &settings, Some(name))?,
-            verdict: judge(&Facts { risks: &risks, agent, work: Some(&work) }),
+            verdict: judge(&Facts { risks: &risks, agent, work: Some(&work), used_at: *moved_at }),
         })
     });
     branches.into_iter().collect()
@@ -98,14 +98,18 @@ fn own_base(
     settings: &Settings,
     holds: &[Hold],
     agent: Option<&AgentRow>,
-    against: Against,
+    options: &ReportOptions,
 ) -> Result<Option<Result<Base, Unmeasurable>>> {
     let open =
         |hold: &Hold| OpenedWorktree::within(context, &LocatedWorktree::read(&hold.dir)?, repository.clone());
     let opened = contain(holds.iter().find(|hold| hold.checked_out).map_or(Ok(None), open))?.ok().flatten();
-    let wish = Wish { requested: against.base, agents: agent.map(|agent| &agent.base), fetch: against.fetch };
+    let wish = Wish {
+        requested: options.base.as_ref(),
+        agents: agent.map(|agent| &agent.base),
+        fetch: options.fetch,
+    };
     let base = match opened.filter(|opened| opened.registration.common_dir == repository.common_dir) {
-        Some(opened) => detail::base_of(context, &opened, agent, against.base, against.fetch),
+        Some(opened) => detail::base_of(context, &opened, agent, options.base.as_ref(), options.fetch),
         None if agent.is_some() => base::resolve(context, repository, Some(settings), wish),
         None => return Ok(None),
     };

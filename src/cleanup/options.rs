@@ -1,0 +1,43 @@
+//! What a caller asks of a removal.
+
+use std::time::Duration;
+
+use super::{NotRemoved, Outcome};
+use crate::model::{AcceptedRisks, OsText, Reason, ReasonKind, Timestamp, short_age};
+use crate::store::AgentRow;
+use crate::verdict;
+
+#[derive(Clone, Default)]
+pub struct RemoveOptions {
+    pub accepted: AcceptedRisks,
+    /// The agent that the worktree goes with. Any other's is refused.
+    pub agent: Option<AgentRow>,
+    /// Take it only if it is finished.
+    pub finished: Option<Finished>,
+    /// As `clean` does: a few small ignored files do not stop it, and the trash leaves to git what git holds.
+    pub lean: bool,
+}
+
+#[derive(Clone)]
+pub struct Finished {
+    /// How long it must have been left alone.
+    pub idle: Duration,
+    pub base: Option<OsText>,
+}
+
+impl Finished {
+    /// Whether it may go, given the `reasons` that hold it. `verb` says what happened to it at `last`.
+    pub(super) fn admit(&self, reasons: Vec<Reason>, verb: &str, last: Option<Timestamp>) -> Outcome<()> {
+        let reason = match last {
+            _ if !reasons.is_empty() => return Err(NotRemoved::Refused(reasons)),
+            _ if verdict::is_idle(last, self.idle) => return Ok(()),
+            Some(at) => ReasonKind::Recent.with(format!(
+                "finished, but {verb} {} ago; --idle is {}",
+                short_age(at.age()),
+                short_age(self.idle)
+            )),
+            None => ReasonKind::Unknown.with(format!("when it was last {verb} is unknown")),
+        };
+        Err(reason.into())
+    }
+}

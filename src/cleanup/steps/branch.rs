@@ -1,0 +1,60 @@
+//! Deletes a local branch whose work has landed.
+
+use std::sync::Arc;
+
+use super::{Gone, Step};
+use crate::cleanup::{Estimate, Finished, NotRemoved, Outcome, Preview, Removed, Remover};
+use crate::error::Code;
+use crate::model::{Branch, ReasonKind};
+use crate::report::{self, ReportOptions};
+use crate::worktree::Repository;
+
+pub struct DeleteBranch {
+    pub repository: Arc<Repository>,
+    pub listed: Branch,
+    pub finished: Finished,
+    /// Whether the caller asked for it by name.
+    pub is_named: bool,
+}
+
+impl Step for DeleteBranch {
+    fn screen(&self, gone: &Gone) -> Option<Outcome<()>> {
+        let branch = &self.listed;
+        // One that stays with its worktree needs no word of its own.
+        if !self.is_named && branch.dir.as_ref().is_some_and(|dir| !gone.contains(dir.path())) {
+            return None;
+        }
+        let reasons = match branch.held_by.iter().all(|dir| gone.contains(dir.path())) {
+            true => branch.own_reasons().cloned().collect(),
+            false => branch.verdict.stays_because.clone(),
+        };
+        Some(self.finished.admit(reasons, "moved", branch.moved_at))
+    }
+
+    fn preview(&self, _: &Preview) -> Outcome<Estimate> {
+        Ok(Estimate::default())
+    }
+
+    fn apply(&self, remover: &mut Remover) -> Outcome {
+        remover.hold_trash()?;
+        let (context, name, base) = (&remover.context(), &self.listed.name, self.finished.base.as_ref());
+        let reopen = || -> Outcome<Arc<Repository>> {
+            let found = Repository::at(context, &self.repository.common_dir, Some(&self.repository.dir()?))?;
+            Ok(Arc::new(found.ok_or_else(|| Code::NotFound.with("its repository is gone"))?))
+        };
+        let repository = reopen()?;
+        let branch =
+            report::branches(context, &repository, &ReportOptions::against(base, false), Some(name))?.pop();
+        let branch = branch.ok_or_else(|| ReasonKind::Unknown.with("it has been deleted already"))?;
+        self.finished.admit(branch.verdict.stays_because, "moved", branch.moved_at)?;
+
+        let (trash, id) = remover.hold_trash()?;
+        let item = trash.put_branch(&repository, name, branch.sha, base, id)?;
+        // Git deletes a ref whoever has just checked it out.
+        if report::is_held(&*reopen()?, name)? {
+            trash.restore(item)?;
+            return Err(NotRemoved::changing());
+        }
+        Ok(Removed::default())
+    }
+}

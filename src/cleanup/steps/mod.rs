@@ -1,0 +1,73 @@
+//! The kinds of step, one to a file.
+
+mod branch;
+mod build_output;
+mod registration;
+mod worktree;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use self::branch::DeleteBranch;
+pub use self::build_output::DeleteBuildOutput;
+pub use self::registration::DropRegistration;
+pub use self::worktree::RemoveWorktree;
+use super::{Estimate, NotRemoved, Outcome, Preview, Remover};
+use crate::context::Context;
+use crate::model::{OsText, ReasonKind};
+use crate::presence::{Occasion, agents};
+use crate::report::{ReportOptions, Reporter, WorktreeReport};
+
+/// The directories that earlier steps have removed, or in a preview would have.
+pub type Gone = BTreeSet<PathBuf>;
+
+pub trait Step: Send + Sync {
+    /// What the listing that proposed it has against it. `None` if it is no step at all, and needs no word.
+    fn screen(&self, _gone: &Gone) -> Option<Outcome<()>> {
+        Some(Ok(()))
+    }
+
+    /// Changes nothing, and may go by what the listing saw.
+    fn preview(&self, preview: &Preview) -> Outcome<Estimate>;
+
+    /// Goes by nothing that was seen before.
+    fn apply(&self, remover: &mut Remover) -> Outcome;
+}
+
+/// A step that was ruled out when the plan was made.
+pub struct Refusal(pub NotRemoved);
+
+impl Step for Refusal {
+    fn screen(&self, _: &Gone) -> Option<Outcome<()>> {
+        Some(Err(self.0.clone()))
+    }
+
+    fn preview(&self, _: &Preview) -> Outcome<Estimate> {
+        Err(self.0.clone())
+    }
+
+    fn apply(&self, _: &mut Remover) -> Outcome {
+        Err(self.0.clone())
+    }
+}
+
+fn report_on(reporter: &Arc<Reporter>, dir: &Path) -> Outcome<WorktreeReport> {
+    let located = crate::worktree::locate(&reporter.context, dir).map_err(NotRemoved::unless_absent)?;
+    Ok(WorktreeReport::new(reporter, located))
+}
+
+/// A report that reuses nothing.
+fn fresh_report(context: &Context, dir: &Path, base: Option<&OsText>) -> Outcome<WorktreeReport> {
+    let options =
+        ReportOptions { fresh: true, occasion: Occasion::Removing, ..ReportOptions::against(base, false) };
+    report_on(&Reporter::for_one(context, options, dir), dir)
+}
+
+fn refuse_another_komrads(report: &WorktreeReport) -> Outcome<()> {
+    agents::of_another_state_folder(report.context(), report.dir())?.map_or(Ok(()), |(state, agent)| {
+        let message =
+            format!("it belongs to the live agent '{}' of the state folder {}", agent.name, state.display());
+        Err(ReasonKind::Agent.with(message).into())
+    })
+}

@@ -1,0 +1,180 @@
+//! The facts about one worktree. A new fact is a field here, and a method that fills it.
+
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use super::Reporter;
+use crate::context::Context;
+use crate::error::{Code, Result};
+use crate::git::Status;
+use crate::model::{Detail, Oid, OsText, Worktree};
+use crate::os::parallel;
+use crate::presence::Presence;
+use crate::status::{self, HeadStart};
+use crate::store::AgentRow;
+use crate::worktree::base::{Base, Unmeasurable};
+use crate::worktree::detail::{self, Position};
+use crate::worktree::discover::DiscoveredWorktree;
+use crate::worktree::sequence::Sequence;
+use crate::worktree::{LocatedWorktree, OpenedWorktree, row};
+
+/// A fact, or the failure to read it. Either stands for the rest of the call.
+pub(super) type Fact<T> = OnceLock<Result<T>>;
+
+pub(super) fn once<T>(fact: &Fact<T>, read: impl FnOnce() -> Result<T>) -> Result<&T> {
+    fact.get_or_init(read).as_ref().map_err(Clone::clone)
+}
+
+pub struct WorktreeReport {
+    pub located: LocatedWorktree,
+    pub(super) reporter: Arc<Reporter>,
+    /// Whether a listing found it, and has opened it.
+    is_listed: bool,
+    opened: Fact<Option<OpenedWorktree>>,
+    status: Fact<Option<Status>>,
+    sequence: Fact<Option<Sequence>>,
+    base: Fact<Result<Base, Unmeasurable>>,
+    position: Fact<Position>,
+    presence: Fact<Presence>,
+    pub(super) holders: Fact<Holders>,
+    pub(super) detail: Fact<Detail>,
+}
+
+/// What other refs hold of its commits.
+pub(super) struct Holders {
+    /// Whether its branch alone holds some of them.
+    pub is_sole_holder: bool,
+    pub unpushed: Option<i32>,
+}
+
+impl WorktreeReport {
+    pub fn new(reporter: &Arc<Reporter>, located: LocatedWorktree) -> WorktreeReport {
+        let (opened, status, sequence, base, position, presence, holders, detail) = Default::default();
+        let (reporter, is_listed) = (reporter.clone(), false);
+        WorktreeReport {
+            located,
+            reporter,
+            is_listed,
+            opened,
+            status,
+            sequence,
+            base,
+            position,
+            presence,
+            holders,
+            detail,
+        }
+    }
+
+    pub(super) fn discovered(reporter: &Arc<Reporter>, found: DiscoveredWorktree) -> WorktreeReport {
+        WorktreeReport {
+            is_listed: true,
+            opened: found.opened.into(),
+            ..WorktreeReport::new(reporter, found.located)
+        }
+    }
+
+    pub fn context(&self) -> &Context {
+        &self.reporter.context
+    }
+
+    pub fn dir(&self) -> &Path {
+        &self.located.dir
+    }
+
+    /// `None` where it has no registration of its own.
+    pub fn opened(&self) -> Result<Option<&OpenedWorktree>> {
+        once(&self.opened, || self.reporter.open(&self.located)).map(Option::as_ref)
+    }
+
+    /// `None` too where it stands for a bare repository, and so has no files to compare.
+    pub fn checkout(&self) -> Result<Option<&OpenedWorktree>> {
+        Ok(self.opened()?.filter(|opened| !opened.bare))
+    }
+
+    /// Archived ones too.
+    pub fn agents(&self) -> Result<&[AgentRow]> {
+        self.reporter.agents_in(self.dir())
+    }
+
+    /// The agent that it was made for.
+    pub fn owner(&self) -> Result<Option<&AgentRow>> {
+        self.agents().map(row::owner)
+    }
+
+    /// `None` where there is no `checkout`.
+    pub fn status(&self) -> Result<Option<&Status>> {
+        let context = self.context();
+        let read = || match (self.reporter.options.fresh, self.is_listed) {
+            (true, _) => self.checkout()?.map(|opened| opened.git.status()).transpose(),
+            (false, true) => self.checkout()?.map(|opened| status::of(context, opened)).transpose(),
+            (false, false) => {
+                let (head_start, opened) =
+                    parallel::both(|| HeadStart::take(context, &self.located), || self.checkout());
+                opened?.map(|opened| head_start.finish(context, opened)).transpose()
+            }
+        };
+        once(&self.status, read).map(Option::as_ref)
+    }
+
+    /// The merge, rebase or the like that is part-way.
+    pub fn sequence(&self) -> Result<Option<Sequence>> {
+        let read = || match self.checkout()?.zip(self.status()?) {
+            Some((opened, status)) => {
+                Sequence::in_progress(&opened.git, &opened.registration.git_dir, status.conflicted)
+            }
+            None => Ok(None),
+        };
+        once(&self.sequence, read).copied()
+    }
+
+    pub(super) fn base(&self) -> Result<&Result<Base, Unmeasurable>> {
+        once(&self.base, || {
+            let Some(opened) = self.opened()? else { return Ok(Err(crate::verdict::NO_RECORD.into())) };
+            let options = &self.reporter.options;
+            match detail::base_of(self.context(), opened, self.owner()?, options.base.as_ref(), options.fetch)
+            {
+                Err(error) if error.code == Code::Unavailable && options.is_among_many => {
+                    Err(Code::FailedPrecondition.with(error.message))
+                }
+                base => base,
+            }
+        })
+    }
+
+    /// HEAD against the base, or why that cannot be measured.
+    pub fn position(&self) -> Result<&Position> {
+        once(&self.position, || match (self.opened()?, self.base()?.clone()) {
+            (Some(opened), base) => detail::position(self.context(), opened, base),
+            (None, _) => Ok(Err(crate::verdict::NO_RECORD.into())),
+        })
+    }
+
+    pub fn head_and_base(&self) -> Option<(Oid, Oid)> {
+        let base = self.base().ok()?.as_ref().ok()?;
+        Some((self.opened().ok()??.head.commit?, base.commit))
+    }
+
+    /// The branch that `keepsBranch` is about: the agent's, whatever HEAD names now.
+    pub(super) fn own_branch(&self) -> Option<&OsText> {
+        let checked_out = self.opened().ok()??.head.branch.as_ref();
+        self.owner()
+            .ok()?
+            .map_or(checked_out, |agent| Some(&agent.branch))
+            .filter(|branch| !branch.is_empty())
+    }
+
+    pub fn presence(&self) -> Result<&Presence> {
+        once(&self.presence, || Ok(self.reporter.machine().of(&self.located, self.agents()?.to_vec())))
+    }
+
+    /// The `Worktree` that both a listing and a single answer carry, less its size.
+    pub fn row(&self) -> Result<Worktree> {
+        let presence = self.presence()?;
+        Ok(Worktree {
+            sessions: presence.sessions.unknown.is_none().then(|| presence.sessions.shown.clone()),
+            sessions_error: presence.sessions.unknown.clone(),
+            ..row::build(&self.located, self.opened().unwrap_or_default(), &presence.agents)?
+        })
+    }
+}
