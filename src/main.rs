@@ -1,7 +1,6 @@
 //! komrad reads git worktrees exactly, and removes them without losing work.
 //! docs/architecture.md shows how a request passes through these modules.
 
-mod agent;
 mod build_output;
 mod cache;
 mod cleanup;
@@ -14,6 +13,7 @@ mod error;
 mod git;
 mod home;
 mod landed;
+mod launcher;
 mod model;
 mod ops;
 mod os;
@@ -21,7 +21,7 @@ mod presence;
 mod report;
 mod risks;
 mod server;
-mod session;
+mod sessions;
 mod status;
 mod store;
 #[cfg(test)]

@@ -4,7 +4,6 @@
 pub mod agents;
 mod processes;
 mod references;
-pub mod sessions;
 
 use std::sync::Arc;
 
@@ -15,6 +14,7 @@ use crate::context::Context;
 use crate::disk::SharedFile;
 use crate::error::Result;
 use crate::os::{Stat, platform};
+use crate::sessions::providers;
 use crate::store::AgentRow;
 use crate::worktree::{LocatedWorktree, OpenedWorktree};
 
@@ -30,7 +30,7 @@ pub struct Presence {
     /// Archived ones too.
     pub agents: Vec<AgentRow>,
     pub processes: Result<Vec<Visitor>>,
-    pub sessions: sessions::InWorktree,
+    pub sessions: providers::InWorktree,
     /// Why there may be processes in it that cannot be seen from here.
     pub hidden: Option<&'static str>,
     located: LocatedWorktree,
@@ -61,15 +61,15 @@ impl Presence {
 /// One look at the machine, shared by all the worktrees of a call.
 pub struct MachineSnapshot {
     processes: Arc<Processes>,
-    sessions: sessions::Sessions,
+    sessions: providers::Sessions,
     references: Arc<References>,
 }
 
 impl MachineSnapshot {
     pub fn take(context: &Context, occasion: Occasion) -> MachineSnapshot {
         MachineSnapshot {
-            processes: Processes::new(occasion).with_daemons(sessions::codex_daemon::pids(context)).into(),
-            sessions: sessions::Sessions::read(context),
+            processes: Processes::new(occasion).with_daemons(providers::codex_daemon::pids(context)).into(),
+            sessions: providers::Sessions::read(context),
             references: References::new(context).into(),
         }
     }

@@ -14,7 +14,7 @@ use crate::model::{Branch, Oid, OsText, Risk, RiskKind};
 use crate::os::{files, parallel};
 use crate::store::AgentRow;
 use crate::verdict::{Facts, judge};
-use crate::worktree::base::{self, Base, Unmeasurable, Wish};
+use crate::worktree::base::{self, Base, BaseOptions, Unmeasurable};
 use crate::worktree::{LocatedWorktree, OpenedWorktree, Repository, detail, discover, sequence};
 
 /// A worktree's claim on a branch. Its directory may be gone.
@@ -33,9 +33,9 @@ pub fn branches(
     only: Option<&OsText>,
 ) -> Result<Vec<Branch>> {
     let settings = repository.common_settings()?;
-    let wish = Wish { requested: options.base.as_ref(), agents: None, fetch: options.fetch };
+    let base_options = BaseOptions { requested: options.base.as_ref(), agents: None, fetch: options.fetch };
     // A base that cannot be fetched fails the call.
-    base::resolve(context, repository, Some(&settings), wish)?.ok();
+    base::resolve(context, repository, Some(&settings), base_options)?.ok();
     let holds = holds(repository)?;
     let holds_on = |name: &OsText| holds.get(name).map_or(&[][..], Vec::as_slice);
     let mut agents = context.store.agents()?;
@@ -50,7 +50,8 @@ pub fn branches(
     for ((name, tip), moved_at) in tips.iter().zip(repository.branches_moved_at(&tips)?) {
         let own_base =
             own_base(context, repository, &settings, holds_on(name), agents.get(name).copied(), options)?;
-        let common_base = || base::resolve_for(context, repository, &settings, wish, (Some(name), *tip));
+        let common_base =
+            || base::resolve_for(context, repository, &settings, base_options, (Some(name), *tip));
         measured.push((name, *tip, moved_at, own_base.map_or_else(common_base, Ok)?));
     }
     let pairs: Vec<(Oid, Oid)> =
@@ -103,14 +104,14 @@ fn own_base(
     let open =
         |hold: &Hold| OpenedWorktree::within(context, &LocatedWorktree::read(&hold.dir)?, repository.clone());
     let opened = contain(holds.iter().find(|hold| hold.checked_out).map_or(Ok(None), open))?.ok().flatten();
-    let wish = Wish {
+    let base_options = BaseOptions {
         requested: options.base.as_ref(),
         agents: agent.map(|agent| &agent.base),
         fetch: options.fetch,
     };
     let base = match opened.filter(|opened| opened.registration.common_dir == repository.common_dir) {
         Some(opened) => detail::base_of(context, &opened, agent, options.base.as_ref(), options.fetch),
-        None if agent.is_some() => base::resolve(context, repository, Some(settings), wish),
+        None if agent.is_some() => base::resolve(context, repository, Some(settings), base_options),
         None => return Ok(None),
     };
     Ok(Some(contain(base)?.unwrap_or_else(|error| Err(error.message))))

@@ -7,7 +7,7 @@ use crate::model::text::shell_word;
 use crate::model::{Landed, Oid, OsText};
 use crate::verdict::{Progress, Work};
 use crate::worktree::Repository;
-use crate::worktree::base::{self, Base, Wish};
+use crate::worktree::base::{self, Base, BaseOptions};
 use crate::worktree::detail::{self, Position};
 
 /// The branch of the usual base is long-lived even when a caller or an agent names another `base`.
@@ -18,7 +18,7 @@ pub fn is_long_lived(
     branch: &OsText,
     base: Option<&Base>,
 ) -> Result<bool> {
-    let usual = base::resolve(context, repository, Some(settings), Wish::default())?.ok();
+    let usual = base::resolve(context, repository, Some(settings), BaseOptions::default())?.ok();
     Ok(usual.iter().chain(base).any(|base| base.branch.as_ref() == Some(branch))
         || base::is_long_lived(context, settings, branch)?)
 }

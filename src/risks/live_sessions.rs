@@ -1,7 +1,7 @@
 //! Coding agents' sessions that are live in the worktree.
 
 use crate::model::{AgentState, Risk, RiskKind, WorktreeSession};
-use crate::presence::sessions::InWorktree;
+use crate::sessions::providers::InWorktree;
 
 pub fn check(sessions: &InWorktree) -> Vec<Risk> {
     let live = sessions.shown.iter().filter(|session| session.live == Some(true));

@@ -4,9 +4,9 @@ use std::io::{self, Write};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use crate::agent;
 use crate::context::Context;
 use crate::error::Result;
+use crate::launcher;
 use crate::model::text::printable;
 use crate::os::Deadline;
 use crate::worktree::{discover, sizes};
@@ -40,7 +40,7 @@ pub fn start(timeout: Duration) -> Background {
     };
     let threads = [
         repeat(SIZES_EVERY, measure),
-        repeat(AGENTS_EVERY, |context, _| agent::observe(context, |_| true).map(drop)),
+        repeat(AGENTS_EVERY, |context, _| launcher::observe(context, |_| true).map(drop)),
     ];
     Background { running, threads }
 }

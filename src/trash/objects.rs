@@ -19,7 +19,7 @@ use crate::git::{Git, Range};
 use crate::model::{ItemKind, Oid, OsText};
 use crate::os::{files, parallel};
 use crate::worktree::Repository;
-use crate::worktree::base::{self, Wish};
+use crate::worktree::base::{self, BaseOptions};
 
 /// The commit whose history the trash leaves to the repository. The default base comes first: a requested
 /// one may be a local branch, which a new clone lacks.
@@ -29,7 +29,9 @@ pub fn base_of(
     requested: Option<&OsText>,
 ) -> Result<Option<Oid>> {
     for requested in [None].into_iter().chain(requested.map(Some)) {
-        if let Ok(base) = base::resolve(context, repository, None, Wish { requested, ..Wish::default() })? {
+        if let Ok(base) =
+            base::resolve(context, repository, None, BaseOptions { requested, ..BaseOptions::default() })?
+        {
             return Ok(Some(base.commit));
         }
     }

@@ -1,6 +1,6 @@
 //! A worktree's base, and its position against that.
 
-use super::base::{self, Base, Unmeasurable, Wish};
+use super::base::{self, Base, BaseOptions, Unmeasurable};
 use super::compare::{Comparison, compare_branch};
 use super::{OpenedWorktree, Repository};
 use crate::context::Context;
@@ -18,13 +18,13 @@ pub fn base_of(
     requested: Option<&OsText>,
     fetch: bool,
 ) -> Result<Result<Base, Unmeasurable>> {
-    let wish = Wish { requested, agents: agent.map(|agent| &agent.base), fetch };
+    let base_options = BaseOptions { requested, agents: agent.map(|agent| &agent.base), fetch };
     let (repository, settings) = (&opened.repository, opened.settings()?);
     match opened.head.commit {
         Some(tip) => {
-            base::resolve_for(context, repository, settings, wish, (opened.head.branch.as_ref(), tip))
+            base::resolve_for(context, repository, settings, base_options, (opened.head.branch.as_ref(), tip))
         }
-        None => base::resolve(context, repository, Some(settings), wish),
+        None => base::resolve(context, repository, Some(settings), base_options),
     }
 }
 

@@ -13,14 +13,14 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::events::{Answer, Event};
 use super::rest::Rest;
 use super::scope::Scope;
-use crate::agent;
 use crate::context::Context;
 use crate::error::Result;
+use crate::launcher;
 use crate::model::OsText;
 use crate::ops::worktree::{ListWorktrees, Listing};
 use crate::os::Deadline;
-use crate::presence::sessions::Catalog;
 use crate::report::Report;
+use crate::sessions::providers::Catalog;
 use crate::status::Watching;
 use crate::worktree::sizes::{self, Priority};
 
@@ -150,7 +150,7 @@ impl Refresher {
             let state = session.activity().map(|activity| activity.state);
             states.push(format!("{} {state:?} {:?}", session.id, session.running_in()));
         }
-        for agent in agent::observe(&context, |agent| agent.is_live()).unwrap_or_default() {
+        for agent in launcher::observe(&context, |agent| agent.is_live()).unwrap_or_default() {
             states.push(format!("{} {:?}", agent.id, agent.state));
         }
         states.sort();

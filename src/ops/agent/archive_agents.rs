@@ -3,9 +3,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Agents;
-use crate::agent::{self, prompt, stop};
 use crate::context::Context;
 use crate::error::Result;
+use crate::launcher::{self, prompt, stop};
 use crate::model::{AgentState, Timestamp};
 use crate::ops::{Effect, Operation, Service};
 
@@ -29,7 +29,7 @@ impl Operation for ArchiveAgents {
 
     fn run(self, context: &Context) -> Result<Agents> {
         let mut archived = Vec::new();
-        for row in agent::find(context, &self.ids)? {
+        for row in launcher::find(context, &self.ids)? {
             // The pane goes first: an archived agent's worktree may be deleted, so it must not be running.
             if row.pane.is_some() || row.state == AgentState::FailedToCreate {
                 stop::close_pane(&context.renewed(), &row)?;

@@ -4,12 +4,12 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::{ArchiveAgents, CreateAgent, RestoreAgents};
-use crate::agent::{self, prompt};
 use crate::context::Context;
 use crate::error::{Code, Result};
+use crate::launcher::{self, prompt};
 use crate::model::{Agent, OsText};
 use crate::ops::Operation;
-use crate::presence::sessions::{Session, Sessions};
+use crate::sessions::providers::{Session, Sessions};
 use crate::store::AgentRow;
 use crate::tmux;
 use crate::worktree::{LocatedWorktree, Repository, names};
@@ -27,12 +27,12 @@ impl Named {
         let dir = match names::resolve_all(context, std::slice::from_ref(name)) {
             Ok(mut dirs) => dirs.remove(0),
             // An agent's worktree may be gone, or in another repository.
-            Err(error) => match &agent::observe(context, is_named)?[..] {
+            Err(error) => match &launcher::observe(context, is_named)?[..] {
                 [only] if error.code == Code::NotFound => only.dir.path().to_owned(),
                 _ => return Err(error),
             },
         };
-        let mut agents = agent::in_dir(context, &dir)?;
+        let mut agents = launcher::in_dir(context, &dir)?;
         let names_the_branch = agents.iter().any(|row| row.branch == *name);
         if !names_the_branch && agents.iter().any(is_named) {
             agents.retain(is_named);
@@ -58,7 +58,7 @@ impl Named {
             if let Some(pane) = row.pane.as_ref().filter(|_| row.error.is_empty()) {
                 return Ok(WayIn { words: tmux::attach_words(&row.id, pane), dir: "/".into() });
             }
-            agent::refuse_if_out_of_reach(context, row)?;
+            launcher::refuse_if_out_of_reach(context, row)?;
         }
         let (sessions, located) = (Sessions::read(context), LocatedWorktree::read(&self.dir)?);
         let sessions = sessions.newest_first(&located);
@@ -112,7 +112,7 @@ pub fn start(context: &Context, request: CreateAgent) -> Result<Agent> {
         }
         Some(index) => crate::worktree::canonical(&repository.worktrees()?[index].path)?,
     };
-    match agent::in_dir(context, &dir)?.into_iter().find(|row| !row.occupant) {
+    match launcher::in_dir(context, &dir)?.into_iter().find(|row| !row.occupant) {
         None => {
             let dir = Some(OsText::new(dir));
             Ok(CreateAgent { name, dir, repo: None, branch: None, ..request }.call(context)?.agent)
@@ -139,7 +139,7 @@ fn start_again(context: &Context, owner: AgentRow, request: CreateAgent) -> Resu
             owner.name
         ));
     }
-    agent::refuse_if_out_of_reach(context, &owner)?;
+    launcher::refuse_if_out_of_reach(context, &owner)?;
     if let Some(text) = request.prompt {
         prompt::check(&text, context.config.workflow(&owner.workflow)?.command())?;
         prompt::keep(context, &owner.id, &text)?;

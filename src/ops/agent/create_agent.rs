@@ -3,10 +3,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::OneAgent;
-use crate::agent::{self, launch, prompt};
 use crate::config::DEFAULT_WORKFLOW;
 use crate::context::Context;
 use crate::error::{Code, Result};
+use crate::launcher::{self, launch, prompt};
 use crate::model::{AgentState, Oid, OsText, Timestamp};
 use crate::ops::{Effect, Operation, Service};
 use crate::os::files;
@@ -105,12 +105,12 @@ impl Operation for CreateAgent {
                     .with("give either repo, for a new worktree, or dir, for one that exists"));
             }
         };
-        let claim = agent::claim(&context.renewed(), &row.id)?;
+        let claim = launcher::claim(&context.renewed(), &row.id)?;
         first_prompt.map(|text| prompt::keep(context, &row.id, &text)).transpose()?;
         context.store.add_agent(&row)?;
         drop(no_removal);
         launch::launch(context, &row, claim, launch::Steps::All, start)?;
-        Ok(agent::find_one(&context.renewed(), &row.id)?.into())
+        Ok(launcher::find_one(&context.renewed(), &row.id)?.into())
     }
 }
 
@@ -123,8 +123,8 @@ fn settle_base(
 ) -> Result<Option<Base>> {
     repository.remember(context)?;
     row.git_dir = OsText::new(&repository.common_dir);
-    let wish = base::Wish { requested: Some(&row.base), ..base::Wish::default() };
-    match base::resolve(context, repository, None, wish)? {
+    let base_options = base::BaseOptions { requested: Some(&row.base), ..base::BaseOptions::default() };
+    match base::resolve(context, repository, None, base_options)? {
         Ok(base) => {
             row.base = base.lasting_name.clone();
             Ok(Some(base))
@@ -209,7 +209,7 @@ fn move_in(context: &Context, row: &mut AgentRow, dir: &OsText) -> Result<()> {
         OpenedWorktree::open(context, &located)?.filter(|opened| !opened.bare).ok_or_else(unusable)?;
     (row.dir, row.identity) = (OsText::new(&located.dir), files::identity(&located.dir));
     row.branch = opened.head.branch.unwrap_or_default();
-    if let Some(owner) = agent::in_dir(context, &located.dir)?.into_iter().find(|other| !other.occupant) {
+    if let Some(owner) = launcher::in_dir(context, &located.dir)?.into_iter().find(|other| !other.occupant) {
         (row.occupant, row.git_dir, row.base) = (true, owner.git_dir, owner.base);
         return Ok(());
     }

@@ -4,10 +4,10 @@ use clap::Args;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::agent::{self, delete::DeleteAgent};
 use crate::cleanup::Plan;
 use crate::context::Context;
 use crate::error::Result;
+use crate::launcher::{self, delete::DeleteAgent};
 use crate::model::{AcceptedRisks, Action, OsText, Receipt};
 use crate::ops::{Effect, Operation, Service};
 
@@ -64,7 +64,7 @@ impl Operation for DeleteAgents {
     fn run(self, context: &Context) -> Result<Deletion> {
         let mut deletion = Deletion { dry_run: self.dry_run, ..Deletion::default() };
         let mut plan = Plan::default();
-        for row in agent::find(context, &self.ids)? {
+        for row in launcher::find(context, &self.ids)? {
             let (target, step) =
                 (OsText::new(&row.id), DeleteAgent { id: row.id, accepted: self.accepted.clone() });
             plan.add(Action::RemoveWorktree, &OsText::default(), target, step);

@@ -3,9 +3,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::OneAgent;
-use crate::agent;
 use crate::context::Context;
 use crate::error::Result;
+use crate::launcher;
 use crate::ops::{Effect, Operation, Service};
 
 /// Read one agent, with its state as its session's records or its pane show it now.
@@ -26,6 +26,6 @@ impl Operation for GetAgent {
     type Response = OneAgent;
 
     fn run(self, context: &Context) -> Result<OneAgent> {
-        Ok(agent::find_one(context, &self.id)?.into())
+        Ok(launcher::find_one(context, &self.id)?.into())
     }
 }

@@ -3,9 +3,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Agents;
-use crate::agent;
 use crate::context::Context;
 use crate::error::Result;
+use crate::launcher;
 use crate::ops::{Effect, Operation, Service};
 
 /// List the live agents, oldest first, each with its state as it is now.
@@ -27,6 +27,6 @@ impl Operation for ListAgents {
     type Response = Agents;
 
     fn run(self, context: &Context) -> Result<Agents> {
-        Ok(agent::observe(context, |row| row.is_live() != self.archived)?.into())
+        Ok(launcher::observe(context, |row| row.is_live() != self.archived)?.into())
     }
 }

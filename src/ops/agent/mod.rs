@@ -18,7 +18,7 @@ pub use list_agents::ListAgents;
 pub use restore_agents::RestoreAgents;
 pub use retry_agent::RetryAgent;
 
-use crate::agent;
+use crate::launcher;
 use crate::model::Agent;
 use crate::store::AgentRow;
 
@@ -29,7 +29,7 @@ pub struct OneAgent {
 
 impl From<AgentRow> for OneAgent {
     fn from(row: AgentRow) -> OneAgent {
-        OneAgent { agent: agent::view(row) }
+        OneAgent { agent: launcher::view(row) }
     }
 }
 
@@ -40,6 +40,6 @@ pub struct Agents {
 
 impl From<Vec<AgentRow>> for Agents {
     fn from(rows: Vec<AgentRow>) -> Agents {
-        Agents { agents: rows.into_iter().map(agent::view).collect() }
+        Agents { agents: rows.into_iter().map(launcher::view).collect() }
     }
 }

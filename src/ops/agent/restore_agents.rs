@@ -3,9 +3,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Agents;
-use crate::agent::{self, launch};
 use crate::context::Context;
 use crate::error::Result;
+use crate::launcher::{self, launch};
 use crate::model::{AgentState, Timestamp};
 use crate::ops::{Effect, Operation, Service};
 use crate::trash::Trash;
@@ -29,7 +29,7 @@ impl Operation for RestoreAgents {
 
     fn run(self, context: &Context) -> Result<Agents> {
         let no_removal = Trash::hold_off(context)?;
-        let rows = agent::find(&context.renewed(), &self.ids)?;
+        let rows = launcher::find(&context.renewed(), &self.ids)?;
         let archived: Vec<&str> =
             rows.iter().filter(|row| !row.is_live()).map(|row| row.id.as_str()).collect();
         let restored = context
@@ -44,11 +44,11 @@ impl Operation for RestoreAgents {
             launch::launch(
                 context,
                 row,
-                agent::claim(&context.renewed(), &row.id)?,
+                launcher::claim(&context.renewed(), &row.id)?,
                 launch::Steps::CommandOnly,
                 None,
             )?;
         }
-        Ok(agent::find(&context.renewed(), &self.ids)?.into())
+        Ok(launcher::find(&context.renewed(), &self.ids)?.into())
     }
 }

@@ -3,9 +3,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::OneAgent;
-use crate::agent::{self, launch};
 use crate::context::Context;
 use crate::error::{Code, Result};
+use crate::launcher::{self, launch};
 use crate::model::AgentState;
 use crate::ops::{Effect, Operation, Service};
 
@@ -28,10 +28,10 @@ impl Operation for RetryAgent {
     type Response = OneAgent;
 
     fn run(self, context: &Context) -> Result<OneAgent> {
-        let id = agent::find_one(context, &self.id)?.id;
-        let claim = agent::claim(context, &id)?;
+        let id = launcher::find_one(context, &self.id)?.id;
+        let claim = launcher::claim(context, &id)?;
         // Read again: another retry may have ended while this one waited.
-        let row = agent::find_one(context, &id)?;
+        let row = launcher::find_one(context, &id)?;
         if !row.is_live() {
             return Err(Code::FailedPrecondition
                 .with(format!("the agent {id} is archived; restore-agents brings it back")));
@@ -40,8 +40,8 @@ impl Operation for RetryAgent {
             return Err(Code::FailedPrecondition
                 .with(format!("the agent {id} has not failed, so there is nothing to retry")));
         }
-        agent::refuse_if_out_of_reach(context, &row)?;
+        launcher::refuse_if_out_of_reach(context, &row)?;
         launch::launch(context, &row, claim, launch::Steps::All, None)?;
-        Ok(agent::find_one(&context.renewed(), &id)?.into())
+        Ok(launcher::find_one(&context.renewed(), &id)?.into())
     }
 }

@@ -5,10 +5,10 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use super::Removal;
-use crate::agent::delete::DeleteAgent;
 use crate::cleanup::{Before, Finished, Plan};
 use crate::context::Context;
 use crate::error::Result;
+use crate::launcher::delete::DeleteAgent;
 use crate::model::{AcceptedRisks, Action, OsText, Worktree};
 use crate::os::files;
 use crate::presence::agents;

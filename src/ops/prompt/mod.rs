@@ -20,8 +20,8 @@ use crate::home::Home;
 use crate::model::{ConflictingWorktree, OsText, Uncommitted, WorktreeSession};
 use crate::os::lock::Lock;
 use crate::os::{Deadline, liveness, parallel, platform};
-use crate::presence::sessions::{Catalog, Session};
 use crate::report::{Report, ReportOptions};
+use crate::sessions::providers::{Catalog, Session};
 use crate::worktree::compare::compare;
 use crate::worktree::{self, LocatedWorktree};
 

@@ -38,9 +38,9 @@ pub fn of(worktree: &WorktreeReport) -> Result<Option<Position>> {
     let Some(opened) = worktree.checkout()? else { return Ok(None) };
     let (stamp, key) = (stamp_of_refs(&opened.repository.common_dir), OsText::new(&opened.dir));
     let settings = opened.settings()?;
-    let wishes = (owner.map(|agent| &agent.base), &settings.base, context.config.default_base());
+    let bases = (owner.map(|agent| &agent.base), &settings.base, context.config.default_base());
     let remotes = (&settings.remotes, BTreeMap::from_iter(&settings.upstreams));
-    let state = xxh3_128(format!("{:?}", (stamp.digest(), &opened.head, wishes, remotes)).as_bytes());
+    let state = xxh3_128(format!("{:?}", (stamp.digest(), &opened.head, bases, remotes)).as_bytes());
     let kept =
         context.cache.get(kinds::PROMPT_POSITION, &key).filter(|(then, _): &(u128, Position)| *then == state);
     if let Some((_, position)) = kept {

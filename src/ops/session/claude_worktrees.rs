@@ -9,8 +9,8 @@ use crate::model::{AcceptedRisks, Oid, OsText, RiskKind, SessionId};
 use crate::ops::Operation;
 use crate::ops::cleanup::RemoveUnownedWorktrees;
 use crate::os::{Deadline, liveness};
-use crate::presence::sessions::Catalog;
 use crate::presence::{MachineSnapshot, Occasion};
+use crate::sessions::providers::Catalog;
 use crate::worktree::{self, OpenedWorktree, Repository, base};
 
 /// Makes it where Claude Code would, or finds the one that is there. It needs no config and no store,
@@ -39,7 +39,7 @@ pub fn create(deadline: &Deadline, cwd: &Path, name: &str) -> Result<PathBuf> {
 fn base_around(deadline: &Deadline, cwd: &Path) -> Option<Oid> {
     let context = Context::open(deadline.clone()).ok()?;
     let repository = Repository::around(&context, cwd).ok()?;
-    Some(base::resolve(&context, &repository, None, base::Wish::default()).ok()?.ok()?.commit)
+    Some(base::resolve(&context, &repository, None, base::BaseOptions::default()).ok()?.ok()?.commit)
 }
 
 /// Moves it to the trash, whatever it holds: Claude Code has asked the person where there was work to

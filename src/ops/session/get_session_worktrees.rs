@@ -6,10 +6,10 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::model::{Advisory, OsText, SessionId, SessionWorktree};
 use crate::ops::{Effect, Operation, Service};
-use crate::presence::sessions::Catalog;
-use crate::session::advisories::{Launch, advise};
-use crate::session::launch_dir::{self, LaunchDir, NoList};
-use crate::session::overrides;
+use crate::sessions::advisories::{Launch, advise};
+use crate::sessions::launch_dir::{self, LaunchDir, NoList};
+use crate::sessions::overrides;
+use crate::sessions::providers::Catalog;
 
 /// Show where a coding agent's session would launch, and whether its branch label matches git.
 ///

@@ -12,10 +12,10 @@ use crate::error::Result;
 use crate::model::{Advisory, OsText, SessionId, WorktreeSession};
 use crate::ops::{Effect, Operation, Service};
 use crate::os::parallel;
-use crate::presence::sessions::{Catalog, Session};
-use crate::session::advisories::{Launch, advise};
-use crate::session::launch_dir::{self, LaunchDir, NoList};
-use crate::session::overrides;
+use crate::sessions::advisories::{Launch, advise};
+use crate::sessions::launch_dir::{self, LaunchDir, NoList};
+use crate::sessions::overrides;
+use crate::sessions::providers::{Catalog, Session};
 use crate::store::LaunchOverride;
 use crate::worktree::Repository;
 

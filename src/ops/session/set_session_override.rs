@@ -7,7 +7,7 @@ use crate::context::Context;
 use crate::error::{Code, IoContext, Result};
 use crate::model::{OsText, SessionId};
 use crate::ops::{Effect, Operation, Service};
-use crate::presence::sessions::Catalog;
+use crate::sessions::providers::Catalog;
 
 /// Label a coding agent's session with a branch, or give it a launch directory.
 ///

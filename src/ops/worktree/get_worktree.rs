@@ -6,9 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::agent;
 use crate::context::Context;
 use crate::error::Result;
+use crate::launcher;
 use crate::model::{Conflicts, Detail, Entry, OsText, Risk, Worktree};
 use crate::ops::{Effect, Operation, Service};
 use crate::os::parallel;
@@ -75,7 +75,7 @@ impl GetWorktree {
         let located = worktree::locate(context, self.dir.path())?;
         let report = Report::of_one(context, located, ReportOptions { fresh: true, ..options.clone() });
         let one = &report.worktrees[0];
-        report.reporter.use_agents(agent::in_dir(context, one.dir())?);
+        report.reporter.use_agents(launcher::in_dir(context, one.dir())?);
         let (inspection, ()) = parallel::both(|| one.inspect(&BTreeSet::new()), || report.read_ahead(true));
         let (inspection, detail, mut worktree) = (inspection?, one.full_detail()?, one.row()?);
         one.opened()?.map_or(Ok(()), |opened| opened.repository.remember(context))?;

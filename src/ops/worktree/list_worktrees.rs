@@ -5,9 +5,9 @@ use clap::{Args, ValueHint};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::agent;
 use crate::context::Context;
 use crate::error::Result;
+use crate::launcher;
 pub use crate::model::ListingRow;
 use crate::model::{Conflicts, OsText};
 use crate::ops::{Effect, Operation, Service};
@@ -68,7 +68,7 @@ impl ListWorktrees {
         let repo = self.repo.as_ref().filter(|repo| !repo.is_empty()).map(OsText::path);
         let report = Report::of_all(context, repo, ReportOptions::against(self.base.as_ref(), self.fetch))?;
         let dirs: HashSet<&Path> = report.worktrees.iter().map(|worktree| worktree.dir()).collect();
-        report.reporter.use_agents(agent::observe(context, |agent| dirs.contains(agent.dir.path()))?);
+        report.reporter.use_agents(launcher::observe(context, |agent| dirs.contains(agent.dir.path()))?);
         let names = |dirs: &BTreeSet<_>| dirs.iter().map(OsText::new).collect();
         let mut listing = Listing {
             worktrees: report.rows(self.detail)?,

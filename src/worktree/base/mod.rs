@@ -30,13 +30,13 @@ pub type Unmeasurable = String;
 
 /// What a caller and an agent say of the base. They come before all settings.
 #[derive(Clone, Copy, Default)]
-pub struct Wish<'a> {
+pub struct BaseOptions<'a> {
     pub requested: Option<&'a OsText>,
     pub agents: Option<&'a OsText>,
     pub fetch: bool,
 }
 
-impl Wish<'_> {
+impl BaseOptions<'_> {
     fn stated(&self) -> Option<OsText> {
         [self.requested, self.agents].into_iter().flatten().find_map(|name| OsText::trimmed(name.bytes()))
     }
@@ -51,22 +51,22 @@ pub fn resolve_for(
     context: &Context,
     repository: &Repository,
     settings: &Settings,
-    wish: Wish,
+    base_options: BaseOptions,
     work: (Option<&OsText>, Oid),
 ) -> Result<Result<Base, Unmeasurable>> {
-    let usual = resolve(context, repository, Some(settings), wish)?;
-    let is_named = wish.stated().is_some() || (settings.has_private && settings.base.is_some());
+    let usual = resolve(context, repository, Some(settings), base_options)?;
+    let is_named = base_options.stated().is_some() || (settings.has_private && settings.base.is_some());
     let Some(base) = usual.as_ref().ok().filter(|_| !is_named) else { return Ok(usual) };
     let target = match contain(backport::target_of(context, repository, settings, work, base))? {
         Ok(Some(target)) => target,
         Ok(None) => return Ok(usual),
         Err(error) => return Ok(Err(format!("cannot tell whether it is a backport: {}", error.message))),
     };
-    if !wish.fetch {
+    if !base_options.fetch {
         return Ok(Ok(target));
     }
     // The remote may have deleted a release branch that this clone still has. That fails no call.
-    let fetching = Wish { requested: Some(&target.lasting_name), ..wish };
+    let fetching = BaseOptions { requested: Some(&target.lasting_name), ..base_options };
     Ok(contain(resolve(context, repository, Some(settings), fetching))?.unwrap_or(Ok(target)))
 }
 
@@ -80,20 +80,20 @@ pub fn resolve(
     context: &Context,
     repository: &Repository,
     settings: Option<&Settings>,
-    wish: Wish,
+    base_options: BaseOptions,
 ) -> Result<Result<Base, Unmeasurable>> {
     let settings = settings.map_or_else(|| repository.settings(), Ok)?;
-    let stated = wish.stated();
+    let stated = base_options.stated();
     let name = stated.clone().or_else(|| settings.base.clone()).or_else(|| context.config.default_base());
     let Some(name) = name else {
-        if wish.fetch {
+        if base_options.fetch {
             return fetch::default_base(repository, settings).map(Ok);
         }
         return Ok(Remotes::read(repository, settings)?.default_base()?.ok_or_else(|| NO_BASE.into()));
     };
 
     let name = Remotes::read(repository, settings)?.plain_name(&name);
-    if wish.fetch {
+    if base_options.fetch {
         fetch::named(repository, settings, &name)?;
     }
     if let Some(base) = Remotes::read(repository, settings)?.branch_named(&name)? {

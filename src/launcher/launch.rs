@@ -1,9 +1,9 @@
 //! Takes an agent from its row to a running pane: cut the worktree, run the setup, start the command.
 //! The row comes first, so that whatever happens next, something accounts for the directory.
 
-use super::cut::cut;
+use super::add_worktree::add_worktree;
 use super::setup::run_setup;
-use super::{Claim, leader, prompt};
+use super::{Claim, pane_process, prompt};
 use crate::context::Context;
 use crate::error::{Code, Result};
 use crate::model::{AgentState, Oid};
@@ -52,7 +52,7 @@ pub fn launch(
         && !launched.is_live()
     {
         tmux::close(&row.id, Some(pane), &context.deadline)?;
-        leader::forget(context, &row.id);
+        pane_process::forget(context, &row.id);
     }
     Ok(launched)
 }
@@ -66,7 +66,7 @@ fn prepare(context: &Context, row: &AgentRow, steps: Steps, start: Option<Oid>) 
     let (dir, workflow) = (row.dir.path(), context.config.workflow(&row.workflow)?);
     let sets_up = steps == Steps::All && is_own_worktree(row);
     if sets_up && (row.uncut || !files::exists(dir)?) {
-        cut(context, row, start)?;
+        add_worktree(context, row, start)?;
         context
             .store
             .update_agents(&[&row.id], |row| (row.uncut, row.identity) = (false, files::identity(dir)))?;
@@ -89,6 +89,6 @@ fn start_command(context: &Context, row: &AgentRow, old_pane: Option<&Pane>) -> 
     let (pane, pid) = tmux::open(&row.id, &start, &context.home.start_script(&row.id), &context.deadline)?;
     prompt::forget(context, &row.id);
     // Without it the pane is still known, for as long as its socket is.
-    let _ = leader::record(context, &row.id, pid);
+    let _ = pane_process::record(context, &row.id, pid);
     Ok(Some(pane))
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use super::claim::launch_lock;
-use super::leader::{self, Leader};
+use super::pane_process::{self, PaneProcess};
 use super::recorded::{self, Sighting};
 use super::{marks, screen};
 use crate::context::Context;
@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::model::{AgentState, OsText};
 use crate::os::lock::Lock;
 use crate::presence::agents;
-use crate::presence::sessions::Catalog;
+use crate::sessions::providers::Catalog;
 use crate::store::{AgentRow, warn_not_recording};
 use crate::tmux::{self, Screen};
 
@@ -89,7 +89,7 @@ fn read_panes(context: &Context, rows: &[AgentRow]) -> Result<HashMap<String, Re
                 Ok(screens) => sight(context, row, &screens[index]),
                 Err(error) => out_of_sight(
                     row,
-                    &leader::of(context, row),
+                    &pane_process::of(context, row),
                     format!("its pane cannot be read: {}", error.message),
                 ),
             });
@@ -102,8 +102,8 @@ fn read_panes(context: &Context, rows: &[AgentRow]) -> Result<HashMap<String, Re
     Ok(sightings.into_iter().map(reading).collect())
 }
 
-fn out_of_sight<'a>(row: &'a AgentRow, leader: &Leader, error: String) -> Sighting<'a> {
-    let pid = if let Leader::Running(pid) = leader { Some(*pid) } else { None };
+fn out_of_sight<'a>(row: &'a AgentRow, process: &PaneProcess, error: String) -> Sighting<'a> {
+    let pid = if let PaneProcess::Running(pid) = process { Some(*pid) } else { None };
     Sighting { row, pid, state: AgentState::Uncertain, error }
 }
 
@@ -127,16 +127,16 @@ fn sight<'a>(context: &Context, row: &'a AgentRow, screen: &Screen) -> Sighting<
             )
         }
         Screen::Gone => {
-            let leader = leader::of(context, row);
-            if let Some(cause) = leader::out_of_reach(&leader, row) {
-                return out_of_sight(row, &leader, cause);
+            let process = pane_process::of(context, row);
+            if let Some(cause) = pane_process::out_of_reach(&process, row) {
+                return out_of_sight(row, &process, cause);
             }
             "its pane is gone".to_owned()
         }
     };
     out_of_sight(
         row,
-        &Leader::Ended,
+        &PaneProcess::Ended,
         format!("{cause}; start it again with `komrad rpc retry-agent --id {}`", row.id),
     )
 }

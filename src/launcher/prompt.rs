@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::context::Context;
 use crate::error::{Code, Result};
 use crate::os::files;
-use crate::presence::sessions::{PROVIDERS, Provider};
+use crate::sessions::providers::{PROVIDERS, Provider};
 
 /// Linux takes no argument or variable over 128 KiB.
 const MAX_BYTES: usize = 100_000;

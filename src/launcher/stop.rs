@@ -2,15 +2,15 @@
 
 use std::time::{Duration, Instant};
 
-use super::leader::{self, Leader};
+use super::pane_process::{self, PaneProcess};
 use super::prompt::provider_of;
 use crate::context::Context;
 use crate::error::{Code, Result};
 use crate::model::SessionId;
 use crate::os::process::{self, Signal};
 use crate::os::{liveness, platform};
-use crate::presence::sessions::codex_daemon::{self, Daemon};
-use crate::presence::sessions::{CODEX, Catalog};
+use crate::sessions::providers::codex_daemon::{self, Daemon};
+use crate::sessions::providers::{CODEX, Catalog};
 use crate::store::AgentRow;
 use crate::tmux;
 use crate::worktree::LocatedWorktree;
@@ -21,8 +21,8 @@ const DAEMON_PATIENCE: Duration = Duration::from_secs(10);
 /// Waits for the pane's processes to leave, so that a delete which follows finds nobody there.
 pub fn close_pane(context: &Context, row: &AgentRow) -> Result<()> {
     let failed = |error: crate::error::Error| error.prefixed(format!("cannot close the pane of {}", row.id));
-    let leader = leader::of(context, row);
-    let codex = Terminals::of_codex(context, row, &leader);
+    let process = pane_process::of(context, row);
+    let codex = Terminals::of_codex(context, row, &process);
     if let (true, true, Some(pane)) = (codex.own, codex.others, &row.pane) {
         // The daemon does not say which thread is whose, but each terminal knows its own.
         tmux::press_escape(&row.id, pane, &context.deadline).map_err(failed)?;
@@ -34,10 +34,10 @@ pub fn close_pane(context: &Context, row: &AgentRow) -> Result<()> {
         Err(error) => return Err(failed(error)),
     };
     if groups.is_empty() {
-        if let Leader::Running(pid) = leader {
+        if let PaneProcess::Running(pid) = process {
             process::signal_group(pid, Signal::HUP);
             groups.push(pid);
-        } else if let Some(cause) = leader::out_of_reach(&leader, row) {
+        } else if let Some(cause) = pane_process::out_of_reach(&process, row) {
             return Err(failed(
                 Code::FailedPrecondition.with(format!("{cause}; end what works in {}", row.dir)),
             ));
@@ -47,7 +47,7 @@ pub fn close_pane(context: &Context, row: &AgentRow) -> Result<()> {
     if codex.own && !codex.others {
         end_codex_threads(context, row)?;
     }
-    leader::forget(context, &row.id);
+    pane_process::forget(context, &row.id);
     Ok(())
 }
 
@@ -80,7 +80,7 @@ struct Terminals {
 }
 
 impl Terminals {
-    fn of_codex(context: &Context, row: &AgentRow, leader: &Leader) -> Terminals {
+    fn of_codex(context: &Context, row: &AgentRow, process: &PaneProcess) -> Terminals {
         if row.pane.is_none() {
             return Terminals::default();
         }
@@ -100,8 +100,8 @@ impl Terminals {
             if !is_codex || liveness::lineage(pid).any(|above| daemon.contains(&above)) {
                 continue;
             }
-            match leader {
-                Leader::Running(leader) if liveness::lineage(pid).any(|above| above == *leader) => {
+            match process {
+                PaneProcess::Running(process) if liveness::lineage(pid).any(|above| above == *process) => {
                     terminals.own = true
                 }
                 _ => terminals.others = true,

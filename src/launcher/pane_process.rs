@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::os::{files, liveness, platform};
 use crate::store::AgentRow;
 
-pub enum Leader {
+pub enum PaneProcess {
     Running(i32),
     Ended,
     /// No pid is on record, and some process works in the agent's directory.
@@ -24,32 +24,32 @@ pub fn forget(context: &Context, agent_id: &str) {
     let _ = std::fs::remove_file(context.home.pane_pid(agent_id));
 }
 
-pub fn of(context: &Context, row: &AgentRow) -> Leader {
+pub fn of(context: &Context, row: &AgentRow) -> PaneProcess {
     let text = files::read_text(&context.home.pane_pid(&row.id)).ok().flatten().unwrap_or_default();
     match text.split_once(' ').and_then(|(pid, start)| Some((pid.parse().ok()?, start))) {
-        Some((pid, _)) if liveness::has_ended(pid, None) == Some(true) => Leader::Ended,
+        Some((pid, _)) if liveness::has_ended(pid, None) == Some(true) => PaneProcess::Ended,
         Some((pid, start)) => match liveness::start_mark(pid) {
-            Some(now) if now == start => Leader::Running(pid),
-            Some(_) => Leader::Ended,
-            None => Leader::Unknown,
+            Some(now) if now == start => PaneProcess::Running(pid),
+            Some(_) => PaneProcess::Ended,
+            None => PaneProcess::Unknown,
         },
         None => {
             let is_gone = row.pane.as_ref().is_some_and(|pane| !pane.socket.path().exists());
             let is_empty = || platform::working_in(row.dir.path()).is_ok_and(|found| found.is_empty());
-            if is_gone && !is_empty() { Leader::Unknown } else { Leader::Ended }
+            if is_gone && !is_empty() { PaneProcess::Unknown } else { PaneProcess::Ended }
         }
     }
 }
 
 /// Why an agent whose pane tmux does not show must not be taken for dead, if it must not.
-pub fn out_of_reach(leader: &Leader, row: &AgentRow) -> Option<String> {
+pub fn out_of_reach(process: &PaneProcess, row: &AgentRow) -> Option<String> {
     let socket = &row.pane.as_ref()?.socket;
-    let (running, remedy) = match leader {
-        Leader::Ended => return None,
-        Leader::Running(pid) => {
+    let (running, remedy) = match process {
+        PaneProcess::Ended => return None,
+        PaneProcess::Running(pid) => {
             (format!("is still running (pid {pid})"), platform::process(*pid).map(|process| process.parent))
         }
-        Leader::Unknown => ("may still be running".to_owned(), None),
+        PaneProcess::Unknown => ("may still be running".to_owned(), None),
     };
     let remedy = remedy.map(|server| format!("; `kill -USR1 {server}` has tmux make the socket again"));
     Some(format!("its tmux socket {socket} is lost, and its command {running}{}", remedy.unwrap_or_default()))

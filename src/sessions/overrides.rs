@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::SessionId;
-use crate::presence::sessions::external_table::Table;
+use crate::sessions::providers::external_table::Table;
 use crate::store::LaunchOverride;
 
 /// Each of the two values falls back by itself.

@@ -1,12 +1,12 @@
 //! Agents: a row in the store, usually a worktree, and perhaps a tmux pane.
 
+mod add_worktree;
 mod claim;
-mod cut;
 pub mod delete;
 pub mod launch;
-mod leader;
 mod marks;
 mod observe;
+mod pane_process;
 pub mod prompt;
 mod recorded;
 mod screen;
@@ -53,7 +53,7 @@ pub fn find(context: &Context, ids: &[String]) -> Result<Vec<AgentRow>> {
 pub fn refuse_if_out_of_reach(context: &Context, row: &AgentRow) -> Result<()> {
     let Some(pane) = &row.pane else { return Ok(()) };
     let screens = tmux::capture(&pane.socket, &[(&row.id, &pane.id)], &context.deadline)?;
-    match leader::out_of_reach(&leader::of(context, row), row)
+    match pane_process::out_of_reach(&pane_process::of(context, row), row)
         .filter(|_| matches!(screens[..], [tmux::Screen::Gone]))
     {
         Some(cause) => {

@@ -8,7 +8,7 @@ use crate::error::{Error, IoContext, Result};
 use crate::git::Git;
 use crate::model::{OsText, SessionWorktree};
 use crate::os::files;
-use crate::presence::sessions::Session;
+use crate::sessions::providers::Session;
 use crate::store::LaunchOverride;
 use crate::worktree::{LocatedWorktree, Registration, listed_path};
 

@@ -6,7 +6,7 @@ use super::prompt::provider_of;
 use crate::context::Context;
 use crate::model::AgentState;
 use crate::os::liveness;
-use crate::presence::sessions::{Activity, Catalog};
+use crate::sessions::providers::{Activity, Catalog};
 use crate::store::AgentRow;
 use crate::worktree::LocatedWorktree;
 

@@ -10,7 +10,7 @@ use crate::os::lock::Lock;
 use crate::store::AgentRow;
 use crate::worktree::{Repository, base, discover};
 
-pub fn cut(context: &Context, row: &AgentRow, start: Option<Oid>) -> Result<()> {
+pub fn add_worktree(context: &Context, row: &AgentRow, start: Option<Oid>) -> Result<()> {
     let dir = row.dir.path();
     let gone = || Code::NotFound.with(format!("its repository {} is gone", row.git_dir));
     let repository = Repository::at(context, row.git_dir.path(), None)?.ok_or_else(gone)?;
@@ -60,7 +60,7 @@ fn clear_earlier_attempt(context: &Context, row: &AgentRow) -> Result<Attempt> {
 }
 
 fn commit_of_base(context: &Context, repository: &Repository, row: &AgentRow) -> Result<Oid> {
-    let wish = base::Wish { agents: Some(&row.base), ..base::Wish::default() };
-    let base = base::resolve(context, repository, None, wish)?;
+    let base_options = base::BaseOptions { agents: Some(&row.base), ..base::BaseOptions::default() };
+    let base = base::resolve(context, repository, None, base_options)?;
     Ok(base.map_err(|reason| Code::FailedPrecondition.with(reason))?.commit)
 }

@@ -1,5 +1,0 @@
-//! Where a session would launch, and whether its branch label tells the truth.
-
-pub mod advisories;
-pub mod launch_dir;
-pub mod overrides;
