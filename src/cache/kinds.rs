@@ -24,6 +24,7 @@ pub const AHEAD_BEHIND: Kind = kind("ahead-behind/1", &[]);
 pub const COMMIT_DATE: Kind = kind("commit-date/1", &[]);
 pub const UNPUSHED: Kind = kind("unpushed/1", &[]);
 pub const SOLE_TIPS: Kind = kind("sole-tips/1", &[]);
+pub const PACK_SIZE: Kind = kind("pack-size/1", &[]);
 pub const COMMITTED_FILES: Kind = kind("committed/1", &[]);
 
 // Keyed by hashes: what has landed.

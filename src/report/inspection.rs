@@ -30,8 +30,10 @@ impl WorktreeReport {
         let ((walk, inventory), tracked) = match options.occasion {
             Occasion::Removing => (disk::walk_and_list(self.dir(), &[], &context.deadline)?, self.tracked()?),
             Occasion::Reading => {
-                let (walk, tracked) =
-                    parallel::both(|| disk::walk(self.dir(), &context.deadline), || self.tracked());
+                let (walk, tracked) = parallel::both(
+                    || disk::walk(self.dir(), &context.deadline),
+                    || self.presence().and_then(|_| self.tracked()),
+                );
                 let tracked = tracked?;
                 ((walk?, Inventory::default()), tracked)
             }

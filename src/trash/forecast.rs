@@ -2,6 +2,7 @@
 
 use super::submodules::{self, Reduction};
 use super::{TrashInput, keep, tracked};
+use crate::cache::kinds;
 use crate::context::Context;
 use crate::disk::{File, Folder};
 use crate::error::{Result, contain};
@@ -27,7 +28,13 @@ pub fn forecast<'a>(context: &Context, worktree: &'a TrashInput) -> Result<LeftT
         .collect();
     wanted.retain(|id| !id.is_zero());
     wanted.extend(worktree.head);
-    left.overhead += git.disk_usage(&Range { wanted, base: worktree.base, ..Range::default() })?;
+    let key = (wanted.clone(), worktree.base);
+    left.overhead += match context.cache.get(kinds::PACK_SIZE, &key) {
+        Some(bytes) => bytes,
+        None => git
+            .disk_usage(&Range { wanted, base: worktree.base, ..Range::default() })
+            .inspect(|bytes| context.cache.put(kinds::PACK_SIZE, &key, bytes))?,
+    };
     if worktree.committed.is_empty() {
         return Ok(left);
     }
