@@ -27,6 +27,7 @@ mod mcp;
 mod names;
 mod needed;
 mod newer_git;
+mod plans;
 mod plugin;
 mod privacy;
 mod prompt;

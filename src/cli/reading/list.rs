@@ -40,7 +40,7 @@ pub struct List {
     measure: bool,
     #[command(flatten)]
     against: Against,
-    /// Print the response of list-worktrees
+    /// Print the response of list-worktrees, with detail and conflicts
     #[arg(long)]
     json: bool,
 }

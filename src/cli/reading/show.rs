@@ -22,7 +22,7 @@ const BAR_WIDTH: i64 = 24;
 pub struct Show {
     #[command(flatten)]
     worktree: OneWorktree,
-    /// Print the response of get-worktree
+    /// Print the response of get-worktree, with conflicts
     #[arg(long)]
     json: bool,
 }
