@@ -2,7 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::plan::{StepName, StepOutcome};
+use super::executor::StepName;
+use super::plan::StepOutcome;
 use super::{NotRemoved, Outcomes, Plan, Removed};
 use crate::error::Code;
 use crate::model::{Action, OsText, Reason, ReasonKind, RefusedTarget, RiskKind, Staying, Step, Worktree};

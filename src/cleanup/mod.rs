@@ -7,10 +7,10 @@
 
 mod choose;
 mod cleaned;
+mod executor;
 mod options;
 mod outcome;
 mod plan;
-mod preview;
 mod remover;
 mod steps;
 mod undo;
@@ -20,7 +20,6 @@ pub use self::cleaned::Cleaned;
 pub use self::options::{Finished, RemoveOptions};
 pub use self::outcome::{NotRemoved, Outcome, Removed};
 pub use self::plan::{Before, Outcomes, Plan};
-pub use self::preview::{Estimate, Preview};
 pub use self::remover::Remover;
-pub use self::steps::{DropRegistration, Gone, RemoveWorktree, Step};
+pub use self::steps::{DropRegistration, Estimate, Gone, Preview, RemoveWorktree, Step};
 pub use self::undo::{Restored, choose_removal, items_meant, restore};

@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 use std::ops::ControlFlow;
 
-use super::preview::Previewer;
-use super::{Gone, NotRemoved, Outcome, Remover, Step};
+use super::executor::{Executor, Planned, Previewer, StepName, waits_for_another};
+use super::{Gone, Outcome, Remover, Step};
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::{Action, OsText, ReasonKind, RiskKind, Worktree};
+use crate::model::{Action, OsText, Worktree};
 
 /// Is told of each step before it is taken, and can stop the rest.
 pub type Before<'a> = &'a dyn Fn(Action, &OsText) -> ControlFlow<()>;
@@ -35,21 +35,6 @@ impl PartialEq for Plan {
     }
 }
 
-pub(super) struct Planned {
-    pub name: StepName,
-    pub step: Box<dyn Step>,
-    /// It is taken only while the steps before it have freed less than this.
-    pub budget: Option<i64>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct StepName {
-    pub action: Action,
-    /// The primary checkout or bare repository. Empty where the caller named the target.
-    pub repo: OsText,
-    pub target: OsText,
-}
-
 /// What came of a plan, in the order in which its steps were first tried.
 #[derive(Default)]
 pub struct Outcomes {
@@ -65,14 +50,6 @@ pub struct StepOutcome {
     pub outcome: Outcome,
     /// Whether the listing had nothing against it.
     pub was_expected: bool,
-}
-
-/// Previews steps, or applies them.
-pub(super) trait Executor {
-    /// Is shown the steps of one kind that are about to be taken.
-    fn prepare(&mut self, _steps: &[&Planned], _gone: &Gone) {}
-
-    fn take(&mut self, planned: &Planned, gone: &Gone) -> Outcome;
 }
 
 impl Plan {
@@ -182,12 +159,4 @@ impl Run<'_> {
         }
         waits
     }
-}
-
-/// Whether removing another worktree could lift the refusal: one inside it, or one that links into it.
-pub(super) fn waits_for_another<T>(outcome: &Outcome<T>) -> bool {
-    let Err(NotRemoved::Refused(reasons)) = outcome else { return false };
-    reasons
-        .iter()
-        .any(|reason| matches!(reason.kind, ReasonKind::Risk(RiskKind::NestedWorktree | RiskKind::InUse)))
 }

@@ -4,8 +4,7 @@ use std::fs::{File, TryLockError};
 use std::path::Path;
 use std::time::Duration;
 
-use super::plan::{Executor, Planned};
-use super::{Gone, Outcome};
+use super::Outcome;
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::{ReasonKind, RiskKind};
@@ -58,11 +57,5 @@ impl Remover {
             std::thread::sleep(Duration::from_millis(10));
         }
         Ok(Some(handle))
-    }
-}
-
-impl Executor for Remover {
-    fn take(&mut self, planned: &Planned, _: &Gone) -> Outcome {
-        planned.step.apply(self)
     }
 }

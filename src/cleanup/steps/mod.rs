@@ -13,8 +13,9 @@ pub use self::branch::DeleteBranch;
 pub use self::build_output::DeleteBuildOutput;
 pub use self::registration::DropRegistration;
 pub use self::worktree::RemoveWorktree;
-use super::{Estimate, NotRemoved, Outcome, Preview, Remover};
+use super::{NotRemoved, Outcome, Removed, Remover};
 use crate::context::Context;
+use crate::disk::Share;
 use crate::model::{OsText, ReasonKind};
 use crate::presence::{Occasion, agents};
 use crate::report::{ReportOptions, Reporter, WorktreeReport};
@@ -33,6 +34,25 @@ pub trait Step: Send + Sync {
 
     /// Goes by nothing that was seen before.
     fn apply(&self, remover: &mut Remover) -> Outcome;
+}
+
+/// What a step is previewed with.
+pub struct Preview<'a> {
+    /// For a worktree that no listing has looked at.
+    pub reporter: &'a Arc<Reporter>,
+    pub gone: &'a Gone,
+}
+
+/// What one step would do.
+#[derive(Default)]
+pub struct Estimate {
+    /// With no `frees_bytes` yet, since a hard-linked file counts for the step that deletes its last name.
+    pub removed: Removed,
+    pub deleted: Share,
+    /// What the trash's own records would take.
+    pub overhead: i64,
+    /// Whether it would be different if another worktree were gone.
+    pub depends_on_others: bool,
 }
 
 /// A step that was ruled out when the plan was made.

@@ -9,7 +9,6 @@ use crate::error::Result;
 use crate::model::OsText;
 use crate::ops::Operation;
 use crate::ops::cleanup::RestoreWorktrees;
-use crate::{cleanup, trash};
 
 /// Bring single worktrees or branches back from the trash
 ///
@@ -29,8 +28,7 @@ pub struct Restore {
 
 impl Restore {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        let ids = cleanup::items_meant(context, &trash::contents(context)?, &self.targets)?;
-        let restoration = RestoreWorktrees { ids, dirs: Vec::new() }.call(context)?;
+        let restoration = RestoreWorktrees::named(context, &self.targets)?.call(context)?;
         if self.json {
             output::json(&restoration)?;
         } else {

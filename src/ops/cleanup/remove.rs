@@ -1,18 +1,16 @@
 //! `komrad prune` and `komrad remove`. Each answers as remove-unowned-worktrees does.
 
-use std::collections::HashSet;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use super::Removal;
+use super::remove_unowned_worktrees::{Removal, distinct};
 use crate::cleanup::{Before, Finished, Plan};
 use crate::context::Context;
 use crate::error::Result;
 use crate::launcher::delete::DeleteAgent;
 use crate::model::{AcceptedRisks, Action, OsText, Worktree};
-use crate::os::files;
 use crate::presence::agents;
-use crate::worktree::{self, LocatedWorktree, row};
+use crate::worktree::{LocatedWorktree, row};
 
 pub struct Prune<'a> {
     /// `None` for every known repository.
@@ -56,13 +54,4 @@ pub fn remove(
         plan.add(Action::RemoveWorktree, &OsText::default(), OsText::new(dir), step);
     }
     Ok(plan.preview_or_apply(context, dry_run, &|_, _| ControlFlow::Continue(()))?.into())
-}
-
-/// All are resolved before any goes, since the current directory may be among them.
-pub(super) fn distinct(dirs: &[PathBuf]) -> Vec<PathBuf> {
-    let (resolved, mut seen) = (
-        dirs.iter().map(|dir| worktree::canonical(dir).unwrap_or_else(|_| files::resolve(dir))),
-        HashSet::new(),
-    );
-    resolved.filter(|dir| seen.insert(dir.clone())).collect()
 }

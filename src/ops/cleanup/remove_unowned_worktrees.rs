@@ -1,3 +1,4 @@
+use std::collections::HashSet;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
@@ -6,12 +7,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Refused;
-use super::remove::distinct;
 use crate::cleanup::{Outcomes, Plan};
 use crate::context::Context;
 use crate::error::{Code, Result};
 use crate::model::{AcceptedRisks, OsText, Receipt};
 use crate::ops::{Effect, Operation, Service};
+use crate::os::files;
+use crate::worktree;
 
 /// Move worktrees that have no agent to the trash, unless that would put work at risk.
 ///
@@ -94,4 +96,13 @@ impl Operation for RemoveUnownedWorktrees {
         let plan = Plan::remove(&distinct(&dirs), &self.accepted);
         Ok(plan.preview_or_apply(context, self.dry_run, &|_, _| ControlFlow::Continue(()))?.into())
     }
+}
+
+/// All are resolved before any goes, since the current directory may be among them.
+pub(super) fn distinct(dirs: &[PathBuf]) -> Vec<PathBuf> {
+    let (resolved, mut seen) = (
+        dirs.iter().map(|dir| worktree::canonical(dir).unwrap_or_else(|_| files::resolve(dir))),
+        HashSet::new(),
+    );
+    resolved.filter(|dir| seen.insert(dir.clone())).collect()
 }

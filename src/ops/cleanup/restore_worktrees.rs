@@ -42,6 +42,14 @@ pub struct Note {
     pub message: String,
 }
 
+impl RestoreWorktrees {
+    /// Each word is a directory, a branch or an id.
+    pub fn named(context: &Context, words: &[OsText]) -> Result<RestoreWorktrees> {
+        let ids = cleanup::items_meant(context, &trash::contents(context)?, words)?;
+        Ok(RestoreWorktrees { ids, dirs: Vec::new() })
+    }
+}
+
 impl Operation for RestoreWorktrees {
     const VERB: &str = "restore-worktrees";
     const SERVICE: Service = Service::Worktree;

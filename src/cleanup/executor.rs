@@ -1,35 +1,47 @@
-//! Works out what the steps of a plan would do, side by side.
+//! The two ways to take a step: work out what it would do, or do it.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::plan::{Executor, Planned, StepName, waits_for_another};
-use super::{Gone, Outcome, Removed};
+use super::steps::{Estimate, Gone, Preview, Step};
+use super::{NotRemoved, Outcome, Removed, Remover};
 use crate::context::Context;
-use crate::disk::{Ledger, Share};
+use crate::disk::Ledger;
+use crate::model::{Action, OsText, ReasonKind, RiskKind};
 use crate::os::parallel;
 use crate::presence::Occasion;
 use crate::report::{ReportOptions, Reporter};
 
-/// What a step is previewed with.
-pub struct Preview<'a> {
-    /// For a worktree that no listing has looked at.
-    pub reporter: &'a Arc<Reporter>,
-    pub gone: &'a Gone,
+pub(super) struct Planned {
+    pub name: StepName,
+    pub step: Box<dyn Step>,
+    /// It is taken only while the steps before it have freed less than this.
+    pub budget: Option<i64>,
 }
 
-/// What one step would do.
-#[derive(Default)]
-pub struct Estimate {
-    /// With no `frees_bytes` yet, since a hard-linked file counts for the step that deletes its last name.
-    pub removed: Removed,
-    pub deleted: Share,
-    /// What the trash's own records would take.
-    pub overhead: i64,
-    /// Whether it would be different if another worktree were gone.
-    pub depends_on_others: bool,
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct StepName {
+    pub action: Action,
+    /// The primary checkout or bare repository. Empty where the caller named the target.
+    pub repo: OsText,
+    pub target: OsText,
 }
 
+/// Previews steps, or applies them.
+pub(super) trait Executor {
+    /// Is shown the steps of one kind that are about to be taken.
+    fn prepare(&mut self, _steps: &[&Planned], _gone: &Gone) {}
+
+    fn take(&mut self, planned: &Planned, gone: &Gone) -> Outcome;
+}
+
+impl Executor for Remover {
+    fn take(&mut self, planned: &Planned, _: &Gone) -> Outcome {
+        planned.step.apply(self)
+    }
+}
+
+/// Previews the steps of one kind side by side.
 pub(super) struct Previewer {
     reporter: Arc<Reporter>,
     ledger: Ledger,
@@ -71,4 +83,12 @@ impl Executor for Previewer {
             ..estimate.removed
         })
     }
+}
+
+/// Whether removing another worktree could lift the refusal: one inside it, or one that links into it.
+pub(super) fn waits_for_another<T>(outcome: &Outcome<T>) -> bool {
+    let Err(NotRemoved::Refused(reasons)) = outcome else { return false };
+    reasons
+        .iter()
+        .any(|reason| matches!(reason.kind, ReasonKind::Risk(RiskKind::NestedWorktree | RiskKind::InUse)))
 }
