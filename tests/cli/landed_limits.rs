@@ -159,4 +159,8 @@ fn the_branches_of_a_first_listing_share_their_gits() {
     let rows = answer["branches"].as_array().unwrap().iter();
     assert_eq!(rows.filter(|row| row["ahead"] == 1 && row["landed"] == true).count(), 30);
     assert!(calls.iter().filter(|call| call.contains("--date-order")).count() <= 2, "{calls:#?}");
+
+    import(&w, "base", "main", [files([file(0, "rewritten", "first")])]);
+    let calls = w.git_calls(|| drop(w.rpc("list-branches --repo repo --base base")));
+    assert!(calls.iter().filter(|call| call.contains("--date-order")).count() <= 3, "{calls:#?}");
 }

@@ -3,7 +3,7 @@
 //! A branch with an older fork makes it be read again. Each reading goes further than it must, so
 //! that a thousand branches, in any order, cause few of them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
 use super::mainline::{Fork, Mainline};
@@ -17,6 +17,8 @@ use crate::os::parallel::lock;
 #[derive(Default)]
 pub struct Bases {
     mainlines: Mutex<HashMap<Oid, Arc<Mainline>>>,
+    /// (base, commit) where the base lacks the commit. After a force push, every branch asks for the old base.
+    absent: Mutex<HashSet<(Oid, Oid)>>,
     timelines: Mutex<HashMap<Oid, Arc<Timeline>>>,
 }
 
@@ -31,11 +33,12 @@ impl Bases {
         let mut mainlines = lock(&self.mainlines);
         let known = mainlines.entry(base).or_default();
         for &fork_point in fork_points {
-            if known.fork(fork_point).is_some() {
+            if known.fork(fork_point).is_some() || lock(&self.absent).contains(&(base, fork_point)) {
                 continue;
             }
             let mut longer = Mainline::load(git, base, fork_point)?;
             if longer.fork(fork_point).is_none() {
+                lock(&self.absent).insert((base, fork_point));
                 continue;
             }
             let length = known.landings.len();
