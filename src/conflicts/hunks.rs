@@ -86,9 +86,27 @@ impl LineTable {
         let certain = runs
             .map(|run| (run[0], run[run.len() - 1]))
             .filter(|(first, last)| last.0 - first.0 >= longest_without_anchor);
-        gaps(certain, end)
-            .flat_map(|(from, to)| self.hunks_in_gap(from.0, &old[from.0..to.0], &new[from.1..to.1]))
-            .collect()
+        // A certain run reaches outwards to the first difference, unless another run got there first. None
+        // can if each text has a line there that the other lacks. A hunk must not slide into what is cut
+        // off for this reason, so the last common line stays in the gap.
+        let reach = |lines: &mut dyn Iterator<Item = (&u32, &u32)>| {
+            let (common, (one, other)) = lines.enumerate().find(|(_, (one, other))| one != other)?;
+            let is_barred = in_new[*one as usize] == ABSENT && in_old[*other as usize] == ABSENT;
+            common.checked_sub(1).filter(|_| is_barred)
+        };
+        let mut hunks = Vec::new();
+        for (from, to) in gaps(certain, end) {
+            let (old, new) = (&old[from.0..to.0], &new[from.1..to.1]);
+            if old == new {
+                continue;
+            }
+            let before = reach(&mut old.iter().zip(new)).filter(|_| from != (0, 0)).unwrap_or(0);
+            let after = reach(&mut old.iter().rev().zip(new.iter().rev())).filter(|_| to != end).unwrap_or(0);
+            let (old, new) = (&old[before..old.len() - after], &new[before..new.len() - after]);
+            let somewhere = || vec![Hunk { start: from.0 as u32, end: to.0 as u32, replacement: None }];
+            hunks.extend(self.only_diff(from.0 + before, old, new).unwrap_or_else(somewhere));
+        }
+        hunks
     }
 
     /// For each line of the table, where `text` has it.
@@ -103,15 +121,7 @@ impl LineTable {
 
     /// `old` begins at the line `offset`. Where the lines that both have occur once, and in the same order,
     /// there is only one diff.
-    fn hunks_in_gap(&self, offset: usize, old: &[u32], new: &[u32]) -> Vec<Hunk> {
-        if old == new {
-            return Vec::new();
-        }
-        let hunk = |start, end, replacement| Hunk {
-            start: (offset + start) as u32,
-            end: (offset + end) as u32,
-            replacement,
-        };
+    fn only_diff(&self, offset: usize, old: &[u32], new: &[u32]) -> Option<Vec<Hunk>> {
         let mut in_new = HashMap::new();
         for (index, line) in new.iter().enumerate() {
             in_new.entry(line).and_modify(|known| *known = REPEATED).or_insert(index);
@@ -119,12 +129,15 @@ impl LineTable {
         let common: Vec<Matched> =
             old.iter().enumerate().filter_map(|(index, line)| Some((index, *in_new.get(line)?))).collect();
         if common.iter().any(|it| it.1 == REPEATED) || !common.is_sorted_by(|one, next| one.1 < next.1) {
-            return vec![hunk(0, old.len(), None)];
+            return None;
         }
-        gaps(common.into_iter().map(|line| (line, line)), (old.len(), new.len()))
-            .filter(|(from, to)| from != to)
-            .map(|(from, to)| hunk(from.0, to.0, Some(self.hash(&new[from.1..to.1]))))
-            .collect()
+        let hunk = |(from, to): (Matched, Matched)| Hunk {
+            start: (offset + from.0) as u32,
+            end: (offset + to.0) as u32,
+            replacement: Some(self.hash(&new[from.1..to.1])),
+        };
+        let gaps = gaps(common.into_iter().map(|line| (line, line)), (old.len(), new.len()));
+        Some(gaps.filter(|(from, to)| from != to).map(hunk).collect())
     }
 
     fn hash(&self, lines: &[u32]) -> u64 {
@@ -181,6 +194,7 @@ mod tests {
         assert_eq!(proved(["a b c", "x b c", "a b y"]), Some(false));
         assert_eq!(proved(["a b c", "a x c", "a x c"]), Some(false));
         assert_eq!(proved(["a b c", "a x c", "a y c"]), Some(true));
+        assert_eq!(proved(["{ a 0 } { b c d e", "{ a 1 } { b c d e", "{ a 2 } { b c d e"]), Some(true));
         assert_eq!(proved(["a b ", "a b x ", "a b y "]), Some(true));
     }
 
