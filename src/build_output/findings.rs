@@ -81,27 +81,36 @@ impl<'a> Findings<'a> {
     /// By the tool's record, and only where there is none by the files' times.
     fn prove(&mut self, folder: &'a OutputFolder) {
         let top = folder.path.as_path();
-        let mut own: Vec<&Path> = Vec::new();
-        for inner in self.inventory.within(top).iter().map(|inner| inner.path.as_path()) {
-            let is_own = || folder.rules.iter().any(|rule| rule.own.is_match(relative(inner, top)));
-            if own.last().is_none_or(|outer| !inner.starts_with(outer)) && is_own() {
-                own.push(inner);
-            }
-        }
-        let mut has_record = false;
+        let is_own = |inner: &Path| folder.rules.iter().any(|rule| rule.own.is_match(relative(inner, top)));
+        let (mut own, mut has_record) = (self.outermost(top, is_own), false);
         for rule in &folder.rules {
             has_record |= records::read(self, rule, top, &mut own);
         }
-        if !has_record {
-            own = if folder.is_listed { vec![top] } else { own };
-            for own in &own {
-                if self.inventory.file(&own.join(STRANGERS_NOTE.0)).is_none() {
-                    let install = times::only_install(self.files(own).collect(), self.runs());
-                    self.mark_all(install, Origin::Installed);
-                }
+        let is_recorded = |inner: &Path| {
+            has_record
+                && (inner == top || own.iter().any(|own| own.starts_with(inner) || inner.starts_with(own)))
+        };
+        let is_unrecorded =
+            |inner: &Path| (folder.lists(inner) || (!has_record && is_own(inner))) && !is_recorded(inner);
+        for unrecorded in self.outermost(top, is_unrecorded) {
+            if self.inventory.file(&unrecorded.join(STRANGERS_NOTE.0)).is_none() {
+                let install = times::only_install(self.files(unrecorded).collect(), self.runs());
+                self.mark_all(install, Origin::Installed);
+            }
+            self.own.insert(unrecorded);
+        }
+        self.own.extend(own.into_iter().filter(|_| has_record));
+    }
+
+    /// The chosen folders at or below `top` that are in no other chosen one.
+    fn outermost(&self, top: &Path, is_chosen: impl Fn(&Path) -> bool) -> Vec<&'a Path> {
+        let mut chosen: Vec<&Path> = Vec::new();
+        for inner in self.inventory.within(top).iter().map(|inner| inner.path.as_path()) {
+            if chosen.last().is_none_or(|outer| !inner.starts_with(outer)) && is_chosen(inner) {
+                chosen.push(inner);
             }
         }
-        self.own.extend(own);
+        chosen
     }
 
     /// Keeps an own folder only if all that is proved in it can be deleted. Half an install can pass for a whole one.

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use globset::GlobSet;
 
@@ -21,21 +22,30 @@ pub struct OutputFolder {
     /// Relative to the worktree.
     pub path: PathBuf,
     pub(super) rules: Vec<&'static Rule>,
-    /// Whether the user's `rebuildable` says that it is a tool's own.
-    pub(super) is_listed: bool,
+    /// The user's `rebuildable`.
+    listed: Arc<GlobSet>,
+}
+
+impl OutputFolder {
+    /// Whether the user says that `folder`, which is this one or in it, is a tool's own. A bare name such as `bin`
+    /// is not meant for `.venv/bin`.
+    pub(super) fn lists(&self, folder: &Path) -> bool {
+        let is_by_name = || folder.file_name().is_some_and(|name| self.listed.is_match(name));
+        self.listed.is_match(folder) && (folder == self.path || !is_by_name())
+    }
 }
 
 /// For one worktree. The paths that it is given are relative to that.
 pub struct Recognizer<'a> {
     dir: &'a Path,
-    listed: GlobSet,
+    listed: Arc<GlobSet>,
 }
 
 impl Recognizer<'_> {
     pub fn new<'a>(dir: &'a Path, config: &Config) -> Result<Recognizer<'a>> {
         let listed = GlobSet::new(config.rebuildable.iter().map(|pattern| &pattern.0))
             .map_err(|error| Code::InvalidArgument.with(format!("rebuildable: {error}")))?;
-        Ok(Recognizer { dir, listed })
+        Ok(Recognizer { dir, listed: listed.into() })
     }
 
     pub fn folder(&self, path: &Path) -> Option<OutputFolder> {
@@ -52,7 +62,7 @@ impl Recognizer<'_> {
         (is_listed || !rules.is_empty() || is_tagged()).then(|| OutputFolder {
             path: path.to_owned(),
             rules,
-            is_listed,
+            listed: self.listed.clone(),
         })
     }
 

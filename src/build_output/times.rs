@@ -104,8 +104,14 @@ pub fn is_from_store((folder, file): &Entry) -> bool {
 pub fn only_install<'a>(files: Vec<Entry<'a>>, runs: &Runs) -> Vec<Entry<'a>> {
     let count = files.len();
     let linked: Vec<Entry> = files.iter().copied().filter(is_from_store).collect();
-    let mut install =
-        if 2 * linked.len() > count { linked } else { first_arrivals(files, |first| runs.end(first)) };
+    let mut install = first_arrivals(files, |first| runs.end(first));
+    if 2 * linked.len() > count {
+        // Among links, the first file that was written in place may be a person's. One that lost its other name is not.
+        install.retain(|(folder, file)| {
+            file.stat.links == 1 && !is_as_written(&file.stat) && file.stat.modified <= folder.stat.modified
+        });
+        install.extend(linked);
+    }
     // Some tools give every file one and the same time. Then any other time is a stranger's.
     let middle = median_modified(install.iter());
     let is_stamped = |(_, file): &Entry| file.stat.modified == middle;

@@ -152,6 +152,14 @@ fn a_second_install_does_not_adopt_what_was_saved_among_links_into_a_store() {
 }
 
 #[test]
+fn a_pause_in_an_install_by_yarn_makes_no_strangers() {
+    let script = r#"package node_modules/ms; sleep 0.3; put node_modules/ms/late.js 1; later
+        put node_modules/.package-map.json {}; later; put node_modules/ms/notes.txt 1; later
+        put node_modules/.yarn-state.yml '{ "ms@npm:1.0.0": { locations: [node_modules/ms] } }'"#;
+    assert_eq!(survivors(&project("package.json", script)).1, "node_modules/ms/notes.txt");
+}
+
+#[test]
 fn a_second_name_neither_proves_a_file_nor_makes_it_a_stranger() {
     let script = "p=node_modules/ms; package $p; later; echo 1 >> $p/index.js; ln $p/index.js $p/lib/program
         npm_record $p; put $p/old.csv 1; touch -t 202001010000 $p/old.csv; ln $p/old.csv $p/lib/old.csv";
@@ -244,6 +252,13 @@ fn with_no_record_only_the_one_install_goes_and_its_strangers_never_pass_for_ano
     assert_eq!(named, json!(["node_modules/0/1.js", "node_modules/my-fork"]));
     assert_eq!(back.matches(".js").count(), 13);
     assert_eq!(survivors(&w).1, back);
+}
+
+#[test]
+fn with_no_record_links_into_a_store_go_and_so_does_one_whose_other_name_has_gone() {
+    let script = "mkdir -p ../store node_modules/ms; for n in $(seq 20); do put ../store/$n.js 1; done
+        touch -t 202001010000 ../store/*; ln ../store/* node_modules/ms; rm ../store/1.js; put node_modules/notes.txt 1";
+    assert_eq!(survivors(&project("package.json", script)).1, "node_modules/notes.txt");
 }
 
 #[test]
@@ -388,7 +403,10 @@ fn cmake_loses_its_objects_and_still_builds() {
         assert_ne!(ignored(&w), before);
         w.sh("cd tree; cmake --build build; build/shop");
         let back = survivors(&w).1;
-        assert!(back.contains("signing.key") && !back.contains("main.c.o "), "{back}");
+        assert!(
+            back.contains("signing.key") && !back.contains("main.c.o ") && !back.contains("/shop "),
+            "{back}"
+        );
     }
 }
 
@@ -409,6 +427,17 @@ fn a_listed_folder_is_a_tools_own_and_a_listed_file_is_kept() {
     w.configure("rebuildable = ['.env', 'gen']");
     w.built("tree/gen", 40);
     assert_eq!(survivors(&w), (json!([".env", "gen/notes.txt"]), ".env gen/notes.txt".into()));
+}
+
+#[test]
+fn a_folder_within_output_is_listed_by_its_path_and_not_by_a_bare_name() {
+    let w = project("package.json", "put dist/notes.txt 1");
+    w.configure("rebuildable = ['dist/cache/**', 'photos']");
+    w.write("repo/.git/info/exclude", "dist");
+    w.built("tree/dist/photos", 20);
+    let before = ignored(&w);
+    w.built("tree/dist/cache", 20);
+    assert_eq!(left_in_place(&w), before);
 }
 
 #[test]

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use super::{name_of, named};
 use crate::build_output::findings::{Findings, Origin};
+use crate::build_output::recognize::{is_program, start_of};
 use crate::build_output::times::Finish;
 use crate::disk::Folder;
 
@@ -19,6 +20,7 @@ pub fn read(findings: &mut Findings, top: &Path, own: &mut Vec<&Path>) -> bool {
             findings.folders(top).filter(|folder| name_of(&folder.path).ends_with(".dir")).collect();
         for target in targets {
             read_make_target(findings, target);
+            read_link_command(findings, top, target);
         }
     }
     own.retain(|_| !has_ninja && !has_makefiles);
@@ -82,4 +84,16 @@ fn read_make_target(findings: &mut Findings, target: &Folder) -> Option<()> {
     let finish = findings.finish(linked)?;
     findings.mark_all(objects.into_iter().filter(|(_, file)| finish.covers(&file.stat)), Origin::Installed);
     Some(())
+}
+
+/// `TARGET.dir/link.txt` has the command that links it, `cc … -o FILE` or `ar qc FILE …`. A build ends by deleting
+/// `CMakeFiles/Progress`, so the folder above that has its time.
+fn read_link_command(findings: &mut Findings, top: &Path, target: &Folder) -> Option<()> {
+    let command = findings.read(findings.inventory.file(&target.path.join("link.txt"))?)?;
+    let output = command.split_whitespace().skip_while(|word| !["-o", "qc"].contains(word)).nth(1)?;
+    let entry = named(findings, target.path.ancestors().nth(2)?, output)?;
+    let finish = findings.finish([&findings.inventory.within(&top.join("CMakeFiles")).first()?.stat])?;
+    let path = findings.path_on_disk(entry);
+    let is_linked = is_program(&path) || start_of(&path) == *b"!<arch>\n";
+    (is_linked && finish.covers(&entry.1.stat)).then(|| findings.mark(entry, Origin::Built))
 }

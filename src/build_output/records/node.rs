@@ -14,21 +14,24 @@ use crate::build_output::times::{self, Finish};
 
 const NPM: &str = ".package-lock.json";
 const YARN_CLASSIC: &str = ".yarn-integrity";
+const PACKAGE_MAP: &str = ".package-map.json";
 type Parser = fn(&str) -> Option<Listing>;
-const LISTS: [(&str, Parser); 5] = [
-    (NPM, node_lists::npm),
-    (".pnpm/lock.yaml", node_lists::pnpm),
-    (".modules.yaml", node_lists::pnpm_hoisted),
-    (YARN_CLASSIC, node_lists::yarn_classic),
-    (".yarn-state.yml", node_lists::yarn),
+/// Each record, and a file whose birth shows when the packages were all unpacked, however long the pauses. npm and
+/// Yarn write over theirs in place. Yarn 1 makes its own anew, but only after it has checked every file.
+const LISTS: [(&str, Parser, Option<&str>); 5] = [
+    (NPM, node_lists::npm, Some(NPM)),
+    (".pnpm/lock.yaml", node_lists::pnpm, None),
+    (".modules.yaml", node_lists::pnpm_hoisted, None),
+    (YARN_CLASSIC, node_lists::yarn_classic, Some(YARN_CLASSIC)),
+    (".yarn-state.yml", node_lists::yarn, Some(PACKAGE_MAP)),
 ];
-/// While one of these is there, `pnpm install` may do nothing.
-const PNPM_STATES: [&str; 2] = [".pnpm-workspace-state.json", ".pnpm-workspace-state-v1.json"];
+/// What else an installer writes about an install. While pnpm's are there, `pnpm install` may do nothing.
+const STATES: [&str; 3] = [".pnpm-workspace-state.json", ".pnpm-workspace-state-v1.json", PACKAGE_MAP];
 
 /// The record of a workspace's `node_modules` is in that of the project above it.
 pub fn read<'a>(findings: &mut Findings<'a>, top: &'a Path) -> bool {
     let records_in = |project: &Path| -> Vec<Entry<'a>> {
-        let names = LISTS.iter().map(|(name, _)| name).chain(&PNPM_STATES);
+        let names = LISTS.iter().map(|(name, ..)| name).chain(&STATES);
         names.filter_map(|name| findings.inventory.file(&project.join("node_modules").join(name))).collect()
     };
     let nearest = top
@@ -60,13 +63,13 @@ pub fn read<'a>(findings: &mut Findings<'a>, top: &'a Path) -> bool {
 /// False if no list could be understood.
 fn read_lists(findings: &mut Findings, project: &Path, finish: Finish) -> bool {
     let mut is_understood = false;
-    for (name, parse) in LISTS {
+    for (name, parse, born_last) in LISTS {
         let Some(record) = findings.inventory.file(&project.join("node_modules").join(name)) else {
             continue;
         };
         let Some(listing) = findings.read(record).and_then(|text| parse(&text)) else { continue };
-        // npm writes over its record in place, so the record was born at the end of the first install.
-        let first_install = born_at(&findings.path_on_disk(record)).filter(|_| name == NPM);
+        let modules = findings.root.join(project).join("node_modules");
+        let first_install = born_last.and_then(|name| born_at(&modules.join(name)));
         let has_store = name != NPM && name != YARN_CLASSIC;
         for package in packages(findings, project, listing) {
             prove_package(findings, &package, finish, first_install, has_store);
