@@ -13,7 +13,7 @@ use bstr::ByteSlice;
 
 use crate::error::{Code, Error, Result};
 use crate::git::INHERITED;
-use crate::model::OsText;
+use crate::model::DiskPath;
 use crate::model::text::shell_word;
 use crate::os::process::{self, Child, Isolation, Output};
 use crate::os::{Deadline, files};
@@ -63,7 +63,7 @@ fn run(arguments: &[&OsStr], input: String, deadline: &Deadline) -> Result<Outpu
 }
 
 /// Each line stands alone: one that fails does not stop the rest. `None` if no server is running.
-fn run_script(socket: &OsText, script: String, deadline: &Deadline) -> Result<Option<Output>> {
+fn run_script(socket: &DiskPath, script: String, deadline: &Deadline) -> Result<Option<Output>> {
     let output =
         run(&["-S".as_ref(), socket.as_ref(), "source-file".as_ref(), "-".as_ref()], script, deadline)?;
     Ok((!NO_SERVER.iter().any(|words| output.stderr.contains(words))).then_some(output))
@@ -117,7 +117,7 @@ pub fn open(agent_id: &str, start: &Start, script: &Path, deadline: &Deadline) -
 
 fn new_session(session: &str, dir: &Path, script: &Path, deadline: &Deadline) -> Result<(Pane, i32)> {
     // Only where windows that a person opens will start; the script does the pane's own cd.
-    let start_dir = if OsText::new(dir).bytes().contains(&b'#') { "/".into() } else { dir.join(".") };
+    let start_dir = if DiskPath::new(dir).bytes().contains(&b'#') { "/".into() } else { dir.join(".") };
     // The user's tmux.conf could restore old sessions or destroy unattached ones.
     let fixed = "-L komrad -f /dev/null set -g remain-on-exit on ; new-session -d -x 160 -y 50 -P -F #{pane_id}:#{pane_pid}:#{socket_path} -s";
     let own =
@@ -131,7 +131,7 @@ fn new_session(session: &str, dir: &Path, script: &Path, deadline: &Deadline) ->
             && let Ok(pid) = pid.to_str_lossy().parse()
             && output.status.success()
         {
-            return Ok((Pane { socket: OsText::from_bytes(socket), id: id.to_str_lossy().into() }, pid));
+            return Ok((Pane { socket: DiskPath::from_bytes(socket), id: id.to_str_lossy().into() }, pid));
         }
         // A server whose last session has just closed accepts a client, and then exits.
         attempts += 1;
@@ -170,7 +170,7 @@ pub fn press_escape(agent_id: &str, pane: &Pane, deadline: &Deadline) -> Result<
 }
 
 /// What each of these panes shows, in one call. They are (agent's id, pane's id), all on `socket`.
-pub fn capture(socket: &OsText, panes: &[(&str, &str)], deadline: &Deadline) -> Result<Vec<Screen>> {
+pub fn capture(socket: &DiskPath, panes: &[(&str, &str)], deadline: &Deadline) -> Result<Vec<Screen>> {
     // No pane can show this by chance or by design.
     let divider = files::random_hex(12)?;
     let mut script =

@@ -9,6 +9,7 @@ use super::findings::{Entry, Findings, Origin};
 use super::times::CROWD;
 use crate::disk::{Folder, Inventory, Selection};
 use crate::error::Result;
+use crate::model::RepoPath;
 use crate::os::Deadline;
 
 /// With more entries than this, a tool's own folder is named in place of its strangers.
@@ -46,9 +47,9 @@ pub struct Fates<'a> {
     /// The tools' own folders and all below them, which go once they are empty.
     pub emptied: Vec<&'a Folder>,
     /// The output folders from which anything is deleted.
-    pub deleted_from: Vec<PathBuf>,
+    pub deleted_from: Vec<RepoPath>,
     /// What of `trashed` a person may have made. A folder stands for all that is in it.
-    pub last_copies: Vec<PathBuf>,
+    pub last_copies: Vec<RepoPath>,
     /// The folders whose strangers need the `STRANGERS_NOTE`.
     pub crowds_of_strangers: Vec<PathBuf>,
     /// When a tool last wrote to any of it.
@@ -67,7 +68,7 @@ impl BuildOutput {
         let findings = Findings::of(self, root, inventory, deadline)?;
         let (mut fates, mut deleted, mut records) = (Fates::default(), Vec::new(), Vec::new());
         let mut strangers: BTreeMap<&Path, Vec<Entry>> = BTreeMap::new();
-        let now = SystemTime::now();
+        let (mut deleted_from, mut last_copies, now) = (Vec::new(), Vec::new(), SystemTime::now());
         for output in &self.folders {
             let (deleted_before, mut has_last_copy) = (deleted.len(), false);
             for folder in findings.folders(&output.path) {
@@ -99,16 +100,18 @@ impl BuildOutput {
                     }
                 }
             }
-            fates.deleted_from.extend((deleted.len() > deleted_before).then(|| output.path.clone()));
-            fates.last_copies.extend(has_last_copy.then(|| output.path.clone()));
+            deleted_from.extend((deleted.len() > deleted_before).then(|| output.path.clone()));
+            last_copies.extend(has_last_copy.then(|| output.path.clone()));
         }
         for (own, strangers) in strangers {
             fates.crowds_of_strangers.extend((strangers.len() >= CROWD).then(|| own.to_owned()));
-            fates.last_copies.extend(in_short(&findings, own, &strangers));
+            last_copies.extend(in_short(&findings, own, &strangers));
         }
-        fates.deleted_from.sort();
-        fates.last_copies.sort();
-        fates.last_copies.dedup_by(|inner, outer| inner.starts_with(outer));
+        deleted_from.sort();
+        last_copies.sort();
+        last_copies.dedup_by(|inner, outer| inner.starts_with(outer));
+        fates.deleted_from = RepoPath::from_each(deleted_from)?;
+        fates.last_copies = RepoPath::from_each(last_copies)?;
         fates.deleted = inventory.select(deleted, fates.emptied.clone()).beginning_with(records);
         Ok(fates)
     }

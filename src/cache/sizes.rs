@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Cache, kinds};
 use crate::disk::{SharedFile, Usage};
-use crate::model::{OsText, Timestamp};
+use crate::model::{DiskPath, Timestamp};
 use crate::os::files;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -16,8 +16,8 @@ pub struct Measurement {
 }
 
 /// A directory that is made anew at the same path does not inherit the old one's size.
-fn key(dir: &Path) -> (OsText, Option<String>) {
-    (OsText::new(dir), files::identity(dir))
+fn key(dir: &Path) -> (DiskPath, Option<String>) {
+    (DiskPath::new(dir), files::identity(dir))
 }
 
 impl Cache {

@@ -10,7 +10,7 @@ use super::steps::{DeleteBranch, DeleteBuildOutput, Refusal};
 use super::{DropRegistration, Finished, Gone, Plan, RemoveOptions, RemoveWorktree, Step};
 use crate::context::Context;
 use crate::error::{Result, contain};
-use crate::model::{AcceptedRisks, Action, OsText, ReasonKind};
+use crate::model::{AcceptedRisks, Action, DiskPath, RawText, ReasonKind, RefName};
 use crate::os::{files, parallel};
 use crate::presence::Occasion;
 use crate::report::{self, Report, ReportOptions, WorktreeReport};
@@ -25,11 +25,11 @@ pub struct CleanOptions<'a> {
     /// Go on to newer build output until this many bytes are freed.
     pub free: Option<i64>,
     /// Directories and branches. Empty takes all.
-    pub only: &'a [OsText],
+    pub only: &'a [RawText],
 }
 
 /// A worktree, and its repository's name.
-type Listed = (Arc<WorktreeReport>, OsText);
+type Listed = (Arc<WorktreeReport>, DiskPath);
 
 impl Plan {
     /// The finished worktrees, whole, and nothing else.
@@ -53,10 +53,10 @@ impl Plan {
         let (mut plan, options) =
             (Plan::default(), RemoveOptions { accepted: accepted.clone(), ..RemoveOptions::default() });
         for dir in inner_first(dirs.to_vec(), PathBuf::as_path) {
-            let target = OsText::new(&dir);
+            let target = RawText::new(&dir);
             plan.add(
                 Action::RemoveWorktree,
-                &OsText::default(),
+                &DiskPath::default(),
                 target,
                 RemoveWorktree { dir, options: options.clone(), listed: None },
             );
@@ -125,7 +125,7 @@ impl Plan {
             self.add(
                 Action::RemoveWorktree,
                 &repo,
-                OsText::new(worktree.dir()),
+                RawText::new(worktree.dir()),
                 RemoveWorktree::listed(&worktree, options),
             );
         }
@@ -142,7 +142,7 @@ impl Plan {
         for (worktree, repo) in listed {
             let step =
                 DeleteBuildOutput { listed: worktree.clone(), stale, base: options.finished.base.clone() };
-            self.add(Action::DeleteBuildOutput, repo, OsText::new(worktree.dir()), step);
+            self.add(Action::DeleteBuildOutput, repo, RawText::new(worktree.dir()), step);
         }
         self.steps[first..].iter_mut().for_each(|planned| planned.budget = budget);
     }
@@ -162,8 +162,8 @@ impl Plan {
                 .filter(|dir| matches!(files::exists(dir), Ok(false)))
                 .map(files::resolve);
             let Some(dir) = dir.filter(|dir| is_wanted(dir)) else { continue };
-            let (action, target) = (Action::DropRegistration, OsText::new(&dir));
-            match agents.iter().find(|agent| agent.dir == target && !agent.occupant) {
+            let (action, target) = (Action::DropRegistration, RawText::new(&dir));
+            match agents.iter().find(|agent| agent.dir.path() == dir && !agent.occupant) {
                 Some(agent) => {
                     let reason = ReasonKind::Agent
                         .with(format!("it is gone, and goes with the agent '{}'", agent.name));
@@ -189,7 +189,7 @@ impl Plan {
         repositories: &[Arc<Repository>],
         options: &CleanOptions,
     ) -> Result<()> {
-        let (context, mut by_name) = (&report.reporter.context, BTreeMap::<OsText, Vec<_>>::new());
+        let (context, mut by_name) = (&report.reporter.context, BTreeMap::<RefName, Vec<_>>::new());
         for repository in repositories {
             let (listed, repo) =
                 (report::branches(context, repository, &report.reporter.options, None), name_of(repository));
@@ -199,13 +199,13 @@ impl Plan {
                 }),
                 Err(error) => {
                     let refusal = Refusal(error.prefixed("its branches cannot be judged").into());
-                    self.add(Action::DeleteBranch, &repo, repo.clone(), refusal);
+                    self.add(Action::DeleteBranch, &repo, RawText::new(&repo), refusal);
                 }
             }
         }
-        let named: HashSet<&OsText> = options.only.iter().collect();
+        let named: HashSet<&[u8]> = options.only.iter().map(RawText::bytes).collect();
         for (name, bearers) in
-            by_name.into_iter().filter(|(name, _)| named.is_empty() || named.contains(name))
+            by_name.into_iter().filter(|(name, _)| named.is_empty() || named.contains(name.bytes()))
         {
             let (is_named, count) = (!named.is_empty(), bearers.len());
             for (repository, listed) in bearers {
@@ -213,7 +213,7 @@ impl Plan {
                 if is_named && count > 1 {
                     let reason = ReasonKind::Unknown
                         .with(format!("{count} repositories have a branch of that name; give `repo`"));
-                    self.add(action, &repo, name.clone(), Refusal(reason.into()));
+                    self.add(action, &repo, RawText::new(&name), Refusal(reason.into()));
                 } else {
                     let step = DeleteBranch {
                         repository: repository.clone(),
@@ -221,7 +221,7 @@ impl Plan {
                         finished: options.finished.clone(),
                         is_named,
                     };
-                    self.add(action, &repo, name.clone(), step);
+                    self.add(action, &repo, RawText::new(&name), step);
                 }
             }
         }
@@ -246,7 +246,7 @@ fn repositories(context: &Context, repo: Option<&Path>, report: &Report) -> Resu
             let known = context.store.repositories()?.into_iter();
             known
                 .filter_map(|one| {
-                    Repository::at(context, one.git_dir.path(), one.checkout.as_ref().map(OsText::path))
+                    Repository::at(context, one.git_dir.path(), one.checkout.as_ref().map(DiskPath::path))
                         .ok()?
                 })
                 .collect()
@@ -262,6 +262,6 @@ fn repositories(context: &Context, repo: Option<&Path>, report: &Report) -> Resu
     Ok(all.into_values().collect())
 }
 
-fn name_of(repository: &Repository) -> OsText {
-    OsText::new(repository.dir().unwrap_or_else(|_| folder_of(&repository.common_dir).to_owned()))
+fn name_of(repository: &Repository) -> DiskPath {
+    DiskPath::new(repository.dir().unwrap_or_else(|_| folder_of(&repository.common_dir).to_owned()))
 }

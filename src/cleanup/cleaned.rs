@@ -6,7 +6,7 @@ use super::executor::StepName;
 use super::plan::StepOutcome;
 use super::{NotRemoved, Outcomes, Plan, Removed};
 use crate::error::Code;
-use crate::model::{Action, OsText, Reason, ReasonKind, RefusedTarget, RiskKind, Staying, Step, Worktree};
+use crate::model::{Action, RawText, Reason, ReasonKind, RefusedTarget, RiskKind, Staying, Step, Worktree};
 use crate::os::{files, platform};
 
 #[derive(Default)]
@@ -83,18 +83,18 @@ impl Cleaned {
     }
 
     /// Each target of `only` ends up among the steps or among the refusals.
-    fn account_for(&mut self, only: &[OsText]) {
-        let told: HashSet<&OsText> = self
+    fn account_for(&mut self, only: &[RawText]) {
+        let told: HashSet<&RawText> = self
             .steps
             .iter()
             .map(|step| &step.target)
             .chain(self.refused.iter().map(|row| &row.target))
             .collect();
-        let staying: HashMap<&OsText, &Staying> =
+        let staying: HashMap<&RawText, &Staying> =
             self.staying.iter().rev().map(|staying| (&staying.target, staying)).collect();
         let mut untold = Vec::new();
         for name in only {
-            let names = [name.clone(), OsText::new(files::resolve(name.path()))];
+            let names = [name.clone(), RawText::new(files::resolve(name.path()))];
             match names.iter().find_map(|name| staying.get(name)) {
                 _ if names.iter().any(|name| told.contains(name)) => {}
                 Some(staying) => {

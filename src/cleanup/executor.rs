@@ -7,7 +7,7 @@ use super::steps::{Estimate, Gone, Preview, Step};
 use super::{NotRemoved, Outcome, Removed, Remover};
 use crate::context::Context;
 use crate::disk::Ledger;
-use crate::model::{Action, OsText, ReasonKind, RiskKind};
+use crate::model::{Action, DiskPath, RawText, ReasonKind, RiskKind};
 use crate::os::parallel;
 use crate::presence::Occasion;
 use crate::report::{ReportOptions, Reporter};
@@ -23,8 +23,8 @@ pub(super) struct Planned {
 pub struct StepName {
     pub action: Action,
     /// The primary checkout or bare repository. Empty where the caller named the target.
-    pub repo: OsText,
-    pub target: OsText,
+    pub repo: DiskPath,
+    pub target: RawText,
 }
 
 /// Previews steps, or applies them.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{NotRemoved, Outcome};
-use crate::model::{AcceptedRisks, OsText, Reason, ReasonKind, Timestamp, short_age};
+use crate::model::{AcceptedRisks, Reason, ReasonKind, RefName, Timestamp, short_age};
 use crate::store::AgentRow;
 use crate::verdict;
 
@@ -22,7 +22,7 @@ pub struct RemoveOptions {
 pub struct Finished {
     /// How long it must have been left alone.
     pub idle: Duration,
-    pub base: Option<OsText>,
+    pub base: Option<RefName>,
 }
 
 impl Finished {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::error::{Code, Error};
-use crate::model::{OsText, Reason, ReasonKind, Receipt, RefusedTarget, Risk, RiskKind};
+use crate::model::{DiskPath, RawText, Reason, ReasonKind, Receipt, RefusedTarget, RepoPath, Risk, RiskKind};
 
 pub type Outcome<T = Removed> = Result<T, NotRemoved>;
 
@@ -20,15 +20,15 @@ pub struct Removed {
     /// What the trash gains.
     pub trash_bytes: i64,
     /// Both relative to `dir`.
-    pub deleted_for_good: Vec<OsText>,
-    pub kept_in_trash: Vec<OsText>,
+    pub deleted_for_good: Vec<RepoPath>,
+    pub kept_in_trash: Vec<RepoPath>,
     /// `None` in a dry run, and where no worktree went to the trash.
     pub receipt: Option<Receipt>,
 }
 
 impl Removed {
-    pub fn paths_deleted_for_good(&self) -> impl Iterator<Item = OsText> {
-        self.deleted_for_good.iter().map(|path| OsText::new(self.dir.join(path)))
+    pub fn paths_deleted_for_good(&self) -> impl Iterator<Item = DiskPath> {
+        self.deleted_for_good.iter().map(|path| DiskPath::new(path.on_disk(&self.dir)))
     }
 }
 
@@ -77,7 +77,7 @@ impl NotRemoved {
             .into()
     }
 
-    pub fn of(&self, target: OsText) -> RefusedTarget {
+    pub fn of(&self, target: RawText) -> RefusedTarget {
         RefusedTarget { target, reason: self.reason(), failed: self.failed() }
     }
 

@@ -7,10 +7,10 @@ use super::executor::{Executor, Planned, Previewer, StepName, waits_for_another}
 use super::{Gone, Outcome, Remover, Step};
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::{Action, OsText, Worktree};
+use crate::model::{Action, DiskPath, RawText, Worktree};
 
 /// Is told of each step before it is taken, and can stop the rest.
-pub type Before<'a> = &'a dyn Fn(Action, &OsText) -> ControlFlow<()>;
+pub type Before<'a> = &'a dyn Fn(Action, &RawText) -> ControlFlow<()>;
 
 /// It has a step for each thing that could go. Most are ruled out by what a listing saw, and say why.
 #[derive(Default)]
@@ -19,7 +19,7 @@ pub struct Plan {
     /// The rows of the listing that it was made from.
     pub worktrees: Vec<Worktree>,
     /// The targets that the caller limited it to.
-    pub(super) only: Vec<OsText>,
+    pub(super) only: Vec<RawText>,
 }
 
 /// A plan is known by the names of its steps.
@@ -53,14 +53,14 @@ pub struct StepOutcome {
 }
 
 impl Plan {
-    pub fn add(&mut self, action: Action, repo: &OsText, target: OsText, step: impl Step + 'static) {
+    pub fn add(&mut self, action: Action, repo: &DiskPath, target: RawText, step: impl Step + 'static) {
         let name = StepName { action, repo: repo.clone(), target };
         self.steps.push(Planned { name, step: Box::new(step), budget: None });
     }
 
     /// Changes nothing, and keeps to the time limit of a read.
     pub fn preview(&self, context: &Context, before: Before) -> Result<Outcomes> {
-        let in_time = |action, target: &OsText| match context.deadline.check() {
+        let in_time = |action, target: &RawText| match context.deadline.check() {
             Ok(()) => before(action, target),
             Err(_) => ControlFlow::Break(()),
         };

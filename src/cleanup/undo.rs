@@ -5,13 +5,13 @@ use std::path::Path;
 use super::{NotRemoved, Outcome};
 use crate::context::Context;
 use crate::error::{Code, Result};
-use crate::model::{ItemKind, OsText, ReasonKind};
+use crate::model::{ItemKind, RawText, ReasonKind};
 use crate::os::files;
 use crate::trash::{Contents, Item, Trash};
 use crate::worktree::Repository;
 
 pub struct Restored {
-    pub target: OsText,
+    pub target: RawText,
     /// Whether it held anything to bring back.
     pub held_something: bool,
     /// What is not as it was.
@@ -51,12 +51,12 @@ pub fn choose_removal(contents: Contents, id: Option<&str>) -> Result<(String, V
 }
 
 /// The id of the item that each word means: an id, a directory, or a branch. Of several removals, the last.
-pub fn items_meant(context: &Context, contents: &Contents, words: &[OsText]) -> Result<Vec<String>> {
+pub fn items_meant(context: &Context, contents: &Contents, words: &[RawText]) -> Result<Vec<String>> {
     let here = Repository::around(context, Path::new(".")).ok().map(|repository| repository.common_dir);
     words.iter().map(|word| Ok(item_meant(contents, here.as_deref(), word)?.manifest.id.clone())).collect()
 }
 
-fn item_meant<'a>(contents: &'a Contents, here: Option<&Path>, word: &OsText) -> Result<&'a Item> {
+fn item_meant<'a>(contents: &'a Contents, here: Option<&Path>, word: &RawText) -> Result<&'a Item> {
     let mut items: Vec<&Item> = contents.items.iter().filter(|item| item.holds_something()).collect();
     // A worktree brings its branch back with it, so it is what a branch's name means.
     items.sort_by_key(|item| matches!(item.manifest.kind, ItemKind::Branch | ItemKind::BuildOutput));
@@ -70,7 +70,7 @@ fn item_meant<'a>(contents: &'a Contents, here: Option<&Path>, word: &OsText) ->
     }
     items.retain(|item| {
         !word.is_empty()
-            && (item.branch() == *word
+            && (item.branch().bytes() == word.bytes()
                 || (item.manifest.kind != ItemKind::Branch && item.dir().ends_with(word)))
     });
     if let Some(item) = items.iter().find(|item| here.is_some() && item.common_dir() == here) {

@@ -6,7 +6,7 @@ use clap::{Args, ValueHint};
 
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::OsText;
+use crate::model::{DiskPath, RawText, RefName};
 use crate::ops::worktree::GetWorktree;
 use crate::worktree::{Repository, names};
 
@@ -14,7 +14,7 @@ use crate::worktree::{Repository, names};
 pub struct Against {
     /// Measure against this branch or revision
     #[arg(long)]
-    pub base: Option<OsText>,
+    pub base: Option<RefName>,
     /// Fetch the base from its remote first
     #[arg(long)]
     pub fetch: bool,
@@ -24,16 +24,16 @@ pub struct Against {
 pub struct OneWorktree {
     /// The worktree: any folder in it, or a name that `list` prints [default: the current one]
     #[arg(value_hint = ValueHint::DirPath)]
-    pub dir: Option<OsText>,
+    pub dir: Option<RawText>,
     #[command(flatten)]
     pub against: Against,
 }
 
 impl OneWorktree {
     pub fn request(self, context: &Context, conflicts: bool) -> Result<GetWorktree> {
-        let dir = names::resolve_within(context, &self.dir.unwrap_or_else(|| OsText::new(".")))?;
+        let dir = names::resolve_within(context, &self.dir.unwrap_or_else(|| RawText::new(".")))?;
         Ok(GetWorktree {
-            dir: OsText::new(dir),
+            dir: DiskPath::new(dir),
             fetch: self.against.fetch,
             base: self.against.base,
             conflicts,
@@ -42,6 +42,6 @@ impl OneWorktree {
 }
 
 /// The `repo` of a listing that is to cover the current repository, if there is one.
-pub fn current_repository(context: &Context) -> Option<OsText> {
-    Repository::around(context, Path::new(".")).is_ok().then(|| OsText::new("."))
+pub fn current_repository(context: &Context) -> Option<DiskPath> {
+    Repository::around(context, Path::new(".")).is_ok().then(|| DiskPath::new("."))
 }

@@ -14,7 +14,7 @@ use toml::de::{DeTable, Deserializer};
 use self::patterns::{BranchPattern, Pattern};
 use crate::error::{Code, Result};
 use crate::home::Home;
-use crate::model::OsText;
+use crate::model::RefName;
 use crate::os::{Deadline, files};
 
 pub const DEFAULT_WORKFLOW: &str = "default";
@@ -82,8 +82,8 @@ fn not_blank(value: Option<&String>) -> Option<&str> {
 }
 
 impl Workflow {
-    pub fn base(&self) -> Option<OsText> {
-        not_blank(self.base.as_ref()).map(OsText::new)
+    pub fn base(&self) -> Option<RefName> {
+        not_blank(self.base.as_ref()).map(RefName::new)
     }
 
     pub fn setup(&self) -> Option<&str> {
@@ -133,8 +133,8 @@ impl Config {
     /// Whether `keep` covers the branch, in a repository that has these remotes.
     pub fn keeps<'a>(
         &self,
-        branch: &OsText,
-        remotes: impl Iterator<Item = &'a OsText> + Clone,
+        branch: &RefName,
+        remotes: impl Iterator<Item = &'a RefName> + Clone,
         deadline: &Deadline,
     ) -> Result<bool> {
         let branch = branch.to_string().to_lowercase();
@@ -147,7 +147,7 @@ impl Config {
         Ok(false)
     }
 
-    pub fn default_base(&self) -> Option<OsText> {
+    pub fn default_base(&self) -> Option<RefName> {
         self.workflows.get(DEFAULT_WORKFLOW)?.base()
     }
 

@@ -8,7 +8,7 @@ use globset::{Glob, GlobBuilder, GlobMatcher};
 use serde::Deserialize;
 
 use super::limits;
-use crate::model::OsText;
+use crate::model::RefName;
 
 /// A glob for ignored files that a build brings back. It matches the folder or file itself. As in
 /// `.gitignore`, one with a slash before its end is anchored at the top of the worktree; any other
@@ -91,10 +91,10 @@ impl TryFrom<String> for BranchPattern {
 
 impl BranchPattern {
     /// `branch` is in lower case. `origin/staging` covers `staging` where there is such a remote.
-    pub fn covers<'a>(&self, branch: &str, remotes: impl Iterator<Item = &'a OsText>) -> bool {
+    pub fn covers<'a>(&self, branch: &str, remotes: impl Iterator<Item = &'a RefName>) -> bool {
         let first = self.glob.glob().split('/').next().unwrap_or_default();
         let mut qualifiers =
-            remotes.map(OsText::bytes).chain(["origin", "upstream", "heads"].map(str::as_bytes));
+            remotes.map(RefName::bytes).chain(["origin", "upstream", "heads"].map(str::as_bytes));
         self.matches(branch)
             || (qualifiers.any(|name| name.eq_ignore_ascii_case(first.as_bytes()))
                 && self.matches(&format!("{first}/{branch}")))
@@ -146,7 +146,7 @@ mod tests {
     fn a_branch_is_kept_however_it_is_written() {
         let spellings = "env/eu ENV/eu origin/env/eu fork/env/eu refs/heads/env/eu heads/env/eu remotes/any/env/eu \
             refs/remotes/*/env/eu env/ env/eu/ env/* env/** env/eu/** env/**/* origin/env/ ./env/eu env/{eu,us} */eu";
-        let remotes = [OsText::new("fork")];
+        let remotes = [RefName::new("fork")];
         for text in spellings.split(' ') {
             let pattern = BranchPattern::try_from(text.to_owned()).unwrap();
             let covered = ["env/eu", "envy", "eu"].map(|branch| pattern.covers(branch, remotes.iter()));

@@ -7,16 +7,16 @@ use serde::{Deserialize, Serialize};
 
 use crate::git::tree_merge::{Conflict, MergeDriver};
 use crate::git::{Blob, FileChange};
-use crate::model::{Oid, OsText};
+use crate::model::{Oid, RepoPath};
 
-pub type Files = BTreeMap<OsText, Blob>;
+pub type Files = BTreeMap<RepoPath, Blob>;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct AffectedPaths {
     /// Files, and the folders that it empties: git may take that for a rename, and move others' files along.
-    paths: BTreeSet<OsText>,
+    paths: BTreeSet<RepoPath>,
     /// Those of `paths` in which only the content of a file can conflict.
-    pub edits: BTreeMap<OsText, ContentEdit>,
+    pub edits: BTreeMap<RepoPath, ContentEdit>,
     adds_files: bool,
     /// It changes a file that the base no longer has, and merging did not show where that file went.
     /// Git could take any new file for its rename.
@@ -51,19 +51,19 @@ impl AffectedPaths {
         base: &Files,
     ) -> AffectedPaths {
         let changes = || own.iter().chain(landing);
-        let deleted: BTreeSet<&OsText> =
+        let deleted: BTreeSet<&RepoPath> =
             changes().filter(|file| file.new.is_none()).map(|file| &file.path).collect();
         let folders: BTreeSet<&[u8]> = deleted.iter().flat_map(|path| folders_above(path)).collect();
         let is_emptied = |folder: &&[u8]| {
-            let inside = OsText::from_bytes(&[folder, &b"/"[..]].concat());
+            let inside = RepoPath::from_bytes(&[folder, &b"/"[..]].concat());
             let files = base.range(&inside..).map(|(path, _)| path);
             files
                 .take_while(|path| path.bytes().starts_with(inside.bytes()))
                 .all(|path| deleted.contains(path))
         };
-        let emptied = folders.into_iter().filter(is_emptied).map(OsText::from_bytes);
+        let emptied = folders.into_iter().filter(is_emptied).map(RepoPath::from_bytes);
 
-        let own_paths: BTreeSet<&OsText> = own.iter().map(|file| &file.path).collect();
+        let own_paths: BTreeSet<&RepoPath> = own.iter().map(|file| &file.path).collect();
         let lost = own.iter().filter(|file| file.old.is_some() && !base.contains_key(&file.path));
         let followed = landing.iter().filter(|file| file.old.is_some() && !own_paths.contains(&file.path));
         AffectedPaths {
@@ -85,11 +85,11 @@ impl AffectedPaths {
         landing: &[FileChange],
         conflicts: &[Conflict],
         base: &Files,
-        drivers: &HashMap<&OsText, MergeDriver>,
+        drivers: &HashMap<&RepoPath, MergeDriver>,
     ) {
-        let landing: HashMap<&OsText, Option<Blob>> =
+        let landing: HashMap<&RepoPath, Option<Blob>> =
             landing.iter().map(|file| (&file.path, file.new)).collect();
-        let conflicts: BTreeSet<&OsText> = conflicts.iter().map(|conflict| &conflict.path).collect();
+        let conflicts: BTreeSet<&RepoPath> = conflicts.iter().map(|conflict| &conflict.path).collect();
         let id = |blob: Option<Blob>| blob.filter(Blob::is_file).map(|blob| blob.id);
         let edit = |FileChange { path, old, new }: &FileChange| {
             let on_base = base.get(path).copied().filter(Blob::is_file)?;
@@ -117,7 +117,7 @@ impl AffectedPaths {
     }
 }
 
-fn folders_above(path: &OsText) -> impl Iterator<Item = &[u8]> {
+fn folders_above(path: &RepoPath) -> impl Iterator<Item = &[u8]> {
     path.bytes().find_iter("/").map(|slash| &path.bytes()[..slash])
 }
 
@@ -134,8 +134,8 @@ pub fn overlaps(works: &[(usize, &AffectedPaths)]) -> BTreeMap<(usize, usize), O
     for overlap in [Overlap::Edits, Overlap::Any] {
         for (number, AffectedPaths { paths, edits, lost_a_file, .. }) in works {
             let places: BTreeSet<&[u8]> = match overlap {
-                Overlap::Edits => edits.keys().map(OsText::bytes).collect(),
-                Overlap::Any => (paths.iter().filter(|path| !edits.contains_key(path)).map(OsText::bytes))
+                Overlap::Edits => edits.keys().map(RepoPath::bytes).collect(),
+                Overlap::Any => (paths.iter().filter(|path| !edits.contains_key(path)).map(RepoPath::bytes))
                     .chain(paths.iter().flat_map(folders_above))
                     .collect(),
             };

@@ -10,7 +10,7 @@ use super::trial_merge::{BaseMerge, TrialMerges};
 use crate::cache::kinds;
 use crate::error::{Result, contain};
 use crate::git::tree_merge::{Conflict, MergeDriver};
-use crate::model::{Oid, OsText};
+use crate::model::{Oid, RepoPath};
 use crate::os::parallel;
 
 /// Bounds the memory that the versions of one file take. Those beyond it are left to git's merge.
@@ -26,7 +26,7 @@ type Diff = Option<Vec<Hunk>>;
 
 /// A file that both works edit, and that neither has a conflict with the base in.
 struct SharedFile<'a> {
-    path: &'a OsText,
+    path: &'a RepoPath,
     driver: MergeDriver,
     /// From the second's fork: to the base once the first has landed, and to the second's own version.
     ours: BlobPair,
@@ -42,7 +42,7 @@ pub fn settle(
 ) -> Result<Vec<Option<Vec<Conflict>>>> {
     let edits = |work: usize| &merges[&work].affected.edits;
     let shared = |it: &Succession| shared_files(edits(it.first), edits(it.second));
-    let mut wanted: BTreeMap<BlobPair, (&OsText, usize)> = BTreeMap::new();
+    let mut wanted: BTreeMap<BlobPair, (&RepoPath, usize)> = BTreeMap::new();
     for succession in successions {
         for file in shared(succession) {
             wanted.insert(file.ours, (file.path, succession.first));
@@ -67,8 +67,8 @@ pub fn settle(
 
 /// Leaves out a file of which two of the three versions are the same, since that always merges.
 fn shared_files<'a>(
-    first: &'a BTreeMap<OsText, ContentEdit>,
-    second: &'a BTreeMap<OsText, ContentEdit>,
+    first: &'a BTreeMap<RepoPath, ContentEdit>,
+    second: &'a BTreeMap<RepoPath, ContentEdit>,
 ) -> impl Iterator<Item = SharedFile<'a>> {
     second.iter().filter_map(|(path, &ContentEdit { at_fork, own, merged, driver })| {
         let landed = first.get(path)?.merged.filter(|_| merged.is_some())?;
@@ -81,11 +81,11 @@ fn shared_files<'a>(
 /// Those that cannot be read are left out.
 fn diffs(
     trials: &TrialMerges,
-    wanted: BTreeMap<BlobPair, (&OsText, usize)>,
+    wanted: BTreeMap<BlobPair, (&RepoPath, usize)>,
 ) -> Result<HashMap<BlobPair, Diff>> {
     let cache = &trials.context.cache;
     let (mut diffs, mut works) = (HashMap::new(), BTreeSet::new());
-    let mut missing: BTreeMap<&OsText, Vec<BlobPair>> = BTreeMap::new();
+    let mut missing: BTreeMap<&RepoPath, Vec<BlobPair>> = BTreeMap::new();
     for ((pair, (path, work)), cached) in
         wanted.iter().zip(cache.get_all(kinds::HUNKS, &Vec::from_iter(wanted.keys())))
     {

@@ -10,7 +10,7 @@ use super::work::{ConflictInput, Unlanded, WorkToMerge};
 use super::{BaseConflict, Forecast, ForecastWorktree, PairConflict, Unjudged, order, pairs, submodules};
 use crate::context::Context;
 use crate::error::{Error, Result, contain};
-use crate::model::{Oid, OsText};
+use crate::model::{DiskPath, Oid, RefName, RepoPath};
 use crate::os::parallel;
 use crate::worktree::OpenedWorktree;
 
@@ -28,7 +28,7 @@ pub fn forecast(
     let mut findings = Findings { unknown, ..Findings::default() };
     let mut groups: BTreeMap<(&Path, Oid), Vec<Unlanded>> = BTreeMap::new();
     for (input, unlanded) in worktrees.iter().zip(parallel::map(worktrees, |input| input.unlanded())) {
-        let dir = OsText::new(&input.opened.dir);
+        let dir = DiskPath::new(&input.opened.dir);
         match contain(unlanded)? {
             Ok(None) => {}
             Ok(Some(unlanded)) => {
@@ -43,7 +43,7 @@ pub fn forecast(
     }
     findings.stack_on_bases(&groups);
     for group in groups.into_values() {
-        let dirs: Vec<OsText> = group.iter().map(|unlanded| OsText::new(&unlanded.opened.dir)).collect();
+        let dirs: Vec<DiskPath> = group.iter().map(|unlanded| DiskPath::new(&unlanded.opened.dir)).collect();
         if only.is_none_or(|only| dirs.iter().any(|dir| dir.path() == only))
             && let Err(error) = contain(findings.judge(context, group, only))?
         {
@@ -55,7 +55,7 @@ pub fn forecast(
 }
 
 /// The paths at which one worktree conflicts with its base, or why that is unknown. No other is looked at.
-pub fn with_base(context: &Context, worktree: ConflictInput) -> Result<Result<Vec<OsText>, String>> {
+pub fn with_base(context: &Context, worktree: ConflictInput) -> Result<Result<Vec<RepoPath>, String>> {
     // Merging a worktree that is not behind would be a fast-forward.
     if contain(worktree.unlanded())?.is_ok_and(|work| work.is_none_or(|work| work.comparison.behind == 0)) {
         return Ok(Ok(Vec::new()));
@@ -71,15 +71,15 @@ pub fn with_base(context: &Context, worktree: ConflictInput) -> Result<Result<Ve
 #[derive(Default)]
 struct Findings {
     /// Has each worktree with work.
-    base_refs: BTreeMap<OsText, OsText>,
-    with_base: BTreeMap<OsText, BTreeSet<OsText>>,
-    pairs: BTreeMap<[OsText; 2], BTreeSet<OsText>>,
-    stacked_on: BTreeMap<OsText, BTreeSet<OsText>>,
-    unknown: BTreeMap<OsText, String>,
+    base_refs: BTreeMap<DiskPath, RefName>,
+    with_base: BTreeMap<DiskPath, BTreeSet<RepoPath>>,
+    pairs: BTreeMap<[DiskPath; 2], BTreeSet<RepoPath>>,
+    stacked_on: BTreeMap<DiskPath, BTreeSet<DiskPath>>,
+    unknown: BTreeMap<DiskPath, String>,
 }
 
 impl Findings {
-    fn give_up(&mut self, dir: OsText, error: Error) {
+    fn give_up(&mut self, dir: DiskPath, error: Error) {
         self.unknown.entry(dir).or_insert(error.message);
     }
 
@@ -88,8 +88,8 @@ impl Findings {
         for lower in groups.values().flatten().filter(|lower| lower.has_commits) {
             let uppers = groups.get(&(lower.opened.repository.common_dir.as_path(), lower.head));
             for upper in uppers.into_iter().flatten() {
-                let below = self.stacked_on.entry(OsText::new(&upper.opened.dir)).or_default();
-                below.insert(OsText::new(&lower.opened.dir));
+                let below = self.stacked_on.entry(DiskPath::new(&upper.opened.dir)).or_default();
+                below.insert(DiskPath::new(&lower.opened.dir));
             }
         }
     }
@@ -100,7 +100,7 @@ impl Findings {
         let lineages = Lineage::of_each(&group[0].opened.repository, &heads, group[0].base)?;
         let mut works = Vec::new();
         for (unlanded, lineage) in group.into_iter().zip(lineages) {
-            let dir = OsText::new(&unlanded.opened.dir);
+            let dir = DiskPath::new(&unlanded.opened.dir);
             match contain(unlanded.into_work(lineage))? {
                 Ok(work) => works.push(work),
                 Err(error) => self.give_up(dir, error),
@@ -185,14 +185,14 @@ impl Findings {
     fn into_forecast(mut self, inputs: &[ConflictInput]) -> Forecast {
         let opened: HashMap<&Path, &OpenedWorktree> =
             inputs.iter().map(|input| (input.opened.dir.as_path(), input.opened)).collect();
-        let named: BTreeSet<&OsText> = self.base_refs.keys().chain(self.unknown.keys()).collect();
-        let worktree = |dir: &OsText| {
+        let named: BTreeSet<&DiskPath> = self.base_refs.keys().chain(self.unknown.keys()).collect();
+        let worktree = |dir: &DiskPath| {
             let opened = opened.get(dir.path());
             ForecastWorktree {
                 dir: dir.clone(),
                 repo_dir: opened
                     .and_then(|opened| opened.repository.dir().ok())
-                    .map(OsText::new)
+                    .map(DiskPath::new)
                     .unwrap_or_default(),
                 branch: opened.and_then(|opened| opened.head.branch.clone()).unwrap_or_default(),
                 base_ref: self.base_refs.get(dir).cloned().unwrap_or_default(),

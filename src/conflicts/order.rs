@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Forecast;
-use crate::model::OsText;
+use crate::model::DiskPath;
 
 /// Those that conflict with the base come last, since they cannot land as they are, and the others by how
 /// many they get in the way of. Nothing comes before what it is stacked on.
-pub fn of(forecast: &Forecast) -> Vec<OsText> {
+pub fn of(forecast: &Forecast) -> Vec<DiskPath> {
     let judged =
         || forecast.worktrees.iter().filter(|worktree| forecast.why_unknown(&worktree.dir).is_none());
-    let mut rivals: BTreeMap<&OsText, usize> = BTreeMap::new();
+    let mut rivals: BTreeMap<&DiskPath, usize> = BTreeMap::new();
     forecast.pairs.iter().flat_map(|pair| &pair.dirs).for_each(|dir| *rivals.entry(dir).or_default() += 1);
     let rank = |dir| (!forecast.base_paths(dir).is_empty(), rivals.get(dir).copied(), dir);
 

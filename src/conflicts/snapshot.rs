@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
 use super::work::{WorkToMerge, unknown};
 use crate::error::{Error, IoContext, Result};
-use crate::model::{Oid, OsText};
+use crate::model::{Oid, RepoPath};
 use crate::os::files;
 
 const MAX_FILE_MIB: u64 = 32;
@@ -21,13 +21,13 @@ pub struct Snapshot {
     /// HEAD itself where nothing is uncommitted. Any other exists only in a scratch repository.
     pub commit: Oid,
     /// Uncommitted files that are in it as they are on disk, where git would run a filter on them.
-    pub unfiltered: Vec<OsText>,
+    pub unfiltered: Vec<RepoPath>,
 }
 
 impl Snapshot {
     /// A conflict in an unfiltered file proves nothing. This takes those out of `paths`, and says why.
-    pub fn take_doubtful(&self, paths: &mut BTreeSet<OsText>) -> Option<Error> {
-        let doubtful: Vec<&OsText> = self.unfiltered.iter().filter(|path| paths.remove(path)).collect();
+    pub fn take_doubtful(&self, paths: &mut BTreeSet<RepoPath>) -> Option<Error> {
+        let doubtful: Vec<&RepoPath> = self.unfiltered.iter().filter(|path| paths.remove(path)).collect();
         let path = doubtful.first()?;
         Some(unknown(format!(
             "{path} may conflict, but only its filter can say what git would store; commit it"
@@ -52,7 +52,7 @@ pub fn fingerprint(work: &WorkToMerge) -> Result<u128> {
     let (mut total, mut found) = (0, Vec::new());
     for path in paths.modified.iter().chain(&paths.untracked) {
         work.opened.git.deadline().check()?;
-        let file = dir.join(path);
+        let file = path.on_disk(dir);
         let metadata = files::optional(file.symlink_metadata()).cannot("look at", &file)?;
         let size = metadata.as_ref().map_or(0, |metadata| metadata.len());
         total += size;

@@ -1,17 +1,17 @@
 //! Which worktrees' work changes a file, or anything in a folder.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::ConflictInput;
 use super::lineage::Lineage;
 use super::work::{uncommitted_in, unknown};
 use crate::error::{Code, Result};
-use crate::model::OsText;
+use crate::model::RepoPath;
 use crate::os::files;
 use crate::worktree;
 
 /// As git does, this takes a path from the current folder. Outside a worktree it is from the top.
-pub fn from_top(path: &Path) -> Result<PathBuf> {
+pub fn from_top(path: &Path) -> Result<RepoPath> {
     if path.as_os_str().len() > worktree::MAX_PATH_BYTES {
         return Err(Code::InvalidArgument.with("the path after --touching is too long"));
     }
@@ -23,13 +23,14 @@ pub fn from_top(path: &Path) -> Result<PathBuf> {
     };
     let inside = whole.strip_prefix(worktree::worktree_around(&whole).unwrap_or(&current));
     inside
-        .map(Path::to_owned)
-        .map_err(|_| Code::InvalidArgument.with(format!("{} is not in a worktree", path.display())))
+        .ok()
+        .and_then(|inside| RepoPath::from_relative(inside).ok())
+        .ok_or_else(|| Code::InvalidArgument.with(format!("{} is not in a worktree", path.display())))
 }
 
 /// `path` is from the top of the worktree, and the empty path is all of it. Work that has landed does not count.
-pub fn touches(ConflictInput { opened, status, base }: ConflictInput, path: &Path) -> Result<bool> {
-    let is_within = |changed: &OsText| changed.path().starts_with(path);
+pub fn touches(ConflictInput { opened, status, base }: ConflictInput, path: &RepoPath) -> Result<bool> {
+    let is_within = |changed: &RepoPath| changed.starts_with(path);
     let uncommitted = uncommitted_in(status.map_err(unknown)?)?;
     if uncommitted.modified.iter().chain(&uncommitted.untracked).any(is_within) {
         return Ok(true);

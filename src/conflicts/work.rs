@@ -3,7 +3,7 @@
 use super::lineage::Lineage;
 use crate::error::{Code, Error, Result};
 use crate::git::Status;
-use crate::model::{Oid, OsText, Uncommitted};
+use crate::model::{DiskPath, Oid, RefName, Uncommitted};
 use crate::worktree::OpenedWorktree;
 use crate::worktree::compare::Comparison;
 use crate::worktree::sequence::Sequence;
@@ -14,14 +14,14 @@ pub struct ConflictInput<'a> {
     pub opened: &'a OpenedWorktree,
     pub status: Result<&'a Status, &'a str>,
     /// The base's name, its commit, and HEAD compared with that.
-    pub base: Result<(&'a OsText, Oid, &'a Comparison), &'a str>,
+    pub base: Result<(&'a RefName, Oid, &'a Comparison), &'a str>,
 }
 
 /// A worktree that has something to land, before its commits have been traced.
 pub struct Unlanded<'a> {
     pub opened: &'a OpenedWorktree,
     pub head: Oid,
-    pub base_ref: &'a OsText,
+    pub base_ref: &'a RefName,
     pub base: Oid,
     pub comparison: &'a Comparison,
     pub has_commits: bool,
@@ -94,8 +94,8 @@ impl<'a> Unlanded<'a> {
 }
 
 impl WorkToMerge<'_> {
-    pub fn dir(&self) -> OsText {
-        OsText::new(&self.opened.dir)
+    pub fn dir(&self) -> DiskPath {
+        DiskPath::new(&self.opened.dir)
     }
 
     pub fn is_all_committed(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -12,7 +12,7 @@ use walkdir::cursor::{Dir, ReadDir, ReadDirBuffer};
 
 use super::{File, Folder, Inventory, SharedFile};
 use crate::error::{Error, Result};
-use crate::model::{Entry, OsText};
+use crate::model::Entry;
 use crate::os::entries::open_child;
 use crate::os::files::optional;
 use crate::os::{Deadline, Stat, parallel};
@@ -104,16 +104,16 @@ fn run(root: &Path, deadline: &Deadline, listing: Option<HashSet<&Path>>) -> Res
     let mut folder = Folder { path: PathBuf::new(), stat: own, files: Vec::new() };
     for name in names {
         let entry = entries.len() as u32;
-        let is_dir = match walker.count(&dir, &mut folder, name.as_ref(), entry, &mut top) {
+        let is_dir = match walker.count(&dir, &mut folder, &name, entry, &mut top) {
             Met::Nothing => continue,
             Met::Leaf => false,
             Met::ClosedFolder => true,
             Met::Folder(stat) => {
-                jobs.push(Job { parent: dir.clone(), path: name.path().to_owned(), stat, entry });
+                jobs.push(Job { parent: dir.clone(), path: PathBuf::from(&name), stat, entry });
                 true
             }
         };
-        entries.push(Entry { path: name, size_bytes: Some(0), dir: is_dir });
+        entries.push(Entry { path: name.into(), size_bytes: Some(0), dir: is_dir });
     }
     let tallies = parallel::drain(jobs, |job, (tally, buffer): &mut (Tally, ReadDirBuffer), jobs| {
         let mut folder = Folder { path: job.path, stat: job.stat, files: Vec::new() };
@@ -129,9 +129,9 @@ fn run(root: &Path, deadline: &Deadline, listing: Option<HashSet<&Path>>) -> Res
     Ok((sum(&own, entries, tallies), inventory))
 }
 
-fn list_top(root: &Path) -> io::Result<(Dir, Stat, Vec<OsText>)> {
+fn list_top(root: &Path) -> io::Result<(Dir, Stat, Vec<OsString>)> {
     let dir = Dir::open(root)?;
-    let names = std::fs::read_dir(root)?.map(|entry| Ok(OsText::from(entry?.file_name())));
+    let names = std::fs::read_dir(root)?.map(|entry| Ok(entry?.file_name()));
     let mut names = names.collect::<io::Result<Vec<_>>>()?;
     names.sort();
     let own = Stat::from(&dir.self_metadata()?);

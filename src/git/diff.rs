@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::run::unintelligible;
 use super::{Git, lines_of, records};
 use crate::error::Result;
-use crate::model::{Oid, OsText};
+use crate::model::{Oid, RepoPath};
 
 /// What a tree contains at a path: a file, a symlink or a submodule's commit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -23,7 +23,7 @@ impl Blob {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FileChange {
-    pub path: OsText,
+    pub path: RepoPath,
     pub old: Option<Blob>,
     pub new: Option<Blob>,
 }
@@ -35,7 +35,7 @@ pub const MOST_RENAMES_GUESSED: usize = 1000;
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Renames {
     /// (old path, new path)
-    pub found: Vec<(OsText, OsText)>,
+    pub found: Vec<(RepoPath, RepoPath)>,
     /// False where git gave up.
     pub complete: bool,
 }
@@ -55,7 +55,8 @@ impl Git {
         let output = call.arg("--").succeed()?;
         let fields: Vec<&[u8]> = records(&output.stdout).collect();
         let (renames, []) = fields.as_chunks() else { return Err(unintelligible("git diff-tree")) };
-        let names = renames.iter().map(|[_, from, to]| (OsText::from_bytes(from), OsText::from_bytes(to)));
+        let names =
+            renames.iter().map(|[_, from, to]| (RepoPath::from_bytes(from), RepoPath::from_bytes(to)));
         Ok(Renames { found: names.collect(), complete: !output.stderr.contains("detection was skipped") })
     }
 }
@@ -76,7 +77,7 @@ fn parse_changes(output: &[u8]) -> Option<Vec<Vec<FileChange>>> {
             return None;
         };
         let side = |mode, id| parse_blob(mode, id).map(|blob| (blob.mode != 0).then_some(blob));
-        let path = OsText::from_bytes(fields.next()?);
+        let path = RepoPath::from_bytes(fields.next()?);
         commits.last_mut()?.push(FileChange {
             path,
             old: side(old_mode, old_id)?,

@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 
 use super::{Git, line, lines_of, oids};
 use crate::error::Result;
-use crate::model::{Oid, OsText, Timestamp};
+use crate::model::{Oid, RefName, Timestamp};
 
 /// Of a longer message, only this much is kept.
 const MAX_MESSAGE: u64 = 64 << 10;
@@ -78,7 +78,7 @@ impl Git {
     }
 
     /// Where a local branch has been, newest first. Empty if it keeps no reflog.
-    pub fn branch_moves(&self, branch: &OsText) -> Result<Vec<Move>> {
+    pub fn branch_moves(&self, branch: &RefName) -> Result<Vec<Move>> {
         self.call(MOVES).arg(branch.with_prefix("refs/heads/")).arg("--").parse(moves)
     }
 

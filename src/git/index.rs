@@ -9,22 +9,22 @@ use serde::{Deserialize, Serialize};
 use super::diff::parse_blob;
 use super::{Blob, Git, line, oids, records};
 use crate::error::{IoContext, Result};
-use crate::model::{Oid, OsText};
+use crate::model::{DiskPath, Oid, OsText, RepoPath};
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Index {
     /// Sorted.
-    pub paths: Vec<OsText>,
-    pub submodules: Vec<OsText>,
+    pub paths: Vec<RepoPath>,
+    pub submodules: Vec<RepoPath>,
     /// The entries that `git status` does not look at.
     pub unwatched: Vec<Unwatched>,
     /// The sides of unresolved conflicts.
-    pub conflicts: Vec<(OsText, Oid)>,
+    pub conflicts: Vec<(RepoPath, Oid)>,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Unwatched {
-    pub path: OsText,
+    pub path: RepoPath,
     pub blob: Blob,
     /// A sparse checkout leaves such files out on purpose. Otherwise the entry is assume-unchanged.
     pub skip_worktree: bool,
@@ -38,16 +38,16 @@ impl Git {
     }
 
     /// The hashes that these files would get from `git add`.
-    pub fn hash_files(&self, paths: &[&OsText]) -> Result<Vec<Oid>> {
+    pub fn hash_files(&self, paths: &[&RepoPath]) -> Result<Vec<Oid>> {
         self.hash_paths("hash-object --stdin-paths", paths)
     }
 
     /// The hashes of these files' bytes, with no filter and no change of line endings.
-    pub fn hash_files_as_they_are(&self, paths: &[&OsText]) -> Result<Vec<Oid>> {
+    pub fn hash_files_as_they_are(&self, paths: &[&DiskPath]) -> Result<Vec<Oid>> {
         self.hash_paths("hash-object --no-filters --stdin-paths", paths)
     }
 
-    fn hash_paths(&self, words: &'static str, paths: &[&OsText]) -> Result<Vec<Oid>> {
+    fn hash_paths<Kind>(&self, words: &'static str, paths: &[&OsText<Kind>]) -> Result<Vec<Oid>> {
         let mut input = Vec::new();
         for path in paths {
             input.push(b'"');
@@ -63,13 +63,13 @@ impl Git {
     }
 
     /// Those of `dirs` in which git would ignore a new file of any name.
-    pub fn ignoring_everything<'a>(&self, dirs: &[&'a Path]) -> Result<Vec<&'a Path>> {
-        let probe = |dir: &Path| [b"./", dir.as_os_str().as_encoded_bytes(), b"/komrad-probe"].concat();
+    pub fn ignoring_everything(&self, dirs: Vec<RepoPath>) -> Result<Vec<RepoPath>> {
+        let probe = |dir: &RepoPath| [b"./", dir.bytes(), b"/komrad-probe"].concat();
         let input = bstr::concat(dirs.iter().map(|dir| [probe(dir), vec![0]].concat()));
         let output =
             self.call("check-ignore --no-index -z --stdin").input(input).answer()?.unwrap_or_default();
         let ignored: BTreeSet<&[u8]> = records(&output).collect();
-        Ok(dirs.iter().copied().filter(|dir| ignored.contains(&probe(dir)[..])).collect())
+        Ok(dirs.into_iter().filter(|dir| ignored.contains(&probe(dir)[..])).collect())
     }
 
     pub fn hash_bytes(&self, bytes: &[u8]) -> Result<Oid> {
@@ -104,7 +104,7 @@ fn parse(output: &[u8]) -> Option<Index> {
     let mut index = Index::default();
     for record in records(output) {
         let (fields, path) = record.split_once_str("\t")?;
-        let path = OsText::from_bytes(path);
+        let path = RepoPath::from_bytes(path);
         let mut fields = fields.split(|byte| *byte == b' ');
         let (&[tag], blob, stage) =
             (fields.next()?, parse_blob(fields.next()?, fields.next()?)?, fields.next()?)
@@ -141,7 +141,7 @@ mod tests {
         #[test]
         fn any_path_survives(path in "[^\0]{1,20}", tag in "[HhSs]") {
             let index = parse(format!("{tag} 100644 {} 0\t{path}\0", "ab".repeat(32)).as_bytes()).unwrap();
-            prop_assert_eq!(index.paths, [OsText::new(&path)]);
+            prop_assert_eq!(index.paths, [RepoPath::new(&path)]);
             let flags: Vec<bool> = index.unwatched.iter().map(|entry| entry.skip_worktree).collect();
             prop_assert_eq!(flags, if tag == "H" { vec![] } else { vec![tag != "h"] });
         }

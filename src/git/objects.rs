@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 
 use super::{Git, lines_of, records};
 use crate::error::Result;
-use crate::model::{Oid, OsText};
+use crate::model::{Oid, RefName, RepoPath};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ObjectKind {
@@ -36,7 +36,7 @@ impl Git {
     }
 
     /// The object that each of these revisions names, if it is here.
-    pub fn objects_named(&self, revisions: &[OsText]) -> Result<Vec<Option<Oid>>> {
+    pub fn objects_named(&self, revisions: &[RefName]) -> Result<Vec<Option<Oid>>> {
         self.call_without_checkout("cat-file --batch-check=%(objectname) --buffer")
             .input(bstr::concat(revisions.iter().flat_map(|revision| [revision.bytes(), b"\n"])))
             .parse(|output| {
@@ -47,7 +47,7 @@ impl Git {
 
     /// Those of `ids` that are here.
     pub fn present(&self, ids: impl IntoIterator<Item = Oid>) -> Result<HashSet<Oid>> {
-        let names: Vec<OsText> = ids.into_iter().map(|id| OsText::new(id.to_string())).collect();
+        let names: Vec<RefName> = ids.into_iter().map(|id| RefName::new(id.to_string())).collect();
         Ok(self.objects_named(&names)?.into_iter().flatten().collect())
     }
 
@@ -86,14 +86,14 @@ impl Git {
     }
 
     /// The regular files of a commit as (path, blob, length), less those that a partial clone lacks.
-    pub fn files_of(&self, commit: impl Display) -> Result<Vec<(OsText, Oid, u64)>> {
+    pub fn files_of(&self, commit: impl Display) -> Result<Vec<(RepoPath, Oid, u64)>> {
         let file = |record: &[u8]| {
             let (fields, path) = record.split_once_str("\t")?;
             let [mode, _, id, length] = fields.fields_with(|byte| byte == ' ').collect::<Vec<_>>()[..] else {
                 return None;
             };
             mode.starts_with(b"100").then_some((
-                OsText::from_bytes(path),
+                RepoPath::from_bytes(path),
                 Oid::from_hex(id)?,
                 length.to_str().ok()?.parse().ok()?,
             ))
@@ -110,7 +110,7 @@ impl Git {
     }
 
     /// The paths whose content in the index is not HEAD's.
-    pub fn staged_paths(&self, head: Option<Oid>) -> Result<Vec<OsText>> {
+    pub fn staged_paths(&self, head: Option<Oid>) -> Result<Vec<RepoPath>> {
         let call = match head {
             Some(head) => self
                 .call_without_checkout("diff-index --cached -z --name-only --no-renames --diff-filter=d")
@@ -118,7 +118,7 @@ impl Git {
                 .arg("--"),
             None => self.call_without_checkout("ls-files -z"),
         };
-        Ok(records(&call.stdout()?).map(OsText::from_bytes).collect())
+        Ok(records(&call.stdout()?).map(RepoPath::from_bytes).collect())
     }
 
     pub fn write_empty_blob(&self) -> Result<()> {

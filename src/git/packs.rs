@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 use super::run::Call;
 use super::{Git, count, lines_of, oids};
 use crate::error::{Code, IoContext, Result};
-use crate::model::{Oid, OsText};
+use crate::model::{Oid, RawText};
 
 /// All that `wanted` reach and `base` does not.
 #[derive(Default)]
@@ -138,7 +138,7 @@ impl Git {
     }
 
     /// Over the network.
-    pub fn clone_bare(&self, url: &OsText, to: &Path) -> Result<()> {
+    pub fn clone_bare(&self, url: &RawText, to: &Path) -> Result<()> {
         self.call("clone --quiet --bare --").without_hooks().online().arg(url).arg(to).succeed().map(drop)
     }
 }

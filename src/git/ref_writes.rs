@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use super::{Git, line, records};
 use crate::error::Result;
-use crate::model::{Oid, OsText};
+use crate::model::{Oid, RawText, RefName};
 
 /// The refs beside HEAD that git keeps for one worktree. In a reftable they are not files.
 pub const SPECIAL_REFS: [&str; 7] = [
@@ -19,25 +19,25 @@ pub const SPECIAL_REFS: [&str; 7] = [
     "MERGE_AUTOSTASH",
 ];
 
-fn section_of(branch: &OsText) -> Vec<u8> {
+fn section_of(branch: &RefName) -> Vec<u8> {
     [b"branch.", branch.bytes()].concat()
 }
 
 impl Git {
     /// The refs under `refs/` that belong to this worktree alone.
-    pub fn own_refs(&self) -> Result<Vec<(OsText, Oid)>> {
+    pub fn own_refs(&self) -> Result<Vec<(RefName, Oid)>> {
         let listed = self
             .call("for-each-ref --format=%(objectname)%20%(refname) refs/worktree refs/bisect refs/rewritten")
             .stdout()?;
         let found = |line: &[u8]| {
             line.split_once_str(" ")
-                .and_then(|(id, name)| Some((OsText::from_bytes(name), Oid::from_hex(id)?)))
+                .and_then(|(id, name)| Some((RefName::from_bytes(name), Oid::from_hex(id)?)))
         };
         Ok(listed.lines().filter_map(found).collect())
     }
 
     /// For HEAD, this detaches it, and moves no branch, no index and no file.
-    pub fn set_ref(&self, name: &OsText, target: Oid) -> Result<()> {
+    pub fn set_ref(&self, name: &RefName, target: Oid) -> Result<()> {
         self.call("update-ref --no-deref --")
             .without_hooks()
             .arg(name)
@@ -46,7 +46,7 @@ impl Git {
             .map(drop)
     }
 
-    pub fn attach_head(&self, branch: &OsText) -> Result<()> {
+    pub fn attach_head(&self, branch: &RefName) -> Result<()> {
         self.call("symbolic-ref HEAD")
             .without_hooks()
             .arg(branch.with_prefix("refs/heads/"))
@@ -55,45 +55,45 @@ impl Git {
     }
 
     /// Fails if the branch exists.
-    pub fn recreate_branch(&self, branch: &OsText, tip: Oid) -> Result<()> {
+    pub fn recreate_branch(&self, branch: &RefName, tip: Oid) -> Result<()> {
         // Like git's own entry for a rename, this one is known by its first word to be no work.
         let call = self.call("update-ref --no-deref -m").without_hooks().arg("Branch: restored by komrad");
         call.arg("--").arg(branch.with_prefix("refs/heads/")).arg(tip.to_string()).arg("").succeed().map(drop)
     }
 
     /// With its reflog. Fails if `to` is checked out, or exists and is not to be replaced.
-    pub fn rename_branch(&self, from: &OsText, to: &OsText, replace: bool) -> Result<()> {
+    pub fn rename_branch(&self, from: &RefName, to: &RefName, replace: bool) -> Result<()> {
         let call = self.call(if replace { "branch --move --force --" } else { "branch --move --" });
         call.without_hooks().arg(from).arg(to).succeed().map(drop)
     }
 
     /// The branch's section of the repository's own config, as (key, value).
-    pub fn branch_settings(&self, branch: &OsText) -> Result<Vec<(OsText, OsText)>> {
+    pub fn branch_settings(&self, branch: &RefName) -> Result<Vec<(RawText, RawText)>> {
         let output = self.call(r"config --local -z --get-regexp ^branch\.").answer()?.unwrap_or_default();
         let section = section_of(branch);
         let setting = |record: &[u8]| {
             let (name, value) = record.split_once_str("\n").unwrap_or((record, b"true"));
             let (_, key) = name.rsplit_once_str(".").filter(|(own, _)| *own == section)?;
-            Some((OsText::from_bytes(key), OsText::from_bytes(value)))
+            Some((RawText::from_bytes(key), RawText::from_bytes(value)))
         };
         Ok(records(&output).filter_map(setting).collect())
     }
 
-    pub fn add_branch_setting(&self, branch: &OsText, key: &OsText, value: &OsText) -> Result<()> {
-        let name = OsText::from_bytes(&[&section_of(branch), &b"."[..], key.bytes()].concat());
+    pub fn add_branch_setting(&self, branch: &RefName, key: &RawText, value: &RawText) -> Result<()> {
+        let name = RawText::from_bytes(&[&section_of(branch), &b"."[..], key.bytes()].concat());
         self.call("config --local --add --").arg(name).arg(value).succeed().map(drop)
     }
 
-    pub fn remove_branch_settings(&self, branch: &OsText) -> Result<()> {
+    pub fn remove_branch_settings(&self, branch: &RefName) -> Result<()> {
         self.call("config --local --remove-section --")
-            .arg(OsText::from_bytes(&section_of(branch)))
+            .arg(RawText::from_bytes(&section_of(branch)))
             .succeed()
             .map(drop)
     }
 
-    pub fn config_value(&self, key: &str) -> Result<Option<OsText>> {
+    pub fn config_value(&self, key: &str) -> Result<Option<RawText>> {
         let value = self.call_without_checkout("config --get").arg(key).answer()?;
-        Ok(value.map(|value| OsText::from_bytes(line(&value))))
+        Ok(value.map(|value| RawText::from_bytes(line(&value))))
     }
 
     /// For a submodule's repository.
@@ -102,13 +102,13 @@ impl Git {
     }
 
     /// Fails if the ref exists.
-    pub fn create_ref(&self, name: &OsText, target: Oid) -> Result<()> {
+    pub fn create_ref(&self, name: &RefName, target: Oid) -> Result<()> {
         let call = self.call("update-ref --no-deref --").without_hooks();
         call.arg(name).arg(target.to_string()).arg("").succeed().map(drop)
     }
 
     /// With `expected`, fails if the ref has moved.
-    pub fn delete_ref(&self, name: &OsText, expected: Option<Oid>) -> Result<()> {
+    pub fn delete_ref(&self, name: &RefName, expected: Option<Oid>) -> Result<()> {
         let call = self.call("update-ref --no-deref -d --").without_hooks().arg(name);
         expected.iter().fold(call, |call, target| call.arg(target.to_string())).succeed().map(drop)
     }

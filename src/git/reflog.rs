@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Git, records};
 use crate::error::Result;
-use crate::model::{Oid, OsText};
+use crate::model::{Oid, RefName};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ReflogEntry {
@@ -38,7 +38,7 @@ impl ReflogEntry {
 
 impl Git {
     /// Oldest first.
-    pub fn reflog(&self, name: &OsText) -> Result<Vec<ReflogEntry>> {
+    pub fn reflog(&self, name: &RefName) -> Result<Vec<ReflogEntry>> {
         let call =
             self.call("log --walk-reflogs -z --no-show-signature --date=raw --format=%H%n%gn%n%ge%n%gd%n%gs");
         let mut entries = call
@@ -50,7 +50,7 @@ impl Git {
     }
 
     /// Adds these entries, as their authors did. Before git 2.52, that means moving the ref through them.
-    pub fn replay_reflog(&self, name: &OsText, entries: &[ReflogEntry]) -> Result<()> {
+    pub fn replay_reflog(&self, name: &RefName, entries: &[ReflogEntry]) -> Result<()> {
         let (mut previous, mut can_write) = (None, true);
         for entry in entries {
             let as_its_author = |words| {

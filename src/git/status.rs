@@ -8,18 +8,18 @@ use serde::{Deserialize, Serialize};
 use super::run::{Call, unintelligible};
 use super::{Git, records};
 use crate::error::Result;
-use crate::model::{Oid, OsText};
+use crate::model::{Oid, RepoPath};
 use crate::os::process::Output;
 
 /// Each list is sorted. A folder's name ends in a slash.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Status {
-    pub modified: Vec<OsText>,
-    pub untracked: Vec<OsText>,
-    pub ignored: Vec<OsText>,
+    pub modified: Vec<RepoPath>,
+    pub untracked: Vec<RepoPath>,
+    pub ignored: Vec<RepoPath>,
     /// Those of `modified` that are clean submodules at another commit than the one given here, which
     /// both HEAD and the index record.
-    pub moved_submodules: BTreeMap<OsText, Oid>,
+    pub moved_submodules: BTreeMap<RepoPath, Oid>,
     pub conflicted: bool,
     /// Git exits with 0 after skipping what it could not read. This is its warning.
     pub incomplete: Option<String>,
@@ -95,7 +95,7 @@ fn parse(output: &[u8]) -> Option<Status> {
         if let [b"1", b".M", b"SC..", _, _, _, _, recorded, path] =
             record.splitn_str(9, " ").collect::<Vec<_>>()[..]
         {
-            status.moved_submodules.insert(OsText::from_bytes(path), Oid::from_hex(recorded)?);
+            status.moved_submodules.insert(RepoPath::from_bytes(path), Oid::from_hex(recorded)?);
         }
         let (list, fields_before_path) = match record.first()? {
             b'1' => (&mut status.modified, 8),
@@ -108,7 +108,7 @@ fn parse(output: &[u8]) -> Option<Status> {
             b'#' => continue,
             _ => return None,
         };
-        list.push(OsText::from_bytes(
+        list.push(RepoPath::from_bytes(
             record.splitn_str(fields_before_path + 1, " ").nth(fields_before_path)?,
         ));
     }
@@ -128,7 +128,7 @@ mod tests {
 
     #[test]
     fn reads_every_kind_of_record() {
-        let names = |names: &[&str]| names.iter().map(OsText::new).collect();
+        let names = |names: &[&str]| names.iter().map(RepoPath::new).collect();
         let expected = Status {
             modified: names(&["conflict", "intended", "new name", "old name"]),
             untracked: names(&["nested/", "new\nline"]),
@@ -155,7 +155,7 @@ mod tests {
         fn any_path_survives(path in prop::collection::vec(prop_oneof![Just(b' '), 1..=255u8], 1..30)) {
             let output = [b"1 .M N... 100644 100644 100644 aa bb ", &path[..], b"\0? ", &path[..], b"\0"].concat();
             let status = parse(&output).unwrap();
-            prop_assert_eq!(&status.modified, &[OsText::from_bytes(&path)]);
+            prop_assert_eq!(&status.modified, &[RepoPath::from_bytes(&path)]);
             prop_assert_eq!(status.untracked, status.modified);
         }
     }

@@ -4,7 +4,7 @@ use super::history::{MOVES, Move, moves};
 use super::run::Call;
 use super::{Git, count, lines_of};
 use crate::error::Result;
-use crate::model::{Oid, OsText};
+use crate::model::{Oid, RepoPath};
 
 impl Git {
     /// How many commits HEAD and this worktree's own refs hold that no branch, tag or remote does, and
@@ -57,7 +57,7 @@ impl Git {
     }
 
     /// Whether some commit of HEAD's history had the submodule at `path` on `commit`.
-    pub fn once_recorded(&self, path: &OsText, commit: Oid) -> Result<bool> {
+    pub fn once_recorded(&self, path: &RepoPath, commit: Oid) -> Result<bool> {
         let call = self
             .call("log -n1 --no-show-signature --no-renames --ignore-submodules=none --format=%H")
             .env("GIT_LITERAL_PATHSPECS", "1");

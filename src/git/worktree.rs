@@ -9,7 +9,7 @@ use super::run::unintelligible;
 use super::{Git, records};
 use crate::error::Result;
 use crate::model::text::path_from_bytes;
-use crate::model::{Oid, OsText};
+use crate::model::{Oid, RefName};
 
 /// One record of `git worktree list --porcelain`. The first is the repository's own.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -27,7 +27,7 @@ pub struct Head {
     /// `None` before the first commit, or when the branch has been deleted.
     pub commit: Option<Oid>,
     /// Without `refs/heads/`. `None` when detached.
-    pub branch: Option<OsText>,
+    pub branch: Option<RefName>,
 }
 
 impl Git {
@@ -65,7 +65,7 @@ impl Git {
     }
 
     /// Checks out an existing local branch. The user's hooks and filters run, as LFS needs.
-    pub fn add_worktree(&self, dir: &Path, branch: &OsText) -> Result<()> {
+    pub fn add_worktree(&self, dir: &Path, branch: &RefName) -> Result<()> {
         self.call("worktree add --quiet --").arg(dir).arg(branch).online().succeed().map(drop)
     }
 }
@@ -82,7 +82,7 @@ fn parse(output: &[u8]) -> Option<Vec<WorktreeRecord>> {
             b"HEAD" => listed.head.commit = Some(Oid::from_hex(value)?).filter(|commit| !commit.is_zero()),
             b"branch" => {
                 listed.head.branch =
-                    Some(OsText::from_bytes(value.strip_prefix(b"refs/heads/").unwrap_or(value)))
+                    Some(RefName::from_bytes(value.strip_prefix(b"refs/heads/").unwrap_or(value)))
             }
             b"bare" => listed.bare = true,
             b"detached" => listed.detached = true,
@@ -98,6 +98,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::model::DiskPath;
     use crate::testing::fixture;
 
     #[test]
@@ -111,8 +112,8 @@ mod tests {
         assert!(list[0].bare && list[0].head == Head::default());
         assert!(list[1].detached && list[1].head.commit.is_some());
         assert_eq!(list[2].locked.as_deref(), Some("on a\nstick"));
-        assert_eq!(list[2].head.branch, Some(OsText::new("fix/é")));
-        assert_eq!(list[3].head, Head { commit: None, branch: Some(OsText::new("unborn")) });
+        assert_eq!(list[2].head.branch, Some(RefName::new("fix/é")));
+        assert_eq!(list[3].head, Head { commit: None, branch: Some(RefName::new("unborn")) });
     }
 
     proptest! {
@@ -121,8 +122,8 @@ mod tests {
         #[test]
         fn any_path_survives(paths in prop::collection::vec(prop::collection::vec(1..=255u8, 1..30), 1..5)) {
             let output = bstr::concat(paths.iter().map(|path| [b"worktree ", &path[..], b"\0bare\0\0"].concat()));
-            let parsed: Vec<OsText> = parse(&output).unwrap().iter().map(|listed| OsText::new(&listed.path)).collect();
-            prop_assert_eq!(parsed, paths.iter().map(|path| OsText::from_bytes(path)).collect::<Vec<_>>());
+            let parsed: Vec<DiskPath> = parse(&output).unwrap().iter().map(|listed| DiskPath::new(&listed.path)).collect();
+            prop_assert_eq!(parsed, paths.iter().map(|path| DiskPath::from_bytes(path)).collect::<Vec<_>>());
         }
     }
 }

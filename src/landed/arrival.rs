@@ -11,7 +11,7 @@ use super::history::objects::{FileMerge, Merge, Objects};
 use super::history::timeline::{FileStep, Timeline};
 use crate::error::Result;
 use crate::git::FileChange;
-use crate::model::OsText;
+use crate::model::RepoPath;
 
 /// One file of the change that is looked for, and all that the base has done to that file.
 pub struct Track<'a> {
@@ -101,16 +101,16 @@ pub fn tracks<'c>(
     timeline: &Timeline,
     change: &'c NetChange,
     start: usize,
-    watched: &mut BTreeSet<OsText>,
+    watched: &mut BTreeSet<RepoPath>,
 ) -> Result<Vec<Track<'c>>> {
     // A rename that the change itself makes, or its undoing, is two tracks and not one that moves.
     let paths =
         |wanted: fn(&&FileChange) -> bool| change.files().filter(wanted).map(|file| &file.path).collect();
-    let (added, deleted): (BTreeSet<&OsText>, BTreeSet<&OsText>) =
+    let (added, deleted): (BTreeSet<&RepoPath>, BTreeSet<&RepoPath>) =
         (paths(|file| file.old.is_none()), paths(|file| file.new.is_none()));
     let mut tracks = Vec::new();
     for file in change.files() {
-        let is_other_half = |target: &OsText| {
+        let is_other_half = |target: &RepoPath| {
             (file.new.is_none() && added.contains(target)) || (file.old.is_none() && deleted.contains(target))
         };
         let steps = timeline.lineage(objects, &file.path, start, |target| !is_other_half(target), watched)?;
@@ -176,7 +176,7 @@ pub fn find(objects: &mut Objects, tracks: &mut [Track], wanted: Match) -> Resul
 /// Where the branch renames a file that the base has edited, before or in the same batch, what lands
 /// under the new name is not the branch's blob but the merge of the two.
 fn carry_edits_across_renames(objects: &mut Objects, tracks: &mut [Track]) -> Result<()> {
-    let by_path: HashMap<&OsText, usize> =
+    let by_path: HashMap<&RepoPath, usize> =
         tracks.iter().enumerate().map(|(index, track)| (&track.change.path, index)).collect();
     let mut renames = Vec::new();
     for source in tracks.iter().filter(|track| track.change.new.is_none()) {

@@ -35,7 +35,7 @@ use self::undone::report::Undone;
 use crate::cache::Cache;
 use crate::error::{Code, Result};
 use crate::git::{Git, Logged};
-use crate::model::{Oid, OsText};
+use crate::model::{Oid, RefName, RepoPath};
 
 /// A branch that is further ahead is not searched.
 const MOST_COMMITS: usize = 10_000;
@@ -105,7 +105,7 @@ impl LandingFinder {
 
     /// The paths that the branch changes since its fork, sorted. It reads no blob. Where there are
     /// several merge bases, a path counts if it differs from each of them.
-    pub fn changed_paths(&self, branch: Divergence) -> Result<Vec<OsText>> {
+    pub fn changed_paths(&self, branch: Divergence) -> Result<Vec<RepoPath>> {
         let objects = self.objects();
         if branch.commits.len() <= MOST_COMMITS
             && let Some(change) = BranchCommits::load(&objects, branch.commits)?.linear_change()
@@ -117,7 +117,7 @@ impl LandingFinder {
             None => self.git.merge_bases(branch.head, branch.base)?,
         };
         let pairs: Vec<_> = forks.into_iter().map(|fork| (fork, branch.head)).collect();
-        let mut counts: BTreeMap<OsText, usize> = BTreeMap::new();
+        let mut counts: BTreeMap<RepoPath, usize> = BTreeMap::new();
         for change in objects.tree_changes(&pairs)?.into_iter().flatten() {
             *counts.entry(change.path).or_default() += 1;
         }
@@ -172,7 +172,13 @@ impl LandingFinder {
 
     /// Corrects what was found for a commit by what the reflog of the branch `name` says: commits that
     /// it was cut from are not its work, and those that it made and the base fast-forwarded to are.
-    pub fn consult_reflog(&self, landings: &mut Landings, name: &OsText, head: Oid, base: Oid) -> Result<()> {
+    pub fn consult_reflog(
+        &self,
+        landings: &mut Landings,
+        name: &RefName,
+        head: Oid,
+        base: Oid,
+    ) -> Result<()> {
         if !landings.reverted_across && !landings.undone.has_merged_commits() {
             return Ok(());
         }

@@ -9,7 +9,7 @@ use super::recorded::{self, Sighting};
 use super::{marks, screen};
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::{AgentState, OsText};
+use crate::model::{AgentState, DiskPath};
 use crate::os::lock::Lock;
 use crate::presence::agents;
 use crate::sessions::providers::Catalog;
@@ -72,7 +72,7 @@ fn refresh(context: &Context, mut rows: Vec<AgentRow>) -> Result<Vec<AgentRow>> 
 }
 
 fn read_panes(context: &Context, rows: &[AgentRow]) -> Result<HashMap<String, Reading>> {
-    let mut by_socket: BTreeMap<&OsText, Vec<(&AgentRow, &str)>> = BTreeMap::new();
+    let mut by_socket: BTreeMap<&DiskPath, Vec<(&AgentRow, &str)>> = BTreeMap::new();
     for (row, pane) in rows.iter().filter_map(|row| Some((row, row.pane.as_ref()?))) {
         by_socket.entry(&pane.socket).or_default().push((row, &pane.id));
     }

@@ -2,7 +2,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{OsText, Timestamp};
+use super::{DiskPath, RefName, Timestamp};
 
 /// An agent, as a worktree's row shows it.
 #[skip_serializing_none]
@@ -28,11 +28,11 @@ pub struct Agent {
     #[serde(flatten)]
     pub summary: WorktreeAgent,
     /// The worktree that it works in.
-    pub dir: OsText,
+    pub dir: DiskPath,
     /// The branch that it was put on. Empty if HEAD was detached.
-    pub branch: OsText,
+    pub branch: RefName,
     /// The base that its worktree is measured against. Empty if there was none to record.
-    pub base: OsText,
+    pub base: RefName,
     /// The workflow that it was started with.
     pub workflow: String,
     /// Whether it works in another agent's worktree.

@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{OsText, Reason};
+use super::{DiskPath, RawText, Reason, RepoPath};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -18,17 +18,17 @@ pub enum Action {
 pub struct Step {
     pub action: Action,
     /// The primary checkout or bare repository.
-    pub repo: OsText,
+    pub repo: DiskPath,
     /// A worktree's directory, or a branch's name.
-    pub target: OsText,
+    pub target: RawText,
     /// The disk that comes back. A hard-linked file counts for the step that deletes its last name.
     pub frees_bytes: i64,
     /// The disk that waits in the trash, and comes back when that is emptied.
     pub trash_bytes: i64,
     /// The folders from which files are deleted that no undo brings back, relative to target.
-    pub deleted_for_good: Vec<OsText>,
+    pub deleted_for_good: Vec<RepoPath>,
     /// The files and folders that may exist nowhere else, relative to target. The trash keeps them.
-    pub kept_in_trash: Vec<OsText>,
+    pub kept_in_trash: Vec<RepoPath>,
 }
 
 /// A worktree or a branch that a clean-up leaves.
@@ -38,9 +38,9 @@ pub struct Staying {
     /// What is not done to it.
     pub action: Action,
     /// The primary checkout or bare repository.
-    pub repo: OsText,
+    pub repo: DiskPath,
     /// A worktree's directory, or a branch's name.
-    pub target: OsText,
+    pub target: RawText,
     pub stays_because: Vec<Reason>,
     /// Whether that is because git or the disk failed.
     pub failed: bool,
@@ -49,7 +49,7 @@ pub struct Staying {
 #[derive(Serialize, JsonSchema)]
 pub struct RefusedTarget {
     /// A worktree's directory, or a branch's name.
-    pub target: OsText,
+    pub target: RawText,
     /// One line for each cause.
     pub reason: String,
     /// Whether git or the disk failed.

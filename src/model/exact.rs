@@ -1,40 +1,41 @@
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::OsText;
+use super::{DiskPath, OsText};
 
 /// A name that loses no byte in JSON: a string if it is UTF-8, else an array of numbers.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(from = "Spelling", into = "Spelling")]
-pub struct Exact(pub OsText);
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Exact<Text>(pub Text);
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 #[serde(untagged)]
 enum Spelling {
     Text(String),
     Bytes(Vec<u8>),
 }
 
-impl From<Exact> for Spelling {
-    fn from(Exact(name): Exact) -> Spelling {
-        String::from_utf8(name.bytes().to_vec())
-            .map_or_else(|error| Spelling::Bytes(error.into_bytes()), Spelling::Text)
-    }
-}
-
-impl From<Spelling> for Exact {
-    fn from(spelling: Spelling) -> Exact {
-        match spelling {
-            Spelling::Text(text) => Exact(OsText::new(text)),
-            Spelling::Bytes(bytes) => Exact(OsText::from_bytes(&bytes)),
+impl<Kind> Serialize for Exact<OsText<Kind>> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match str::from_utf8(self.0.bytes()) {
+            Ok(text) => text.serialize(serializer),
+            Err(_) => self.0.bytes().serialize(serializer),
         }
     }
 }
 
-impl Exact {
-    pub fn of(path: impl AsRef<Path>) -> Exact {
-        Exact(OsText::new(path.as_ref()))
+impl<'de, Kind> Deserialize<'de> for Exact<OsText<Kind>> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Exact(match Spelling::deserialize(deserializer)? {
+            Spelling::Text(text) => OsText::from_bytes(text.as_bytes()),
+            Spelling::Bytes(bytes) => OsText::from_bytes(&bytes),
+        }))
+    }
+}
+
+impl Exact<DiskPath> {
+    pub fn of(path: impl AsRef<Path>) -> Exact<DiskPath> {
+        Exact(DiskPath::new(path))
     }
 
     pub fn path(&self) -> &Path {
@@ -53,8 +54,8 @@ mod tests {
 
         #[test]
         fn any_name_survives_json(bytes in prop::collection::vec(prop_oneof![1..128u8, any::<u8>()], 0..8)) {
-            let json = serde_json::to_string(&Exact(OsText::from_bytes(&bytes))).unwrap();
-            prop_assert_eq!(serde_json::from_str::<Exact>(&json).unwrap().0, OsText::from_bytes(&bytes));
+            let json = serde_json::to_string(&Exact(DiskPath::from_bytes(&bytes))).unwrap();
+            prop_assert_eq!(serde_json::from_str::<Exact<DiskPath>>(&json).unwrap().0, DiskPath::from_bytes(&bytes));
         }
     }
 }

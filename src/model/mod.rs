@@ -25,7 +25,7 @@ pub use landed::*;
 pub use oid::*;
 pub use risk::*;
 pub use session::*;
-pub use text::OsText;
+pub use text::{DiskPath, OsText, RawText, RefName, RepoPath};
 pub use time::*;
 pub use trash::*;
 pub use verdict::*;

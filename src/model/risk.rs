@@ -4,7 +4,7 @@ use clap::{Args, ValueEnum};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::OsText;
+use super::RepoPath;
 
 /// Something that deleting a directory would destroy or disturb.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -14,7 +14,7 @@ pub struct Risk {
     /// What is at stake, and what to do about it.
     pub message: String,
     /// The paths concerned, relative to the worktree.
-    pub paths: Vec<OsText>,
+    pub paths: Vec<RepoPath>,
     /// It is not known to be there, and cannot be ruled out.
     #[serde(skip)]
     pub is_doubt: bool,
@@ -46,7 +46,7 @@ pub enum RiskKind {
 }
 
 impl RiskKind {
-    pub fn with(self, message: impl Into<String>, paths: Vec<OsText>) -> Risk {
+    pub fn with(self, message: impl Into<String>, paths: Vec<RepoPath>) -> Risk {
         Risk { kind: self, message: message.into(), paths, is_doubt: false }
     }
 

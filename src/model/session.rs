@@ -6,7 +6,7 @@ use serde_with::skip_serializing_none;
 use uuid::Uuid;
 use uuid::fmt::Hyphenated;
 
-use super::{AgentState, Oid, OsText, Timestamp};
+use super::{AgentState, DiskPath, Oid, RefName, Timestamp};
 use crate::error::{Code, Result};
 
 /// A GUID in lower case. Having been checked, it is safe as part of a path.
@@ -56,9 +56,9 @@ impl fmt::Display for SessionId {
 #[serde(rename_all = "camelCase")]
 pub struct SessionWorktree {
     /// Its directory.
-    pub path: OsText,
+    pub path: DiskPath,
     /// The branch checked out there, or null.
-    pub branch: Option<OsText>,
+    pub branch: Option<RefName>,
     /// The commit checked out there, or null.
     pub head: Option<Oid>,
     pub is_bare: bool,
@@ -75,9 +75,9 @@ pub struct Advisory {
     pub kind: AdvisoryKind,
     pub message: String,
     /// The worktree that has the branch checked out, or null.
-    pub suggested_path: Option<OsText>,
+    pub suggested_path: Option<DiskPath>,
     /// That worktree's branch, or null.
-    pub suggested_branch: Option<OsText>,
+    pub suggested_branch: Option<RefName>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 
-use super::{Landed, Oid, OsText, RiskKind, Timestamp};
+use super::{DiskPath, Landed, Oid, RefName, RiskKind, Timestamp};
 
 /// Whether a worktree or a branch can go.
 #[skip_serializing_none]
@@ -80,18 +80,18 @@ impl fmt::Display for ReasonKind {
 #[serde(rename_all = "camelCase")]
 pub struct Branch {
     /// Without `refs/heads/`.
-    pub name: OsText,
+    pub name: RefName,
     /// The commit that it points to.
     pub sha: Oid,
     /// The worktree that has it checked out. Left out if none has.
-    pub dir: Option<OsText>,
+    pub dir: Option<DiskPath>,
     /// Every worktree that has it checked out, or is rebasing or bisecting it.
     #[serde(skip)]
-    pub held_by: Vec<OsText>,
+    pub held_by: Vec<DiskPath>,
     /// The date of its reflog's latest entry, or else of its commit.
     pub moved_at: Option<Timestamp>,
     /// The ref that it is measured against. Empty if it could not be measured.
-    pub base_ref: OsText,
+    pub base_ref: RefName,
     /// Commits on the branch that are not on the base.
     pub ahead: Option<i32>,
     /// Commits on the base that are not on the branch.

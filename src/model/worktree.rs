@@ -2,7 +2,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{Landed, Oid, OsText, Timestamp, Verdict, WorktreeAgent, WorktreeSession};
+use super::{DiskPath, Landed, Oid, RefName, RepoPath, Timestamp, Verdict, WorktreeAgent, WorktreeSession};
 
 /// One worktree directory.
 #[skip_serializing_none]
@@ -10,11 +10,11 @@ use super::{Landed, Oid, OsText, Timestamp, Verdict, WorktreeAgent, WorktreeSess
 #[serde(rename_all = "camelCase")]
 pub struct Worktree {
     /// The directory, absolute and with symlinks resolved.
-    pub dir: OsText,
+    pub dir: DiskPath,
     /// The primary checkout or bare repository that it was cut from, or where that used to be.
-    pub repo_dir: OsText,
+    pub repo_dir: DiskPath,
     /// The branch that HEAD names. Empty when HEAD is detached or cannot be read.
-    pub branch: OsText,
+    pub branch: RefName,
     /// Whether the git directory that its `.git` names still exists.
     pub readable: bool,
     /// Whether this is the repository's own checkout.
@@ -61,7 +61,7 @@ pub struct ListingRow {
 #[serde(rename_all = "camelCase")]
 pub struct Conflicts {
     /// The paths at which merging it into the base conflicts, sorted.
-    pub with_base: Vec<OsText>,
+    pub with_base: Vec<RepoPath>,
     pub with_worktrees: Vec<ConflictingWorktree>,
     /// Why there may be more.
     pub unknown: Option<String>,
@@ -72,10 +72,10 @@ pub struct Conflicts {
 /// Another worktree that this one conflicts with.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ConflictingWorktree {
-    pub dir: OsText,
+    pub dir: DiskPath,
     /// Empty when HEAD is detached.
-    pub branch: OsText,
-    pub paths: Vec<OsText>,
+    pub branch: RefName,
+    pub paths: Vec<RepoPath>,
 }
 
 /// UNOWNED goes by remove-unowned-worktrees, ARCHIVED by delete-agents, LIVE by nothing.
@@ -106,7 +106,7 @@ impl Fate {
 #[serde(rename_all = "camelCase")]
 pub struct Entry {
     /// Its name within the worktree.
-    pub path: OsText,
+    pub path: RepoPath,
     /// Disk taken by it and all below it, in bytes. Left out if part of it could not be read.
     pub size_bytes: Option<i64>,
     /// Whether it is a folder.
@@ -132,7 +132,7 @@ pub struct Detail {
     /// Why modified and untracked are left out, when git could not see every file.
     pub status_error: Option<String>,
     /// The ref that the branch is measured against. When empty, nothing after baseError is measured.
-    pub base_ref: OsText,
+    pub base_ref: RefName,
     /// Why baseRef is empty, or empty.
     pub base_error: Option<String>,
     #[serde(flatten)]
@@ -140,15 +140,15 @@ pub struct Detail {
     /// How many of the commits counted by ahead no remote-tracking branch holds.
     pub unpushed: Option<i32>,
     /// The paths that those commits change since the fork, sorted, with both sides of a rename.
-    pub changed: Option<Vec<OsText>>,
+    pub changed: Option<Vec<RepoPath>>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Uncommitted {
     /// Tracked paths that differ from HEAD, staged or not.
-    pub modified: Vec<OsText>,
+    pub modified: Vec<RepoPath>,
     /// Files that git neither tracks nor ignores.
-    pub untracked: Vec<OsText>,
+    pub untracked: Vec<RepoPath>,
 }
 
 impl Uncommitted {

@@ -7,7 +7,7 @@ use super::Operation;
 use super::cleanup::{ListTrash, TrashItem};
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::OsText;
+use crate::model::{RawText, RefName};
 use crate::worktree::{Repository, discover};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -20,32 +20,34 @@ pub enum Kind {
     Removal,
 }
 
-pub fn names(context: &Context, kind: Kind) -> Result<BTreeSet<OsText>> {
+pub fn names(context: &Context, kind: Kind) -> Result<BTreeSet<RawText>> {
     let trash = || ListTrash {}.call(context).map(|trash| trash.items.into_iter());
     match kind {
         Kind::Worktree => worktrees(context),
         Kind::Branch => refs_under(context, &["refs/heads/"]),
         Kind::Base => refs_under(context, &["refs/heads/", "refs/remotes/"]),
         Kind::TrashItem => {
-            let name = |item: TrashItem| if item.branch.is_empty() { item.dir } else { item.branch };
+            let name = |item: TrashItem| {
+                if item.branch.is_empty() { RawText::new(item.dir) } else { RawText::new(item.branch) }
+            };
             Ok(trash()?.map(name).collect())
         }
-        Kind::Removal => Ok(trash()?.filter_map(|item| item.removal).map(OsText::new).collect()),
+        Kind::Removal => Ok(trash()?.filter_map(|item| item.removal).map(RawText::new).collect()),
     }
 }
 
-fn refs_under(context: &Context, prefixes: &[&str]) -> Result<BTreeSet<OsText>> {
+fn refs_under(context: &Context, prefixes: &[&str]) -> Result<BTreeSet<RawText>> {
     let refs = Repository::around(context, Path::new("."))?.refs()?;
     let mut names = BTreeSet::new();
     for prefix in prefixes {
-        names.extend(refs.under(&OsText::new(prefix)).map(|(name, _)| name));
+        names.extend(refs.under(&RefName::new(prefix)).map(|(name, _)| RawText::new(name)));
     }
     Ok(names)
 }
 
 /// Those of the current repository or, outside one, all that are known. One with no branch goes by its path.
-fn worktrees(context: &Context) -> Result<BTreeSet<OsText>> {
-    let mut places: Vec<(PathBuf, Option<OsText>)> = Vec::new();
+fn worktrees(context: &Context) -> Result<BTreeSet<RawText>> {
+    let mut places: Vec<(PathBuf, Option<RefName>)> = Vec::new();
     if let Ok(repository) = Repository::around(context, Path::new(".")) {
         let present = repository.worktrees()?.iter().filter(|listed| !listed.bare && listed.path.is_dir());
         places.extend(present.map(|listed| (listed.path.clone(), listed.head.branch.clone())));
@@ -57,6 +59,7 @@ fn worktrees(context: &Context) -> Result<BTreeSet<OsText>> {
     }
     let mut agents = context.store.agents()?;
     agents.retain(|agent| agent.is_live() && places.iter().any(|(dir, _)| dir == agent.dir.path()));
-    let names = places.into_iter().map(|(dir, branch)| branch.unwrap_or_else(|| OsText::new(dir)));
-    Ok(names.chain(agents.iter().map(|agent| OsText::new(&agent.name))).collect())
+    let names =
+        places.into_iter().map(|(dir, branch)| branch.map_or_else(|| RawText::new(dir), RawText::new));
+    Ok(names.chain(agents.iter().map(|agent| RawText::new(&agent.name))).collect())
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::OsText;
+use crate::model::DiskPath;
 use crate::os::files;
 use crate::store::{AgentRow, Store, warn_not_recording};
 use crate::worktree::discover;
@@ -17,7 +17,7 @@ pub fn followed(context: &Context, asked_about: Option<&Path>) -> Result<Vec<Age
         let listed = discover::registered_dirs(row.git_dir.path());
         let mut places = asked_about.map(Path::to_owned).into_iter().chain(listed);
         if let Some(dir) = places.find(|dir| files::identity(dir) == row.identity) {
-            row.dir = OsText::new(files::resolve(&dir));
+            row.dir = DiskPath::new(files::resolve(&dir));
             if let Err(error) = context.store.update_agents(&[&row.id], |stored| stored.dir = row.dir.clone())
             {
                 warn_not_recording(&error.message);

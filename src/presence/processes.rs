@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use super::Occasion;
 use crate::error::{Code, IoContext, Result};
-use crate::model::OsText;
+use crate::model::RepoPath;
 use crate::os::Stat;
 use crate::os::platform::{self, Hold, Process, Use};
 
@@ -15,7 +15,7 @@ pub struct Visitor {
     pub pid: i32,
     pub name: String,
     /// Relative to the worktree.
-    pub path: OsText,
+    pub path: RepoPath,
     pub how: Use,
 }
 
@@ -104,7 +104,8 @@ impl Processes {
             let counts = !is_reader(&process) && (self.occasion == Occasion::Removing || !asks);
             // One that ended meanwhile may have been a reader whose parents could no longer be seen.
             if counts && platform::process(hold.pid).is_some() {
-                let path = OsText::new(if path == Path::new("") { Path::new(".") } else { path });
+                let path =
+                    if path == Path::new("") { RepoPath::new(".") } else { RepoPath::from_relative(path)? };
                 visitors.push(Visitor { pid: hold.pid, name: process.name, path, how: hold.how.clone() });
             }
         }

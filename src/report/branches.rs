@@ -10,7 +10,7 @@ use super::work;
 use crate::context::Context;
 use crate::error::{Result, contain};
 use crate::git::Settings;
-use crate::model::{Branch, Oid, OsText, Risk, RiskKind};
+use crate::model::{Branch, DiskPath, Oid, RefName, Risk, RiskKind};
 use crate::os::{files, parallel};
 use crate::store::AgentRow;
 use crate::verdict::{Facts, judge};
@@ -30,21 +30,21 @@ pub fn branches(
     context: &Context,
     repository: &Arc<Repository>,
     options: &ReportOptions,
-    only: Option<&OsText>,
+    only: Option<&RefName>,
 ) -> Result<Vec<Branch>> {
     let settings = repository.common_settings()?;
     let base_options = BaseOptions { requested: options.base.as_ref(), agents: None, fetch: options.fetch };
     // A base that cannot be fetched fails the call.
     base::resolve(context, repository, Some(&settings), base_options)?.ok();
     let holds = holds(repository)?;
-    let holds_on = |name: &OsText| holds.get(name).map_or(&[][..], Vec::as_slice);
+    let holds_on = |name: &RefName| holds.get(name).map_or(&[][..], Vec::as_slice);
     let mut agents = context.store.agents()?;
     agents.retain(|agent| !agent.occupant && agent.git_dir.path() == repository.common_dir);
     let stacks = Stacks::new(context, repository, &settings, &agents)?;
-    let agents: HashMap<&OsText, &AgentRow> = agents.iter().map(|agent| (&agent.branch, agent)).collect();
+    let agents: HashMap<&RefName, &AgentRow> = agents.iter().map(|agent| (&agent.branch, agent)).collect();
 
     let refs = repository.refs()?;
-    let mut tips: Vec<(OsText, Oid)> = refs.under(&OsText::new("refs/heads/")).collect();
+    let mut tips: Vec<(RefName, Oid)> = refs.under(&RefName::new("refs/heads/")).collect();
     tips.retain(|(name, _)| only.is_none_or(|only| only == name));
     let mut measured = Vec::new();
     for ((name, tip), moved_at) in tips.iter().zip(repository.branches_moved_at(&tips)?) {
@@ -77,8 +77,8 @@ pub fn branches(
         Ok(Branch {
             name: (*name).clone(),
             sha: *tip,
-            dir: holds.iter().find(|hold| hold.checked_out).map(|hold| OsText::new(&hold.dir)),
-            held_by: holds.iter().map(|hold| OsText::new(&hold.dir)).collect(),
+            dir: holds.iter().find(|hold| hold.checked_out).map(|hold| DiskPath::new(&hold.dir)),
+            held_by: holds.iter().map(|hold| DiskPath::new(&hold.dir)).collect(),
             moved_at: *moved_at,
             ahead: comparison.as_ref().map(|comparison| comparison.ahead),
             behind: comparison.as_ref().map(|comparison| comparison.behind),
@@ -118,12 +118,12 @@ fn own_base(
 }
 
 /// Whether a worktree has the branch checked out, or is rebasing or bisecting it.
-pub fn is_held(repository: &Repository, branch: &OsText) -> Result<bool> {
+pub fn is_held(repository: &Repository, branch: &RefName) -> Result<bool> {
     Ok(holds(repository)?.contains_key(branch))
 }
 
-fn holds(repository: &Repository) -> Result<HashMap<OsText, Vec<Hold>>> {
-    let mut holds: HashMap<OsText, Vec<Hold>> = HashMap::new();
+fn holds(repository: &Repository) -> Result<HashMap<RefName, Vec<Hold>>> {
+    let mut holds: HashMap<RefName, Vec<Hold>> = HashMap::new();
     let primary = repository.dir()?;
     for (index, listed) in repository.worktrees()?.iter().enumerate() {
         let dir = if index == 0 { primary.clone() } else { files::resolve(&listed.path) };
@@ -145,10 +145,10 @@ fn holds(repository: &Repository) -> Result<HashMap<OsText, Vec<Hold>>> {
 }
 
 /// The other branches that a paused `git rebase --update-refs` will move.
-fn updated_by_rebase(git_dir: &Path) -> Result<Vec<OsText>> {
+fn updated_by_rebase(git_dir: &Path) -> Result<Vec<RefName>> {
     let note = files::read_small(&git_dir.join("rebase-merge/update-refs"))?.unwrap_or_default();
     let lines = note.split(|byte| *byte == b'\n');
-    Ok(lines.filter_map(|line| line.strip_prefix(b"refs/heads/")).map(OsText::from_bytes).collect())
+    Ok(lines.filter_map(|line| line.strip_prefix(b"refs/heads/")).map(RefName::from_bytes).collect())
 }
 
 impl Hold {

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::{Report, WorktreeReport};
 use crate::conflicts::{self, ConflictInput, Forecast, Unjudged};
 use crate::error::{Error, Result, contain};
-use crate::model::{ConflictingWorktree, Conflicts, OsText};
+use crate::model::{ConflictingWorktree, Conflicts, DiskPath, RepoPath};
 use crate::os::parallel;
 use crate::verdict::NO_RECORD;
 
@@ -18,18 +18,18 @@ impl Report {
         for worktree in &self.worktrees {
             match worktree.conflict_input()? {
                 Ok(input) => inputs.push(input),
-                Err(reason) => unknown.push(Unjudged { dir: OsText::new(worktree.dir()), reason }),
+                Err(reason) => unknown.push(Unjudged { dir: DiskPath::new(worktree.dir()), reason }),
             }
         }
         conflicts::forecast(&self.reporter.context.renewed(), &inputs, unknown, only)
     }
 
     /// For each worktree that has work to land, or the one at `only`. A forecast that fails leaves them unknown.
-    pub fn conflicts(&self, only: Option<&Path>) -> HashMap<OsText, Conflicts> {
+    pub fn conflicts(&self, only: Option<&Path>) -> HashMap<DiskPath, Conflicts> {
         let wanted = self.worktrees.iter().filter(|worktree| only.is_none_or(|only| only == worktree.dir()));
         let with_work = wanted.filter(|worktree| worktree.has_work());
-        let mut all: HashMap<OsText, Conflicts> =
-            with_work.map(|worktree| (OsText::new(worktree.dir()), Conflicts::default())).collect();
+        let mut all: HashMap<DiskPath, Conflicts> =
+            with_work.map(|worktree| (DiskPath::new(worktree.dir()), Conflicts::default())).collect();
         let forecast = if all.is_empty() { Ok(Forecast::default()) } else { self.forecast(only) };
         for (dir, conflicts) in &mut all {
             *conflicts = match &forecast {
@@ -77,7 +77,7 @@ impl WorktreeReport {
     }
 
     /// The paths at which it conflicts with its base, or why that is unknown.
-    pub fn conflicts_with_base(&self) -> Result<Result<Vec<OsText>, String>> {
+    pub fn conflicts_with_base(&self) -> Result<Result<Vec<RepoPath>, String>> {
         match self.conflict_input()? {
             Ok(input) => conflicts::with_base(self.context(), input),
             Err(reason) => Ok(Err(reason)),

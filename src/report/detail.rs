@@ -127,7 +127,7 @@ impl WorktreeReport {
         let uncommitted =
             self.status()?.into_iter().flat_map(|status| status.modified.iter().chain(&status.untracked));
         // The deletion of a file shows in the folder that held it.
-        let edits = uncommitted.filter_map(|path| dir.join(path).ancestors().find_map(written_at));
+        let edits = uncommitted.filter_map(|path| path.on_disk(dir).ancestors().find_map(written_at));
         let agents =
             presence.agents.iter().flat_map(|agent| agent.archived_at.into_iter().chain([agent.changed_at]));
         let others = [made_at.or(orphan_changed_at), head_moved_at, presence.sessions.used_at];

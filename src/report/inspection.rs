@@ -7,7 +7,7 @@ use super::WorktreeReport;
 use crate::disk::{self, Inventory, Walk};
 use crate::error::Result;
 use crate::git::Tracked;
-use crate::model::{Oid, OsText};
+use crate::model::{Oid, RepoPath};
 use crate::os::parallel;
 use crate::presence::Occasion;
 use crate::risks::{self, Assessment, RiskInput, RiskOptions};
@@ -65,7 +65,7 @@ impl WorktreeReport {
     }
 
     /// The files of HEAD, each with its blob and that blob's length.
-    pub fn committed_files(&self) -> Result<Vec<(OsText, Oid, u64)>> {
+    pub fn committed_files(&self) -> Result<Vec<(RepoPath, Oid, u64)>> {
         match self.opened()?.and_then(|opened| Some((opened, opened.head.commit?))) {
             Some((opened, head)) if self.reporter.options.fresh => opened.git.files_of(head),
             Some((opened, head)) => status::files_of(self.context(), opened, head),

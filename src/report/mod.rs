@@ -31,7 +31,7 @@ use self::worktree::Holders;
 pub use self::worktree::WorktreeReport;
 use crate::context::Context;
 use crate::error::{Result, contain};
-use crate::model::{ListingRow, Oid, OsText, Worktree};
+use crate::model::{ListingRow, Oid, RefName, Worktree};
 use crate::os::parallel;
 use crate::worktree::discover::{self, Discovery};
 use crate::worktree::{LocatedWorktree, Repository, row};
@@ -114,10 +114,10 @@ impl Report {
 }
 
 fn find_holders(repository: &Repository, worktrees: &[&WorktreeReport], pairs: &[(Oid, Oid)]) {
-    let branches: Vec<&OsText> = worktrees.iter().filter_map(|worktree| worktree.own_branch()).collect();
+    let branches: Vec<&RefName> = worktrees.iter().filter_map(|worktree| worktree.own_branch()).collect();
     let (sole, unpushed) =
         parallel::both(|| repository.sole_holders(&branches), || repository.unpushed(pairs));
-    let found: Result<(BTreeSet<OsText>, _)> =
+    let found: Result<(BTreeSet<RefName>, _)> =
         sole.and_then(|sole| Ok((sole, contain(unpushed)?.unwrap_or_default())));
     for worktree in worktrees {
         worktree.holders.get_or_init(|| {

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::OsText;
+use crate::model::{DiskPath, RefName};
 use crate::os::parallel;
 use crate::presence::{MachineSnapshot, Occasion, agents};
 use crate::risks::CopyIndex;
@@ -16,7 +16,7 @@ use crate::worktree::{LocatedWorktree, OpenedWorktree, Repository};
 #[derive(Clone, Default)]
 pub struct ReportOptions {
     /// In place of the usual base.
-    pub base: Option<OsText>,
+    pub base: Option<RefName>,
     pub fetch: bool,
     /// Ask git for each status, even where its last answer still holds.
     pub fresh: bool,
@@ -26,7 +26,7 @@ pub struct ReportOptions {
 }
 
 impl ReportOptions {
-    pub fn against(base: Option<&OsText>, fetch: bool) -> ReportOptions {
+    pub fn against(base: Option<&RefName>, fetch: bool) -> ReportOptions {
         ReportOptions { base: base.cloned(), fetch, ..ReportOptions::default() }
     }
 }
@@ -38,7 +38,7 @@ pub struct Reporter {
     /// The directory, if the call is about one.
     only: Option<PathBuf>,
     machine: OnceLock<MachineSnapshot>,
-    agents: OnceLock<Result<HashMap<OsText, Vec<AgentRow>>>>,
+    agents: OnceLock<Result<HashMap<DiskPath, Vec<AgentRow>>>>,
     repositories: Mutex<HashMap<PathBuf, Arc<Repository>>>,
 }
 
@@ -64,7 +64,7 @@ impl Reporter {
     pub(super) fn agents_in(&self, dir: &Path) -> Result<&[AgentRow]> {
         let all =
             self.agents.get_or_init(|| agents::followed(&self.context, self.only.as_deref()).map(by_dir));
-        Ok(all.as_ref().map_err(Clone::clone)?.get(&OsText::new(dir)).map_or(&[], Vec::as_slice))
+        Ok(all.as_ref().map_err(Clone::clone)?.get(&DiskPath::new(dir)).map_or(&[], Vec::as_slice))
     }
 
     pub(super) fn machine(&self) -> &MachineSnapshot {
@@ -84,8 +84,8 @@ impl Reporter {
     }
 }
 
-fn by_dir(agents: Vec<AgentRow>) -> HashMap<OsText, Vec<AgentRow>> {
-    let mut by_dir: HashMap<OsText, Vec<AgentRow>> = HashMap::new();
+fn by_dir(agents: Vec<AgentRow>) -> HashMap<DiskPath, Vec<AgentRow>> {
+    let mut by_dir: HashMap<DiskPath, Vec<AgentRow>> = HashMap::new();
     agents.into_iter().for_each(|agent| by_dir.entry(agent.dir.clone()).or_default().push(agent));
     by_dir
 }

@@ -12,7 +12,7 @@ use super::work;
 use crate::context::Context;
 use crate::error::{Result, contain};
 use crate::git::Settings;
-use crate::model::{Oid, OsText};
+use crate::model::{Oid, RawText, RefName};
 use crate::status;
 use crate::store::AgentRow;
 use crate::verdict::Stacked;
@@ -21,7 +21,7 @@ use crate::worktree::{Asked, LocatedWorktree, OpenedWorktree, Repository, detail
 
 /// A local branch that is not long-lived, or a detached HEAD.
 struct Head<'a> {
-    branch: Option<OsText>,
+    branch: Option<RefName>,
     tip: Oid,
     dir: Option<&'a Path>,
 }
@@ -40,8 +40,8 @@ pub struct Stacks<'a> {
     heads: Vec<Head<'a>>,
     /// The indexes of `heads`, by tip and by the name of the branch that they track.
     at: HashMap<Oid, Vec<usize>>,
-    tracking: HashMap<OsText, Vec<usize>>,
-    agents_on: HashMap<&'a OsText, Vec<&'a AgentRow>>,
+    tracking: HashMap<RefName, Vec<usize>>,
+    agents_on: HashMap<&'a RefName, Vec<&'a AgentRow>>,
     graphs: Asked<Oid, Arc<Graph>>,
     dirty: Asked<usize, bool>,
 }
@@ -63,8 +63,8 @@ impl<'a> Stacks<'a> {
                 }
             }
         }
-        let mut tracking: HashMap<OsText, Vec<usize>> = HashMap::new();
-        for (name, tip) in repository.refs()?.under(&OsText::new("refs/heads/")) {
+        let mut tracking: HashMap<RefName, Vec<usize>> = HashMap::new();
+        for (name, tip) in repository.refs()?.under(&RefName::new("refs/heads/")) {
             if work::is_long_lived(context, repository, settings, &name, None)? {
                 continue;
             }
@@ -82,7 +82,7 @@ impl<'a> Stacks<'a> {
     }
 
     /// What is stacked on `branch`, whose own work has landed on `base`.
-    pub fn on(&self, branch: &OsText, tip: Oid, base: &Base) -> Result<Vec<Stacked>> {
+    pub fn on(&self, branch: &RefName, tip: Oid, base: &Base) -> Result<Vec<Stacked>> {
         let agents = self.agents_on.get(branch).into_iter().flatten().filter(|agent| agent.branch != *branch);
         let mut found: Vec<Stacked> =
             agents.clone().map(|agent| Stacked::Agent(agent.name.clone())).collect();
@@ -91,17 +91,18 @@ impl<'a> Stacks<'a> {
         for index in tracking.chain(built.iter().copied()).collect::<BTreeSet<_>>() {
             let head = &self.heads[index];
             let is_named =
-                |name: &OsText| name == branch || agents.clone().any(|agent| agent.branch == *name);
+                |name: &RefName| name == branch || agents.clone().any(|agent| agent.branch == *name);
             if head.branch.as_ref().is_some_and(is_named) || !self.is_open(index, tip, base)? {
                 continue;
             }
-            let name = head.branch.clone().or(head.dir.map(OsText::new)).unwrap_or_default();
+            let name =
+                head.branch.as_ref().map(RawText::new).or(head.dir.map(RawText::new)).unwrap_or_default();
             found.push(if built.contains(&index) { Stacked::Built(name) } else { Stacked::Tracks(name) });
         }
         Ok(found)
     }
 
-    fn built_on(&self, branch: &OsText, tip: Oid, base: &Base) -> Result<BTreeSet<usize>> {
+    fn built_on(&self, branch: &RefName, tip: Oid, base: &Base) -> Result<BTreeSet<usize>> {
         let graph = self.graphs.once(base.commit, || self.graph(base.commit).map(Arc::new))?;
         let mut built = BTreeSet::new();
         if graph.commits.contains(&tip) {

@@ -4,7 +4,7 @@ use crate::context::Context;
 use crate::error::{Result, contain};
 use crate::git::Settings;
 use crate::model::text::shell_word;
-use crate::model::{Landed, Oid, OsText};
+use crate::model::{Landed, Oid, RefName};
 use crate::verdict::{Progress, Work};
 use crate::worktree::Repository;
 use crate::worktree::base::{self, Base, BaseOptions};
@@ -15,7 +15,7 @@ pub fn is_long_lived(
     context: &Context,
     repository: &Repository,
     settings: &Settings,
-    branch: &OsText,
+    branch: &RefName,
     base: Option<&Base>,
 ) -> Result<bool> {
     let usual = base::resolve(context, repository, Some(settings), BaseOptions::default())?.ok();
@@ -27,7 +27,7 @@ pub fn is_long_lived(
 pub fn gather(
     context: &Context,
     repository: &Repository,
-    branch: Option<&OsText>,
+    branch: Option<&RefName>,
     tip: Option<Oid>,
     position: &Position,
     long_lived: bool,
@@ -54,7 +54,7 @@ pub fn gather(
 fn on_local(
     context: &Context,
     repository: &Repository,
-    branch: Option<&OsText>,
+    branch: Option<&RefName>,
     tip: Oid,
     base: &Base,
     undone: bool,
@@ -99,7 +99,7 @@ fn explained(repository: &Repository, cause: String) -> String {
 pub fn upstream_gone(
     repository: &Repository,
     settings: &Settings,
-    branch: Option<&OsText>,
+    branch: Option<&RefName>,
 ) -> Result<Option<bool>> {
     let upstream = branch.and_then(|branch| settings.upstreams.get(branch));
     let Some((remote, source)) =

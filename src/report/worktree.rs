@@ -7,7 +7,7 @@ use super::Reporter;
 use crate::context::Context;
 use crate::error::{Code, Result};
 use crate::git::Status;
-use crate::model::{Detail, Oid, OsText, Worktree};
+use crate::model::{Detail, Oid, RefName, Worktree};
 use crate::os::parallel;
 use crate::presence::Presence;
 use crate::status::{self, HeadStart};
@@ -156,7 +156,7 @@ impl WorktreeReport {
     }
 
     /// The branch that `keepsBranch` is about: the agent's, whatever HEAD names now.
-    pub(super) fn own_branch(&self) -> Option<&OsText> {
+    pub(super) fn own_branch(&self) -> Option<&RefName> {
         let checked_out = self.opened().ok()??.head.branch.as_ref();
         self.owner()
             .ok()?

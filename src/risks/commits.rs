@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::error::Result;
 use crate::git::Git;
 use crate::model::text::counted;
-use crate::model::{OsText, Risk, RiskKind};
+use crate::model::{RepoPath, Risk, RiskKind};
 use crate::os::files;
 use crate::worktree::{OpenedWorktree, discover};
 
@@ -29,7 +29,7 @@ pub fn check(opened: &OpenedWorktree, has_landed: &dyn Fn() -> Result<bool>) -> 
         risks.push(RiskKind::UnreferencedCommits.with(message, Vec::new()));
     }
     for (name, module) in modules_in(&git_dir.join("modules"), Path::new(""))? {
-        let (name, git) = (OsText::new(name), Git::in_git_dir(&module, opened.git.deadline()));
+        let (name, git) = (RepoPath::from_relative(name)?, Git::in_git_dir(&module, opened.git.deadline()));
         if git.holds_own_commits()? {
             let count = git.count_unpushed()?;
             let message =

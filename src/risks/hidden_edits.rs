@@ -7,7 +7,7 @@ use super::{Scope, about};
 use crate::error::{IoContext, Result};
 use crate::git::Unwatched;
 use crate::model::text::counted;
-use crate::model::{OsText, Risk, RiskKind};
+use crate::model::{DiskPath, Risk, RiskKind};
 use crate::os::{Stat, files};
 
 pub fn check(dir: &Path, scopes: &[Scope]) -> Result<Vec<Risk>> {
@@ -15,12 +15,12 @@ pub fn check(dir: &Path, scopes: &[Scope]) -> Result<Vec<Risk>> {
     for scope in scopes {
         let mut present: Vec<&Unwatched> = Vec::new();
         for entry in &scope.index.unwatched {
-            let path = dir.join(scope.within(&entry.path));
+            let path = scope.within(&entry.path).on_disk(dir);
             let changed = match files::optional(Stat::of(&path)).cannot("look at", &path)? {
                 None => !entry.skip_worktree,
                 Some(stat) if stat.is_symlink() => {
                     let target = fs::read_link(&path).cannot("read", &path)?;
-                    scope.git.hash_bytes(OsText::new(target).bytes())? != entry.blob.id
+                    scope.git.hash_bytes(DiskPath::new(target).bytes())? != entry.blob.id
                 }
                 Some(stat) if stat.is_file() => {
                     present.push(entry);

@@ -9,7 +9,7 @@ use super::{RiskOptions, Scope, about, leads_out};
 use crate::build_output::{BuildOutput, Recognizer};
 use crate::context::Context;
 use crate::error::{IoContext, Result};
-use crate::model::{OsText, Risk, RiskKind};
+use crate::model::{RepoPath, Risk, RiskKind};
 use crate::os::{Stat, files};
 use crate::presence::Occasion;
 use crate::worktree::OpenedWorktree;
@@ -24,13 +24,13 @@ const PLACEHOLDERS: [&str; 3] = [".keep", ".gitkeep", ".gitignore"];
 #[derive(Default)]
 pub struct Ignored {
     pub output: BuildOutput,
-    pub only_here: Vec<OsText>,
+    pub only_here: Vec<RepoPath>,
     /// The length of all the files that `only_here` stands for.
     pub length_only_here: u64,
     /// Whether removing another worktree could add to `only_here`.
     pub leans_on_a_sibling: bool,
     /// Such files as small logs, which are no risk although they may exist only here.
-    pub excused: Vec<OsText>,
+    pub excused: Vec<RepoPath>,
 }
 
 impl Ignored {
@@ -70,11 +70,11 @@ pub fn sort(
     for scope in scopes {
         let folders = sorter.take_folders_ignored_piecemeal(scope)?;
         for entry in &scope.status.ignored {
-            if entry.path().ancestors().any(|above| folders.contains(above)) {
+            if !folders.is_empty() && entry.ancestors().any(|above| folders.contains(&above)) {
                 continue;
             }
             let mut only_here = Vec::new();
-            sorter.visit(&scope.prefix.join(entry).components().collect::<PathBuf>(), &mut only_here)?;
+            sorter.visit(&scope.relative(entry).components().collect::<PathBuf>(), &mut only_here)?;
             sorter.found.only_here.extend(if only_here.len() > MOST_NAMED {
                 vec![scope.within(entry)]
             } else {
@@ -87,15 +87,15 @@ pub fn sort(
 }
 
 /// Those of the sorted `paths` that are below `folder`.
-fn below<'a>(paths: &'a [OsText], folder: &Path) -> &'a [OsText] {
-    let start = OsText::new(folder.join(""));
+fn below<'a>(paths: &'a [RepoPath], folder: &RepoPath) -> &'a [RepoPath] {
+    let start = folder.join(&RepoPath::default());
     let rest = &paths[paths.partition_point(|path| *path < start)..];
     &rest[..rest.partition_point(|path| path.bytes().starts_with(start.bytes()))]
 }
 
 /// Whether one of `paths` is below `folder` on a file system that ignores case, and only there.
-fn is_spelt_otherwise(paths: &[OsText], folder: &Path) -> bool {
-    let start = OsText::new(folder.join(""));
+fn is_spelt_otherwise(paths: &[RepoPath], folder: &RepoPath) -> bool {
+    let start = folder.join(&RepoPath::default());
     let mut starts = paths.iter().filter_map(|path| path.bytes().get(..start.bytes().len()));
     starts.any(|other| other != start.bytes() && other.eq_ignore_ascii_case(start.bytes()))
 }
@@ -103,37 +103,38 @@ fn is_spelt_otherwise(paths: &[OsText], folder: &Path) -> bool {
 impl Sorter<'_> {
     /// Git reports the contents of a folder, and not the folder, where the rule is `target/*` or the
     /// folder's own `.gitignore` says `*`, as a virtualenv's does.
-    fn take_folders_ignored_piecemeal<'s>(&mut self, scope: &Scope<'s>) -> Result<BTreeSet<&'s Path>> {
-        let is_placeholder = |path: &OsText| PLACEHOLDERS.iter().any(|name| path.path().ends_with(name));
-        let qualifies = |folder: &&Path| {
-            *folder != Path::new("")
+    fn take_folders_ignored_piecemeal(&mut self, scope: &Scope) -> Result<BTreeSet<RepoPath>> {
+        let is_placeholder =
+            |path: &RepoPath| PLACEHOLDERS.iter().any(|name| path.file_name() == name.as_bytes());
+        let qualifies = |folder: &RepoPath| {
+            !folder.is_empty()
                 && below(&scope.index.paths, folder).iter().all(is_placeholder)
                 && below(&scope.status.untracked, folder).is_empty()
                 && below(&scope.status.modified, folder).is_empty()
-                && self.recognizer.folder(&scope.prefix.join(folder)).is_some()
+                && self.recognizer.folder(&scope.relative(folder)).is_some()
                 && !is_spelt_otherwise(&scope.index.paths, folder)
         };
-        let above: BTreeSet<&Path> =
-            scope.status.ignored.iter().flat_map(|entry| entry.path().ancestors().skip(1)).collect();
-        let candidates: Vec<&Path> = above.into_iter().filter(qualifies).collect();
+        let above: BTreeSet<RepoPath> =
+            scope.status.ignored.iter().flat_map(|entry| entry.ancestors().skip(1)).collect();
+        let candidates: Vec<RepoPath> = above.into_iter().filter(qualifies).collect();
         let mut taken = BTreeSet::new();
         if candidates.is_empty() {
             return Ok(taken);
         }
-        for folder in scope.git.ignoring_everything(&candidates)? {
-            if !folder.ancestors().any(|above| taken.contains(above)) {
+        for folder in scope.git.ignoring_everything(candidates)? {
+            if !folder.ancestors().any(|above| taken.contains(&above)) {
                 let output = &mut self.found.output;
-                output.folders.extend(self.recognizer.folder(&scope.prefix.join(folder)));
+                output.folders.extend(self.recognizer.folder(&scope.relative(&folder)));
                 output
                     .spared
-                    .extend(below(&scope.index.paths, folder).iter().map(|path| scope.prefix.join(path)));
+                    .extend(below(&scope.index.paths, &folder).iter().map(|path| scope.relative(path)));
                 taken.insert(folder);
             }
         }
         Ok(taken)
     }
 
-    fn visit(&mut self, top: &Path, only_here: &mut Vec<OsText>) -> Result<()> {
+    fn visit(&mut self, top: &Path, only_here: &mut Vec<RepoPath>) -> Result<()> {
         let mut waiting = vec![top.to_owned()];
         // A read has its answer once the folder is named. A removal goes on, to find all the build output.
         while let Some(path) =
@@ -153,7 +154,7 @@ impl Sorter<'_> {
                 },
                 Some(stat) if self.is_only_here(&path, &stat)? => {
                     self.found.length_only_here += stat.length;
-                    only_here.push(OsText::new(path));
+                    only_here.push(RepoPath::from_relative(path)?);
                 }
                 _ => {}
             }
@@ -172,7 +173,7 @@ impl Sorter<'_> {
             return Ok(false);
         }
         if self.recognizer.is_harmless(path, stat) {
-            self.found.excused.push(OsText::new(path));
+            self.found.excused.push(RepoPath::from_relative(path)?);
             return Ok(false);
         }
         Ok(!self.copies.exist_of(path, stat).cannot("read", self.dir.join(path))?)

@@ -25,7 +25,7 @@ use crate::context::Context;
 use crate::disk::Walk;
 use crate::error::{Result, contain};
 use crate::git::{Git, Index, Status, Tracked};
-use crate::model::{OsText, Risk, RiskKind};
+use crate::model::{RepoPath, Risk, RiskKind};
 use crate::presence::{Occasion, Presence};
 use crate::status;
 use crate::worktree::{LocatedWorktree, OpenedWorktree};
@@ -65,7 +65,7 @@ pub struct Assessment {
 /// The worktree itself or one of its submodules: a set of files with an index of its own.
 struct Scope<'a> {
     /// Relative to the worktree.
-    prefix: &'a Path,
+    prefix: RepoPath,
     git: &'a Git,
     git_dir: PathBuf,
     status: &'a Status,
@@ -75,7 +75,7 @@ struct Scope<'a> {
 impl<'a> Scope<'a> {
     fn of(opened: &'a OpenedWorktree, status: &'a Status, index: &'a Index) -> Scope<'a> {
         Scope {
-            prefix: Path::new(""),
+            prefix: RepoPath::default(),
             git: &opened.git,
             git_dir: opened.registration.git_dir.clone(),
             status,
@@ -83,8 +83,13 @@ impl<'a> Scope<'a> {
         }
     }
 
-    fn within(&self, path: &OsText) -> OsText {
-        OsText::new(self.prefix.join(path))
+    fn within(&self, path: &RepoPath) -> RepoPath {
+        self.prefix.join(path)
+    }
+
+    /// As a walk of the worktree spells it.
+    fn relative(&self, path: &RepoPath) -> PathBuf {
+        self.within(path).on_disk("")
     }
 }
 
@@ -129,7 +134,7 @@ pub fn assess(context: &Context, input: &RiskInput, options: &RiskOptions) -> Re
     if let (Some(opened), Some(tracked)) = (input.opened, input.tracked) {
         let mut scopes = vec![Scope::of(opened, &tracked.status, &tracked.index)];
         scopes.extend(nested.submodules.iter().map(|(at, git, tracked)| Scope {
-            prefix: &at.path,
+            prefix: at.path.clone(),
             git,
             git_dir: opened.registration.git_dir.join(&at.git_dir),
             status: &tracked.status,
@@ -144,7 +149,7 @@ pub fn assess(context: &Context, input: &RiskInput, options: &RiskOptions) -> Re
         checks.push(Ok(ignored.risks()));
         checks.push(nested.excuse_dependencies(context, dir, &ignored.output).map(|()| Vec::new()));
     }
-    checks.push(Ok(nested.risks(dir, options.gone)));
+    checks.push(nested.risks(dir, options.gone));
     let submodules = nested.submodules.into_iter().map(|(submodule, ..)| submodule).collect();
     Ok(Assessment { ignored, submodules, ..gather(checks)? })
 }
@@ -193,12 +198,12 @@ fn gather(checks: Vec<Result<Vec<Risk>>>) -> Result<Assessment> {
 /// No risk if there are no paths. `describe` is given their number, and the first few as words.
 fn about(
     kind: RiskKind,
-    mut paths: Vec<OsText>,
+    mut paths: Vec<RepoPath>,
     describe: impl FnOnce(usize, String) -> String,
 ) -> Vec<Risk> {
     paths.sort();
     paths.dedup();
-    let mut examples: Vec<String> = paths.iter().take(3).map(OsText::to_string).collect();
+    let mut examples: Vec<String> = paths.iter().take(3).map(RepoPath::to_string).collect();
     examples.extend((paths.len() > 3).then(|| "…".to_owned()));
     let message = describe(paths.len(), examples.join(", "));
     if paths.is_empty() { Vec::new() } else { vec![kind.with(message, paths)] }

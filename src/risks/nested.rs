@@ -8,14 +8,14 @@ use crate::build_output::BuildOutput;
 use crate::context::Context;
 use crate::error::{Result, contain};
 use crate::git::{Git, Tracked};
-use crate::model::{Oid, OsText, Risk, RiskKind};
+use crate::model::{Oid, RepoPath, Risk, RiskKind};
 use crate::os::files;
 use crate::worktree::{Link, LocatedWorktree};
 
 /// A checked-out submodule whose repository lives in the worktree's registration.
 pub struct Submodule {
     /// Relative to the worktree.
-    pub path: PathBuf,
+    pub path: RepoPath,
     /// Relative to the registration.
     pub git_dir: PathBuf,
 }
@@ -35,16 +35,13 @@ impl Nested {
         let landmarks = &input.walk.landmarks;
         let outside_git_dirs = |path: &&PathBuf| !path.iter().any(|part| part == ".git");
         let own_git_dir = located.registration().map(|registration| &registration.git_dir);
-        let mut gitlinks: BTreeSet<PathBuf> = input
-            .tracked
-            .iter()
-            .flat_map(|tracked| &tracked.index.submodules)
-            .map(|path| path.path().to_owned())
-            .collect();
+        let mut gitlinks: BTreeSet<RepoPath> =
+            input.tracked.iter().flat_map(|tracked| &tracked.index.submodules).cloned().collect();
 
         // A parent sorts before its children, so a submodule's own submodules are known in time.
         for path in landmarks.with_dot_git.iter().filter(outside_git_dirs) {
-            let inner = LocatedWorktree::read(&located.dir.join(path))?;
+            let (inner, at) =
+                (LocatedWorktree::read(&located.dir.join(path))?, RepoPath::from_relative(path)?);
             let module = inner
                 .registration()
                 .zip(own_git_dir)
@@ -53,12 +50,12 @@ impl Nested {
                 // Some tools leave an empty `.git` to stop git's search upwards.
                 (Link::Absent, _) => {}
                 _ if inner.is_linked() => nested.worktrees.push(path.clone()),
-                (_, Some(git_dir)) if gitlinks.contains(path) => {
+                (_, Some(git_dir)) if gitlinks.contains(&at) => {
                     let git = Git::in_checkout(&inner.dir, &context.deadline);
                     let tracked = git.tracked()?;
-                    gitlinks.extend(tracked.index.submodules.iter().map(|inner| path.join(inner)));
+                    gitlinks.extend(tracked.index.submodules.iter().map(|inner| at.join(inner)));
                     nested.submodules.push((
-                        Submodule { path: path.clone(), git_dir: git_dir.to_owned() },
+                        Submodule { path: at, git_dir: git_dir.to_owned() },
                         git,
                         tracked,
                     ));
@@ -68,12 +65,12 @@ impl Nested {
             }
         }
         for path in landmarks.git_dirs.iter().filter(outside_git_dirs) {
-            let head = path.join("HEAD");
+            let head = RepoPath::from_relative(path.join("HEAD"))?;
             let is_fixture = input
                 .tracked
                 .as_ref()
-                .is_some_and(|tracked| tracked.index.paths.binary_search(&OsText::new(&head)).is_ok());
-            if !is_fixture && !nested.is_within_one(path) && is_head(&located.dir.join(head)) {
+                .is_some_and(|tracked| tracked.index.paths.binary_search(&head).is_ok());
+            if !is_fixture && !nested.is_within_one(path) && is_head(&head.on_disk(&located.dir)) {
                 nested.clones.push(path.clone());
             }
         }
@@ -101,20 +98,15 @@ impl Nested {
         Ok(())
     }
 
-    pub fn risks(&self, dir: &Path, gone: &BTreeSet<PathBuf>) -> Vec<Risk> {
-        let clones = about(
-            RiskKind::NestedRepository,
-            self.clones.iter().map(OsText::new).collect(),
-            |_, examples| {
-                format!("another repository is inside it ({examples}); push its work, or move it out")
-            },
-        );
+    pub fn risks(&self, dir: &Path, gone: &BTreeSet<PathBuf>) -> Result<Vec<Risk>> {
+        let clones = about(RiskKind::NestedRepository, RepoPath::from_each(&self.clones)?, |_, examples| {
+            format!("another repository is inside it ({examples}); push its work, or move it out")
+        });
         let remaining = self.worktrees.iter().filter(|path| !gone.contains(&dir.join(path)));
-        let worktrees =
-            about(RiskKind::NestedWorktree, remaining.map(OsText::new).collect(), |_, examples| {
-                format!("another worktree is inside it ({examples}); remove or move that first")
-            });
-        [clones, worktrees].concat()
+        let worktrees = about(RiskKind::NestedWorktree, RepoPath::from_each(remaining)?, |_, examples| {
+            format!("another worktree is inside it ({examples}); remove or move that first")
+        });
+        Ok([clones, worktrees].concat())
     }
 }
 
@@ -131,7 +123,7 @@ fn is_untouched(context: &Context, clone: &Path) -> Result<bool> {
 }
 
 /// Mix leaves `.fetch` in each clone, and Bundler the gemspec that it has evaluated.
-fn is_installers_note(path: &OsText) -> bool {
+fn is_installers_note(path: &RepoPath) -> bool {
     path.bytes() == b".fetch" || path.bytes().ends_with(b".gemspec")
 }
 

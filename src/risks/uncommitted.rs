@@ -6,7 +6,7 @@ use super::{Scope, about, leads_out};
 use crate::error::Result;
 use crate::git::Git;
 use crate::model::text::counted;
-use crate::model::{OsText, Risk, RiskKind};
+use crate::model::{RepoPath, Risk, RiskKind};
 use crate::os::files;
 use crate::worktree::LocatedWorktree;
 use crate::worktree::sequence::Sequence;
@@ -25,7 +25,7 @@ pub fn paths(dir: &Path, scopes: &[Scope]) -> Result<Vec<Risk>> {
         );
         // Git does not look into the folder of a submodule that is not checked out.
         for submodule in index.submodules.iter().map(|path| scope.within(path)) {
-            let folder = dir.join(&submodule);
+            let folder = submodule.on_disk(dir);
             if !folder.join(".git").exists() && !files::children(&folder)?.is_empty() {
                 paths.push(submodule);
             }
@@ -39,18 +39,18 @@ pub fn paths(dir: &Path, scopes: &[Scope]) -> Result<Vec<Risk>> {
 }
 
 /// Of an untracked path. Another worktree inside this one is a risk of its own kind.
-fn is_no_work(dir: &Path, path: &OsText) -> bool {
+fn is_no_work(dir: &Path, path: &RepoPath) -> bool {
     if path.bytes().ends_with(b"/") {
-        return LocatedWorktree::read(&dir.join(path).components().collect::<PathBuf>())
+        return LocatedWorktree::read(&path.on_disk(dir).components().collect::<PathBuf>())
             .is_ok_and(|inner| inner.is_linked());
     }
-    leads_out(dir, path.path())
+    leads_out(dir, &path.on_disk(""))
 }
 
 /// Whether `path` is a submodule that nobody has touched, and that a merge or a checkout left behind.
-fn only_lags(dir: &Path, scope: &Scope, path: &OsText) -> Result<bool> {
+fn only_lags(dir: &Path, scope: &Scope, path: &RepoPath) -> Result<bool> {
     let Some(recorded) = scope.status.moved_submodules.get(path) else { return Ok(false) };
-    let inner = Git::in_checkout(&dir.join(scope.within(path)), scope.git.deadline());
+    let inner = Git::in_checkout(&scope.within(path).on_disk(dir), scope.git.deadline());
     let Some(current) = inner.head()?.commit else { return Ok(false) };
     // It may not have fetched the recorded commit yet, so the history of the record is asked too.
     Ok(inner.precedes(current, *recorded)? || scope.git.once_recorded(path, current)?)
@@ -59,7 +59,7 @@ fn only_lags(dir: &Path, scope: &Scope, path: &OsText) -> Result<bool> {
 pub fn sequences(scopes: &[Scope]) -> Result<Vec<Risk>> {
     let mut risks = Vec::new();
     for Scope { prefix, git, git_dir, status, .. } in scopes {
-        let submodule = Some(OsText::new(prefix)).filter(|path| !path.is_empty());
+        let submodule = Some(prefix.clone()).filter(|path| !path.is_empty());
         if let Some(sequence) = Sequence::in_progress(git, git_dir, status.conflicted)? {
             let place = submodule.as_ref().map(|path| format!("in {path}, ")).unwrap_or_default();
             risks.push(RiskKind::Sequence.with(place + sequence.advice(), submodule.into_iter().collect()));

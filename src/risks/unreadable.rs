@@ -5,7 +5,7 @@ use std::path::Path;
 use super::about;
 use crate::disk::Walk;
 use crate::error::{IoContext, Result};
-use crate::model::{OsText, Risk, RiskKind};
+use crate::model::{RepoPath, Risk, RiskKind};
 use crate::os::platform;
 
 pub fn check(dir: &Path, walk: &Walk) -> Result<Vec<Risk>> {
@@ -13,7 +13,7 @@ pub fn check(dir: &Path, walk: &Walk) -> Result<Vec<Risk>> {
     let mounted =
         mounts.iter().filter_map(|point| point.strip_prefix(dir).ok()).filter(|path| *path != Path::new(""));
     let other_devices = walk.landmarks.mounted.iter().filter(|path| dir.join(path).is_dir());
-    let paths = mounted.map(OsText::new).chain(other_devices.map(OsText::new)).collect();
+    let paths = RepoPath::from_each(mounted.chain(other_devices.map(|path| path.as_path())))?;
     let mut risks = about(RiskKind::Unchecked, paths, |_, examples| {
         format!("a file system is mounted at {examples}; unmount it")
     });

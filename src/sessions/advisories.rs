@@ -1,10 +1,10 @@
 //! Decides whether a branch override contradicts git.
 
 use super::launch_dir::NoList;
-use crate::model::{Advisory, AdvisoryKind, OsText, SessionWorktree};
+use crate::model::{Advisory, AdvisoryKind, DiskPath, RefName, SessionWorktree};
 
 pub struct Launch<'a> {
-    pub dir: Option<&'a OsText>,
+    pub dir: Option<&'a DiskPath>,
     /// The record of the worktree that `dir` is in.
     pub own: Option<&'a SessionWorktree>,
     pub worktrees: Result<&'a [SessionWorktree], &'a NoList>,
@@ -12,9 +12,9 @@ pub struct Launch<'a> {
 
 /// `branch_exists` is asked only about a branch that no worktree has checked out.
 pub fn advise(
-    label: Option<&OsText>,
+    label: Option<&RefName>,
     launch: &Launch,
-    branch_exists: impl FnOnce(&OsText) -> Result<bool, NoList>,
+    branch_exists: impl FnOnce(&RefName) -> Result<bool, NoList>,
 ) -> Option<Advisory> {
     // A session that claims no branch contradicts nothing.
     let label = label?;
@@ -70,8 +70,8 @@ mod tests {
     #[test]
     fn each_label_gets_its_advisory() {
         let listed = |path: &str, branch: &str, exists| SessionWorktree {
-            path: OsText::new(path),
-            branch: Some(OsText::new(branch)),
+            path: DiskPath::new(path),
+            branch: Some(RefName::new(branch)),
             head: None,
             is_bare: false,
             is_detached: false,
@@ -90,12 +90,12 @@ mod tests {
             (None, Ok(false), None),
             (Some("main"), Ok(true), None),
             (Some("parked"), Ok(true), None),
-            (Some("side"), Ok(true), Some((BranchInDifferentWorktree, Some(OsText::new("/b"))))),
+            (Some("side"), Ok(true), Some((BranchInDifferentWorktree, Some(DiskPath::new("/b"))))),
             (Some("Main"), Ok(false), Some((BranchNotFound, None))),
             (Some("parked"), hung, Some((GitUnavailable, None))),
         ];
         for (label, exists, expected) in table {
-            let advisory = advise(label.map(OsText::new).as_ref(), &launch, |_| exists);
+            let advisory = advise(label.map(RefName::new).as_ref(), &launch, |_| exists);
             assert_eq!(
                 advisory.map(|advisory| (advisory.kind, advisory.suggested_path)),
                 expected,

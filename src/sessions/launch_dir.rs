@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::context::Context;
 use crate::error::{Error, IoContext, Result};
 use crate::git::Git;
-use crate::model::{OsText, SessionWorktree};
+use crate::model::{DiskPath, SessionWorktree};
 use crate::os::files;
 use crate::sessions::providers::Session;
 use crate::store::LaunchOverride;
@@ -16,14 +16,14 @@ const GIT_PATIENCE: Duration = Duration::from_secs(5);
 
 /// Where a live one is, and otherwise the first that exists. A path from another system, such as
 /// `C:\dev`, exists nowhere here.
-pub fn choose(context: &Context, overridden: &LaunchOverride, session: &Session) -> Result<Option<OsText>> {
+pub fn choose(context: &Context, overridden: &LaunchOverride, session: &Session) -> Result<Option<DiskPath>> {
     // One that cannot be looked at may exist, and the next would then be the wrong answer.
     let may_exist = |dir: &PathBuf| {
         files::optional(dir.metadata()).map_or(true, |found| found.is_some_and(|found| found.is_dir()))
     };
-    let on_record = overridden.local_path.iter().chain(session.dirs()?).map(OsText::path);
+    let on_record = overridden.local_path.iter().chain(session.dirs()?).map(DiskPath::path);
     let candidates = session.running_in().into_iter().chain(on_record).map(|dir| context.home.expand(dir));
-    Ok(candidates.filter(|dir| dir.is_absolute()).find(may_exist).map(OsText::new))
+    Ok(candidates.filter(|dir| dir.is_absolute()).find(may_exist).map(DiskPath::new))
 }
 
 /// Why git has no list of worktrees to give.
@@ -50,7 +50,7 @@ pub struct LaunchDir {
 }
 
 impl LaunchDir {
-    pub fn of(dir: Option<&OsText>) -> Result<LaunchDir, NoList> {
+    pub fn of(dir: Option<&DiskPath>) -> Result<LaunchDir, NoList> {
         let dir =
             dir.ok_or_else(|| NoList::Unavailable("none of the session's directories exists".into()))?;
         let dir = std::fs::read_dir(dir).and_then(|_| dir.path().canonicalize()).cannot("read", dir)?;
@@ -83,7 +83,7 @@ impl LaunchDir {
             };
             worktrees.push(SessionWorktree {
                 exists: path.is_dir(),
-                path: OsText::new(path),
+                path: DiskPath::new(path),
                 branch: listed.head.branch,
                 head: listed.head.commit,
                 is_bare: listed.bare,

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::SessionId;
+use crate::model::{DiskPath, RefName, SessionId};
 use crate::sessions::providers::external_table::Table;
 use crate::store::LaunchOverride;
 
@@ -15,8 +15,8 @@ pub fn load(context: &Context, only: Option<&SessionId>) -> Result<HashMap<Sessi
         Table { database: &context.home.narnia_settings(), name: "session_overrides", key: "session_id" };
     for (id, [branch, local_path]) in narnia.read(only, ["branch", "local_path"])? {
         let own = overrides.entry(id).or_default();
-        own.branch = own.branch.take().or(branch);
-        own.local_path = own.local_path.take().or(local_path);
+        own.branch = own.branch.take().or(branch.map(|name| RefName::from_bytes(name.bytes())));
+        own.local_path = own.local_path.take().or(local_path.map(DiskPath::new));
     }
     Ok(overrides)
 }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use walkdir::cursor::Dir;
 
 use crate::cache::{Stamp, digest_of};
-use crate::model::OsText;
+use crate::model::RawText;
 use crate::os::{Stat, parallel};
 
 const PARTS_WORTH_THREADS: usize = 16;
@@ -26,7 +26,7 @@ pub struct Fingerprint {
 #[derive(Serialize, Deserialize)]
 pub struct Part {
     /// For each folder its path and a slash, then the names of its files. Each ends in a NUL.
-    pub names: OsText,
+    pub names: RawText,
     pub digest: u128,
 }
 

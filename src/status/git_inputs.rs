@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use crate::cache::{Moment, Stamp, digest_of};
 use crate::context::Context;
-use crate::model::OsText;
+use crate::model::{DiskPath, RawText};
 use crate::os::{Stat, file_system, files, process};
 use crate::worktree::OpenedWorktree;
 
@@ -25,7 +25,7 @@ impl GitInputs {
         let info = opened.registration.common_dir.join("info");
         let settings = opened.settings().ok()?;
         let rules = &settings.for_status;
-        let is_elsewhere = |checkout: &OsText| files::resolve(&git_dir.join(checkout)) != *dir;
+        let is_elsewhere = |checkout: &DiskPath| files::resolve(&git_dir.join(checkout)) != *dir;
         if rules.has_attribute_tree
             || settings.checkout.as_ref().is_some_and(is_elsewhere)
             || ![dir, git_dir].iter().all(|place| file_system::records_every_change(place))
@@ -52,9 +52,9 @@ impl GitInputs {
 
         let (stamp, top) = (Stamp::of([&git_dir.join("index"), git]), Stat::of(dir).ok()?);
         let digest = digest_of(&(
-            (OsText::new(git_dir), top.device, top.inode, opened.head.commit, stamp.digest()),
+            (DiskPath::new(git_dir), top.device, top.inode, opened.head.commit, stamp.digest()),
             (rules.digest, own_settings, sparse_rules, attributes, ignores),
-            env::var_os("GIT_ATTR_NOSYSTEM").map(OsText::from),
+            env::var_os("GIT_ATTR_NOSYSTEM").map(RawText::from),
         ));
         Some(GitInputs { digest, stamp })
     }
@@ -81,12 +81,12 @@ pub fn names_a_filter(attributes: &[u8]) -> bool {
 }
 
 /// `Some(None)` if there is no such file.
-fn contents(path: &Path) -> Option<Option<OsText>> {
-    Some(files::read_small(path).ok()?.map(|bytes| OsText::from_bytes(&bytes)))
+fn contents(path: &Path) -> Option<Option<RawText>> {
+    Some(files::read_small(path).ok()?.map(|bytes| RawText::from_bytes(&bytes)))
 }
 
 /// The file that a setting names, or else the usual one. `None` for a spelling that only git can expand.
-fn users_file(context: &Context, dir: &Path, named: Option<&OsText>, usual: &str) -> Option<PathBuf> {
+fn users_file(context: &Context, dir: &Path, named: Option<&DiskPath>, usual: &str) -> Option<PathBuf> {
     let home = || env::var_os("HOME").filter(|home| context.home.user == Path::new(home)).map(PathBuf::from);
     let Some(named) = named else {
         let xdg = env::var_os("XDG_CONFIG_HOME").filter(|xdg| !xdg.is_empty()).map(PathBuf::from);

@@ -7,7 +7,7 @@ use crate::cache::{Kind, Moment, Stamp, digest_of, kinds};
 use crate::context::Context;
 use crate::error::Result;
 use crate::git::{Index, index_file};
-use crate::model::{Oid, OsText};
+use crate::model::{DiskPath, Oid, RepoPath};
 use crate::worktree::OpenedWorktree;
 
 pub fn index(context: &Context, opened: &OpenedWorktree) -> Result<Index> {
@@ -25,7 +25,11 @@ pub fn unwatched_entries(context: &Context, opened: &OpenedWorktree) -> Result<I
     })
 }
 
-pub fn files_of(context: &Context, opened: &OpenedWorktree, commit: Oid) -> Result<Vec<(OsText, Oid, u64)>> {
+pub fn files_of(
+    context: &Context,
+    opened: &OpenedWorktree,
+    commit: Oid,
+) -> Result<Vec<(RepoPath, Oid, u64)>> {
     cached(context, opened, kinds::COMMITTED_FILES, Some(digest_of(&commit)), || opened.git.files_of(commit))
 }
 
@@ -43,7 +47,7 @@ fn cached<T: Serialize + DeserializeOwned>(
     ask: impl FnOnce() -> Result<T>,
 ) -> Result<T> {
     let Some(version) = version else { return ask() };
-    let key = OsText::new(&opened.registration.git_dir);
+    let key = DiskPath::new(&opened.registration.git_dir);
     if let Some((_, list)) = context.cache.get::<(u128, T)>(kind, &key).filter(|known| known.0 == version) {
         return Ok(list);
     }

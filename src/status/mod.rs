@@ -31,7 +31,7 @@ use crate::cache::{Moment, Stamp, kinds};
 use crate::context::Context;
 use crate::error::Result;
 use crate::git::{Git, Status};
-use crate::model::{Oid, OsText};
+use crate::model::{DiskPath, Oid};
 use crate::os::parallel;
 use crate::worktree::{LocatedWorktree, OpenedWorktree};
 
@@ -116,7 +116,7 @@ impl HeadStart {
 }
 
 fn last_answer(context: &Context, dir: &Path) -> Option<Answer> {
-    context.cache.get(kinds::STATUS, &OsText::new(dir))
+    context.cache.get(kinds::STATUS, &DiskPath::new(dir))
 }
 
 /// `files_are_checked` says that those of `last` have just been found unchanged.
@@ -152,14 +152,14 @@ fn has_same_files(context: &Context, dir: &Path, answer: &mut Answer) -> bool {
         return answer.is_reusable;
     }
     let likely =
-        status.modified.iter().chain(&status.untracked).take(LIKELY_EDITS).map(|path| dir.join(path));
+        status.modified.iter().chain(&status.untracked).take(LIKELY_EDITS).map(|path| path.on_disk(dir));
     if !answer.is_reusable || Stamp::of(likely).settled_by(*began).is_none() {
         return false;
     }
     match answer.files {
         Files::Opaque(_) => false,
         Files::Scanned(digest) => {
-            let fingerprint = context.cache.get::<Fingerprint>(kinds::FINGERPRINT, &OsText::new(dir));
+            let fingerprint = context.cache.get::<Fingerprint>(kinds::FINGERPRINT, &DiskPath::new(dir));
             let fingerprint = fingerprint.filter(|fingerprint| fingerprint.digest() == digest);
             fingerprint.is_some_and(|fingerprint| watching::confirm(context, dir, &fingerprint, status))
         }
@@ -170,7 +170,7 @@ fn has_same_files(context: &Context, dir: &Path, answer: &mut Answer) -> bool {
                 && (context.watcher.is_none() || watching::confirm(context, dir, &scan.fingerprint, status));
             if is_same || scan.is_opaque {
                 answer.add(context, dir, &scan);
-                context.cache.put(kinds::STATUS, &OsText::new(dir), answer);
+                context.cache.put(kinds::STATUS, &DiskPath::new(dir), answer);
             }
             is_same
         }
@@ -202,7 +202,7 @@ fn keep(
         watching::follow_files(context, dir, &scan, &answer.status, began);
         answer.add(context, dir, &scan);
     }
-    context.cache.put(kinds::STATUS, &OsText::new(dir), &answer);
+    context.cache.put(kinds::STATUS, &DiskPath::new(dir), &answer);
     Ok(answer.status)
 }
 
@@ -211,7 +211,7 @@ impl Answer {
         self.files = if scan.is_opaque {
             Files::Opaque(scan.fingerprint.digest())
         } else if scan.is_as_it_was_at(self.began) {
-            context.cache.put(kinds::FINGERPRINT, &OsText::new(dir), &scan.fingerprint);
+            context.cache.put(kinds::FINGERPRINT, &DiskPath::new(dir), &scan.fingerprint);
             Files::Scanned(scan.fingerprint.digest())
         } else {
             Files::NotScanned

@@ -11,7 +11,7 @@ use super::git_inputs::names_a_filter;
 use crate::cache::{Moment, Stamp};
 use crate::error::Result;
 use crate::git::Status;
-use crate::model::OsText;
+use crate::model::{RawText, RepoPath};
 use crate::os::{Deadline, Stat, files};
 
 const ENTRIES_IN_A_PART: usize = 256;
@@ -26,7 +26,7 @@ pub struct Scan {
 }
 
 /// The ignored files and folders, less the files of rules, which git obeys even if they are ignored.
-pub fn passed_over(status: &Status) -> impl Iterator<Item = &OsText> {
+pub fn passed_over(status: &Status) -> impl Iterator<Item = &RepoPath> {
     status.ignored.iter().filter(|path| {
         let name = path.bytes().rsplit_str("/").next().unwrap_or_default();
         !name.get(..4).is_some_and(|start| start.eq_ignore_ascii_case(b".git"))
@@ -54,7 +54,7 @@ impl Scan {
         deadline: &Deadline,
         goes_on: impl Fn(&Scan) -> bool,
     ) -> Result<Scan> {
-        let passed_over = passed_over(status).map(OsText::bytes).collect();
+        let passed_over = passed_over(status).map(RepoPath::bytes).collect();
         let mut scanner = Scanner { passed_over, ..Scanner::default() };
         let mut folders = Vec::from_iter(Stat::of(dir).map(|top| (Vec::new(), top)));
         scanner.scan.is_opaque = folders.is_empty();
@@ -129,7 +129,7 @@ impl Scanner<'_> {
     }
 
     fn close_part(&mut self) {
-        let names = OsText::from_bytes(&mem::take(&mut self.names));
+        let names = RawText::from_bytes(&mem::take(&mut self.names));
         self.scan.fingerprint.parts.push(Part { names, digest: mem::take(&mut self.stamp).digest() });
         self.count = 0;
     }

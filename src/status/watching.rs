@@ -48,7 +48,7 @@ pub fn vouches_for(context: &Context, dir: &Path, digest: u128) -> bool {
 pub fn confirm(context: &Context, dir: &Path, fingerprint: &Fingerprint, status: &Status) -> bool {
     let Some(watcher) = &context.watcher else { return fingerprint.matches(dir) };
     let (folders, files) = fingerprint.paths(dir);
-    let ignored = scan::passed_over(status).map(|path| dir.join(path)).collect();
+    let ignored = scan::passed_over(status).map(|path| path.on_disk(dir)).collect();
     let mark = watcher.watch(dir, &Paths { folders, files, ignored, content_only: false });
     let matches = fingerprint.matches(dir);
     if matches && mark.is_airtight && (mark.covers_files || !fingerprint.has_hard_links) {

@@ -5,17 +5,17 @@ use rusqlite::{Row, ToSql, TransactionBehavior, params};
 
 use super::Store;
 use crate::error::Result;
-use crate::model::{AgentState, OsText, Timestamp, WorktreeAgent};
+use crate::model::{AgentState, DiskPath, RefName, Timestamp, WorktreeAgent};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct AgentRow {
     pub id: String,
     pub name: String,
-    pub dir: OsText,
+    pub dir: DiskPath,
     /// The repository's common git directory.
-    pub git_dir: OsText,
-    pub branch: OsText,
-    pub base: OsText,
+    pub git_dir: DiskPath,
+    pub branch: RefName,
+    pub base: RefName,
     pub workflow: String,
     pub adopted: bool,
     pub occupant: bool,
@@ -33,7 +33,7 @@ pub struct AgentRow {
 /// The socket is recorded because tmux derives it from an environment that differs between callers.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pane {
-    pub socket: OsText,
+    pub socket: DiskPath,
     pub id: String,
 }
 
@@ -56,7 +56,7 @@ impl AgentRow {
     }
 
     fn read(row: &Row) -> rusqlite::Result<AgentRow> {
-        let (socket, pane): (Option<OsText>, Option<String>) =
+        let (socket, pane): (Option<DiskPath>, Option<String>) =
             (row.get("tmux_socket")?, row.get("tmux_pane")?);
         Ok(AgentRow {
             id: row.get("id")?,

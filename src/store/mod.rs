@@ -146,14 +146,14 @@ pub fn warn_not_recording(cause: &str) {
     });
 }
 
-impl ToSql for OsText {
+impl<Kind> ToSql for OsText<Kind> {
     fn to_sql(&self, slot: Assign) -> rusqlite::Result<()> {
         self.bytes().to_sql(slot)
     }
 }
 
-impl FromSql for OsText {
-    fn column_result(value: ValueRef) -> FromSqlResult<OsText> {
+impl<Kind> FromSql for OsText<Kind> {
+    fn column_result(value: ValueRef) -> FromSqlResult<Self> {
         value.as_bytes().map(OsText::from_bytes)
     }
 }

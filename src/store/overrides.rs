@@ -6,12 +6,12 @@ use rusqlite::{OptionalExtension, TransactionBehavior};
 
 use super::Store;
 use crate::error::Result;
-use crate::model::{OsText, SessionId};
+use crate::model::{DiskPath, RefName, SessionId};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct LaunchOverride {
-    pub branch: Option<OsText>,
-    pub local_path: Option<OsText>,
+    pub branch: Option<RefName>,
+    pub local_path: Option<DiskPath>,
 }
 
 impl Store {

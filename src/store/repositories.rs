@@ -2,13 +2,13 @@
 
 use super::{Store, warn_not_recording};
 use crate::error::Result;
-use crate::model::OsText;
+use crate::model::DiskPath;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct KnownRepository {
-    pub git_dir: OsText,
+    pub git_dir: DiskPath,
     /// A git directory that is kept apart from its checkout does not record where that is.
-    pub checkout: Option<OsText>,
+    pub checkout: Option<DiskPath>,
 }
 
 impl Store {

@@ -9,12 +9,12 @@ use super::{Item, Trash, base_of};
 use crate::disk;
 use crate::error::{Code, IoContext, Result};
 use crate::git::{Git, ReflogEntry};
-use crate::model::{Exact, ItemKind, Oid, OsText};
+use crate::model::{Exact, ItemKind, Oid, RawText, RefName};
 use crate::os::{entries, files, parallel};
 use crate::worktree::{Repository, folder_of};
 
 impl BranchHistory {
-    pub(super) fn read(git: &Git, name: &OsText) -> Result<BranchHistory> {
+    pub(super) fn read(git: &Git, name: &RefName) -> Result<BranchHistory> {
         let (reflog, settings) =
             parallel::both(|| git.reflog(&name.with_prefix("refs/heads/")), || git.branch_settings(name));
         let settings = settings?.into_iter().map(|(key, value)| (Exact(key), Exact(value))).collect();
@@ -22,11 +22,11 @@ impl BranchHistory {
     }
 
     /// A key to which the branch has been given another value since keeps that.
-    fn restore_settings(&self, git: &Git, name: &OsText) -> Result<()> {
+    fn restore_settings(&self, git: &Git, name: &RefName) -> Result<()> {
         let present: Vec<_> =
             git.branch_settings(name)?.into_iter().map(|(key, value)| (Exact(key), Exact(value))).collect();
         let is_changed =
-            |key: &Exact| present.iter().any(|now| now.0 == *key && !self.settings.contains(now));
+            |key: &Exact<RawText>| present.iter().any(|now| now.0 == *key && !self.settings.contains(now));
         let missing =
             self.settings.iter().filter(|setting| !present.contains(setting) && !is_changed(&setting.0));
         missing.into_iter().try_for_each(|(key, value)| git.add_branch_setting(name, &key.0, &value.0))
@@ -37,7 +37,7 @@ impl GitState {
     fn of_branch(
         common_dir: &Path,
         base: Option<Oid>,
-        branch: (Exact, Oid),
+        branch: (Exact<RefName>, Oid),
         history: BranchHistory,
     ) -> GitState {
         let mut state = GitState::new(common_dir, common_dir, base);
@@ -54,9 +54,9 @@ impl Trash {
     pub fn put_branch(
         &self,
         repository: &Repository,
-        name: &OsText,
+        name: &RefName,
         tip: Oid,
-        base: Option<&OsText>,
+        base: Option<&RefName>,
         removal: Option<&str>,
     ) -> Result<Item> {
         let git = Git::in_git_dir(&repository.common_dir, &self.context.deadline);
@@ -134,7 +134,7 @@ impl Item {
     pub(super) fn restore_branch(
         &self,
         state: &GitState,
-        name: &OsText,
+        name: &RefName,
         tip: Oid,
         history: &BranchHistory,
     ) -> Result<()> {
@@ -168,13 +168,13 @@ impl Item {
         self.write_reflog(state, name, &Vec::from_iter(history.reflog.iter().chain(later).cloned()))
     }
 
-    fn write_reflog(&self, state: &GitState, name: &OsText, entries: &[ReflogEntry]) -> Result<()> {
+    fn write_reflog(&self, state: &GitState, name: &RefName, entries: &[ReflogEntry]) -> Result<()> {
         let (common_dir, full_name) = (state.common_dir.path(), name.with_prefix("refs/heads/"));
         if state.uses_reftable() {
             return self.replay_reflog(&state.git(), name, entries, None);
         }
         // A replay would take a git for each entry, and would put each commit on a ref for a moment.
-        let (log, unnamed) = (common_dir.join("logs").join(full_name), self.in_repository(state));
+        let (log, unnamed) = (full_name.log_file(common_dir), self.in_repository(state));
         disk::delete_tree(&unnamed)?;
         let write = || {
             fs::create_dir_all(log.parent().unwrap_or(&log))?;
@@ -192,7 +192,7 @@ impl Item {
     fn replay_reflog(
         &self,
         git: &Git,
-        name: &OsText,
+        name: &RefName,
         entries: &[ReflogEntry],
         new_at: Option<Oid>,
     ) -> Result<()> {

@@ -7,7 +7,7 @@ use super::manifest::{self, GitState, Manifest};
 use crate::context::Context;
 use crate::disk;
 use crate::error::{Code, IoContext, Result};
-use crate::model::{ItemKind, OsText};
+use crate::model::{ItemKind, RawText, RefName};
 use crate::os::{Deadline, files};
 use crate::worktree::IN_TRANSIT;
 
@@ -96,7 +96,7 @@ impl Item {
         self.manifest.dir.path()
     }
 
-    pub fn branch(&self) -> OsText {
+    pub fn branch(&self) -> RefName {
         self.manifest
             .git
             .as_ref()
@@ -110,8 +110,12 @@ impl Item {
     }
 
     /// What a person would call it: a branch's name, or else its directory.
-    pub fn target(&self) -> OsText {
-        if self.manifest.kind == ItemKind::Branch { self.branch() } else { self.manifest.dir.0.clone() }
+    pub fn target(&self) -> RawText {
+        if self.manifest.kind == ItemKind::Branch {
+            RawText::new(self.branch())
+        } else {
+            RawText::new(self.dir())
+        }
     }
 
     /// Build output that left nothing behind is on record only so that an undo does not pass over it.
@@ -167,13 +171,13 @@ impl Item {
     }
 
     /// Keeps the base's history through `git gc`, even if the base is rewritten.
-    pub(super) fn anchor_ref(&self) -> OsText {
-        OsText::new(format!("refs/komrad/trash/{}", self.manifest.id))
+    pub(super) fn anchor_ref(&self) -> RefName {
+        RefName::new(format!("refs/komrad/trash/{}", self.manifest.id))
     }
 
     /// In a reftable, the name under which a branch's reflog is put together.
-    pub(super) fn branch_in_transit(&self) -> OsText {
-        OsText::new(format!("komrad-restoring-{}", self.manifest.id))
+    pub(super) fn branch_in_transit(&self) -> RefName {
+        RefName::new(format!("komrad-restoring-{}", self.manifest.id))
     }
 
     /// The repository's registration that bears this item's marker.

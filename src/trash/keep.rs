@@ -12,7 +12,7 @@ use super::manifest::{BranchHistory, GitState};
 use crate::disk;
 use crate::error::{IoContext, Result};
 use crate::git::{Git, SPECIAL_REFS};
-use crate::model::{Exact, Oid, OsText};
+use crate::model::{Exact, Oid, RefName};
 use crate::os::{Deadline, files, parallel};
 use crate::worktree::sequence;
 
@@ -51,24 +51,24 @@ impl GitState {
     }
 
     /// Notes the registration's refs and reflogs, and adds their objects. Returns HEAD's tree, if there is an index.
-    fn record_refs(&mut self, git: &Git, also: Option<&OsText>) -> Result<Option<Oid>> {
+    fn record_refs(&mut self, git: &Git, also: Option<&RefName>) -> Result<Option<Oid>> {
         let git_dir = self.git_dir.path().to_owned();
         let branch = git.branch_of_head()?;
-        let mut names: BTreeSet<OsText> = branch.iter().chain(also).cloned().collect();
+        let mut names: BTreeSet<RefName> = branch.iter().chain(also).cloned().collect();
         names.extend(self.branches.iter().map(|(name, _)| name.0.clone()));
         names.extend(sequence::branches_awaited(&git_dir)?);
 
         let tree = if git_dir.join("index").exists() { "HEAD^{tree}" } else { "" };
-        let mut asked = Vec::from(["HEAD", tree].map(OsText::new));
-        asked.extend(SPECIAL_REFS.map(OsText::new));
+        let mut asked = Vec::from(["HEAD", tree].map(RefName::new));
+        asked.extend(SPECIAL_REFS.map(RefName::new));
         asked.extend(names.iter().map(|name| name.with_prefix("refs/heads/")));
         asked.extend(hashes_in(&git_dir)?);
         let mut found = git.objects_named(&asked)?.into_iter();
         let (head, tree) = (found.next().flatten(), found.next().flatten());
-        let mut with_targets = |names: Vec<OsText>| -> Vec<(Exact, Oid)> {
+        let mut with_targets = |names: Vec<RefName>| -> Vec<(Exact<RefName>, Oid)> {
             names.into_iter().filter_map(|name| Some((Exact(name), found.next()??))).collect()
         };
-        self.own_refs = with_targets(SPECIAL_REFS.map(OsText::new).into());
+        self.own_refs = with_targets(SPECIAL_REFS.map(RefName::new).into());
         self.branches = with_targets(names.into_iter().collect());
         if git_dir.join("reftable").exists() || !files::children(&git_dir.join("refs"))?.is_empty() {
             self.own_refs.extend(git.own_refs()?.into_iter().map(|(name, target)| (Exact(name), target)));
@@ -76,7 +76,7 @@ impl GitState {
 
         let (histories, head_reflog) = parallel::both(
             || self.branches.iter().map(|(name, _)| BranchHistory::read(git, &name.0)).collect::<Result<_>>(),
-            || head.map(|_| git.reflog(&OsText::new("HEAD"))).transpose(),
+            || head.map(|_| git.reflog(&RefName::new("HEAD"))).transpose(),
         );
         (self.histories, self.head_reflog) = (histories?, head_reflog?.unwrap_or_default());
         (self.head, self.branch) = (head, branch.map(Exact));
@@ -88,7 +88,7 @@ impl GitState {
 
 impl Item {
     /// Saves the registration and all that it refers to, and takes nothing away. It can be run again.
-    pub(super) fn keep_registration(&mut self, also: Option<&OsText>) -> Result<()> {
+    pub(super) fn keep_registration(&mut self, also: Option<&RefName>) -> Result<()> {
         let Some(state) = &mut self.manifest.git else { return self.save() };
         let git_dir = state.git_dir.path().to_owned();
         let git = Git::in_git_dir(&git_dir, &Deadline::default());
@@ -112,7 +112,7 @@ impl Item {
 
 /// Every word that could be a hash, in the reflog and in the state of a rebase, a merge or a bisect.
 /// Reading them all, and not the files that today's git is known to write, also covers tomorrow's.
-pub(super) fn hashes_in(git_dir: &Path) -> Result<BTreeSet<OsText>> {
+pub(super) fn hashes_in(git_dir: &Path) -> Result<BTreeSet<RefName>> {
     let is_elsewhere = |name: &[u8]| {
         [
             &b"modules"[..],
@@ -140,7 +140,7 @@ pub(super) fn hashes_in(git_dir: &Path) -> Result<BTreeSet<OsText>> {
             let lengths = if entry.path().starts_with(&logs) { 40..=64 } else { 4..=64 };
             let is_hash =
                 |word: &&[u8]| lengths.contains(&word.len()) && word.iter().all(u8::is_ascii_hexdigit);
-            hashes.extend(text.split(u8::is_ascii_whitespace).filter(is_hash).map(OsText::from_bytes));
+            hashes.extend(text.split(u8::is_ascii_whitespace).filter(is_hash).map(RefName::from_bytes));
         }
     }
     Ok(hashes)

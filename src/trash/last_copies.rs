@@ -12,7 +12,7 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::git::{CommitSummary, Git, Range};
 use crate::model::text::counted;
-use crate::model::{Oid, OsText};
+use crate::model::{Exact, Oid, RawText, RefName};
 use crate::os::parallel;
 
 /// A folder with more entries than this is one entry.
@@ -54,7 +54,7 @@ pub(super) fn tips(git: &Git, state: &GitState, base: Option<Oid>) -> Result<Vec
 }
 
 /// By id: its files, shallowest first, and then its commits. An item of format 1 is left out.
-pub fn last_copies(context: &Context, items: &[Item]) -> HashMap<String, Vec<OsText>> {
+pub fn last_copies(context: &Context, items: &[Item]) -> HashMap<String, Vec<RawText>> {
     let mut by_repository: BTreeMap<Option<PathBuf>, Vec<&Item>> = BTreeMap::new();
     for item in items {
         by_repository.entry(item.repository(context)).or_default().push(item);
@@ -81,10 +81,11 @@ pub fn last_copies(context: &Context, items: &[Item]) -> HashMap<String, Vec<OsT
         for (item, mut tips) in items.into_iter().zip(tips) {
             let Some(paths) = &item.manifest.only_here else { continue };
             tips.retain(|tip| !held.contains(&(tip.commit, tip.kind == TipKind::Ref)));
-            let paths = folded(paths.iter().map(|path| path.path()));
+            let paths = Vec::from_iter(paths.iter().map(|Exact(path)| path.on_disk("")));
+            let paths = folded(paths.iter().map(PathBuf::as_path));
             named.insert(
                 item.manifest.id.clone(),
-                paths.into_iter().map(OsText::new).chain(described(&tips)).collect(),
+                paths.into_iter().map(RawText::new).chain(described(&tips)).collect(),
             );
         }
     }
@@ -102,7 +103,7 @@ fn tips_of(item: &Item, git: Option<&Git>) -> Vec<Tip> {
     match &item.manifest.git {
         Some(state) if item.manifest.has_keeper_ref() => {
             let read =
-                git.and_then(|git| tips(git, state, git.commit_named(&OsText::new("HEAD")).ok()?).ok());
+                git.and_then(|git| tips(git, state, git.commit_named(&RefName::new("HEAD")).ok()?).ok());
             let head = state.head.map(|commit| Tip { commit, subject: String::new(), kind: TipKind::Ref });
             read.unwrap_or_else(|| Vec::from_iter(head))
         }
@@ -127,7 +128,7 @@ fn held_by(git: &Git, tips: &[Tip]) -> Result<HashSet<(Oid, bool)>> {
     Ok(held)
 }
 
-fn described(tips: &[Tip]) -> impl Iterator<Item = OsText> {
+fn described(tips: &[Tip]) -> impl Iterator<Item = RawText> {
     let (rewritten, others): (Vec<&Tip>, Vec<&Tip>) =
         tips.iter().partition(|tip| tip.kind == TipKind::Rewritten);
     let rewritten = (!rewritten.is_empty())
@@ -136,7 +137,7 @@ fn described(tips: &[Tip]) -> impl Iterator<Item = OsText> {
         true => format!("commit {commit}"),
         false => format!("commit {commit} ({subject})"),
     };
-    others.into_iter().map(describe).chain(rewritten).map(OsText::new)
+    others.into_iter().map(describe).chain(rewritten).map(RawText::new)
 }
 
 /// Inner folders are folded first, so a crowded one does not hide the file beside it.

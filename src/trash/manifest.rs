@@ -8,11 +8,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Code, IoContext, Result};
 use crate::git::ReflogEntry;
-use crate::model::{Exact, ItemKind, Oid, Timestamp};
+use crate::model::{DiskPath, Exact, ItemKind, Oid, RawText, RefName, RepoPath, Timestamp};
 use crate::os::files;
 
 const FORMAT: u32 = 3;
 const ID_BYTES: usize = 4;
+
+/// Where a submodule is checked out, and its git directory relative to the registration.
+pub type SubmodulePaths = (Exact<RepoPath>, Exact<DiskPath>);
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -22,14 +25,14 @@ pub struct Manifest {
     #[serde(default)]
     pub kind: ItemKind,
     /// The worktree's. For a branch, the repository's.
-    pub dir: Exact,
+    pub dir: Exact<DiskPath>,
     pub removed_at: Timestamp,
     /// The id of the command that removed it, which undo goes by.
     pub removal: Option<String>,
     /// What the item takes on disk, once the removal has finished.
     pub size_bytes: Option<i64>,
     /// The files that neither git nor another worktree had. Format 1 did not record them.
-    pub only_here: Option<Vec<Exact>>,
+    pub only_here: Option<Vec<Exact<RepoPath>>>,
     /// Of the repository's git directory, or else of `dir`, by which a rename is followed.
     pub identity: Option<String>,
     /// `None` for a directory that had no registration of its own.
@@ -39,25 +42,25 @@ pub struct Manifest {
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct GitState {
-    pub common_dir: Exact,
+    pub common_dir: Exact<DiskPath>,
     /// Where the registration was.
-    pub git_dir: Exact,
+    pub git_dir: Exact<DiskPath>,
     /// Before format 3, a commit that reached every object that the item needs, and that its ref named.
     pub keeper: Option<Oid>,
     pub head: Option<Oid>,
-    pub branch: Option<Exact>,
+    pub branch: Option<Exact<RefName>>,
     /// The branches to make again if they are gone by then.
-    pub branches: Vec<(Exact, Oid)>,
+    pub branches: Vec<(Exact<RefName>, Oid)>,
     /// One for each of `branches`.
     #[serde(default)]
     pub histories: Vec<BranchHistory>,
     /// Each submodule's path in the worktree, and its git directory's within the registration.
-    pub submodules: Vec<(Exact, Exact)>,
+    pub submodules: Vec<SubmodulePaths>,
     /// Of the registration, as it was copied.
     pub fingerprint: Option<u64>,
     /// The worktree's own refs and HEAD's reflog, for a repository that by then stores refs another way.
     #[serde(default)]
-    pub own_refs: Vec<(Exact, Oid)>,
+    pub own_refs: Vec<(Exact<RefName>, Oid)>,
     #[serde(default)]
     pub head_reflog: Vec<ReflogEntry>,
     /// What the item's ref names. The pack has all that `objects` reach and this does not.
@@ -74,7 +77,7 @@ pub struct GitState {
     pub tips: Vec<Tip>,
     /// The submodules' repositories that were reduced to what a commit does not reach, each with that commit.
     #[serde(default)]
-    pub submodule_bases: Vec<(Exact, Oid)>,
+    pub submodule_bases: Vec<(Exact<DiskPath>, Oid)>,
 }
 
 /// The newest commit of a line of work that the base did not hold.
@@ -99,7 +102,7 @@ pub enum TipKind {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct BranchHistory {
     /// Its section of the repository's config, as (key, value).
-    pub settings: Vec<(Exact, Exact)>,
+    pub settings: Vec<(Exact<RawText>, Exact<RawText>)>,
     pub reflog: Vec<ReflogEntry>,
 }
 

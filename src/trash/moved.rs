@@ -107,7 +107,7 @@ impl Trash {
         }
         // If the directory is back, its submodules are linked again too.
         if let (Some(Ok(mut found)), Some(state)) = (found, &mut item.manifest.git) {
-            found.retain(|(path, _)| item.manifest.dir.path().join(path.path()).join(".git").is_file());
+            found.retain(|(Exact(path), _)| path.on_disk(item.manifest.dir.path()).join(".git").is_file());
             state.submodules = found;
         }
     }

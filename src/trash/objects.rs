@@ -16,7 +16,7 @@ use crate::context::Context;
 use crate::disk;
 use crate::error::{IoContext, Result};
 use crate::git::{Git, Range};
-use crate::model::{ItemKind, Oid, OsText};
+use crate::model::{ItemKind, Oid, RefName};
 use crate::os::{files, parallel};
 use crate::worktree::Repository;
 use crate::worktree::base::{self, BaseOptions};
@@ -26,7 +26,7 @@ use crate::worktree::base::{self, BaseOptions};
 pub fn base_of(
     context: &Context,
     repository: &Repository,
-    requested: Option<&OsText>,
+    requested: Option<&RefName>,
 ) -> Result<Option<Oid>> {
     for requested in [None].into_iter().chain(requested.map(Some)) {
         if let Ok(base) =

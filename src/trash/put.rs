@@ -4,7 +4,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use super::manifest::{GitState, Manifest};
+use super::manifest::{GitState, Manifest, SubmodulePaths};
 use super::tracked::Committed;
 use super::{Item, Trash, base_of, keep};
 use crate::build_output::Fates;
@@ -12,7 +12,7 @@ use crate::context::Context;
 use crate::disk::{self, Inventory, Selection};
 use crate::error::{Code, Error, IoContext, Result};
 use crate::git::Git;
-use crate::model::{Exact, ItemKind, Oid, OsText};
+use crate::model::{Exact, ItemKind, Oid, RefName, RepoPath};
 use crate::os::entries::rename_new;
 use crate::os::{Attributes, Deadline, Stat, files, platform};
 use crate::presence::{Occasion, Processes};
@@ -30,9 +30,9 @@ pub struct TrashInput {
     /// The folders that hold build output, relative to `dir`.
     pub output_folders: Vec<PathBuf>,
     /// The files and folders that may exist nowhere else, but for build output. Relative to `dir`.
-    pub only_here: Vec<OsText>,
+    pub only_here: Vec<RepoPath>,
     /// Made restorable too.
-    pub agents_branch: Option<OsText>,
+    pub agents_branch: Option<RefName>,
     /// The files to leave to git. Empty keeps them all.
     pub committed: Vec<Committed>,
     pub head: Option<Oid>,
@@ -43,13 +43,16 @@ pub struct TrashInput {
 }
 
 impl TrashInput {
-    pub fn last_copies(&self, fates: &Fates) -> Vec<OsText> {
-        let paths = self.only_here.iter().cloned().chain(fates.last_copies.iter().map(OsText::new));
+    pub fn last_copies(&self, fates: &Fates) -> Vec<RepoPath> {
+        let paths = self.only_here.iter().chain(&fates.last_copies).cloned();
         Vec::from_iter(paths.collect::<std::collections::BTreeSet<_>>())
     }
 
-    pub(super) fn submodule_paths(&self) -> Vec<(Exact, Exact)> {
-        self.submodules.iter().map(|module| (Exact::of(&module.path), Exact::of(&module.git_dir))).collect()
+    pub(super) fn submodule_paths(&self) -> Vec<SubmodulePaths> {
+        self.submodules
+            .iter()
+            .map(|module| (Exact(module.path.clone()), Exact::of(&module.git_dir)))
+            .collect()
     }
 }
 
@@ -95,7 +98,7 @@ impl Trash {
         &self,
         registration: &Registration,
         dir: &Path,
-        branch: Option<&OsText>,
+        branch: Option<&RefName>,
         removal: Option<&str>,
     ) -> Result<Put> {
         let mut manifest = Manifest::new(ItemKind::Registration, dir, removal)?;
@@ -132,12 +135,14 @@ impl Trash {
 }
 
 /// What only a registration has: its staged files, and the submodules in which somebody has committed.
-fn uncommitted_in(git_dir: &Path) -> Result<Vec<Exact>> {
+fn uncommitted_in(git_dir: &Path) -> Result<Vec<Exact<RepoPath>>> {
     let open = |git_dir: &Path| Git::in_git_dir(git_dir, &Deadline::default());
     let git = open(git_dir);
-    let mut paths = git.staged_paths(git.commit_named(&OsText::new("HEAD"))?)?;
+    let mut paths = git.staged_paths(git.commit_named(&RefName::new("HEAD"))?)?;
     for (name, module) in risks::modules_in(&git_dir.join("modules"), Path::new(""))? {
-        paths.extend(open(&module).holds_own_commits().unwrap_or(true).then(|| OsText::new(name)));
+        paths.extend(
+            open(&module).holds_own_commits().unwrap_or(true).then_some(RepoPath::from_relative(name)?),
+        );
     }
     Ok(paths.into_iter().map(Exact).collect())
 }

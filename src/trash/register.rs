@@ -9,7 +9,7 @@ use crate::disk;
 use crate::error::{IoContext, Result};
 use crate::git::{Git, SPECIAL_REFS};
 use crate::model::text::path_from_bytes;
-use crate::model::{Exact, OsText};
+use crate::model::{DiskPath, Exact, RefName};
 use crate::os::entries::{self, rename_new};
 use crate::os::{Deadline, files};
 
@@ -34,7 +34,7 @@ impl Item {
         let (back_link, dot_git) = (staged.join("gitdir"), self.dir().join(".git"));
         let recorded = path_from_bytes(files::read_small(&back_link)?.unwrap_or_default().trim_ascii_end());
         if files::resolve(&git_dir.join(recorded)) != dot_git {
-            fs::write(&back_link, [OsText::new(dot_git).bytes(), b"\n"].concat())
+            fs::write(&back_link, [DiskPath::new(dot_git).bytes(), b"\n"].concat())
                 .cannot("write", &back_link)?;
         }
         entries::sync_tree(&staged).cannot("write", &staged)?;
@@ -64,7 +64,7 @@ fn convert_refs(staged: &Path, state: &GitState, to_reftable: bool) -> Result<()
     };
     prepare().cannot("write in", staged)?;
 
-    let (git, head) = (Git::in_git_dir(staged, &Deadline::default()), OsText::new("HEAD"));
+    let (git, head) = (Git::in_git_dir(staged, &Deadline::default()), RefName::new("HEAD"));
     git.replay_reflog(&head, &state.head_reflog)?;
     match (&state.branch, state.head) {
         (Some(Exact(branch)), _) => git.attach_head(branch)?,

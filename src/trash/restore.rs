@@ -11,7 +11,7 @@ use crate::disk;
 use crate::error::{Code, IoContext, Result};
 use crate::git::Git;
 use crate::model::text::{counted, shell_word};
-use crate::model::{Exact, ItemKind, OsText};
+use crate::model::{Exact, ItemKind, RefName, RepoPath};
 use crate::os::entries::{self, rename_new};
 use crate::os::{Deadline, files, platform};
 use crate::worktree::{self, Link, LocatedWorktree, Registration, discover, folder_of, sizes};
@@ -156,7 +156,7 @@ impl Trash {
         let Some(head) = state.head else {
             return Ok(Some(format!("the branch {branch} had no commits then, and {cause}")));
         };
-        git.set_ref(&OsText::new("HEAD"), head)?;
+        git.set_ref(&RefName::new("HEAD"), head)?;
         Ok(Some(format!("the branch {branch} {cause}, so HEAD is detached at {}", head.short())))
     }
 }
@@ -248,9 +248,10 @@ fn unusable(state: &GitState) -> String {
 
 /// Makes the worktree and its submodules name their git directories, and those of the submodules name them.
 fn relink(content: &Path, dir: &Path, state: &GitState, git_dir: &Path) -> Result<()> {
-    let submodules = state.submodules.iter().map(|(path, module)| (path.path(), git_dir.join(module.path())));
-    for (path, target) in submodules.chain([(Path::new(""), git_dir.to_owned())]) {
-        let (file, checkout) = (content.join(path).join(".git"), dir.join(path));
+    let submodules =
+        state.submodules.iter().map(|(Exact(path), module)| (path.clone(), git_dir.join(module.path())));
+    for (path, target) in submodules.chain([(RepoPath::default(), git_dir.to_owned())]) {
+        let (file, checkout) = (path.on_disk(content).join(".git"), path.on_disk(dir));
         let link = files::read_small(&file)?.unwrap_or_default();
         if worktree::target_of(&link, &checkout).as_ref() != Some(&target) {
             // The new file is like the old one.

@@ -10,7 +10,7 @@ use crate::build_output::{Fates, STRANGERS_NOTE};
 use crate::disk::{self, Folder};
 use crate::error::{IoContext, Result};
 use crate::model::text::counted;
-use crate::model::{Exact, ItemKind};
+use crate::model::{Exact, ItemKind, RepoPath};
 use crate::os::entries::{copy_leaf, rename_new, set_permissions_and_time};
 use crate::os::{Deadline, files};
 
@@ -18,7 +18,7 @@ impl Trash {
     /// After an error each is in its place or in the trash.
     pub fn put_strangers(&self, dir: &Path, fates: &Fates, removal: Option<&str>) -> Result<()> {
         let mut manifest = Manifest::new(ItemKind::BuildOutput, dir, removal)?;
-        manifest.only_here = Some(fates.last_copies.iter().map(Exact::of).collect());
+        manifest.only_here = Some(fates.last_copies.iter().cloned().map(Exact).collect());
         let mut item = Item::create(&self.context, manifest)?;
         item.save()?;
         fs::create_dir(item.files()).cannot("create", item.files())?;
@@ -57,7 +57,7 @@ impl Trash {
                 && !fs::read_link(&place)
                     .is_ok_and(|there| fs::read_link(&kept).is_ok_and(|here| here == there))
             {
-                blocked.push(Exact::of(path));
+                blocked.push(Exact(RepoPath::from_relative(path)?));
             }
         }
         let Some(Exact(first)) = blocked.first().cloned() else {

@@ -4,14 +4,14 @@
 use std::path::{Path, PathBuf};
 
 use super::keep::hashes_in;
-use super::manifest::GitState;
+use super::manifest::{GitState, SubmodulePaths};
 use super::objects::{base_of, shallow_commits};
 use super::{Committed, Item};
 use crate::context::Context;
 use crate::disk;
 use crate::error::{Code, IoContext, Result};
 use crate::git::{Git, Range};
-use crate::model::{Exact, Oid, OsText};
+use crate::model::{Exact, Oid, RefName, RepoPath};
 use crate::os::{Deadline, Stat, entries, files};
 use crate::risks;
 use crate::worktree::Repository;
@@ -19,15 +19,13 @@ use crate::worktree::Repository;
 /// The files of each submodule's HEAD, by their paths in the worktree.
 pub(super) fn committed(
     registration: &Path,
-    submodules: &[(Exact, Exact)],
+    submodules: &[SubmodulePaths],
     deadline: &Deadline,
 ) -> Result<Vec<Committed>> {
     let mut committed = Vec::new();
     for (path, git_dir) in submodules {
         let files = Git::in_git_dir(&registration.join(git_dir.path()), deadline).files_of("HEAD")?;
-        committed.extend(
-            files.into_iter().map(|(file, blob, length)| (OsText::new(path.path().join(file)), blob, length)),
-        );
+        committed.extend(files.into_iter().map(|(file, blob, length)| (path.0.join(&file), blob, length)));
     }
     Ok(committed)
 }
@@ -59,7 +57,7 @@ impl Reduction {
         };
 
         let git = Git::in_git_dir(git_dir, &context.deadline);
-        let mut asked = Vec::from([&base.to_string(), "refs/remotes/origin/HEAD", "HEAD"].map(OsText::new));
+        let mut asked = Vec::from([&base.to_string(), "refs/remotes/origin/HEAD", "HEAD"].map(RefName::new));
         asked.extend(hashes_in(git_dir)?);
         let found = git.objects_named(&asked)?;
         if !git.staged_paths(found[2])?.is_empty() {
@@ -101,13 +99,15 @@ fn is_as_whole(git_dir: &Path, other: &Path) -> Result<bool> {
 
 impl Item {
     /// For a dropped registration, whose directory could not be looked at. Each repository names its checkout.
-    pub(super) fn find_submodules(&self, state: &GitState) -> Result<Vec<(Exact, Exact)>> {
+    pub(super) fn find_submodules(&self, state: &GitState) -> Result<Vec<SubmodulePaths>> {
         let (registration, mut found) = (self.registration(), Vec::new());
         for (_, git_dir) in risks::modules_in(&registration.join("modules"), Path::new(""))? {
             let named = Git::in_git_dir(&git_dir, &Deadline::default()).config_value("core.worktree")?;
             let (Some(named), Ok(within)) = (named, git_dir.strip_prefix(&registration)) else { continue };
             let checkout = files::resolve(&state.git_dir.path().join(within).join(named));
-            found.extend(checkout.strip_prefix(self.dir()).map(|path| (Exact::of(path), Exact::of(within))));
+            if let Ok(path) = checkout.strip_prefix(self.dir()) {
+                found.push((Exact(RepoPath::from_relative(path)?), Exact::of(within)));
+            }
         }
         Ok(found)
     }

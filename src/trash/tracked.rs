@@ -20,11 +20,11 @@ use crate::disk::{self, File, Folder, Inventory};
 use crate::error::{Code, IoContext, Result};
 use crate::git::Git;
 use crate::model::text::path_from_bytes;
-use crate::model::{Oid, OsText};
+use crate::model::{DiskPath, Oid, RepoPath};
 use crate::os::{Attributes, Deadline, Stat, entries, files, parallel, platform};
 
 /// A file of HEAD: its path, its blob and the blob's length.
-pub type Committed = (OsText, Oid, u64);
+pub type Committed = (RepoPath, Oid, u64);
 
 #[derive(Clone, Debug, PartialEq)]
 struct Record {
@@ -44,7 +44,7 @@ pub fn candidates<'a, 'c>(
 ) -> impl Iterator<Item = (&'c Committed, (&'a Folder, &'a File))> {
     let owner = inventory.folders().first().map(|top| top.stat.owner);
     committed.iter().filter_map(move |entry @ (path, _, length)| {
-        let found @ (_, File { stat, .. }) = inventory.file(path.path())?;
+        let found @ (_, File { stat, .. }) = inventory.file(&path.on_disk(""))?;
         (stat.is_file() && stat.length == *length && stat.links == 1 && Some(stat.owner) == owner)
             .then_some((entry, found))
     })
@@ -72,13 +72,13 @@ impl Item {
         let shares: Vec<_> =
             candidates.chunks(candidates.len().div_ceil(parallel::cores()).max(100)).collect();
         let equal = parallel::map(&shares, |share| {
-            let paths: Vec<OsText> =
-                share.iter().map(|((path, ..), _)| OsText::new(root.join(path))).collect();
+            let paths: Vec<DiskPath> =
+                share.iter().map(|((path, ..), _)| DiskPath::new(path.on_disk(&root))).collect();
             let hashes = git.hash_files_as_they_are(&Vec::from_iter(&paths))?;
             let equal = share.iter().zip(hashes).filter(|(((_, blob, _), _), hash)| blob == hash);
             // A file whose attributes cannot be read stays, and keeps them.
             Ok(Vec::from_iter(equal.filter_map(|(((path, ..), found @ (_, file)), blob)| {
-                let record = Record::of(&root, path.path(), &file.stat, Some(blob));
+                let record = Record::of(&root, &path.on_disk(""), &file.stat, Some(blob));
                 record.attributes.is_some().then_some((record, *found))
             })))
         });
@@ -108,7 +108,8 @@ impl Item {
         let mut by_submodule: BTreeMap<Option<&Path>, Vec<&Record>> = BTreeMap::new();
         for record in files.into_iter().filter(|record| root.join(&record.path).symlink_metadata().is_err()) {
             // An inner submodule is listed after the one around it.
-            let around = state.submodules.iter().rfind(|(path, _)| record.path.starts_with(path.path()));
+            let around =
+                state.submodules.iter().rfind(|(path, _)| record.path.starts_with(path.0.on_disk("")));
             by_submodule.entry(around.map(|(_, git_dir)| git_dir.path())).or_default().push(record);
         }
         let mut unwritten = 0;

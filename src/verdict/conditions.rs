@@ -5,7 +5,7 @@ use serde_with::skip_serializing_none;
 
 use super::NO_RECORD;
 use crate::model::text::counted;
-use crate::model::{Detail, OsText, Risk, RiskKind, Standing};
+use crate::model::{Detail, RepoPath, Risk, RiskKind, Standing};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Condition {
@@ -53,7 +53,7 @@ pub struct Evidence<'a> {
     pub size_bytes: Result<i64, &'a str>,
     pub has_submodules: bool,
     /// The paths at which it conflicts with its base, or why that is unknown. `None` if that was not asked.
-    pub conflicts: Option<Result<Vec<OsText>, String>>,
+    pub conflicts: Option<Result<Vec<RepoPath>, String>>,
     /// Puts a number of bytes into words.
     pub size: fn(i64) -> String,
 }
@@ -145,7 +145,7 @@ impl Evidence<'_> {
 
     fn mergeable(&self) -> Outcome {
         let paths = self.conflicts.clone().unwrap_or_else(|| Err(self.why_unmeasured()))?;
-        let (base, first) = (&self.detail.base_ref, paths.iter().take(3).map(OsText::to_string));
+        let (base, first) = (&self.detail.base_ref, paths.iter().take(3).map(RepoPath::to_string));
         Ok(match paths.len() {
             0 => (true, format!("it merges into {base} with no conflict")),
             count => {

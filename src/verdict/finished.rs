@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::NO_RECORD;
 use crate::model::text::counted;
-use crate::model::{Oid, OsText, Reason, ReasonKind, Risk, RiskKind, Timestamp, Verdict};
+use crate::model::{Oid, RawText, Reason, ReasonKind, RefName, Risk, RiskKind, Timestamp, Verdict};
 
 /// How long `prune` and `clean` leave finished work alone, unless they are told otherwise.
 pub const DEFAULT_IDLE: Duration = Duration::from_secs(86_400);
@@ -23,7 +23,7 @@ pub struct Facts<'a> {
 /// What history says of a branch, or of a detached HEAD.
 pub struct Work {
     /// The branch, if it is a long-lived one.
-    pub long_lived: Option<OsText>,
+    pub long_lived: Option<RefName>,
     /// Or why that is unknown.
     pub on_base: Result<Progress, String>,
     /// Against the local branch of the base's name, where that has commits which the base lacks.
@@ -42,14 +42,14 @@ impl Work {
 
 /// Open work that needs a branch. It is named by its own branch, or by its directory if it has none.
 pub enum Stacked {
-    Built(OsText),
-    Tracks(OsText),
+    Built(RawText),
+    Tracks(RawText),
     /// The branch is this agent's base.
     Agent(String),
 }
 
 pub struct Progress {
-    pub base: OsText,
+    pub base: RefName,
     pub ahead: i32,
     pub landed_commits: i32,
     pub undone_by: Vec<Oid>,
@@ -166,7 +166,7 @@ mod tests {
 
     fn progress(landed_commits: i32, undone: bool) -> Progress {
         let undone_by = Vec::from_iter(Oid::from_hex(&[b'a'; 40]).filter(|_| undone));
-        Progress { base: OsText::new("origin/main"), ahead: 2, landed_commits, undone_by }
+        Progress { base: RefName::new("origin/main"), ahead: 2, landed_commits, undone_by }
     }
 
     fn verdict(

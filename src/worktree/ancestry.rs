@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::Repository;
 use crate::cache::{Kind, kinds};
 use crate::error::{IoContext, Result};
-use crate::model::{Oid, OsText, Timestamp};
+use crate::model::{Oid, RefName, Timestamp};
 use crate::os::files;
 
 /// A commit, and the base that it is measured against.
@@ -64,7 +64,7 @@ impl Repository {
     /// For each tip, how many commits it contains that neither its base nor a remote-tracking branch does.
     pub fn unpushed(&self, pairs: &[TipAndBase]) -> Result<HashMap<TipAndBase, i32>> {
         let refs = self.refs()?;
-        let remotes: BTreeSet<Oid> = refs.under(&OsText::new("refs/remotes/")).map(|(_, tip)| tip).collect();
+        let remotes: BTreeSet<Oid> = refs.under(&RefName::new("refs/remotes/")).map(|(_, tip)| tip).collect();
         let digest = xxh3_128(&bstr::concat(remotes.iter().map(Oid::raw)));
         let mut counts = HashMap::new();
         let mut tips_by_base: BTreeMap<Oid, Vec<Oid>> = BTreeMap::new();
@@ -86,14 +86,14 @@ impl Repository {
     }
 
     /// Those of `branches` that have commits on no other branch, tag or remote-tracking branch.
-    pub fn sole_holders(&self, branches: &[&OsText]) -> Result<BTreeSet<OsText>> {
+    pub fn sole_holders(&self, branches: &[&RefName]) -> Result<BTreeSet<RefName>> {
         let refs = self.refs()?;
         let mut names_for: BTreeMap<Oid, usize> = BTreeMap::new();
         refs.direct.values().for_each(|target| *names_for.entry(*target).or_default() += 1);
-        let tip_of = |branch: &&OsText| {
+        let tip_of = |branch: &&RefName| {
             Some((*refs.direct.get(&branch.with_prefix("refs/heads/"))?, (*branch).clone()))
         };
-        let alone: HashMap<Oid, OsText> =
+        let alone: HashMap<Oid, RefName> =
             branches.iter().filter_map(tip_of).filter(|(tip, _)| names_for[tip] == 1).collect();
         if alone.is_empty() {
             return Ok(BTreeSet::new());

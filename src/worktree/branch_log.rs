@@ -10,7 +10,7 @@ use super::repository::BranchLogs;
 use crate::cache::kinds;
 use crate::error::{IoContext, Result};
 use crate::git::{BranchMove, Stash};
-use crate::model::{Oid, OsText};
+use crate::model::{Oid, RefName};
 use crate::os::files;
 
 /// Oldest entry first. It is empty where reflogs are off or have expired.
@@ -18,9 +18,9 @@ pub struct BranchLog(Vec<BranchMove>);
 
 impl BranchLog {
     /// Its first entry, and the start point as that was typed.
-    pub fn creation(&self) -> Option<(&BranchMove, OsText)> {
+    pub fn creation(&self) -> Option<(&BranchMove, RefName)> {
         let first = self.0.first()?;
-        Some((first, first.cause.strip_prefix("branch: Created from ")?))
+        Some((first, RefName::from_bytes(first.cause.bytes().strip_prefix(b"branch: Created from ")?)))
     }
 
     /// The commits that were made on it, as against those that it was set to.
@@ -34,7 +34,7 @@ impl BranchLog {
         self.0.iter().filter(makes_commit).map(|entry| entry.to)
     }
 
-    fn was_called(&self, name: &OsText) -> bool {
+    fn was_called(&self, name: &RefName) -> bool {
         let renaming = [b"Branch: renamed refs/heads/", name.bytes(), b" to "].concat();
         self.0.iter().any(|entry| entry.cause.bytes().starts_with(&renaming))
     }
@@ -47,18 +47,18 @@ impl BranchLog {
 }
 
 impl Repository {
-    pub fn branch_log(&self, branch: &OsText) -> Result<BranchLog> {
+    pub fn branch_log(&self, branch: &RefName) -> Result<BranchLog> {
         if let Some(logs) =
             self.reftable_logs.get_or_init(|| self.logs_in_reftable()).as_ref().map_err(Clone::clone)?
         {
             return Ok(BranchLog(logs.get(branch).cloned().unwrap_or_default()));
         }
-        let log = self.read_log(&branch.with_prefix("logs/refs/heads/"))?.unwrap_or_default();
+        let log = self.read_log(&branch.with_prefix("refs/heads/"))?.unwrap_or_default();
         Ok(BranchLog(log.lines().filter_map(BranchMove::parse).collect()))
     }
 
     /// The `N` of each `stash@{N}` that was made on the branch.
-    pub fn stashes_on(&self, branch: &OsText) -> Result<Vec<usize>> {
+    pub fn stashes_on(&self, branch: &RefName) -> Result<Vec<usize>> {
         let stashes = self.stashes.get_or_init(|| self.read_stashes()).as_ref().map_err(Clone::clone)?;
         if stashes.is_empty() {
             return Ok(Vec::new());
@@ -77,7 +77,7 @@ impl Repository {
     }
 
     fn read_stashes(&self) -> Result<Vec<Stash>> {
-        match self.reftable_list()?.or(self.read_log(&OsText::new("logs/refs/stash"))?) {
+        match self.reftable_list()?.or(self.read_log(&RefName::new("refs/stash"))?) {
             Some(state) => self.cached(kinds::STASHES, &xxh3_128(&state), || self.git.stashes()),
             None => Ok(Vec::new()),
         }
@@ -88,8 +88,8 @@ impl Repository {
         files::read_small(&self.common_dir.join("reftable/tables.list"))
     }
 
-    fn read_log(&self, name: &OsText) -> Result<Option<Vec<u8>>> {
-        let path = self.common_dir.join(name);
+    fn read_log(&self, name: &RefName) -> Result<Option<Vec<u8>>> {
+        let path = name.log_file(&self.common_dir);
         path.is_file().then(|| fs::read(&path).cannot("read", &path)).transpose()
     }
 }

@@ -13,7 +13,7 @@ use crate::context::Context;
 use crate::error::{Code, Result, contain};
 use crate::git::Logged;
 use crate::landed::{Divergence, Landings};
-use crate::model::{Commit, Landed, Oid, OsText, Timestamp};
+use crate::model::{Commit, Landed, Oid, RefName, RepoPath, Timestamp};
 use crate::os::parallel::{self, lock};
 
 /// So many branches are examined at once. Most wait for a git that they share, so the more, the fewer gits.
@@ -30,7 +30,7 @@ pub struct Comparison {
     ids: Vec<Oid>,
     /// Subject and date of the first of them.
     shown: Vec<(String, Timestamp)>,
-    changed: Option<Vec<OsText>>,
+    changed: Option<Vec<RepoPath>>,
     verdict: Result<Landings, String>,
 }
 
@@ -47,7 +47,7 @@ impl Comparison {
     }
 
     /// The paths that the commits change since the fork, sorted. `None` if unknown.
-    pub fn changed(&self) -> Option<Vec<OsText>> {
+    pub fn changed(&self) -> Option<Vec<RepoPath>> {
         self.changed.clone()
     }
 
@@ -72,7 +72,7 @@ impl Comparison {
 pub fn compare_branch(
     context: &Context,
     repository: &Repository,
-    branch: Option<&OsText>,
+    branch: Option<&RefName>,
     head: Oid,
     base: &Base,
 ) -> Result<Compared> {

@@ -5,7 +5,7 @@ use super::compare::{Comparison, compare_branch};
 use super::{OpenedWorktree, Repository};
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::{Oid, OsText};
+use crate::model::{Oid, RefName};
 use crate::store::AgentRow;
 
 /// A worktree against its base, or why it cannot be measured.
@@ -15,7 +15,7 @@ pub fn base_of(
     context: &Context,
     opened: &OpenedWorktree,
     agent: Option<&AgentRow>,
-    requested: Option<&OsText>,
+    requested: Option<&RefName>,
     fetch: bool,
 ) -> Result<Result<Base, Unmeasurable>> {
     let base_options = BaseOptions { requested, agents: agent.map(|agent| &agent.base), fetch };
@@ -43,7 +43,7 @@ pub fn position(
 pub fn position_of(
     context: &Context,
     repository: &Repository,
-    branch: Option<&OsText>,
+    branch: Option<&RefName>,
     tip: Oid,
     base: Result<Base, Unmeasurable>,
 ) -> Result<Position> {

@@ -9,7 +9,7 @@ use super::{OpenedWorktree, Repository, roots};
 use crate::context::Context;
 use crate::error::{Result, contain};
 use crate::git::WorktreeRecord;
-use crate::model::OsText;
+use crate::model::DiskPath;
 use crate::os::{files, parallel};
 
 pub struct DiscoveredWorktree {
@@ -65,7 +65,7 @@ pub fn in_repository(context: &Context, path: &Path) -> Result<Discovery> {
 pub fn everywhere(context: &Context) -> Result<Discovery> {
     let (mut repositories, mut unreadable) = (Repositories::new(), BTreeSet::new());
     for known in context.store.repositories()? {
-        match Repository::at(context, known.git_dir.path(), known.checkout.as_ref().map(OsText::path)) {
+        match Repository::at(context, known.git_dir.path(), known.checkout.as_ref().map(DiskPath::path)) {
             Ok(found) => repositories.extend(found.map(|found| (found.common_dir.clone(), Arc::new(found)))),
             Err(_) => drop(unreadable.insert(folder_of(known.git_dir.path()).to_owned())),
         }
@@ -149,17 +149,17 @@ fn gather(
             let linked = registered_dirs(&repository.common_dir);
             existing(linked.chain((repo_dir != repository.common_dir).then(|| repo_dir.clone())))
         });
-        dirs.extend(listed.into_iter().map(OsText::new));
+        dirs.extend(listed.into_iter().map(DiskPath::new));
         repo_dirs.push(repo_dir);
     }
     let scan = roots::scan(context, &repo_dirs)?;
     for dir in &scan.found {
         dirs.extend(
-            with_bare_layout_opened(context, dir, &mut repositories, &wanted)?.into_iter().map(OsText::new),
+            with_bare_layout_opened(context, dir, &mut repositories, &wanted)?.into_iter().map(DiskPath::new),
         );
     }
     for git_dir in &scan.bare {
-        dirs.extend(existing(registered_dirs(git_dir)).into_iter().map(OsText::new));
+        dirs.extend(existing(registered_dirs(git_dir)).into_iter().map(DiskPath::new));
     }
     unreadable.extend(scan.unreadable);
 

@@ -20,7 +20,7 @@ pub fn labels(worktrees: &[&Worktree]) -> Vec<String> {
         let names = if worktree.branch.is_empty() {
             endings(worktree.dir.path())
         } else {
-            vec![worktree.branch.path()]
+            vec![Path::new(&worktree.branch)]
         };
         names.into_iter().for_each(|name| *bearers.entry(name).or_default() += 1);
     }

@@ -2,6 +2,7 @@
 
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
 use super::Repository;
@@ -10,25 +11,25 @@ use super::label::{REMARKS, endings};
 use super::locate::{enclosing, locate};
 use crate::context::Context;
 use crate::error::{Code, Error, Result, contain};
-use crate::model::OsText;
 use crate::model::text::{printable, shell_word};
+use crate::model::{RawText, RefName};
 use crate::os::files;
 use crate::store::AgentRow;
 
 /// The directory that each word means. A word is a worktree's path, or any name that `list` prints for
 /// it. The current repository's names come first, and a word that could mean two worktrees means neither.
-pub fn resolve_all(context: &Context, words: &[OsText]) -> Result<Vec<PathBuf>> {
+pub fn resolve_all(context: &Context, words: &[RawText]) -> Result<Vec<PathBuf>> {
     resolve(context, words, |path| Ok(locate(context, path)?.dir))
 }
 
 /// As `resolve_all`, but a path may also be that of a folder in the worktree.
-pub fn resolve_within(context: &Context, word: &OsText) -> Result<PathBuf> {
+pub fn resolve_within(context: &Context, word: &RawText) -> Result<PathBuf> {
     Ok(resolve(context, std::slice::from_ref(word), |path| enclosing(context, path))?.remove(0))
 }
 
 fn resolve(
     context: &Context,
-    words: &[OsText],
+    words: &[RawText],
     as_path: impl Fn(&Path) -> Result<PathBuf>,
 ) -> Result<Vec<PathBuf>> {
     let everywhere = LazyCell::new(|| Known::read(context, discover::everywhere(context)));
@@ -36,7 +37,7 @@ fn resolve(
         Ok(_) => Known::read(context, discover::in_repository(context, Path::new("."))).map(Some),
         Err(_) => Ok(None),
     });
-    let resolve_one = |word: &OsText| {
+    let resolve_one = |word: &RawText| {
         let path = context.home.expand(word.path());
         let dir = contain(as_path(&path))?;
         let is_plainly_a_path = !matches!(path.components().next(), Some(Component::Normal(_)));
@@ -73,7 +74,7 @@ fn resolve(
     words.iter().map(resolve_one).collect()
 }
 
-fn ambiguous(word: &OsText, meanings: impl Iterator<Item = PathBuf>) -> Error {
+fn ambiguous(word: &RawText, meanings: impl Iterator<Item = PathBuf>) -> Error {
     let meanings: Vec<String> = meanings.map(|dir| dir.display().to_string()).collect();
     Code::InvalidArgument.with(format!("'{word}' could mean {}; give the full path", meanings.join(" or ")))
 }
@@ -98,15 +99,14 @@ impl Known {
     }
 
     /// By branch, by the label of one that has no branch, or by agent.
-    fn named(&self, word: &OsText) -> BTreeSet<PathBuf> {
-        let is_named =
-            |agent: &&AgentRow| spells(word, &OsText::new(&agent.name)) || *word == OsText::new(&agent.id);
+    fn named(&self, word: &RawText) -> BTreeSet<PathBuf> {
+        let is_named = |agent: &&AgentRow| spells(word, &agent.name) || word.bytes() == agent.id.as_bytes();
         // An occupant that has been archived is printed nowhere.
         let shown = self.agents.iter().filter(|agent| agent.is_live() || !agent.occupant);
         let of_agents: BTreeSet<&Path> = shown.filter(is_named).map(|agent| agent.dir.path()).collect();
         let text = word.to_string();
         let folder =
-            REMARKS.iter().find_map(|remark| text.strip_suffix(remark)).map_or(word.clone(), OsText::new);
+            REMARKS.iter().find_map(|remark| text.strip_suffix(remark)).map_or(word.clone(), RawText::new);
         self.dirs(|found| {
             let dir = found.located.dir.as_path();
             of_agents.contains(dir)
@@ -119,15 +119,16 @@ impl Known {
 
     /// By the end of the directory, or the whole of it as a narrow table cuts it.
     fn in_folder(&self, path: &Path) -> BTreeSet<PathBuf> {
-        let word = &OsText::new(path);
-        self.dirs(|found| ends_in(&found.located.dir, word) || spells(word, &OsText::new(&found.located.dir)))
+        let word = &RawText::new(path);
+        self.dirs(|found| ends_in(&found.located.dir, word) || spells(word, &found.located.dir))
     }
 
-    fn refuse_if_deleted(&self, word: &OsText, path: &Path) -> Result<()> {
+    fn refuse_if_deleted(&self, word: &RawText, path: &Path) -> Result<()> {
         let path = files::resolve(path);
         let mut deleted = self.discovery.deleted.iter();
-        let Some(gone) = deleted.find(|gone| gone.path == path || gone.head.branch.as_ref() == Some(word))
-        else {
+        let Some(gone) = deleted.find(|gone| {
+            gone.path == path || gone.head.branch.as_ref().map(RefName::bytes) == Some(word.bytes())
+        }) else {
             return Ok(());
         };
         Err(Code::NotFound.with(format!(
@@ -138,16 +139,15 @@ impl Known {
     }
 }
 
-fn ends_in(dir: &Path, word: &OsText) -> bool {
-    dir.ends_with(word) && !word.is_empty()
-        || endings(dir).into_iter().any(|ending| spells(word, &OsText::new(ending)))
+fn ends_in(dir: &Path, word: &RawText) -> bool {
+    dir.ends_with(word) && !word.is_empty() || endings(dir).into_iter().any(|ending| spells(word, ending))
 }
 
 /// Whether `word` is `name`, as it is or as a table prints it: escaped, and perhaps with `…` for its middle.
-fn spells(word: &OsText, name: &OsText) -> bool {
-    let (typed, printed) = (word.to_string(), printable(name));
+fn spells(word: &RawText, name: impl AsRef<OsStr>) -> bool {
+    let (typed, printed) = (word.to_string(), printable(name.as_ref().display()));
     let is_cut = typed.split_once('…').is_some_and(|(start, end)| {
         !start.is_empty() && printed.strip_prefix(start).is_some_and(|rest| rest.ends_with(end))
     });
-    word == name || typed == printed || is_cut
+    word.bytes() == name.as_ref().as_encoded_bytes() || typed == printed || is_cut
 }

@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 use super::{OpenedWorktree, Repository};
 use crate::cache::kinds;
 use crate::error::{IoContext, Result};
-use crate::model::{Oid, OsText, Timestamp};
+use crate::model::{DiskPath, Oid, RefName, Timestamp};
 use crate::os::files;
 
 /// How much of a reflog's end is read.
@@ -24,11 +24,11 @@ impl OpenedWorktree {
         let (logged, switched_at) = match files::read_small(&git_dir.join("reftable/tables.list"))? {
             // Every write to a reftable changes this list, so an answer holds as long as it does.
             Some(tables) => {
-                let ask = || Ok(self.git.reflog_dates(&[OsText::new("HEAD")])?.into_values().max());
+                let ask = || Ok(self.git.reflog_dates(&[RefName::new("HEAD")])?.into_values().max());
                 (
                     self.repository.cached(
                         kinds::HEAD_MOVED,
-                        &(OsText::new(git_dir), tables, commit),
+                        &(DiskPath::new(git_dir), tables, commit),
                         ask,
                     )?,
                     None,
@@ -46,12 +46,12 @@ impl OpenedWorktree {
 
 impl Repository {
     /// For each branch, the date of its reflog's latest entry, or else of its commit.
-    pub fn branches_moved_at(&self, branches: &[(OsText, Oid)]) -> Result<Vec<Option<Timestamp>>> {
-        let names: Vec<OsText> = branches.iter().map(|(name, _)| name.with_prefix("refs/heads/")).collect();
+    pub fn branches_moved_at(&self, branches: &[(RefName, Oid)]) -> Result<Vec<Option<Timestamp>>> {
+        let names: Vec<RefName> = branches.iter().map(|(name, _)| name.with_prefix("refs/heads/")).collect();
         let mut logged = HashMap::new();
         if !files::exists(&self.common_dir.join("reftable"))? {
             for name in &names {
-                let latest = latest_in(&self.common_dir.join("logs").join(name))?;
+                let latest = latest_in(&name.log_file(&self.common_dir))?;
                 logged.extend(latest.map(|date| (name.clone(), date)));
             }
         } else if !names.is_empty() {

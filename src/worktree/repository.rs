@@ -16,12 +16,12 @@ use crate::error::{Code, Result, contain};
 use crate::git::tree_merge::MergeRules;
 use crate::git::{BranchMove, Git, Refs, Settings, Stash, WorktreeRecord};
 use crate::landed::LandingFinder;
-use crate::model::{Oid, OsText};
+use crate::model::{DiskPath, Oid, RefName};
 use crate::os::files;
 use crate::os::parallel::lock;
 use crate::store::KnownRepository;
 
-pub(super) type BranchLogs = HashMap<OsText, Vec<BranchMove>>;
+pub(super) type BranchLogs = HashMap<RefName, Vec<BranchMove>>;
 
 pub struct Repository {
     pub git: Git,
@@ -34,15 +34,15 @@ pub struct Repository {
     pub(super) stashes: OnceLock<Result<Vec<Stash>>>,
     pub(super) reftable_logs: OnceLock<Result<Option<BranchLogs>>>,
     /// By the base's name and commit.
-    pub(super) backport_targets: Asked<(OsText, Oid), Arc<Targets>>,
+    pub(super) backport_targets: Asked<(RefName, Oid), Arc<Targets>>,
     /// The primary checkout, where the repository was reached through it.
     checkout: Option<PathBuf>,
     worktrees: OnceLock<Result<Vec<WorktreeRecord>>>,
-    bare_head: OnceLock<Result<Option<OsText>>>,
+    bare_head: OnceLock<Result<Option<RefName>>>,
     refs: Mutex<Option<Arc<Refs>>>,
-    revisions: Asked<OsText, Option<Oid>>,
-    default_branches: Asked<OsText, Option<OsText>>,
-    fetched: Asked<(OsText, OsText), ()>,
+    revisions: Asked<RefName, Option<Oid>>,
+    default_branches: Asked<RefName, Option<RefName>>,
+    fetched: Asked<(RefName, RefName), ()>,
     pub(super) comparisons: Mutex<HashMap<TipAndBase, Result<Compared>>>,
 }
 
@@ -140,8 +140,8 @@ impl Repository {
     pub fn remember(&self, context: &Context) -> Result<()> {
         self.worktrees()?;
         let known = KnownRepository {
-            git_dir: OsText::new(&self.common_dir),
-            checkout: self.checkout.as_ref().map(OsText::new),
+            git_dir: DiskPath::new(&self.common_dir),
+            checkout: self.checkout.as_ref().map(DiskPath::new),
         };
         context.store.remember(&known);
         Ok(())
@@ -162,7 +162,7 @@ impl Repository {
     }
 
     /// The branch that a bare repository's own HEAD names.
-    pub fn bare_head(&self) -> Result<Option<OsText>> {
+    pub fn bare_head(&self) -> Result<Option<RefName>> {
         if !self.is_bare()? {
             return Ok(None);
         }
@@ -192,16 +192,16 @@ impl Repository {
         }
     }
 
-    pub fn commit_named(&self, revision: &OsText) -> Result<Option<Oid>> {
+    pub fn commit_named(&self, revision: &RefName) -> Result<Option<Oid>> {
         self.revisions.once(revision.clone(), || self.git.commit_named(revision))
     }
 
     /// Over the network.
-    pub fn ask_default_branch(&self, remote: &OsText) -> Result<Option<OsText>> {
+    pub fn ask_default_branch(&self, remote: &RefName) -> Result<Option<RefName>> {
         self.default_branches.once(remote.clone(), || self.git.remote_default_branch(remote))
     }
 
-    pub fn fetch(&self, remote: &OsText, branch: &OsText) -> Result<()> {
+    pub fn fetch(&self, remote: &RefName, branch: &RefName) -> Result<()> {
         self.fetched.once((remote.clone(), branch.clone()), || {
             if !self.git.is_valid_branch_name(branch)? {
                 return Err(Code::InvalidArgument.with(format!("'{branch}' is not a branch's name")));

@@ -4,7 +4,7 @@ use super::link::folder_of;
 use super::{Link, LocatedWorktree, OpenedWorktree};
 use crate::cache::Measurement;
 use crate::error::Result;
-use crate::model::{Fate, OsText, Worktree};
+use crate::model::{DiskPath, Fate, Worktree};
 use crate::os::files;
 use crate::store::AgentRow;
 
@@ -19,13 +19,13 @@ pub fn build(
     agents: &[AgentRow],
 ) -> Result<Worktree> {
     let repo_dir = match opened {
-        Some(opened) => OsText::new(opened.repository.dir()?),
-        None => located.common_dir().map(folder_of).map(OsText::new).unwrap_or_default(),
+        Some(opened) => DiskPath::new(opened.repository.dir()?),
+        None => located.common_dir().map(folder_of).map(DiskPath::new).unwrap_or_default(),
     };
     let owner = owner(agents);
     let agent = owner.map(AgentRow::summary);
     Ok(Worktree {
-        dir: OsText::new(&located.dir),
+        dir: DiskPath::new(&located.dir),
         repo_dir,
         branch: opened.and_then(|opened| opened.head.branch.clone()).unwrap_or_default(),
         readable: matches!(located.link, Link::Own(_) | Link::Borrowed { .. }),

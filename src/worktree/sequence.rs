@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::error::Result;
 use crate::git::Git;
-use crate::model::OsText;
+use crate::model::RefName;
 use crate::os::files;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -47,7 +47,7 @@ impl Sequence {
         // A reftable keeps these two among the refs, and not as files.
         if files::exists(&git_dir.join("reftable"))? {
             for (name, sequence) in &TRACES[4..] {
-                if git.commit_named(&OsText::new(name))?.is_some() {
+                if git.commit_named(&RefName::new(name))?.is_some() {
                     return Ok(Some(*sequence));
                 }
             }
@@ -72,10 +72,10 @@ impl Sequence {
 }
 
 /// The branches that a paused rebase or bisect will return to. HEAD is detached meanwhile.
-pub fn branches_awaited(git_dir: &Path) -> Result<Vec<OsText>> {
+pub fn branches_awaited(git_dir: &Path) -> Result<Vec<RefName>> {
     let mut branches = Vec::new();
     for note in ["rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"] {
-        let name = files::read_small(&git_dir.join(note))?.map(|text| OsText::from_bytes(text.trim_ascii()));
+        let name = files::read_small(&git_dir.join(note))?.map(|text| RefName::from_bytes(text.trim_ascii()));
         branches.extend(name.map(|name| name.strip_prefix("refs/heads/").unwrap_or(name)));
     }
     Ok(branches)

@@ -8,7 +8,7 @@ use super::{Gone, Step, fresh_report, refuse_another_komrads};
 use crate::build_output::{Fates, Worktree};
 use crate::cleanup::{Estimate, NotRemoved, Outcome, Preview, Removed, Remover};
 use crate::disk::{Inventory, Ledger, Share};
-use crate::model::{OsText, ReasonKind, Timestamp, short_age};
+use crate::model::{ReasonKind, RefName, Timestamp, short_age};
 use crate::report::{Inspection, WorktreeReport};
 use crate::verdict;
 use crate::worktree::sizes;
@@ -17,7 +17,7 @@ pub struct DeleteBuildOutput {
     pub listed: Arc<WorktreeReport>,
     /// For how long it must have been neither used nor built.
     pub stale: Duration,
-    pub base: Option<OsText>,
+    pub base: Option<RefName>,
 }
 
 impl Step for DeleteBuildOutput {
@@ -85,8 +85,8 @@ fn described(dir: &Path, fates: &Fates) -> Removed {
         dir: dir.to_owned(),
         is_nothing: fates.deleted_from.is_empty(),
         trash_bytes: Share::of(fates.trashed.iter().map(|(_, file)| &file.stat)).total_bytes(),
-        deleted_for_good: fates.deleted_from.iter().map(OsText::new).collect(),
-        kept_in_trash: fates.last_copies.iter().map(OsText::new).collect(),
+        deleted_for_good: fates.deleted_from.clone(),
+        kept_in_trash: fates.last_copies.clone(),
         ..Removed::default()
     }
 }

@@ -16,7 +16,7 @@ pub use self::worktree::RemoveWorktree;
 use super::{NotRemoved, Outcome, Removed, Remover};
 use crate::context::Context;
 use crate::disk::Share;
-use crate::model::{OsText, ReasonKind};
+use crate::model::{ReasonKind, RefName};
 use crate::presence::{Occasion, agents};
 use crate::report::{ReportOptions, Reporter, WorktreeReport};
 
@@ -78,7 +78,7 @@ fn report_on(reporter: &Arc<Reporter>, dir: &Path) -> Outcome<WorktreeReport> {
 }
 
 /// A report that reuses nothing.
-fn fresh_report(context: &Context, dir: &Path, base: Option<&OsText>) -> Outcome<WorktreeReport> {
+fn fresh_report(context: &Context, dir: &Path, base: Option<&RefName>) -> Outcome<WorktreeReport> {
     let options =
         ReportOptions { fresh: true, occasion: Occasion::Removing, ..ReportOptions::against(base, false) };
     report_on(&Reporter::for_one(context, options, dir), dir)

@@ -8,7 +8,7 @@ use crate::cleanup::{Estimate, Finished, NotRemoved, Outcome, Preview, Removed, 
 use crate::error::Result;
 use crate::git::Git;
 use crate::model::text::shell_word;
-use crate::model::{OsText, ReasonKind, Receipt, RiskKind, Timestamp};
+use crate::model::{DiskPath, ReasonKind, Receipt, RefName, RiskKind, Timestamp};
 use crate::os::{Deadline, files, platform};
 use crate::risks;
 use crate::trash::Put;
@@ -47,7 +47,7 @@ pub struct DropRegistration {
     pub registration: Registration,
     pub dir: PathBuf,
     /// Made restorable too.
-    pub branch: Option<OsText>,
+    pub branch: Option<RefName>,
     /// With this, it must be idle.
     pub finished: Option<Finished>,
 }
@@ -65,7 +65,7 @@ impl Step for DropRegistration {
         let Put::Done { item, leftover } = put else { return Err(NotRemoved::changing()) };
         let receipt = Receipt {
             id: item.manifest.id,
-            dir: OsText::new(&self.dir),
+            dir: DiskPath::new(&self.dir),
             freed_bytes: None,
             size_bytes: item.manifest.size_bytes,
             deleted_for_good: Vec::new(),

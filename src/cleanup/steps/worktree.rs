@@ -8,7 +8,7 @@ use crate::build_output::{BuildOutput, Fates, Worktree};
 use crate::cleanup::{Estimate, NotRemoved, Outcome, Preview, RemoveOptions, Removed, Remover};
 use crate::context::Context;
 use crate::disk::{self, Ledger, Usage};
-use crate::model::{OsText, Reason, ReasonKind, Receipt, Risk, RiskKind};
+use crate::model::{DiskPath, Reason, ReasonKind, Receipt, RefName, RepoPath, Risk, RiskKind};
 use crate::os::{Deadline, entries};
 use crate::report::{Inspection, WorktreeReport};
 use crate::trash::{self, Put, TrashInput};
@@ -96,7 +96,7 @@ impl RemoveWorktree {
         }
     }
 
-    fn base(&self) -> Option<&OsText> {
+    fn base(&self) -> Option<&RefName> {
         self.options.finished.as_ref()?.base.as_ref()
     }
 
@@ -159,7 +159,7 @@ impl RemoveWorktree {
             .flat_map(|risk| risk.paths.iter().cloned());
         // Of an orphan, nothing is known to be elsewhere.
         let only_here =
-            at_risk.chain(ignored.excused).chain(opened.is_none().then(|| OsText::new("."))).collect();
+            at_risk.chain(ignored.excused).chain(opened.is_none().then(|| RepoPath::new("."))).collect();
         let base = opened.map(|opened| trash::base_of(report.context(), &opened.repository, self.base()));
         let input = TrashInput {
             dir: report.dir().to_owned(),
@@ -214,7 +214,7 @@ impl Cleared {
         Removed {
             dir: self.input.dir.clone(),
             is_gone: true,
-            deleted_for_good: fates.deleted_from.iter().map(OsText::new).collect(),
+            deleted_for_good: fates.deleted_from.clone(),
             kept_in_trash: self.input.last_copies(fates),
             ..Removed::default()
         }
@@ -244,7 +244,7 @@ impl Cleared {
         let frees_bytes = measured.unwrap_or_else(deleted);
         let receipt = Receipt {
             id: item.manifest.id.clone(),
-            dir: OsText::new(&removed.dir),
+            dir: DiskPath::new(&removed.dir),
             freed_bytes: before.zip(files).map(|(before, after)| (before - after).max(0)),
             size_bytes: item.manifest.size_bytes,
             deleted_for_good: removed.deleted_for_good.clone(),

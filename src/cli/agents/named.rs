@@ -10,8 +10,8 @@ use crate::cli::output::{self, Exit};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::git::INHERITED;
-use crate::model::OsText;
 use crate::model::text::printable;
+use crate::model::{DiskPath, RawText};
 use crate::ops::agent::Agents;
 use crate::ops::agent::by_name::{Named, WayIn};
 use crate::os::{process, terminal};
@@ -22,7 +22,7 @@ use crate::os::{process, terminal};
 pub struct Attach {
     /// A directory, a branch, or an agent's name or id
     #[arg(value_hint = ValueHint::DirPath)]
-    name: OsText,
+    name: RawText,
 }
 
 impl Attach {
@@ -42,7 +42,7 @@ impl Attach {
 pub struct Stop {
     /// A directory, a branch, or an agent's name or id
     #[arg(value_hint = ValueHint::DirPath)]
-    name: OsText,
+    name: RawText,
     /// Print the response of archive-agents
     #[arg(long)]
     json: bool,
@@ -69,12 +69,12 @@ impl Stop {
 pub struct PathOf {
     /// A directory, a branch, or an agent's name or id
     #[arg(value_hint = ValueHint::DirPath)]
-    name: OsText,
+    name: RawText,
 }
 
 impl PathOf {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        let dir = OsText::new(crate::worktree::canonical(&Named::find(context, &self.name)?.dir)?);
+        let dir = DiskPath::new(crate::worktree::canonical(&Named::find(context, &self.name)?.dir)?);
         // A shell needs the very bytes, and a terminal must not act on them.
         let bytes =
             if io::stdout().is_terminal() { printable(&dir).into_bytes() } else { dir.bytes().to_vec() };

@@ -9,7 +9,7 @@ use crate::cli::output::{self, Exit};
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::text::counted;
-use crate::model::{AgentState, OsText, WorktreeSession};
+use crate::model::{AgentState, DiskPath, WorktreeSession};
 use crate::ops::Operation;
 use crate::ops::session::{ListSessions, SessionRow};
 
@@ -22,7 +22,7 @@ const LATEST: usize = 20;
 pub struct Sessions {
     /// Only the sessions of the repository around this directory
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
-    repo: Option<OsText>,
+    repo: Option<DiskPath>,
     /// Show every ended session, and not only the latest twenty
     #[arg(long)]
     all: bool,
@@ -101,7 +101,7 @@ fn draw(page: &mut Page, session: &SessionRow) {
 }
 
 fn warn_of_sharing(page: &mut Page, sessions: &[SessionRow]) {
-    let mut shared: BTreeMap<&OsText, usize> = BTreeMap::new();
+    let mut shared: BTreeMap<&DiskPath, usize> = BTreeMap::new();
     let sharing =
         sessions.iter().filter(|session| session.shares_with_live.iter().flatten().next().is_some());
     for worktree in sharing.filter_map(|session| session.worktree.as_ref()) {

@@ -5,8 +5,8 @@ use crate::cli::example;
 use crate::cli::output::{self, Exit};
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::OsText;
 use crate::model::text::shell_word;
+use crate::model::{DiskPath, RefName};
 use crate::ops::agent::{CreateAgent, OneAgent, by_name};
 
 /// Make a worktree, and start the workflow's command in it
@@ -14,7 +14,7 @@ use crate::ops::agent::{CreateAgent, OneAgent, by_name};
 #[command(after_help = example("komrad start fix-login -- 'the form forgets the email address'"))]
 pub struct Start {
     /// The branch to work on; it is made from the base if there is none of that name [default: agent/ID]
-    branch: Option<OsText>,
+    branch: Option<RefName>,
     /// The first prompt for the command
     #[arg(last = true)]
     prompt: Vec<String>,
@@ -23,13 +23,13 @@ pub struct Start {
     workflow: Option<String>,
     /// The branch or revision to start from and measure against
     #[arg(long)]
-    base: Option<OsText>,
+    base: Option<RefName>,
     /// The agent's name [default: the branch]
     #[arg(long)]
     name: Option<String>,
     /// Any directory of the repository
     #[arg(long, value_name = "DIR", default_value = ".", value_hint = ValueHint::DirPath)]
-    repo: OsText,
+    repo: DiskPath,
     /// Print the response of create-agent
     #[arg(long)]
     json: bool,

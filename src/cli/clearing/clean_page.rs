@@ -6,10 +6,10 @@ use super::{names_of, receipts};
 use crate::cleanup::Cleaned;
 use crate::cli::draw::{BAD, BOLD, DIM, Page, WARN, format, plain, styled};
 use crate::model::text::counted;
-use crate::model::{Action, OsText, ReasonKind, RiskKind, Staying, Step};
+use crate::model::{Action, DiskPath, RawText, ReasonKind, RepoPath, RiskKind, Staying, Step};
 
 struct Names {
-    of_dirs: HashMap<OsText, String>,
+    of_dirs: HashMap<DiskPath, String>,
     /// Whether a name needs its repository in front.
     several_repositories: bool,
     /// Whether every step is named, however many there are.
@@ -24,8 +24,8 @@ impl Names {
         Names { of_dirs: names_of(&cleaned.worktrees), several_repositories: repos.len() > 1, in_full }
     }
 
-    fn of(&self, action: Action, repo: &OsText, target: &OsText) -> String {
-        let name = match self.of_dirs.get(target) {
+    fn of(&self, action: Action, repo: &DiskPath, target: &RawText) -> String {
+        let name = match self.of_dirs.get(&DiskPath::new(target)) {
             _ if action == Action::DeleteBranch => target.to_string(),
             Some(name) => name.clone(),
             None => return format::path(target),
@@ -140,7 +140,7 @@ fn kept(page: &mut Page, steps: &[Step], names: &Names) {
             0..=2 => String::new(),
             count => format!(" and {} more", count - 2),
         };
-        let first: Vec<String> = step.kept_in_trash.iter().take(2).map(OsText::to_string).collect();
+        let first: Vec<String> = step.kept_in_trash.iter().take(2).map(RepoPath::to_string).collect();
         format!("{} ({}{more})", names.of(step.action, &step.repo, &step.target), first.join(", "))
     };
     let holders: Vec<String> =

@@ -21,7 +21,7 @@ use super::draw::{Progress, format};
 use super::output::Exit;
 use crate::context::Context;
 use crate::error::{Code, Result};
-use crate::model::{Action, OsText, Worktree};
+use crate::model::{Action, DiskPath, RawText, Worktree};
 use crate::os::signals::{self, DeferredInterrupts};
 use crate::worktree;
 
@@ -50,14 +50,14 @@ impl Command {
 }
 
 /// The current repository, or with `all` none, which is every known one.
-fn scope(context: &Context, all: bool) -> Result<Option<OsText>> {
+fn scope(context: &Context, all: bool) -> Result<Option<DiskPath>> {
     let no_repository =
         || Code::NotFound.with("this is not in a git repository; --all covers every known one");
     (!all).then(|| current_repository(context).ok_or_else(no_repository)).transpose()
 }
 
 /// What `list` calls each of these directories.
-fn names_of(worktrees: &[Worktree]) -> HashMap<OsText, String> {
+fn names_of(worktrees: &[Worktree]) -> HashMap<DiskPath, String> {
     worktrees
         .iter()
         .map(|worktree| worktree.dir.clone())
@@ -90,7 +90,7 @@ impl Steps {
         self.interrupts.as_ref().is_some_and(DeferredInterrupts::interrupted)
     }
 
-    fn before(&self, action: Action, target: &OsText) -> ControlFlow<()> {
+    fn before(&self, action: Action, target: &RawText) -> ControlFlow<()> {
         let doing = if self.interrupts.is_some() { doing(action) } else { "looking at" };
         self.progress.say(&format!("{doing} {}", format::path(target)));
         if self.interrupted() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }

@@ -11,7 +11,7 @@ use crate::cli::output::{self, Exit};
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::text::counted;
-use crate::model::{AcceptedRisks, OsText, RiskKind, Span};
+use crate::model::{AcceptedRisks, DiskPath, RiskKind, Span};
 use crate::ops::cleanup::{self, Removal};
 
 /// Move the finished worktrees to the trash, and nothing else; without --yes, only show which
@@ -44,7 +44,7 @@ impl Prune {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let (repo, steps) = (scope(context, self.all)?, Steps::start(self.yes));
         let request = cleanup::Prune {
-            repo: repo.as_ref().map(OsText::path),
+            repo: repo.as_ref().map(DiskPath::path),
             fetch: self.against.fetch,
             finished: Finished { idle: self.idle.0, base: self.against.base },
             accepted: AcceptedRisks { allow: self.allow, force: false },
@@ -65,15 +65,14 @@ impl Prune {
     }
 }
 
-fn draw(removal: &Removal, names: &HashMap<OsText, String>) -> Page {
+fn draw(removal: &Removal, names: &HashMap<DiskPath, String>) -> Page {
     let mut page = Page::new();
-    let name_of = |dir: &OsText| names.get(dir).cloned().unwrap_or_else(|| format::path(dir));
+    let name_of = |dir: &DiskPath| names.get(dir).cloned().unwrap_or_else(|| format::path(dir));
     if !removal.refused.is_empty() {
         page.line(&[styled(BOLD, "Staying")]);
-        let entries = removal
-            .refused
-            .iter()
-            .map(|kept| (plain(name_of(&kept.dir)), kept.reason.lines().map(plain).collect()));
+        let entries = removal.refused.iter().map(|kept| {
+            (plain(name_of(&DiskPath::new(&kept.dir))), kept.reason.lines().map(plain).collect())
+        });
         page.definitions(entries, page.width() / 3);
         page.line(&[]);
     }

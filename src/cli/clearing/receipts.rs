@@ -1,10 +1,11 @@
 //! Tells what a removal did: what went, how much disk came back, and how to undo it.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use crate::cli::draw::{BAD, BOLD, GOOD, Page, WARN, format, plain, styled};
 use crate::model::text::shell_word;
-use crate::model::{OsText, Receipt};
+use crate::model::{OsText, RawText, Receipt};
 use crate::ops::cleanup::Refused;
 
 pub const BUILD_AGAIN: &str = "Build output was not kept, so install and build again.";
@@ -41,10 +42,10 @@ pub fn removed(page: &mut Page, receipts: &[Receipt]) {
 }
 
 /// By last name, so that a monorepo's hundred `node_modules` take one word.
-pub fn for_good<'a>(page: &mut Page, paths: impl Iterator<Item = &'a OsText>) {
+pub fn for_good<'a, Kind: 'a>(page: &mut Page, paths: impl Iterator<Item = &'a OsText<Kind>>) {
     let mut counts: BTreeMap<String, usize> = BTreeMap::new();
     paths
-        .filter_map(|path| path.path().file_name())
+        .filter_map(|path| Path::new(path).file_name())
         .for_each(|name| *counts.entry(name.display().to_string()).or_default() += 1);
     let mut counts = Vec::from_iter(counts);
     counts.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
@@ -54,12 +55,12 @@ pub fn for_good<'a>(page: &mut Page, paths: impl Iterator<Item = &'a OsText>) {
     }
 }
 
-pub fn rows(refused: &[Refused]) -> impl Iterator<Item = (&OsText, &String, bool)> {
+pub fn rows(refused: &[Refused]) -> impl Iterator<Item = (&RawText, &String, bool)> {
     refused.iter().map(|row| (&row.dir, &row.reason, row.failed))
 }
 
 /// Each is (target, reason, whether git or the disk failed).
-pub fn refusals<'a>(verb: &str, refused: impl Iterator<Item = (&'a OsText, &'a String, bool)>) -> Page {
+pub fn refusals<'a>(verb: &str, refused: impl Iterator<Item = (&'a RawText, &'a String, bool)>) -> Page {
     let mut page = Page::new();
     for (target, reason, failed) in refused {
         page.line(&[

@@ -6,7 +6,7 @@ use crate::cli::example;
 use crate::cli::output::{self, Exit};
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::{AcceptedRisks, OsText};
+use crate::model::{AcceptedRisks, RawText};
 use crate::ops::cleanup;
 use crate::worktree::names;
 
@@ -20,7 +20,7 @@ use crate::worktree::names;
 pub struct Remove {
     /// A worktree's directory, or a name that `list` prints for it
     #[arg(required = true, value_name = "NAME", value_hint = ValueHint::DirPath)]
-    targets: Vec<OsText>,
+    targets: Vec<RawText>,
     #[command(flatten)]
     accepted: AcceptedRisks,
     /// Say what would happen, and remove nothing

@@ -6,7 +6,7 @@ use crate::cli::example;
 use crate::cli::output::{self, Exit};
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::OsText;
+use crate::model::RawText;
 use crate::ops::Operation;
 use crate::ops::cleanup::RestoreWorktrees;
 
@@ -20,7 +20,7 @@ use crate::ops::cleanup::RestoreWorktrees;
 pub struct Restore {
     /// Where the worktree was, the branch that it was on, or its id in `komrad trash`
     #[arg(required = true, value_name = "DIR|BRANCH|ID", value_hint = ValueHint::DirPath)]
-    targets: Vec<OsText>,
+    targets: Vec<RawText>,
     /// Print the response of restore-worktrees
     #[arg(long)]
     json: bool,

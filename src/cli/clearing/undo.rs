@@ -6,7 +6,7 @@ use crate::cli::example;
 use crate::cli::output::{self, Exit};
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::OsText;
+use crate::model::RawText;
 use crate::ops::Operation;
 use crate::ops::cleanup::{UndoRemoval, Undoing};
 
@@ -45,7 +45,7 @@ pub fn page_with_refusals(undoing: &Undoing) -> Page {
     page
 }
 
-fn refused(undoing: &Undoing) -> impl Iterator<Item = (&OsText, &String, bool)> {
+fn refused(undoing: &Undoing) -> impl Iterator<Item = (&RawText, &String, bool)> {
     undoing.refused.iter().map(|row| (&row.target, &row.reason, row.failed))
 }
 

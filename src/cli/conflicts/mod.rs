@@ -14,7 +14,7 @@ use super::output::{self, Exit};
 use crate::conflicts::{self, ForecastWorktree};
 use crate::context::Context;
 use crate::error::{Code, Result};
-use crate::model::OsText;
+use crate::model::DiskPath;
 use crate::ops::Operation;
 use crate::ops::worktree::ForecastConflicts;
 use crate::os::files;
@@ -59,7 +59,7 @@ impl Conflicts {
             return output::json(&forecast).map(|()| Exit::Success);
         }
         let mut page = Page::new();
-        let mut repositories: BTreeMap<Option<&OsText>, Vec<&ForecastWorktree>> = BTreeMap::new();
+        let mut repositories: BTreeMap<Option<&DiskPath>, Vec<&ForecastWorktree>> = BTreeMap::new();
         let dirs = forecast.order.iter().chain(forecast.unknown.iter().map(|unjudged| &unjudged.dir));
         for worktree in dirs.filter_map(|dir| forecast.worktree(dir)) {
             let heading = Some(&worktree.repo_dir).filter(|dir| covers_all && !dir.is_empty());

@@ -7,8 +7,8 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::cli::draw::{BAD, BOLD, Column, DIM, GOOD, Page, Table, Text, WARN, plain, styled};
 use crate::conflicts::{Forecast, ForecastWorktree};
-use crate::model::OsText;
 use crate::model::text::counted;
+use crate::model::{DiskPath, RefName, RepoPath};
 
 const PATHS_SHOWN: usize = 5;
 /// A matrix is drawn while names keep this much room, or all that they need.
@@ -20,7 +20,7 @@ const LABELS: &str = "ABCDEFGHIJKLMNOPQRST";
 const MOST_ROWS: usize = LABELS.len();
 
 /// Its branch, or else the end of its path: some tools give all their worktrees one folder name.
-pub fn name(branch: &OsText, dir: &OsText) -> String {
+pub fn name(branch: &RefName, dir: &DiskPath) -> String {
     let above = dir.path().ancestors().nth(2).unwrap_or(Path::new(""));
     if branch.is_empty() {
         dir.path().strip_prefix(above).unwrap_or(dir.path()).display().to_string()
@@ -29,12 +29,12 @@ pub fn name(branch: &OsText, dir: &OsText) -> String {
     }
 }
 
-fn name_in(forecast: &Forecast, dir: &OsText) -> String {
+fn name_in(forecast: &Forecast, dir: &DiskPath) -> String {
     name(&forecast.worktree(dir).map(|worktree| worktree.branch.clone()).unwrap_or_default(), dir)
 }
 
-pub fn listed(paths: &[OsText]) -> String {
-    let shown: Vec<String> = paths.iter().take(PATHS_SHOWN).map(OsText::to_string).collect();
+pub fn listed(paths: &[RepoPath]) -> String {
+    let shown: Vec<String> = paths.iter().take(PATHS_SHOWN).map(RepoPath::to_string).collect();
     match paths.len() - shown.len() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
@@ -46,9 +46,9 @@ pub struct Sheet<'a> {
     forecast: &'a Forecast,
     /// In the order of landing, and then the unknown.
     worktrees: Vec<&'a ForecastWorktree>,
-    places: HashMap<&'a OsText, usize>,
+    places: HashMap<&'a DiskPath, usize>,
     /// For each, the places of those that it conflicts with, and where.
-    rivals: Vec<BTreeMap<usize, &'a [OsText]>>,
+    rivals: Vec<BTreeMap<usize, &'a [RepoPath]>>,
 }
 
 impl<'a> Sheet<'a> {
@@ -69,7 +69,7 @@ impl<'a> Sheet<'a> {
         name_in(self.forecast, &self.worktrees[place].dir)
     }
 
-    fn base_paths(&self, place: usize) -> &[OsText] {
+    fn base_paths(&self, place: usize) -> &[RepoPath] {
         self.forecast.base_paths(&self.worktrees[place].dir)
     }
 

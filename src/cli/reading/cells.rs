@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::cli::draw::{BAD, DIM, GOOD, PLAIN, Text, WARN, format, plain, styled};
 use crate::model::text::shell_word;
-use crate::model::{Conflicts, Landed, OsText, Reason, ReasonKind, RiskKind, Timestamp, Verdict};
+use crate::model::{Conflicts, Landed, Reason, ReasonKind, RefName, RiskKind, Timestamp, Verdict};
 
 pub fn unknown() -> Text {
     styled(DIM, "?")
@@ -85,7 +85,7 @@ pub fn against(mut bases: BTreeSet<String>) -> String {
 }
 
 /// The `clean` that covers what was listed, and measures it alike.
-pub fn clean_command(all: bool, base: Option<&OsText>) -> String {
+pub fn clean_command(all: bool, base: Option<&RefName>) -> String {
     let base = base.map(|base| format!(" --base {}", shell_word(base))).unwrap_or_default();
     format!("komrad clean{}{base}", if all { " --all" } else { "" })
 }

@@ -8,7 +8,7 @@ use super::overview::{Line, Overview, attendees, bases};
 use crate::cli::draw::{Page, WARN, format, plain, styled};
 use crate::context::Context;
 use crate::model::text::{counted, shell_word};
-use crate::model::{AgentState, ListingRow, OsText, Worktree};
+use crate::model::{AgentState, DiskPath, ListingRow, Worktree};
 use crate::worktree::sizes::{self, Together};
 
 pub fn draw(context: &Context, overview: &Overview, page: &mut Page) {
@@ -59,7 +59,7 @@ fn causes(ListingRow { worktree, detail, .. }: &ListingRow) -> BTreeSet<&String>
     causes
 }
 
-fn deleted(dirs: &[OsText], clean_command: &str, page: &mut Page) {
+fn deleted(dirs: &[DiskPath], clean_command: &str, page: &mut Page) {
     let (which, its) = match dirs {
         [] => return,
         [only] => (format!("{} is gone", format::path(only)), "its registration"),

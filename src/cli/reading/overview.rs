@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::cells;
 use crate::cli::draw::{BAD, BOLD, Column, DIM, PLAIN, Page, Table, Text, WARN, format, plain, styled};
-use crate::model::{AgentState, OsText, Worktree};
+use crate::model::{AgentState, RefName, Worktree};
 use crate::ops::worktree::{Listing, ListingRow};
 use crate::worktree;
 
@@ -16,7 +16,7 @@ pub struct Overview<'a> {
     /// Some worktrees were left out.
     pub filtered: bool,
     /// The base that the caller named.
-    pub base: Option<&'a OsText>,
+    pub base: Option<&'a RefName>,
 }
 
 /// A row, with what is known of it only beside the others.

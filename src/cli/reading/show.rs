@@ -8,7 +8,7 @@ use crate::cli::output::{self, Exit};
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::text::counted;
-use crate::model::{Conflicts, Detail, Oid, OsText, ReasonKind, Standing, Worktree};
+use crate::model::{Conflicts, Detail, Oid, ReasonKind, RefName, Standing, Worktree};
 use crate::ops::Operation;
 use crate::ops::worktree::WorktreeAnswer;
 
@@ -66,7 +66,7 @@ pub fn page(answer: &WorktreeAnswer) -> Page {
     page
 }
 
-fn conflicts(conflicts: &Conflicts, base: &OsText, page: &mut Page) {
+fn conflicts(conflicts: &Conflicts, base: &RefName, page: &mut Page) {
     let with_base = Some((base.to_string(), &conflicts.with_base)).filter(|(_, paths)| !paths.is_empty());
     let others = conflicts.with_worktrees.iter().map(|other| (name(&other.branch, &other.dir), &other.paths));
     let lines: Vec<String> = with_base

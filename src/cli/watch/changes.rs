@@ -9,7 +9,7 @@ use crate::cli::clearing::{clean_page, doing, plan_in_full, undo_page};
 use crate::cli::draw::{BOLD, Page, format, plain, styled};
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::{ItemKind, OsText};
+use crate::model::{ItemKind, RawText};
 use crate::ops::Operation;
 use crate::ops::cleanup::{ListTrash, PlanCleanup, UndoRemoval};
 
@@ -37,7 +37,7 @@ impl Proposal {
 /// Told of each step before it is taken. It can stop the rest.
 pub type Before<'a> = &'a dyn Fn(String) -> ControlFlow<()>;
 
-pub fn plan_cleanup(context: &Context, scope: &Scope, only: &[OsText]) -> Result<Proposal> {
+pub fn plan_cleanup(context: &Context, scope: &Scope, only: &[RawText]) -> Result<Proposal> {
     let Scope { repo, base, idle, stale, .. } = scope.clone();
     let mut plan = PlanCleanup { repo, base, idle, stale, ..PlanCleanup::default() }.plan(context, only)?;
     let preview = plan.preview(context, &|_, _| ControlFlow::Continue(()))?;
@@ -72,7 +72,7 @@ pub fn carry_out(context: &Context, change: Change, before: Before) -> Result<Pr
         }
         Change::Clean(plan) => {
             let before =
-                |action, target: &OsText| before(format!("{} {}", doing(action), format::path(target)));
+                |action, target: &RawText| before(format!("{} {}", doing(action), format::path(target)));
             Proposal::report(
                 "Cleaned",
                 clean_page(&Cleaned::new(&plan, plan.apply(context, &before)?), true, None),

@@ -8,16 +8,16 @@ use super::changes::{Change, Proposal};
 use crate::cache::Measurement;
 use crate::cli::draw::Page;
 use crate::error::{Error, Result};
-use crate::model::{Conflicts, OsText};
+use crate::model::{Conflicts, DiskPath, RawText};
 use crate::ops::worktree::Listing;
 use crate::os::signals::Ending;
 
 /// What the view asks of `tasks`.
 #[derive(Debug, PartialEq)]
 pub enum Request {
-    FindWayIn(OsText),
+    FindWayIn(DiskPath),
     /// For these targets, or with none for all.
-    PlanCleanup(Vec<OsText>),
+    PlanCleanup(Vec<RawText>),
     PlanUndo,
     Carry(Change),
     /// Gives up a plan that is being made, or stops a change before its next step.
@@ -32,7 +32,7 @@ pub enum Event {
     /// The change that was under way has ended.
     Changed,
     /// The worktree can be attached to.
-    WayIn(OsText),
+    WayIn(DiskPath),
     /// The program that had the terminal has ended.
     Returned,
 }
@@ -41,9 +41,9 @@ pub enum Answer {
     /// Rows that lack their details.
     Outline(Listing),
     Listing(Result<Listing>),
-    Conflicts(HashMap<OsText, Conflicts>),
-    Size(OsText, Measurement),
-    Pane(OsText, Result<Page>),
+    Conflicts(HashMap<DiskPath, Conflicts>),
+    Size(DiskPath, Measurement),
+    Pane(DiskPath, Result<Page>),
     Proposal(Result<Proposal>),
     /// What a change is doing now.
     Step(String),

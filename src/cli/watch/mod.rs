@@ -32,7 +32,7 @@ use super::example;
 use super::output::Exit;
 use crate::context::Context;
 use crate::error::{Code, IoContext, Result};
-use crate::model::{OsText, Span};
+use crate::model::{DiskPath, RefName, Span};
 use crate::os::signals::{self, Ending};
 use crate::os::terminal;
 use crate::os::{Deadline, process};
@@ -55,7 +55,7 @@ pub struct Watch {
     all: bool,
     /// Measure against this branch or revision
     #[arg(long)]
-    base: Option<OsText>,
+    base: Option<RefName>,
     /// In a clean-up, keep a finished worktree or branch that was used more recently than this [default: 1d]
     #[arg(long, value_name = "TIME")]
     idle: Option<Span>,
@@ -74,7 +74,7 @@ impl Watch {
         // By its own path, since the folder that this runs in may be removed meanwhile.
         let here = Repository::around(&Context::open(Deadline::after(timeout))?, Path::new("."));
         let repo = here.ok().filter(|_| !all).map(|repository| repository.dir()).transpose()?;
-        let scope = Scope { repo: repo.map(OsText::new), base, idle, stale, timeout };
+        let scope = Scope { repo: repo.map(DiskPath::new), base, idle, stale, timeout };
 
         let (sender, events) = mpsc::channel();
         let signals = sender.clone();

@@ -5,14 +5,14 @@ use std::time::{Duration, Instant};
 use super::rest::Rest;
 use super::rows::Rows;
 use crate::cli::draw::Page;
-use crate::model::OsText;
+use crate::model::DiskPath;
 
 const WHEN_CHANGED: Rest = Rest(Duration::ZERO, 5);
 const WHEN_UNCHANGED: Rest = Rest(Duration::from_secs(60), 1000);
 
 #[derive(Default)]
 pub struct Pane {
-    dir: OsText,
+    dir: DiskPath,
     /// Those of its row, when it was asked for.
     facts: String,
     asked_at: Option<Instant>,
@@ -27,7 +27,7 @@ impl Pane {
     }
 
     /// The worktree that should be read now. It counts as asked for from here on.
-    pub fn due(&mut self, rows: &Rows) -> Option<OsText> {
+    pub fn due(&mut self, rows: &Rows) -> Option<DiskPath> {
         let (dir, facts) = (rows.current()?, rows.current_facts()?);
         if *dir == self.dir {
             let rest = if facts == self.facts { WHEN_UNCHANGED } else { WHEN_CHANGED };
@@ -40,7 +40,7 @@ impl Pane {
         Some(dir.clone())
     }
 
-    pub fn take(&mut self, dir: &OsText, page: Page) {
+    pub fn take(&mut self, dir: &DiskPath, page: Page) {
         if *dir == self.dir {
             (self.took, self.page) = (self.asked_at.map(|at| at.elapsed()), Some(page));
         }

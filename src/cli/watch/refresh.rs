@@ -16,7 +16,7 @@ use super::scope::Scope;
 use crate::context::Context;
 use crate::error::Result;
 use crate::launcher;
-use crate::model::OsText;
+use crate::model::DiskPath;
 use crate::ops::worktree::{ListWorktrees, Listing};
 use crate::os::Deadline;
 use crate::report::Report;
@@ -44,7 +44,7 @@ pub struct Refresher {
 #[derive(Default)]
 struct Seen {
     digest: Option<u128>,
-    dirs: HashSet<OsText>,
+    dirs: HashSet<DiskPath>,
 }
 
 impl Refresher {
@@ -75,7 +75,7 @@ impl Refresher {
         let _ = self.events.send(Event::Answer(answer));
     }
 
-    fn keep_listing(&self, to_measure: &Sender<OsText>) {
+    fn keep_listing(&self, to_measure: &Sender<DiskPath>) {
         while let Err(error) = self.outline() {
             self.send(Answer::Listing(Err(error)));
             thread::sleep(BETWEEN_LOOKS_AT_SESSIONS);
@@ -105,15 +105,15 @@ impl Refresher {
         Ok(())
     }
 
-    fn fill_in(&self, seen: &mut Seen, files_changed: bool, to_measure: &Sender<OsText>) -> Result<()> {
+    fn fill_in(&self, seen: &mut Seen, files_changed: bool, to_measure: &Sender<DiskPath>) -> Result<()> {
         let (report, listing) = self.list(true)?;
         let digest = serde_json::to_vec(&listing).ok().map(|json| xxh3_128(&json));
         self.send(Answer::Listing(Ok(listing)));
         if files_changed || digest != seen.digest {
             self.send(Answer::Conflicts(report.conflicts(None)));
         }
-        let dirs: HashSet<OsText> =
-            report.worktrees.iter().map(|worktree| OsText::new(worktree.dir())).collect();
+        let dirs: HashSet<DiskPath> =
+            report.worktrees.iter().map(|worktree| DiskPath::new(worktree.dir())).collect();
         for dir in dirs.difference(&seen.dirs) {
             let _ = to_measure.send(dir.clone());
         }
@@ -158,7 +158,7 @@ impl Refresher {
     }
 
     /// Each worktree once, and only if `list` would measure it too.
-    fn keep_measuring(&self, dirs: &Receiver<OsText>) {
+    fn keep_measuring(&self, dirs: &Receiver<DiskPath>) {
         for dir in dirs {
             let Ok(context) = Context::open(self.deadline.renewed()) else { continue };
             let measurement = match sizes::due(&context, &[dir.path()])[..] {

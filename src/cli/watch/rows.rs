@@ -7,7 +7,7 @@ use super::scope::Scope;
 use crate::cache::Measurement;
 use crate::cli::draw::{Line, Table, format};
 use crate::cli::reading::{Overview, attendees};
-use crate::model::{AgentState, Conflicts, ListingRow, OsText};
+use crate::model::{AgentState, Conflicts, DiskPath, ListingRow};
 use crate::ops::worktree::Listing;
 use crate::worktree::row;
 
@@ -17,12 +17,12 @@ const AGES_HOLD_FOR: Duration = Duration::from_secs(5);
 #[derive(Default)]
 pub struct Rows {
     pub scope: Scope,
-    pub selected: BTreeSet<OsText>,
+    pub selected: BTreeSet<DiskPath>,
     filter: String,
     listing: Option<Listing>,
     /// They take longer than a listing, so the last ones stand until the next.
-    conflicts: HashMap<OsText, Conflicts>,
-    sizes: HashMap<OsText, Measurement>,
+    conflicts: HashMap<DiskPath, Conflicts>,
+    sizes: HashMap<DiskPath, Measurement>,
     /// `list`'s table, with a row for each of the listing's, and when it was made. `None` once it is outdated.
     table: Option<(Table, Instant)>,
     /// That table at the width that it last had.
@@ -64,7 +64,7 @@ impl Rows {
     }
 
     /// The worktree at the cursor.
-    pub fn current(&self) -> Option<&OsText> {
+    pub fn current(&self) -> Option<&DiskPath> {
         self.current_row().map(|row| &row.worktree.dir)
     }
 
@@ -85,18 +85,18 @@ impl Rows {
             let name = (worktree.branch.is_empty(), format::worktree(worktree));
             (waiting(row).is_empty(), worktree.repo_dir.clone(), !worktree.primary, name)
         });
-        let dirs: BTreeSet<&OsText> = listing.worktrees.iter().map(|row| &row.worktree.dir).collect();
+        let dirs: BTreeSet<&DiskPath> = listing.worktrees.iter().map(|row| &row.worktree.dir).collect();
         self.selected.retain(|dir| dirs.contains(dir));
         self.sizes.retain(|dir, _| dirs.contains(dir));
         (self.listing, self.table) = (Some(listing), None);
         self.sift(current);
     }
 
-    pub fn set_conflicts(&mut self, conflicts: HashMap<OsText, Conflicts>) {
+    pub fn set_conflicts(&mut self, conflicts: HashMap<DiskPath, Conflicts>) {
         (self.conflicts, self.table) = (conflicts, None);
     }
 
-    pub fn set_size(&mut self, dir: OsText, measurement: Measurement) {
+    pub fn set_size(&mut self, dir: DiskPath, measurement: Measurement) {
         self.sizes.insert(dir, measurement);
         self.table = None;
     }
@@ -153,7 +153,7 @@ impl Rows {
     }
 
     /// A row is shown if it has every word of the filter. The cursor stays with `current` where it can.
-    fn sift(&mut self, current: Option<OsText>) {
+    fn sift(&mut self, current: Option<DiskPath>) {
         self.bring_table_up_to_date();
         let filter = self.filter.to_lowercase();
         let texts = self.table.iter().flat_map(|(table, _)| table.texts()).map(|text| text.to_lowercase());

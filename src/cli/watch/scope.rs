@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use crate::model::{OsText, Span};
+use crate::model::{DiskPath, RefName, Span};
 
 #[derive(Clone, Default)]
 pub struct Scope {
     /// `None` for every known repository.
-    pub repo: Option<OsText>,
-    pub base: Option<OsText>,
+    pub repo: Option<DiskPath>,
+    pub base: Option<RefName>,
     pub idle: Option<Span>,
     pub stale: Option<Span>,
     pub timeout: Duration,

@@ -16,7 +16,7 @@ use crate::cli::draw::{Page, plain};
 use crate::cli::reading::show_page;
 use crate::context::Context;
 use crate::error::{Code, IoContext, Result};
-use crate::model::OsText;
+use crate::model::{DiskPath, RawText};
 use crate::ops::Operation;
 use crate::ops::agent::by_name::Named;
 use crate::ops::worktree::GetWorktree;
@@ -84,7 +84,7 @@ impl Tasks {
         self.events.clone()
     }
 
-    pub fn show(&mut self, dir: OsText) {
+    pub fn show(&mut self, dir: DiskPath) {
         let (refresher, base) = (self.refresher.clone(), self.scope.base.clone());
         self.pane = Some(self.read(move |deadline| {
             thread::sleep(DWELL);
@@ -102,8 +102,8 @@ impl Tasks {
         let scope = self.scope.clone();
         self.question = match request {
             Request::FindWayIn(dir) => Some(self.read(move |deadline| {
-                let way_in =
-                    Context::open(deadline).and_then(|context| Named::find(&context, &dir)?.way_in(&context));
+                let way_in = Context::open(deadline)
+                    .and_then(|context| Named::find(&context, &RawText::new(&dir))?.way_in(&context));
                 match way_in.and_then(|way_in| process::find_program(&way_in.words[0].to_string_lossy())) {
                     Ok(_) => Event::WayIn(dir),
                     Err(error) => Event::Answer(Answer::Refusal(error)),
@@ -163,7 +163,7 @@ impl Tasks {
     }
 
     /// Runs `komrad attach` on the terminal, which the view has left.
-    pub fn attach(&mut self, dir: OsText) {
+    pub fn attach(&mut self, dir: DiskPath) {
         let events = self.sender();
         self.guest = Some(Task::start(move |is_to_stop| {
             screen::wait_for_the_keyboard();
@@ -189,7 +189,7 @@ impl Tasks {
     }
 }
 
-fn be_attached(dir: &OsText, is_to_stop: &dyn Fn() -> bool) -> Result<()> {
+fn be_attached(dir: &DiskPath, is_to_stop: &dyn Fn() -> bool) -> Result<()> {
     let komrad = std::env::current_exe().cannot("find", "komrad")?;
     let child = process::command(&komrad, &["attach".as_ref(), dir.path()]).start().cannot("run", &komrad)?;
     let mut asked_at: Option<Instant> = None;

@@ -12,7 +12,7 @@ use super::scope::Scope;
 use super::view::{Action, View};
 use crate::cli::draw::{Page, plain};
 use crate::error::Code;
-use crate::model::{AgentState, ListingRow, OsText, Worktree, WorktreeAgent};
+use crate::model::{AgentState, DiskPath, ListingRow, RawText, RefName, Worktree, WorktreeAgent};
 use crate::ops::worktree::Listing;
 
 fn listing(branches: &[String], waiting: &str) -> Listing {
@@ -24,7 +24,7 @@ fn listing(branches: &[String], waiting: &str) -> Listing {
             archived_at: None,
             adopted: false,
         });
-        let (dir, branch) = (OsText::new(format!("/trees/{branch}")), OsText::new(branch));
+        let (dir, branch) = (DiskPath::new(format!("/trees/{branch}")), RefName::new(branch));
         ListingRow {
             worktree: Worktree { dir, branch, agent, readable: true, ..Worktree::default() },
             ..ListingRow::default()
@@ -43,7 +43,7 @@ fn numbered(count: usize) -> Vec<String> {
 }
 
 fn view_of(branches: &[String]) -> View {
-    let mut view = View::new(Scope { repo: Some(OsText::new("/repo")), ..Scope::default() });
+    let mut view = View::new(Scope { repo: Some(DiskPath::new("/repo")), ..Scope::default() });
     view.take(Answer::Outline(listing(branches, "")));
     view
 }
@@ -88,7 +88,7 @@ fn who_starts_to_wait_goes_on_top_and_the_cursor_keeps_its_worktree() {
 fn a_clean_up_covers_the_selection_or_else_what_the_filter_shows_and_never_all_by_mistake() {
     let plan_for = |branches: &[&str]| {
         let targets = branches.iter().flat_map(|branch| [format!("/trees/{branch}"), branch.to_string()]);
-        Some(Action::Request(Request::PlanCleanup(targets.map(OsText::new).collect())))
+        Some(Action::Request(Request::PlanCleanup(targets.map(RawText::new).collect())))
     };
     for (keys, action) in [
         ("c", plan_for(&[])),

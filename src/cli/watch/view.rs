@@ -9,7 +9,7 @@ use super::rows::Rows;
 use super::scope::Scope;
 use crate::cli::draw::{BAD, BOLD, Page, Text, plain, styled};
 use crate::error::Error;
-use crate::model::ListingRow;
+use crate::model::{ListingRow, RawText};
 
 const KEYS: [(&str, &str); 12] = [
     ("↑ ↓ k j", "move; PgUp, PgDn, Home (g) and End (G) move further"),
@@ -205,8 +205,11 @@ impl View {
             self.notice = Some(plain("With no rows, there is nothing to clean."));
             return None;
         }
-        let targets = rows.into_iter().flatten().flat_map(|row| [&row.worktree.dir, &row.worktree.branch]);
-        let only = targets.filter(|target| !target.is_empty()).cloned().collect();
+        let targets = rows
+            .into_iter()
+            .flatten()
+            .flat_map(|row| [RawText::new(&row.worktree.dir), RawText::new(&row.worktree.branch)]);
+        let only = targets.filter(|target| !target.is_empty()).collect();
         self.mode = Mode::Planning;
         Some(Request::PlanCleanup(only))
     }

@@ -20,7 +20,7 @@ use crate::cache::kinds;
 use crate::context::Context;
 use crate::error::{Result, contain};
 use crate::git::tree_merge::LineRange;
-use crate::model::{Oid, OsText};
+use crate::model::{DiskPath, Oid, RefName, RepoPath};
 use crate::os::{files, parallel};
 use crate::worktree::compare::compare;
 use crate::worktree::{LocatedWorktree, OpenedWorktree, Repository, detail, discover, row, worktree_around};
@@ -30,11 +30,11 @@ const RANGES_SHOWN: usize = 12;
 /// Another worktree whose work changes the same file.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct FileEdit {
-    pub dir: OsText,
+    pub dir: DiskPath,
     /// Empty when HEAD is detached.
-    pub branch: OsText,
+    pub branch: RefName,
     /// The file, from the top of either worktree.
-    pub path: OsText,
+    pub path: RepoPath,
     pub deleted: bool,
     /// In that worktree's copy. Empty where the file is deleted, or is not text.
     pub lines: Vec<LineRange>,
@@ -79,8 +79,9 @@ pub fn edits_to(context: &Context, session: Option<&str>, file: &Path) -> Result
     else {
         return Ok(Vec::new());
     };
-    let (repository, path) = (Arc::new(Repository::through(context, dir, registration)), OsText::new(path));
-    let told = |other: &Path| (session, OsText::new(&file), OsText::new(other));
+    let (repository, path) =
+        (Arc::new(Repository::through(context, dir, registration)), RepoPath::from_relative(path)?);
+    let told = |other: &Path| (session, DiskPath::new(&file), DiskPath::new(other));
 
     let is_news =
         |other: &Path| session.is_none() || context.cache.get::<()>(kinds::EDIT_TOLD, &told(other)).is_none();
@@ -88,7 +89,7 @@ pub fn edits_to(context: &Context, session: Option<&str>, file: &Path) -> Result
     let others = discover::registered_dirs(&repository.common_dir).chain([repository.dir()?]);
     let mut differing: Vec<(PathBuf, OnDisk)> = others
         .filter_map(|other| other.canonicalize().ok().filter(|other| other != dir))
-        .filter_map(|other| OnDisk::read(&other.join(&path)).map(|copy| (other, copy)))
+        .filter_map(|other| OnDisk::read(&path.on_disk(&other)).map(|copy| (other, copy)))
         .filter(|(other, copy)| *copy != own_copy && is_news(other))
         .collect();
     differing.sort_by(|one, other| one.0.cmp(&other.0));
@@ -172,7 +173,7 @@ fn confirm(
     own: &OpenedWorktree,
     suspects: &[Suspect],
     versions: &Versions,
-    path: &OsText,
+    path: &RepoPath,
 ) -> Result<Vec<FileEdit>> {
     let ignored = LazyLock::new(|| own.git.ignores(path));
     let converted = LazyLock::new(|| own.git.converts(path));
@@ -201,7 +202,7 @@ fn confirm(
     let file_edit = |(suspect, lines): (&&Suspect, Vec<LineRange>)| {
         let is_sparse = suspect.opened.registration.git_dir.join("info/sparse-checkout").exists();
         FileEdit {
-            dir: OsText::new(&suspect.opened.dir),
+            dir: DiskPath::new(&suspect.opened.dir),
             branch: suspect.opened.head.branch.clone().unwrap_or_default(),
             path: path.clone(),
             deleted: suspect.copy == OnDisk::Absent && (!is_sparse || versions.blob(suspect.head).is_none()),

@@ -13,7 +13,7 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::git::Git;
 use crate::git::tree_merge::{self, LineRange};
-use crate::model::{Oid, OsText};
+use crate::model::{Oid, RepoPath};
 use crate::os::files;
 
 const MAX_BYTES: u64 = 4 << 20;
@@ -61,12 +61,12 @@ struct CommittedFile {
 pub struct Versions<'a> {
     context: &'a Context,
     git: &'a Git,
-    path: &'a OsText,
+    path: &'a RepoPath,
     by_commit: HashMap<Oid, Option<CommittedFile>>,
 }
 
 impl<'a> Versions<'a> {
-    pub fn new(context: &'a Context, git: &'a Git, path: &'a OsText) -> Versions<'a> {
+    pub fn new(context: &'a Context, git: &'a Git, path: &'a RepoPath) -> Versions<'a> {
         Versions { context, git, path, by_commit: HashMap::new() }
     }
 

@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use crate::error::Result;
 use crate::git::{Git, lines_of};
-use crate::model::{Oid, OsText, Timestamp};
+use crate::model::{Oid, RefName, Timestamp};
 
 impl Git {
     pub fn commit_dates(&self, commits: &[Oid]) -> Result<HashMap<Oid, Timestamp>> {
@@ -20,7 +20,7 @@ impl Git {
     }
 
     /// The latest date in the reflog of each of these refs that has one.
-    pub fn reflog_dates(&self, refs: &[OsText]) -> Result<HashMap<OsText, Timestamp>> {
+    pub fn reflog_dates(&self, refs: &[RefName]) -> Result<HashMap<RefName, Timestamp>> {
         let names = bstr::concat(refs.iter().flat_map(|name| [name.bytes(), b"\n"]));
         let call = self.call("log --walk-reflogs --no-show-signature --date=unix --format=%gD --stdin --");
         call.input(names).parse(|output| {
@@ -28,7 +28,7 @@ impl Git {
             for line in output.lines() {
                 let (name, seconds) = line.strip_suffix(b"}")?.rsplit_once_str("@{")?;
                 let date = timestamp(seconds)?;
-                let latest = dates.entry(OsText::from_bytes(name)).or_insert(date);
+                let latest = dates.entry(RefName::from_bytes(name)).or_insert(date);
                 *latest = date.max(*latest);
             }
             Some(dates)

@@ -13,29 +13,29 @@ pub use self::logs::{BranchMove, Stash};
 pub use self::settings::Settings;
 use super::{Git, Head, line};
 use crate::error::{Code, Result};
-use crate::model::{Oid, OsText};
+use crate::model::{Oid, RawText, RefName};
 
 /// Branches, tags and remote-tracking branches, by full name.
 #[derive(Debug, Default)]
 pub struct Refs {
-    pub direct: BTreeMap<OsText, Oid>,
+    pub direct: BTreeMap<RefName, Oid>,
     /// Symbolic refs whose target exists.
-    pub aliases: BTreeMap<OsText, OsText>,
+    pub aliases: BTreeMap<RefName, RefName>,
 }
 
 impl Refs {
-    pub fn get(&self, name: &OsText) -> Option<Oid> {
+    pub fn get(&self, name: &RefName) -> Option<Oid> {
         self.direct.get(self.aliases.get(name).unwrap_or(name)).copied()
     }
 
-    pub fn branch(&self, branch: &OsText) -> Option<Oid> {
+    pub fn branch(&self, branch: &RefName) -> Option<Oid> {
         self.get(&branch.with_prefix("refs/heads/"))
     }
 
     /// The direct refs whose names start with `prefix`, sorted and without it.
-    pub fn under(&self, prefix: &OsText) -> impl Iterator<Item = (OsText, Oid)> {
+    pub fn under(&self, prefix: &RefName) -> impl Iterator<Item = (RefName, Oid)> {
         self.direct.range(prefix.clone()..).map_while(|(name, target)| {
-            Some((OsText::from_bytes(name.bytes().strip_prefix(prefix.bytes())?), *target))
+            Some((RefName::from_bytes(name.bytes().strip_prefix(prefix.bytes())?), *target))
         })
     }
 }
@@ -50,20 +50,20 @@ impl Git {
 
     /// For a checkout that `git worktree list` does not show.
     pub fn head(&self) -> Result<Head> {
-        Ok(Head { commit: self.commit_named(&OsText::new("HEAD"))?, branch: self.branch_of_head()? })
+        Ok(Head { commit: self.commit_named(&RefName::new("HEAD"))?, branch: self.branch_of_head()? })
     }
 
-    pub fn branch_of_head(&self) -> Result<Option<OsText>> {
+    pub fn branch_of_head(&self) -> Result<Option<RefName>> {
         let target = self.call("symbolic-ref --quiet HEAD").answer()?;
-        Ok(target.and_then(|target| OsText::from_bytes(line(&target)).strip_prefix("refs/heads/")))
+        Ok(target.and_then(|target| RefName::from_bytes(line(&target)).strip_prefix("refs/heads/")))
     }
 
     /// The commit that any revision names.
-    pub fn commit_named(&self, revision: &OsText) -> Result<Option<Oid>> {
+    pub fn commit_named(&self, revision: &RefName) -> Result<Option<Oid>> {
         let peeled = [revision.bytes(), b"^{commit}"].concat();
         let found = self
             .call("rev-parse --quiet --verify --end-of-options")
-            .arg(OsText::from_bytes(&peeled))
+            .arg(RawText::from_bytes(&peeled))
             .answer();
         match found {
             // Some spellings, such as an `@{upstream}` that is not set, die in spite of --quiet.
@@ -74,7 +74,7 @@ impl Git {
         }
     }
 
-    pub fn has_branch(&self, branch: &OsText) -> Result<bool> {
+    pub fn has_branch(&self, branch: &RefName) -> Result<bool> {
         Ok(self
             .call("show-ref --verify --quiet --")
             .arg(branch.with_prefix("refs/heads/"))
@@ -82,7 +82,7 @@ impl Git {
             .is_some())
     }
 
-    pub fn is_valid_branch_name(&self, branch: &OsText) -> Result<bool> {
+    pub fn is_valid_branch_name(&self, branch: &RefName) -> Result<bool> {
         Ok(self.call("check-ref-format").arg(branch.with_prefix("refs/heads/")).answer()?.is_some())
     }
 }
@@ -93,9 +93,9 @@ fn parse_refs(output: &[u8]) -> Option<Refs> {
         let (target, rest) = line.split_once_str(" ")?;
         let (name, alias_of) = rest.split_once_str(" ")?;
         if alias_of.is_empty() {
-            refs.direct.insert(OsText::from_bytes(name), Oid::from_hex(target)?);
+            refs.direct.insert(RefName::from_bytes(name), Oid::from_hex(target)?);
         } else {
-            refs.aliases.insert(OsText::from_bytes(name), OsText::from_bytes(alias_of));
+            refs.aliases.insert(RefName::from_bytes(name), RefName::from_bytes(alias_of));
         }
     }
     Some(refs)

@@ -9,19 +9,19 @@ use super::status_settings::StatusSettings;
 use crate::error::Result;
 use crate::git::tree_merge::MergeSettings;
 use crate::git::{Git, records};
-use crate::model::OsText;
+use crate::model::{DiskPath, RawText, RefName};
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
     /// `komrad.base`
-    pub base: Option<OsText>,
+    pub base: Option<RefName>,
     /// `core.worktree`, which is how a submodule's git directory names its checkout.
-    pub checkout: Option<OsText>,
+    pub checkout: Option<DiskPath>,
     /// `core.hooksPath`, as all the worktrees share it.
-    pub hooks_path: Option<OsText>,
-    pub remotes: BTreeMap<OsText, Remote>,
+    pub hooks_path: Option<DiskPath>,
+    pub remotes: BTreeMap<RefName, Remote>,
     /// By branch.
-    pub upstreams: HashMap<OsText, Upstream>,
+    pub upstreams: HashMap<RefName, Upstream>,
     /// Whether a `config.worktree` has more than a sparse checkout puts there.
     pub has_private: bool,
     /// Of each `includeIf`, whether or not it was met.
@@ -32,27 +32,27 @@ pub struct Settings {
 
 #[derive(Clone, Debug, Default)]
 pub struct Remote {
-    pub url: Option<OsText>,
+    pub url: Option<RawText>,
     /// What `gh repo set-default` wrote: `base` for this remote, or else `OWNER/REPO`.
-    pub gh_resolved: Option<OsText>,
+    pub gh_resolved: Option<RawText>,
     /// Whether a partial clone left files with it.
     pub promisor: bool,
     /// The source and destination of each fetch refspec.
-    refspecs: Vec<(OsText, OsText)>,
+    refspecs: Vec<(RefName, RefName)>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Upstream {
-    pub remote: Option<OsText>,
+    pub remote: Option<RefName>,
     /// The ref's full name on the remote.
-    pub merge: Option<OsText>,
+    pub merge: Option<RefName>,
 }
 
 impl Remote {
     /// The refs in which `git fetch` stores the remote's ref `source`.
-    pub fn destinations(&self, source: &OsText) -> impl Iterator<Item = OsText> {
+    pub fn destinations(&self, source: &RefName) -> impl Iterator<Item = RefName> {
         self.refspecs.iter().filter_map(|(from, to)| {
-            Some(OsText::from_bytes(&to.bytes().replace("*", star_of(from, source)?)))
+            Some(RefName::from_bytes(&to.bytes().replace("*", star_of(from, source)?)))
         })
     }
 
@@ -63,24 +63,24 @@ impl Remote {
 
     fn set(&mut self, key: &[u8], value: &[u8]) {
         match key {
-            b"url" => self.url = OsText::trimmed(value),
-            b"gh-resolved" => self.gh_resolved = OsText::trimmed(value),
+            b"url" => self.url = RawText::trimmed(value),
+            b"gh-resolved" => self.gh_resolved = RawText::trimmed(value),
             b"promisor" => self.promisor = value != b"false",
             _ => {
                 let sides = value.strip_prefix(b"+").unwrap_or(value).split_once_str(":");
-                self.refspecs.extend(sides.map(|(from, to)| (full_name(from), OsText::from_bytes(to))));
+                self.refspecs.extend(sides.map(|(from, to)| (full_name(from), RefName::from_bytes(to))));
             }
         }
     }
 }
 
-fn full_name(name: &[u8]) -> OsText {
+fn full_name(name: &[u8]) -> RefName {
     let prefix = if name.starts_with(b"refs/") { "" } else { "refs/heads/" };
-    OsText::from_bytes(name).with_prefix(prefix)
+    RefName::from_bytes(name).with_prefix(prefix)
 }
 
 /// If one side of a refspec matches `name`, what its `*` stands for.
-fn star_of<'a>(pattern: &OsText, name: &'a OsText) -> Option<&'a [u8]> {
+fn star_of<'a>(pattern: &RefName, name: &'a RefName) -> Option<&'a [u8]> {
     match pattern.bytes().split_once_str("*") {
         Some((start, end)) => name.bytes().strip_prefix(start)?.strip_suffix(end),
         None => (pattern == name).then_some(b""),
@@ -116,19 +116,19 @@ fn parse(output: &[u8]) -> Settings {
         settings.has_private |= scope == b"worktree";
         settings.for_status.note(origin, record);
         settings.for_merges.note(record);
-        let name = OsText::from_bytes(name);
+        let name = RefName::from_bytes(name);
         match (section, name.is_empty(), key) {
-            (b"komrad", true, b"base") => settings.base = OsText::trimmed(value),
-            (b"core", true, b"worktree") => settings.checkout = OsText::trimmed(value),
+            (b"komrad", true, b"base") => settings.base = RefName::trimmed(value),
+            (b"core", true, b"worktree") => settings.checkout = DiskPath::trimmed(value),
             (b"core", true, b"hookspath") if scope != b"worktree" => {
-                settings.hooks_path = OsText::trimmed(value)
+                settings.hooks_path = DiskPath::trimmed(value)
             }
             (b"includeif", false, b"path") => settings.conditions.push(name.to_string()),
             (b"remote", false, b"url" | b"fetch" | b"gh-resolved" | b"promisor") => {
                 settings.remotes.entry(name).or_default().set(key, value)
             }
             (b"branch", false, b"remote") => {
-                settings.upstreams.entry(name).or_default().remote = OsText::trimmed(value)
+                settings.upstreams.entry(name).or_default().remote = RefName::trimmed(value)
             }
             (b"branch", false, b"merge") => {
                 settings.upstreams.entry(name).or_default().merge = Some(full_name(value))
@@ -156,10 +156,10 @@ mod tests {
                  local\0file:f\0branch.{branch}.remote\n{remote}\0worktree\0file:f\0branch.{branch}.merge\nrefs/heads/{branch}\0"
             );
             let settings = parse(output.as_bytes());
-            let upstream = settings.upstreams[&OsText::new(&branch)].clone();
+            let upstream = settings.upstreams[&RefName::new(&branch)].clone();
             let (source, fetched_from) = (upstream.merge.unwrap(), &settings.remotes[&upstream.remote.unwrap()]);
-            let stored: Vec<OsText> = fetched_from.destinations(&source).collect();
-            prop_assert_eq!(stored, [OsText::new(format!("refs/remotes/{remote}/{branch}"))]);
+            let stored: Vec<RefName> = fetched_from.destinations(&source).collect();
+            prop_assert_eq!(stored, [RefName::new(format!("refs/remotes/{remote}/{branch}"))]);
             prop_assert!(settings.has_private);
         }
     }

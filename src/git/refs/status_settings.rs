@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use bstr::ByteSlice;
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::model::OsText;
+use crate::model::DiskPath;
 use crate::model::text::path_from_bytes;
 
 /// These change with every new branch, and no status depends on them.
@@ -16,8 +16,8 @@ const IRRELEVANT: [&[u8]; 3] = [b"branch.", b"remote.", b"komrad."];
 pub struct StatusSettings {
     /// Of every setting that may matter, known or not.
     pub digest: u128,
-    pub excludes_file: Option<OsText>,
-    pub attributes_file: Option<OsText>,
+    pub excludes_file: Option<DiskPath>,
+    pub attributes_file: Option<DiskPath>,
     /// `attr.tree` takes attributes from a commit.
     pub has_attribute_tree: bool,
     /// The files outside the repository that they came from.
@@ -37,8 +37,8 @@ impl StatusSettings {
         }
         self.digest = xxh3_128(&[&self.digest.to_le_bytes(), record].concat());
         match record.split_once_str("\n").unwrap_or((record, b"")) {
-            (b"core.excludesfile", path) => self.excludes_file = Some(OsText::from_bytes(path)),
-            (b"core.attributesfile", path) => self.attributes_file = Some(OsText::from_bytes(path)),
+            (b"core.excludesfile", path) => self.excludes_file = Some(DiskPath::from_bytes(path)),
+            (b"core.attributesfile", path) => self.attributes_file = Some(DiskPath::from_bytes(path)),
             (b"attr.tree", _) => self.has_attribute_tree = true,
             _ => {}
         }

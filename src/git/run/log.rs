@@ -7,13 +7,13 @@ use bstr::ByteSlice;
 
 use super::Call;
 use crate::error::Result;
-use crate::model::OsText;
+use crate::model::RawText;
 use crate::model::text::{abridged, counted, printable, shell_word};
 use crate::os::process::Output;
 
 /// `NAME=VALUE` is quoted by halves, which reads better and keeps an assignment one.
 fn word(text: impl AsRef<OsStr>) -> String {
-    let half = |bytes| shell_word(OsText::from_bytes(bytes));
+    let half = |bytes| shell_word(RawText::from_bytes(bytes));
     match text.as_ref().as_encoded_bytes().split_once_str("=") {
         Some((name, value)) if !name.is_empty() => format!("{}={}", half(name), half(value)),
         _ => shell_word(text.as_ref()),

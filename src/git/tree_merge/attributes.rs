@@ -9,11 +9,11 @@ use serde::{Deserialize, Serialize};
 use super::MergeRepository;
 use crate::error::{IoContext, Result};
 use crate::git::{Blob, FileChange, Git, records};
-use crate::model::{Oid, OsText};
+use crate::model::{Oid, RepoPath};
 
 /// The `.gitattributes` files of a tree.
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct AttributeFiles(BTreeMap<OsText, Oid>);
+pub struct AttributeFiles(BTreeMap<RepoPath, Oid>);
 
 /// Git's own ways to merge a file. A driver of the user's is unknown here, so it merges as text.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -24,7 +24,7 @@ pub enum MergeDriver {
 }
 
 impl AttributeFiles {
-    pub fn among(files: &BTreeMap<OsText, Blob>) -> AttributeFiles {
+    pub fn among(files: &BTreeMap<RepoPath, Blob>) -> AttributeFiles {
         AttributeFiles::default().with(files.iter().map(|(path, blob)| (path, Some(*blob))))
     }
 
@@ -32,7 +32,7 @@ impl AttributeFiles {
         self.clone().with(changes.iter().map(|change| (&change.path, change.new)))
     }
 
-    fn with<'a>(mut self, files: impl Iterator<Item = (&'a OsText, Option<Blob>)>) -> AttributeFiles {
+    fn with<'a>(mut self, files: impl Iterator<Item = (&'a RepoPath, Option<Blob>)>) -> AttributeFiles {
         for (path, blob) in files.filter(|(path, _)| path.bytes().ends_with(b".gitattributes")) {
             match blob.filter(Blob::is_file) {
                 Some(blob) => self.0.insert(path.clone(), blob.id),
@@ -49,8 +49,8 @@ impl MergeRepository {
     pub fn drivers<'a>(
         &self,
         attributes: &AttributeFiles,
-        paths: BTreeSet<&'a OsText>,
-    ) -> Result<HashMap<&'a OsText, MergeDriver>> {
+        paths: BTreeSet<&'a RepoPath>,
+    ) -> Result<HashMap<&'a RepoPath, MergeDriver>> {
         if paths.is_empty() || self.rules.renormalizes() {
             return Ok(HashMap::new());
         }
@@ -78,8 +78,8 @@ impl MergeRepository {
         }
         for (path, text) in attributes.iter().filter_map(|(path, id)| Some((path, texts.get(id)?))) {
             // A tree can name `..`, though git would never check that out.
-            if path.path().components().all(|part| matches!(part, Component::Normal(_))) {
-                let file = checkout.join(path);
+            if path.on_disk("").components().all(|part| matches!(part, Component::Normal(_))) {
+                let file = path.on_disk(&checkout);
                 fs::create_dir_all(file.parent().unwrap_or(&checkout))
                     .and_then(|()| fs::write(&file, text))
                     .cannot("write", &file)?;

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use super::MergeRepository;
 use crate::error::Result;
 use crate::git::{Blob, oids};
-use crate::model::{Oid, OsText};
+use crate::model::{Oid, RepoPath};
 
 /// Later than any real commit, as git's search for a merge base expects of a child. It never changes, so
 /// the same draft always gets the same hash.
@@ -17,7 +17,7 @@ pub struct Draft {
     /// Left out: that of the first parent.
     pub tree: Option<Oid>,
     /// Laid over the tree in this order. `None` deletes.
-    pub edits: Vec<(OsText, Option<Blob>)>,
+    pub edits: Vec<(RepoPath, Option<Blob>)>,
 }
 
 impl MergeRepository {
@@ -49,7 +49,7 @@ fn import_commands(draft: &Draft) -> String {
     commands + "\nget-mark :1\nreset refs/draft\n\n"
 }
 
-fn quoted(path: &OsText) -> String {
+fn quoted(path: &RepoPath) -> String {
     let mut quoted = String::from('"');
     for byte in path.bytes() {
         let _ = write!(quoted, "\\{byte:03o}");

@@ -11,7 +11,7 @@ use super::{AttributeFiles, MergeRepository};
 use crate::error::{Code, IoContext, Result, contain};
 use crate::git::diff::parse_blob;
 use crate::git::{Blob, Git, Triple, lines_of, records};
-use crate::model::{Oid, OsText};
+use crate::model::{Oid, RepoPath};
 use crate::os::parallel;
 
 /// Fewer merges than this are not worth another git, which must read the history anew.
@@ -27,7 +27,7 @@ pub struct Merged {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Conflict {
-    pub path: OsText,
+    pub path: RepoPath,
     /// Where both sides moved a submodule, its three commits. Only its own history can settle that.
     pub submodule: Option<Triple>,
 }
@@ -102,7 +102,7 @@ impl MergeRepository {
         }
         let call = self.call_in(checkout, "merge-tree --write-tree -z --messages");
         let output = call.arg(ours.to_string()).arg(theirs.to_string()).output()?;
-        let path = first_conflict_in_messages(&output.stdout).unwrap_or_else(|| OsText::new("."));
+        let path = first_conflict_in_messages(&output.stdout).unwrap_or_else(|| RepoPath::new("."));
         Ok(Merged { conflicts: vec![Conflict { path, submodule: None }], ..merged })
     }
 }
@@ -127,7 +127,7 @@ fn parse_merge<'a>(fields: &mut impl Iterator<Item = &'a [u8]>, sides: (Oid, Oid
     let conflict = |(path, stages): (&[u8], Vec<Blob>)| {
         let commits: Vec<Oid> =
             stages.iter().filter(|blob| blob.mode == 0o160000).map(|blob| blob.id).collect();
-        Conflict { path: OsText::from_bytes(path), submodule: commits.try_into().ok() }
+        Conflict { path: RepoPath::from_bytes(path), submodule: commits.try_into().ok() }
     };
     Some(Merged { tree, conflicts: stages.into_iter().map(conflict).collect(), clean })
 }
@@ -139,13 +139,13 @@ fn original_name(path: &[u8], (ours, theirs): (Oid, Oid)) -> &[u8] {
 }
 
 /// After the tree and an empty field, each message is a count, that many paths, its kind and its text.
-fn first_conflict_in_messages(output: &[u8]) -> Option<OsText> {
+fn first_conflict_in_messages(output: &[u8]) -> Option<RepoPath> {
     let mut fields = records(output).skip(2);
     loop {
         let count = fields.next()?.to_str().ok()?.parse().ok()?;
         let paths: Vec<&[u8]> = fields.by_ref().take(count).collect();
         if fields.next()?.starts_with(b"CONFLICT") {
-            return paths.first().map(|path| OsText::from_bytes(path));
+            return paths.first().map(|path| RepoPath::from_bytes(path));
         }
         fields.next()?;
     }
@@ -167,7 +167,7 @@ mod tests {
             let output = format!("0\0{id}\x00100644 {id} 2\t{path}{suffix}\x00100644 {id} 3\t{path}\0\x001\0{id}\0");
             let mut fields = records(output.as_bytes());
             let conflicts = parse_merge(&mut fields, (id, id)).unwrap().conflicts;
-            prop_assert_eq!(conflicts, [Conflict { path: OsText::new(path), submodule: None }]);
+            prop_assert_eq!(conflicts, [Conflict { path: RepoPath::new(path), submodule: None }]);
             prop_assert_eq!(parse_merge(&mut fields, (id, id)), None);
         }
     }

@@ -30,7 +30,7 @@ use super::run::Call;
 use super::scratch::Scratch;
 use super::{Blob, FileChange, Git, Texts, lines_of, records};
 use crate::error::{IoContext, Result};
-use crate::model::{Oid, OsText};
+use crate::model::{DiskPath, Oid, RepoPath};
 use crate::os::Deadline;
 
 pub struct MergeRepository {
@@ -58,11 +58,11 @@ impl MergeRepository {
     }
 
     /// Every file of a commit or a tree, sorted by path.
-    pub fn files(&self, commit: Oid) -> Result<Vec<(OsText, Blob)>> {
+    pub fn files(&self, commit: Oid) -> Result<Vec<(RepoPath, Blob)>> {
         let entry = |record: &[u8]| {
             let (fields, path) = record.split_once_str("\t")?;
             let mut fields = fields.split_str(" ");
-            Some((OsText::from_bytes(path), parse_blob(fields.next()?, fields.nth(1)?)?))
+            Some((RepoPath::from_bytes(path), parse_blob(fields.next()?, fields.nth(1)?)?))
         };
         self.with_every_object(|| {
             let call = self.scratch.call("ls-tree -r -z").arg(commit.to_string());
@@ -92,9 +92,9 @@ impl MergeRepository {
 
     /// Git, under the repository's rules, with the files and attributes of the folder where `place` runs.
     fn call_in<'a>(&self, place: &'a Git, words: &'static str) -> Call<'a> {
-        let global_attributes = OsText::new(self.scratch.dir().join("info/global-attributes"));
+        let global_attributes = DiskPath::new(self.scratch.dir().join("info/global-attributes"));
         let call = self.scratch.call_in(place, words);
-        let call = call.setting(global_attributes.with_prefix("core.attributesFile="));
+        let call = call.setting(global_attributes.after("core.attributesFile="));
         self.rules.settings.iter().fold(call, Call::setting)
     }
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::{IoContext, Result};
 use crate::git::scratch::Scratch;
 use crate::git::{Git, lines_of, oids, records};
-use crate::model::{Oid, OsText};
+use crate::model::{Oid, RawText, RefName, RepoPath};
 use crate::os::Deadline;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -59,17 +59,16 @@ impl Git {
     }
 
     /// Where a local branch has stood, newest first, as far as its reflog goes.
-    pub fn former_tips(&self, branch: &OsText) -> Result<Vec<Oid>> {
+    pub fn former_tips(&self, branch: &RefName) -> Result<Vec<Oid>> {
         self.call("rev-list --walk-reflogs").arg(branch.with_prefix("refs/heads/")).arg("--").parse(oids)
     }
 
     /// The blob that each commit has at `path`.
-    pub fn blobs_at(&self, commits: &[Oid], path: &OsText) -> Result<Vec<Option<Oid>>> {
-        let names: Vec<OsText> =
-            commits.iter().map(|commit| path.with_prefix(&format!("{commit}:"))).collect();
+    pub fn blobs_at(&self, commits: &[Oid], path: &RepoPath) -> Result<Vec<Option<Oid>>> {
+        let names: Vec<RawText> = commits.iter().map(|commit| path.after(&format!("{commit}:"))).collect();
         let input = bstr::concat(names.iter().map(|name| [name.bytes(), b"\0"].concat()));
         self.call("cat-file --batch-check --buffer -z").input(input).parse(|mut output| {
-            let blob = |name: &OsText| {
+            let blob = |name: &RawText| {
                 // What is missing is echoed, and its name may hold a newline.
                 let (line, rest) =
                     output.strip_prefix(name.bytes()).unwrap_or(output).split_once_str("\n")?;
@@ -81,17 +80,17 @@ impl Git {
     }
 
     /// Whether `git status` would list this one path.
-    pub fn is_uncommitted(&self, path: &OsText) -> Result<bool> {
+    pub fn is_uncommitted(&self, path: &RepoPath) -> Result<bool> {
         let call = self.call("status --porcelain -z --untracked-files=all --no-renames --");
-        Ok(!call.arg(path.with_prefix(":(literal)")).stdout()?.is_empty())
+        Ok(!call.arg(path.after(":(literal)")).stdout()?.is_empty())
     }
 
-    pub fn ignores(&self, path: &OsText) -> Result<bool> {
-        Ok(self.call("check-ignore --no-index -q --").arg(path.with_prefix("./")).answer()?.is_some())
+    pub fn ignores(&self, path: &RepoPath) -> Result<bool> {
+        Ok(self.call("check-ignore --no-index -q --").arg(path.after("./")).answer()?.is_some())
     }
 
     /// Whether git stores the file otherwise than as it is on disk, line endings aside.
-    pub fn converts(&self, path: &OsText) -> Result<bool> {
+    pub fn converts(&self, path: &RepoPath) -> Result<bool> {
         let output = self.call("check-attr -z filter ident working-tree-encoding --").arg(path).stdout()?;
         Ok(records(&output).skip(2).step_by(3).any(|value| !matches!(value, b"unspecified" | b"unset")))
     }

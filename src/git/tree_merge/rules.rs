@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::model::OsText;
+use crate::model::RawText;
 use crate::model::text::path_from_bytes;
 use crate::os::files;
 
@@ -30,7 +30,7 @@ const FOLLOWED: [&str; 12] = [
 #[derive(Clone, Debug, Default)]
 pub struct MergeSettings {
     values: BTreeMap<&'static str, Vec<u8>>,
-    filters: BTreeSet<OsText>,
+    filters: BTreeSet<RawText>,
 }
 
 /// Those settings, with the attributes that are in no tree.
@@ -39,11 +39,11 @@ pub struct MergeRules {
     /// Of all the rest.
     pub digest: u128,
     /// As `git -c` takes them.
-    pub(super) settings: Vec<OsText>,
+    pub(super) settings: Vec<RawText>,
     pub(super) own_attributes: Vec<u8>,
     pub(super) global_attributes: Vec<u8>,
     /// The names of the filters that `git add` would run.
-    pub(super) filters: BTreeSet<OsText>,
+    pub(super) filters: BTreeSet<RawText>,
 }
 
 impl MergeSettings {
@@ -55,16 +55,16 @@ impl MergeSettings {
         if let Some((name, b"clean" | b"process")) =
             key.strip_prefix(b"filter.").and_then(|rest| rest.rsplit_once_str("."))
         {
-            self.filters.insert(OsText::from_bytes(name));
+            self.filters.insert(RawText::from_bytes(name));
         }
     }
 
     pub fn rules(&self, common_dir: &Path) -> MergeRules {
         let value = |key: &str| self.values.get(key).map(Vec::as_slice);
-        let setting = |key: &str, value| OsText::from_bytes(value).with_prefix(&format!("{key}="));
+        let setting = |key: &str, value| RawText::from_bytes(value).after(&format!("{key}="));
         let renames = setting("merge.renames", value("diff.renames").unwrap_or(b"true"));
         let followed = FOLLOWED.iter().filter_map(|key| Some(setting(key, value(key)?)));
-        let settings: Vec<OsText> = [renames].into_iter().chain(followed).collect();
+        let settings: Vec<RawText> = [renames].into_iter().chain(followed).collect();
         // Git too carries on without a file of attributes that it cannot read.
         let read = |path: PathBuf| files::read_small(&path).ok().flatten();
         let own_attributes = read(common_dir.join("info/attributes")).unwrap_or_default();

@@ -7,7 +7,7 @@ use super::objects::Objects;
 use super::timeline::Timeline;
 use crate::error::Result;
 use crate::git::{FileChange, Logged};
-use crate::model::{Oid, OsText};
+use crate::model::{Oid, RepoPath};
 
 /// Commits are known by their index in `commits`, so a parent's is above its child's.
 pub struct BranchCommits<'a> {
@@ -110,7 +110,7 @@ pub fn built_on(commits: &[Logged]) -> Vec<Oid> {
 /// The sum of consecutive changes. Taking commits back off it, newest first, gives each shorter sum
 /// without asking git.
 #[derive(Default)]
-pub struct NetChange(BTreeMap<OsText, FileChange>);
+pub struct NetChange(BTreeMap<RepoPath, FileChange>);
 
 impl NetChange {
     pub fn add(&mut self, changes: &[FileChange]) {

@@ -2,11 +2,11 @@
 //! branch that was fast-forwarded into the base from one that was only just cut from it.
 
 use crate::git::Move;
-use crate::model::{Oid, OsText};
+use crate::model::{Oid, RefName};
 
 /// The commit that the branch was cut from, unless that was the same branch on a remote.
 /// `moves` are newest first.
-pub fn cut_from(moves: &[Move], branch: &OsText) -> Option<Oid> {
+pub fn cut_from(moves: &[Move], branch: &RefName) -> Option<Oid> {
     let first = moves.last()?;
     let source = first.cause.strip_prefix("branch: Created from ")?;
     (!source.ends_with(&format!("/{branch}"))).then_some(first.to)
@@ -42,7 +42,7 @@ mod tests {
 
     #[test]
     fn a_branch_that_continues_its_remote_twin_was_not_cut_from_it() {
-        let source = |cause| cut_from(&moves(&[cause, "commit: x"]), &OsText::new("fix"));
+        let source = |cause| cut_from(&moves(&[cause, "commit: x"]), &RefName::new("fix"));
         assert_eq!(source("branch: Created from main"), Some(id(0)));
         assert_eq!(source("branch: Created from refs/remotes/origin/fix"), None);
     }

@@ -8,7 +8,7 @@ use super::objects::Objects;
 use crate::error::{Code, Result};
 use crate::git::{FileChange, MOST_RENAMES_GUESSED};
 use crate::landed::text::contents::Version;
-use crate::model::{Oid, OsText};
+use crate::model::{Oid, RepoPath};
 use crate::os::parallel::lock;
 
 /// What one landing did to one file.
@@ -18,7 +18,7 @@ pub struct FileStep {
     pub at: usize,
     pub old: Version,
     pub new: Version,
-    pub renamed_to: Option<OsText>,
+    pub renamed_to: Option<RepoPath>,
 }
 
 #[derive(Default)]
@@ -28,7 +28,7 @@ pub struct Timeline {
     first: usize,
     changes: Vec<Vec<FileChange>>,
     /// For each path, (position, index among that landing's changes).
-    touches: HashMap<OsText, Vec<(usize, usize)>>,
+    touches: HashMap<RepoPath, Vec<(usize, usize)>>,
     /// By position, for the landings that have been asked about.
     additions: Mutex<HashMap<usize, Additions>>,
 }
@@ -37,7 +37,7 @@ pub struct Timeline {
 struct Additions {
     by_content: HashMap<Version, Vec<usize>>,
     /// By the path that git takes them to have come from, and whether it looked at them all.
-    by_source: Option<(HashMap<OsText, usize>, bool)>,
+    by_source: Option<(HashMap<RepoPath, usize>, bool)>,
 }
 
 impl Timeline {
@@ -46,7 +46,7 @@ impl Timeline {
         let landings = &mainline.landings[first..];
         let pairs: Vec<_> = landings.iter().map(|landing| (landing.parents[0], landing.commit)).collect();
         let changes = objects.tree_changes(&pairs)?;
-        let mut touches: HashMap<OsText, Vec<_>> = HashMap::new();
+        let mut touches: HashMap<RepoPath, Vec<_>> = HashMap::new();
         for (at, changes) in (first..).zip(&changes) {
             for (index, change) in changes.iter().enumerate() {
                 match touches.get_mut(&change.path) {
@@ -79,7 +79,7 @@ impl Timeline {
     /// The landings from `start` on that changed `path`, with the change.
     pub fn touching(
         &self,
-        path: &OsText,
+        path: &RepoPath,
         start: usize,
     ) -> impl DoubleEndedIterator<Item = (usize, &FileChange)> + use<'_> {
         let touches = self.touches.get(path).map_or(&[][..], Vec::as_slice);
@@ -92,10 +92,10 @@ impl Timeline {
     pub fn lineage(
         &self,
         objects: &Objects,
-        path: &OsText,
+        path: &RepoPath,
         start: usize,
-        follow: impl Fn(&OsText) -> bool,
-        watched: &mut BTreeSet<OsText>,
+        follow: impl Fn(&RepoPath) -> bool,
+        watched: &mut BTreeSet<RepoPath>,
     ) -> Result<Vec<FileStep>> {
         let mut steps = Vec::new();
         let mut touches = self.touching(path, start);

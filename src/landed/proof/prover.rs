@@ -11,7 +11,7 @@ use crate::landed::history::branch::{BranchCommits, NetChange};
 use crate::landed::history::objects::Objects;
 use crate::landed::history::timeline::Timeline;
 use crate::landed::undone::reverts::{self, Fate};
-use crate::model::OsText;
+use crate::model::RepoPath;
 
 /// Some of the branch's commits. Most changes are dismissed before anyone needs the list.
 pub enum Commits {
@@ -39,7 +39,7 @@ pub struct Prover<'a> {
     pub timeline: &'a Timeline,
     pub branch: &'a BranchCommits<'a>,
     /// Every path that an answer rested on. A landing that touches none of them changes no answer.
-    pub watched: BTreeSet<OsText>,
+    pub watched: BTreeSet<RepoPath>,
     /// Changes to single files that the base lacks from a position on. The changes that are tried in a
     /// row differ by one commit, so what defeated one usually defeats the next.
     obstacles: Vec<(FileChange, usize)>,
@@ -103,7 +103,7 @@ impl<'a> Prover<'a> {
         landings: &[usize],
     ) -> Result<bool> {
         let by_path: HashMap<_, _> = tracks.iter().map(|track| (&track.change.path, track)).collect();
-        let is_elsewhere = |target: &OsText| !by_path.contains_key(target);
+        let is_elsewhere = |target: &RepoPath| !by_path.contains_key(target);
         let mut files = Vec::new();
         for (path, revised) in withdrawn::revised_files(self.branch, commits, tracks, self.timeline, start) {
             let steps = match by_path.get(path) {

@@ -13,7 +13,7 @@ use crate::landed::history::branch::BranchCommits;
 use crate::landed::history::objects::{FileMerge, Objects};
 use crate::landed::history::timeline::{FileStep, Timeline};
 use crate::landed::text::contents::Version;
-use crate::model::OsText;
+use crate::model::RepoPath;
 
 /// A file that went through other versions on its way from `first` to `last`.
 pub struct RevisedFile {
@@ -32,10 +32,10 @@ pub fn revised_files<'a>(
     tracks: &[Track],
     timeline: &Timeline,
     start: usize,
-) -> BTreeMap<&'a OsText, RevisedFile> {
-    let net: HashMap<&OsText, _> = tracks.iter().map(|track| (&track.change.path, track.change)).collect();
+) -> BTreeMap<&'a RepoPath, RevisedFile> {
+    let net: HashMap<&RepoPath, _> = tracks.iter().map(|track| (&track.change.path, track.change)).collect();
     let mut revised_files = BTreeMap::new();
-    let mut of_the_base: HashMap<&OsText, HashSet<Version>> = HashMap::new();
+    let mut of_the_base: HashMap<&RepoPath, HashSet<Version>> = HashMap::new();
     for &commit in commits {
         for change in &branch.own[commit] {
             let path = &change.path;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::reverts::Revert;
 use crate::landed::history::mainline::Mainline;
-use crate::model::{Oid, OsText};
+use crate::model::{Oid, RepoPath};
 
 /// What has landed of a branch's commits, and what was undone.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -20,7 +20,7 @@ pub struct Landings {
     /// Whether the branch is on the base's own line, and a later revert reaches back that far.
     pub(in crate::landed) reverted_across: bool,
     /// The paths that the answer rests on.
-    pub(in crate::landed) watched: BTreeSet<OsText>,
+    pub(in crate::landed) watched: BTreeSet<RepoPath>,
 }
 
 /// A landing, after how many others follow it, so that the newest sorts first.

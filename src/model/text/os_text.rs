@@ -1,90 +1,227 @@
-//! Names as the system holds them.
+//! Names and paths as the system holds them. Each kind has a type of its own, so that the compiler refuses
+//! one where another is meant.
 
+use std::borrow::Cow;
 use std::ffi::{OsStr, OsString};
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::marker::PhantomData;
+use std::path::{Component, Path, PathBuf};
 
 use bstr::ByteSlice;
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-/// A path or a ref name. It keeps its real bytes and sorts by them; in JSON, bytes that are not
-/// UTF-8 become U+FFFD.
-#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, JsonSchema)]
-#[schemars(with = "String", inline, description = "")]
-pub struct OsText(OsString);
+use crate::error::{Code, Result};
 
-impl OsText {
-    pub fn bytes(&self) -> &[u8] {
-        self.0.as_encoded_bytes()
+/// A branch, a remote or a ref. Where git takes a revision, as for a base, it may also be a hash.
+pub type RefName = OsText<kind::Ref>;
+
+/// A path as git spells it: from the top of a worktree, which is the empty path, with `/` between names.
+/// Git ends some folders with a `/`.
+pub type RepoPath = OsText<kind::Repo>;
+
+/// A path as the file system spells it.
+pub type DiskPath = OsText<kind::Disk>;
+
+/// What is none of the other three, such as a config value, or may be any of them, such as a word that the
+/// user typed or the target of a step.
+pub type RawText = OsText<kind::Raw>;
+
+pub mod kind {
+    #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+    pub struct Ref;
+    #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+    pub struct Repo;
+    #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+    pub struct Disk;
+    #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+    pub struct Raw;
+
+    /// The kinds that can be given to the file system as they are.
+    pub trait AsPath {}
+    impl AsPath for Disk {}
+    impl AsPath for Raw {}
+}
+
+/// What the kinds share. It keeps its real bytes and sorts by them; in JSON, bytes that are not UTF-8
+/// become U+FFFD.
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct OsText<Kind>(OsString, PhantomData<Kind>);
+
+impl<Kind> OsText<Kind> {
+    /// Nothing is lost on Unix, where a name is any bytes.
+    pub fn from_bytes(bytes: &[u8]) -> Self {
+        bytes.to_os_str_lossy().into_owned().into()
     }
 
-    pub fn path(&self) -> &Path {
-        Path::new(&self.0)
+    /// Blank is none.
+    pub fn trimmed(bytes: &[u8]) -> Option<Self> {
+        Some(Self::from_bytes(bytes.trim_ascii())).filter(|name| !name.is_empty())
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        self.0.as_encoded_bytes()
     }
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    pub fn with_prefix(&self, prefix: &str) -> OsText {
-        OsText::from_bytes(&[prefix.as_bytes(), self.bytes()].concat())
+    /// `prefix` and then this, as in git's argument `:(literal)PATH`.
+    pub fn after(&self, prefix: &str) -> RawText {
+        RawText::from_bytes(&[prefix.as_bytes(), self.bytes()].concat())
+    }
+}
+
+impl<Kind: kind::AsPath> OsText<Kind> {
+    pub fn path(&self) -> &Path {
+        Path::new(&self.0)
+    }
+}
+
+impl RefName {
+    pub fn new(name: impl AsRef<str>) -> RefName {
+        OsString::from(name.as_ref()).into()
     }
 
-    pub fn strip_prefix(&self, prefix: &str) -> Option<OsText> {
-        self.bytes().strip_prefix(prefix.as_bytes()).map(OsText::from_bytes)
+    pub fn with_prefix(&self, prefix: &str) -> RefName {
+        self.after(prefix).0.into()
     }
 
-    /// Nothing is lost on Unix, where a name is any bytes.
-    pub fn from_bytes(bytes: &[u8]) -> OsText {
-        OsText(bytes.to_os_str_lossy().into_owned())
+    pub fn strip_prefix(&self, prefix: &str) -> Option<RefName> {
+        self.bytes().strip_prefix(prefix.as_bytes()).map(RefName::from_bytes)
     }
 
-    /// Blank is none.
-    pub fn trimmed(bytes: &[u8]) -> Option<OsText> {
-        Some(OsText::from_bytes(bytes.trim_ascii())).filter(|name| !name.is_empty())
+    /// Git cannot have both `a` and `a/b`.
+    pub fn clashes_with(&self, other: &RefName) -> bool {
+        is_within(self.bytes(), other.bytes()) || is_within(other.bytes(), self.bytes())
     }
 
-    pub fn new(text: impl AsRef<OsStr>) -> OsText {
-        OsText(text.as_ref().to_owned())
+    /// Where git keeps the reflog of this full name, unless the repository uses reftable.
+    pub fn log_file(&self, git_dir: &Path) -> PathBuf {
+        git_dir.join("logs").join(&self.0)
     }
+}
+
+impl RepoPath {
+    pub fn new(path: impl AsRef<str>) -> RepoPath {
+        OsString::from(path.as_ref()).into()
+    }
+
+    /// From a path on disk that is relative to the top. One that is absolute or has a `..` is refused.
+    pub fn from_relative(path: impl AsRef<Path>) -> Result<RepoPath> {
+        let path = path.as_ref();
+        let names = path.components().map(|part| match part {
+            Component::Normal(name) => Ok(name.as_encoded_bytes()),
+            _ => Err(Code::InvalidArgument.with(format!("{} is not a path in a worktree", path.display()))),
+        });
+        Ok(RepoPath::from_bytes(&names.collect::<Result<Vec<_>>>()?.join(&b'/')))
+    }
+
+    pub fn from_each(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Vec<RepoPath>> {
+        paths.into_iter().map(RepoPath::from_relative).collect()
+    }
+
+    /// Where it is in the worktree at `top`. An empty `top` gives a relative path.
+    pub fn on_disk(&self, top: impl AsRef<Path>) -> PathBuf {
+        top.as_ref().join(&self.0)
+    }
+
+    pub fn join(&self, inner: &RepoPath) -> RepoPath {
+        let slash: &[u8] = if self.is_empty() { b"" } else { b"/" };
+        RepoPath::from_bytes(&[self.names(), slash, inner.bytes()].concat())
+    }
+
+    pub fn file_name(&self) -> &[u8] {
+        self.names().rsplit_str("/").next().unwrap_or_default()
+    }
+
+    pub fn parent(&self) -> Option<RepoPath> {
+        let (folder, _) = self.names().rsplit_once_str("/").unwrap_or_default();
+        (!self.is_empty()).then(|| RepoPath::from_bytes(folder))
+    }
+
+    /// Itself, and then each folder above it up to the top. None ends with a `/`.
+    pub fn ancestors(&self) -> impl Iterator<Item = RepoPath> + use<> {
+        std::iter::successors(Some(RepoPath::from_bytes(self.names())), RepoPath::parent)
+    }
+
+    /// By whole names: `ab` does not start with `a`.
+    pub fn starts_with(&self, folder: &RepoPath) -> bool {
+        folder.is_empty() || is_within(self.bytes(), folder.names())
+    }
+
+    /// Without a folder's last `/`.
+    fn names(&self) -> &[u8] {
+        self.bytes().strip_suffix(b"/").unwrap_or(self.bytes())
+    }
+}
+
+impl DiskPath {
+    pub fn new(path: impl AsRef<Path>) -> DiskPath {
+        path.as_ref().as_os_str().to_owned().into()
+    }
+}
+
+impl RawText {
+    pub fn new(text: impl AsRef<OsStr>) -> RawText {
+        text.as_ref().to_owned().into()
+    }
+}
+
+fn is_within(name: &[u8], folder: &[u8]) -> bool {
+    matches!(name.strip_prefix(folder), Some([] | [b'/', ..]))
 }
 
 pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
-    OsText::from_bytes(bytes).0.into()
+    DiskPath::from_bytes(bytes).0.into()
 }
 
-impl From<OsString> for OsText {
-    fn from(text: OsString) -> OsText {
-        OsText(text)
+impl<Kind> From<OsString> for OsText<Kind> {
+    fn from(text: OsString) -> Self {
+        OsText(text, PhantomData)
     }
 }
 
-impl AsRef<OsStr> for OsText {
+impl<Kind> AsRef<OsStr> for OsText<Kind> {
     fn as_ref(&self) -> &OsStr {
         &self.0
     }
 }
 
-impl AsRef<Path> for OsText {
+impl<Kind: kind::AsPath> AsRef<Path> for OsText<Kind> {
     fn as_ref(&self) -> &Path {
         self.path()
     }
 }
 
-impl fmt::Display for OsText {
+impl<Kind> fmt::Display for OsText<Kind> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.pad(&self.0.to_string_lossy())
     }
 }
 
-impl fmt::Debug for OsText {
+impl<Kind> fmt::Debug for OsText<Kind> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         self.0.fmt(formatter)
     }
 }
 
-impl Serialize for OsText {
+impl<Kind> JsonSchema for OsText<Kind> {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        String::schema_name()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        String::json_schema(generator)
+    }
+}
+
+impl<Kind> Serialize for OsText<Kind> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         if serializer.is_human_readable() {
             serializer.serialize_str(&self.0.to_string_lossy())
@@ -94,15 +231,42 @@ impl Serialize for OsText {
     }
 }
 
-impl<'de> Deserialize<'de> for OsText {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<OsText, D::Error> {
+impl<'de, Kind> Deserialize<'de> for OsText<Kind> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         if !deserializer.is_human_readable() {
-            return <&[u8]>::deserialize(deserializer).map(OsText::from_bytes);
+            return <&[u8]>::deserialize(deserializer).map(Self::from_bytes);
         }
         let text = String::deserialize(deserializer)?;
         if text.contains('\0') {
             return Err(serde::de::Error::custom("a path or a name cannot hold a NUL character"));
         }
-        Ok(OsText(text.into()))
+        Ok(OsString::from(text).into())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn a_repo_path_splits_as_a_path_on_disk_does(text in "([ab]{1,2}/){0,3}[ab]{0,2}", other in "([ab]/){0,2}a?") {
+            let (path, folder, on_disk) = (RepoPath::new(&text), RepoPath::new(&other), Path::new(&text));
+            prop_assert_eq!(Vec::from_iter(path.ancestors()), RepoPath::from_each(on_disk.ancestors()).unwrap());
+            prop_assert_eq!(path.file_name(), on_disk.file_name().unwrap_or_default().as_encoded_bytes());
+            prop_assert_eq!(path.starts_with(&folder), on_disk.starts_with(&other));
+            prop_assert_eq!(folder.join(&path).on_disk("/top"), Path::new("/top").join(&other).join(&text));
+        }
+    }
+
+    #[test]
+    fn a_path_that_may_lead_out_is_no_repo_path() {
+        for path in ["/a", "../a", "a/../../b"] {
+            assert!(RepoPath::from_relative(path).is_err(), "{path}");
+        }
     }
 }

@@ -86,7 +86,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::model::OsText;
+    use crate::model::RawText;
 
     proptest! {
         #![proptest_config(crate::testing::seeded())]
@@ -116,7 +116,7 @@ mod tests {
     fn shell_words_are_quoted_only_where_needed() {
         assert_eq!(shell_word("/a/b-c"), "/a/b-c");
         assert_eq!(shell_word("it's $HOME"), r"'it'\''s $HOME'");
-        assert_eq!(shell_word(OsText::from_bytes(b"a\n\xff'")), r"$'a\n\xff\047'");
+        assert_eq!(shell_word(RawText::from_bytes(b"a\n\xff'")), r"$'a\n\xff\047'");
         assert_eq!(shell_word(r"a\'; b"), r"'a'\\''\''; b'");
         assert_eq!(shell_word(""), "''");
     }

@@ -7,7 +7,7 @@ use super::{ArchiveAgents, CreateAgent, RestoreAgents};
 use crate::context::Context;
 use crate::error::{Code, Result};
 use crate::launcher::{self, prompt};
-use crate::model::{Agent, OsText};
+use crate::model::{Agent, DiskPath, RawText};
 use crate::ops::Operation;
 use crate::sessions::providers::{Session, Sessions};
 use crate::store::AgentRow;
@@ -22,7 +22,7 @@ pub struct Named {
 
 impl Named {
     /// A worktree's name means all its agents, and an agent's id or name only that one.
-    pub fn find(context: &Context, name: &OsText) -> Result<Named> {
+    pub fn find(context: &Context, name: &RawText) -> Result<Named> {
         let is_named = |row: &AgentRow| [&row.id, &row.name].iter().any(|own| own.as_bytes() == name.bytes());
         let dir = match names::resolve_all(context, std::slice::from_ref(name)) {
             Ok(mut dirs) => dirs.remove(0),
@@ -33,7 +33,7 @@ impl Named {
             },
         };
         let mut agents = launcher::in_dir(context, &dir)?;
-        let names_the_branch = agents.iter().any(|row| row.branch == *name);
+        let names_the_branch = agents.iter().any(|row| row.branch.bytes() == name.bytes());
         if !names_the_branch && agents.iter().any(is_named) {
             agents.retain(is_named);
         }
@@ -82,7 +82,7 @@ impl Named {
             return Err(Code::NotFound.with(format!("{dir} has no pane, and no session to resume{cause}")));
         };
         // Resumed from another directory than its own, a session would move, or ask whether to.
-        let mut on_record = session.dirs().unwrap_or_default().iter().map(OsText::path);
+        let mut on_record = session.dirs().unwrap_or_default().iter().map(DiskPath::path);
         let own_dir = on_record.find(|dir| dir.starts_with(&self.dir) && dir.is_dir()).map(Path::to_owned);
         Ok(WayIn { words: words.into_iter().map(Into::into).collect(), dir: own_dir.unwrap_or(self.dir) })
     }
@@ -114,7 +114,7 @@ pub fn start(context: &Context, request: CreateAgent) -> Result<Agent> {
     };
     match launcher::in_dir(context, &dir)?.into_iter().find(|row| !row.occupant) {
         None => {
-            let dir = Some(OsText::new(dir));
+            let dir = Some(DiskPath::new(dir));
             Ok(CreateAgent { name, dir, repo: None, branch: None, ..request }.call(context)?.agent)
         }
         Some(owner) => start_again(context, owner, request),

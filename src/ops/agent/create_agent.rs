@@ -7,7 +7,7 @@ use crate::config::DEFAULT_WORKFLOW;
 use crate::context::Context;
 use crate::error::{Code, Result};
 use crate::launcher::{self, launch, prompt};
-use crate::model::{AgentState, Oid, OsText, Timestamp};
+use crate::model::{AgentState, DiskPath, Oid, OsText, RefName, Timestamp};
 use crate::ops::{Effect, Operation, Service};
 use crate::os::files;
 use crate::store::AgentRow;
@@ -25,10 +25,10 @@ use crate::worktree::{self, OpenedWorktree, Repository};
 pub struct CreateAgent {
     /// Any directory of the repository to cut a worktree from. Give this or dir.
     #[arg(long, value_hint = ValueHint::DirPath)]
-    pub repo: Option<OsText>,
+    pub repo: Option<DiskPath>,
     /// The top directory of a worktree to work in. Give this or repo.
     #[arg(long, value_hint = ValueHint::DirPath)]
-    pub dir: Option<OsText>,
+    pub dir: Option<DiskPath>,
     /// The name that listings show. Left out: its id.
     #[arg(long)]
     pub name: Option<String>,
@@ -37,10 +37,10 @@ pub struct CreateAgent {
     pub workflow: Option<String>,
     /// The branch or revision to start from and measure against, in place of the workflow's.
     #[arg(long)]
-    pub base: Option<OsText>,
+    pub base: Option<RefName>,
     /// With repo, an existing branch to check out, in place of a new one.
     #[arg(long)]
-    pub branch: Option<OsText>,
+    pub branch: Option<RefName>,
     /// Make that branch if there is none: from a remote's branch of its name, or else from the base.
     #[arg(long)]
     pub create_branch: bool,
@@ -57,7 +57,6 @@ impl Operation for CreateAgent {
     type Response = OneAgent;
 
     fn run(self, context: &Context) -> Result<OneAgent> {
-        let given = |name: Option<OsText>| name.filter(|name| !name.is_empty());
         let written = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
         let workflow = written(self.workflow).unwrap_or_else(|| DEFAULT_WORKFLOW.to_owned());
         // The default workflow's base ranks below a repository's `komrad.base`, as it does in a read.
@@ -71,9 +70,9 @@ impl Operation for CreateAgent {
         let mut row = AgentRow {
             name: written(self.name).unwrap_or_else(|| id.clone()),
             id,
-            dir: OsText::default(),
-            git_dir: OsText::default(),
-            branch: OsText::default(),
+            dir: DiskPath::default(),
+            git_dir: DiskPath::default(),
+            branch: RefName::default(),
             base: given(self.base).or(workflows_base).unwrap_or_default(),
             workflow,
             adopted: true,
@@ -114,6 +113,11 @@ impl Operation for CreateAgent {
     }
 }
 
+/// An empty value counts as none.
+fn given<Kind>(value: Option<OsText<Kind>>) -> Option<OsText<Kind>> {
+    value.filter(|value| !value.is_empty())
+}
+
 /// Records the base. One that was asked for must exist; otherwise the agent may go without.
 fn settle_base(
     context: &Context,
@@ -122,7 +126,7 @@ fn settle_base(
     required: bool,
 ) -> Result<Option<Base>> {
     repository.remember(context)?;
-    row.git_dir = OsText::new(&repository.common_dir);
+    row.git_dir = DiskPath::new(&repository.common_dir);
     let base_options = base::BaseOptions { requested: Some(&row.base), ..base::BaseOptions::default() };
     match base::resolve(context, repository, None, base_options)? {
         Ok(base) => {
@@ -138,8 +142,8 @@ fn settle_base(
 fn plan_worktree(
     context: &Context,
     row: &mut AgentRow,
-    repo: &OsText,
-    branch: Option<OsText>,
+    repo: &DiskPath,
+    branch: Option<RefName>,
     create_branch: bool,
 ) -> Result<Option<Oid>> {
     let repository = Repository::around(context, repo.path())?;
@@ -150,14 +154,14 @@ fn plan_worktree(
     let stem = repository.dir()?.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let project: String = stem.chars().filter(is_plain).take(40).collect();
     let folder = format!("{project}-{}", row.id);
-    row.dir = OsText::new(files::resolve(&context.home.worktrees()).join(folder.trim_start_matches('-')));
+    row.dir = DiskPath::new(files::resolve(&context.home.worktrees()).join(folder.trim_start_matches('-')));
     (row.uncut, row.adopted) = (true, adopted);
-    row.branch = branch.unwrap_or_else(|| OsText::new(format!("agent/{}", row.id)));
+    row.branch = branch.unwrap_or_else(|| RefName::new(format!("agent/{}", row.id)));
     Ok(base.map(|base| base.commit))
 }
 
 /// Whether the branch is there to be checked out. Otherwise it is one that can be made.
-fn is_adopted(repository: &Repository, branch: &OsText, create: bool) -> Result<bool> {
+fn is_adopted(repository: &Repository, branch: &RefName, create: bool) -> Result<bool> {
     let refs = repository.refs()?;
     let refused = |cause: String| Err(Code::FailedPrecondition.with(cause));
     if refs.branch(branch).is_some() {
@@ -177,11 +181,11 @@ fn is_adopted(repository: &Repository, branch: &OsText, create: bool) -> Result<
     if is_reserved || !repository.git.is_valid_branch_name(branch)? {
         return Err(Code::InvalidArgument.with(format!("'{branch}' cannot be the name of a branch")));
     }
-    let clashes = |other: &OsText| other.path().starts_with(branch) || branch.path().starts_with(other);
-    if let Some(other) = refs.under(&OsText::new("refs/heads/")).map(|(name, _)| name).find(clashes) {
+    let clashes = |other: &RefName| branch.clashes_with(other);
+    if let Some(other) = refs.under(&RefName::new("refs/heads/")).map(|(name, _)| name).find(clashes) {
         return refused(format!("git cannot have both the branches '{other}' and '{branch}'"));
     }
-    let tracking = OsText::new("refs/remotes/");
+    let tracking = RefName::new("refs/remotes/");
     if refs.get(&branch.with_prefix("refs/remotes/")).is_some()
         || refs.get(&branch.with_prefix("refs/tags/")).is_some()
     {
@@ -190,7 +194,7 @@ fn is_adopted(repository: &Repository, branch: &OsText, create: bool) -> Result<
         ));
     }
     let is_namesake =
-        |name: &OsText| name.bytes().splitn(2, |byte| *byte == b'/').nth(1) == Some(branch.bytes());
+        |name: &RefName| name.bytes().splitn(2, |byte| *byte == b'/').nth(1) == Some(branch.bytes());
     match &refs.under(&tracking).map(|(name, _)| name).filter(is_namesake).collect::<Vec<_>>()[..] {
         [] => Ok(false),
         // `git worktree add` makes a local branch that tracks it.
@@ -201,13 +205,13 @@ fn is_adopted(repository: &Repository, branch: &OsText, create: bool) -> Result<
     }
 }
 
-fn move_in(context: &Context, row: &mut AgentRow, dir: &OsText) -> Result<()> {
+fn move_in(context: &Context, row: &mut AgentRow, dir: &DiskPath) -> Result<()> {
     let located = worktree::locate(context, dir.path())?;
     let unusable =
         || Code::FailedPrecondition.with(format!("git cannot answer for {dir}; `komrad show` says why"));
     let opened =
         OpenedWorktree::open(context, &located)?.filter(|opened| !opened.bare).ok_or_else(unusable)?;
-    (row.dir, row.identity) = (OsText::new(&located.dir), files::identity(&located.dir));
+    (row.dir, row.identity) = (DiskPath::new(&located.dir), files::identity(&located.dir));
     row.branch = opened.head.branch.unwrap_or_default();
     if let Some(owner) = launcher::in_dir(context, &located.dir)?.into_iter().find(|other| !other.occupant) {
         (row.occupant, row.git_dir, row.base) = (true, owner.git_dir, owner.base);

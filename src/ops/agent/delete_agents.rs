@@ -8,7 +8,7 @@ use crate::cleanup::Plan;
 use crate::context::Context;
 use crate::error::Result;
 use crate::launcher::{self, delete::DeleteAgent};
-use crate::model::{AcceptedRisks, Action, OsText, Receipt};
+use crate::model::{AcceptedRisks, Action, DiskPath, RawText, Receipt};
 use crate::ops::{Effect, Operation, Service};
 
 /// Delete archived agents, and move their worktrees to the trash.
@@ -42,7 +42,7 @@ pub struct Deletion {
     /// One for each worktree that went to the trash.
     pub trashed: Vec<Receipt>,
     /// The build output that no restore brings back.
-    pub deleted_for_good: Vec<OsText>,
+    pub deleted_for_good: Vec<DiskPath>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -66,8 +66,8 @@ impl Operation for DeleteAgents {
         let mut plan = Plan::default();
         for row in launcher::find(context, &self.ids)? {
             let (target, step) =
-                (OsText::new(&row.id), DeleteAgent { id: row.id, accepted: self.accepted.clone() });
-            plan.add(Action::RemoveWorktree, &OsText::default(), target, step);
+                (RawText::new(&row.id), DeleteAgent { id: row.id, accepted: self.accepted.clone() });
+            plan.add(Action::RemoveWorktree, &DiskPath::default(), target, step);
         }
         for step in plan.preview_or_apply(context, self.dry_run, &|_, _| ControlFlow::Continue(()))?.steps {
             let id = step.name.target.to_string();

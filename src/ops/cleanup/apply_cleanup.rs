@@ -8,7 +8,7 @@ use super::PlanCleanup;
 use crate::cleanup::Cleaned;
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::{OsText, RefusedTarget, Staying, Step};
+use crate::model::{RawText, RefusedTarget, Staying, Step};
 use crate::ops::{Effect, Operation, Service};
 
 /// Carry out a clean-up: remove finished worktrees, landed branches and unused build output.
@@ -23,7 +23,7 @@ pub struct ApplyCleanup {
     pub plan: PlanCleanup,
     /// Take only the steps for these targets: directories, and branches' names.
     #[arg(long, value_name = "TARGET")]
-    pub only: Vec<OsText>,
+    pub only: Vec<RawText>,
 }
 
 #[derive(Serialize, JsonSchema)]

@@ -7,7 +7,7 @@ use serde_with::skip_serializing_none;
 
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::{ItemKind, OsText, Timestamp};
+use crate::model::{DiskPath, ItemKind, RawText, RefName, Timestamp};
 use crate::ops::{Effect, Operation, Service};
 use crate::trash::{self, Item};
 
@@ -33,21 +33,21 @@ pub struct TrashItem {
     /// The id that undo-removal takes for all that went with it.
     pub removal: Option<String>,
     /// Where it was, and where it will be restored to. For a branch, its repository.
-    pub dir: OsText,
+    pub dir: DiskPath,
     /// The branch that it was on, or empty.
-    pub branch: OsText,
+    pub branch: RefName,
     pub removed_at: Timestamp,
     /// The disk that it takes in the trash, in bytes. Left out if its removal was interrupted.
     pub size_bytes: Option<i64>,
     /// What may exist nowhere else: paths in it, and then commits, as `commit HASH (SUBJECT)`. Left out if an
     /// earlier release removed it.
-    pub only_here: Option<Vec<OsText>>,
+    pub only_here: Option<Vec<RawText>>,
 }
 
 impl TrashItem {
-    pub(super) fn of(item: &Item, last_copies: &mut HashMap<String, Vec<OsText>>) -> TrashItem {
+    pub(super) fn of(item: &Item, last_copies: &mut HashMap<String, Vec<RawText>>) -> TrashItem {
         let manifest = &item.manifest;
-        let (id, dir) = (manifest.id.clone(), OsText::new(item.dir()));
+        let (id, dir) = (manifest.id.clone(), DiskPath::new(item.dir()));
         TrashItem {
             id,
             dir,

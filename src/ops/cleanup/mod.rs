@@ -22,11 +22,11 @@ pub use restore_worktrees::RestoreWorktrees;
 pub use undo_removal::{UndoRemoval, Undoing};
 
 use crate::cleanup::NotRemoved;
-use crate::model::OsText;
+use crate::model::RawText;
 
 #[derive(Serialize, JsonSchema)]
 pub struct Refused {
-    pub dir: OsText,
+    pub dir: RawText,
     /// One line for each cause.
     pub reason: String,
     /// Whether git or the disk failed.
@@ -34,7 +34,7 @@ pub struct Refused {
 }
 
 impl Refused {
-    fn new(dir: OsText, why: &NotRemoved) -> Refused {
+    fn new(dir: RawText, why: &NotRemoved) -> Refused {
         Refused { dir, reason: why.reason(), failed: why.failed() }
     }
 }

@@ -9,7 +9,7 @@ use crate::cleanup::{Before, CleanOptions, Cleaned, Finished, Plan};
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::text::parse_size;
-use crate::model::{OsText, Span, Staying, Step};
+use crate::model::{DiskPath, RawText, RefName, Span, Staying, Step};
 use crate::ops::{Effect, Operation, Service};
 use crate::verdict::DEFAULT_IDLE;
 
@@ -24,7 +24,7 @@ const DEFAULT_STALE: Duration = Duration::from_secs(7 * 86_400);
 pub struct PlanCleanup {
     /// Any directory of one repository. Left out: every known repository.
     #[arg(long, value_hint = ValueHint::DirPath)]
-    pub repo: Option<OsText>,
+    pub repo: Option<DiskPath>,
     /// How long a finished worktree or branch must have been left alone. Left out: 1d.
     #[arg(long, value_name = "TIME")]
     pub idle: Option<Span>,
@@ -36,7 +36,7 @@ pub struct PlanCleanup {
     pub free: Option<i64>,
     /// Measure against this branch or revision, in place of the usual base.
     #[arg(long)]
-    pub base: Option<OsText>,
+    pub base: Option<RefName>,
     /// Fetch each base from its remote first.
     #[arg(long)]
     pub fetch: bool,
@@ -69,9 +69,9 @@ impl From<Cleaned> for CleanupPlan {
 
 impl PlanCleanup {
     /// With targets in `only`, for those alone.
-    pub fn plan(&self, context: &Context, only: &[OsText]) -> Result<Plan> {
+    pub fn plan(&self, context: &Context, only: &[RawText]) -> Result<Plan> {
         let options = CleanOptions {
-            repo: self.repo.as_ref().filter(|repo| !repo.is_empty()).map(OsText::path),
+            repo: self.repo.as_ref().filter(|repo| !repo.is_empty()).map(DiskPath::path),
             finished: Finished {
                 idle: self.idle.map_or(DEFAULT_IDLE, |span| span.0),
                 base: self.base.clone(),
@@ -88,7 +88,7 @@ impl PlanCleanup {
     pub fn clean(
         &self,
         context: &Context,
-        only: &[OsText],
+        only: &[RawText],
         dry_run: bool,
         before: Before,
     ) -> Result<Cleaned> {

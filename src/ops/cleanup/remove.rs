@@ -8,7 +8,7 @@ use crate::cleanup::{Before, Finished, Plan};
 use crate::context::Context;
 use crate::error::Result;
 use crate::launcher::delete::DeleteAgent;
-use crate::model::{AcceptedRisks, Action, OsText, Worktree};
+use crate::model::{AcceptedRisks, Action, DiskPath, RawText, Worktree};
 use crate::presence::agents;
 use crate::worktree::{LocatedWorktree, row};
 
@@ -51,7 +51,7 @@ pub fn remove(
     }
     let mut plan = Plan::remove(&without_agent, accepted);
     for (dir, step) in with_agent {
-        plan.add(Action::RemoveWorktree, &OsText::default(), OsText::new(dir), step);
+        plan.add(Action::RemoveWorktree, &DiskPath::default(), RawText::new(dir), step);
     }
     Ok(plan.preview_or_apply(context, dry_run, &|_, _| ControlFlow::Continue(()))?.into())
 }

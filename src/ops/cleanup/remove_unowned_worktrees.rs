@@ -10,7 +10,7 @@ use super::Refused;
 use crate::cleanup::{Outcomes, Plan};
 use crate::context::Context;
 use crate::error::{Code, Result};
-use crate::model::{AcceptedRisks, OsText, Receipt};
+use crate::model::{AcceptedRisks, DiskPath, Receipt};
 use crate::ops::{Effect, Operation, Service};
 use crate::os::files;
 use crate::worktree;
@@ -24,7 +24,7 @@ use crate::worktree;
 pub struct RemoveUnownedWorktrees {
     /// The worktrees' top directories.
     #[arg(long, value_name = "DIR", required = true, value_hint = ValueHint::DirPath)]
-    pub dirs: Vec<OsText>,
+    pub dirs: Vec<DiskPath>,
     #[command(flatten)]
     #[serde(flatten)]
     pub accepted: AcceptedRisks,
@@ -43,12 +43,12 @@ pub struct Removal {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub id: Option<String>,
     /// The directories that were removed, or in a dry run would be.
-    pub removed: Vec<OsText>,
+    pub removed: Vec<DiskPath>,
     pub refused: Vec<Refused>,
     /// One for each directory that went to the trash.
     pub trashed: Vec<Receipt>,
     /// The build output that no restore brings back.
-    pub deleted_for_good: Vec<OsText>,
+    pub deleted_for_good: Vec<DiskPath>,
     /// The disk that comes back at once, in bytes.
     pub frees_bytes: i64,
     /// The part of that for each of `removed`.
@@ -68,7 +68,7 @@ impl From<Outcomes> for Removal {
                     removal.deleted_for_good.extend(removed.paths_deleted_for_good());
                     removal.frees_bytes += removed.frees_bytes;
                     removal.frees_each.push(removed.frees_bytes);
-                    removal.removed.push(step.name.target);
+                    removal.removed.push(DiskPath::new(step.name.target));
                     removal.trashed.extend(removed.receipt);
                 }
                 Err(why) => removal.refused.push(Refused::new(step.name.target, &why)),
@@ -87,7 +87,7 @@ impl Operation for RemoveUnownedWorktrees {
     type Response = Removal;
 
     fn run(self, context: &Context) -> Result<Removal> {
-        if self.dirs.is_empty() || self.dirs.iter().any(OsText::is_empty) {
+        if self.dirs.is_empty() || self.dirs.iter().any(DiskPath::is_empty) {
             return Err(
                 Code::InvalidArgument.with("dirs must name at least one directory, and none may be empty")
             );

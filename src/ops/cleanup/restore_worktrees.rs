@@ -6,7 +6,7 @@ use super::Refused;
 use crate::cleanup::{self, Restored};
 use crate::context::Context;
 use crate::error::{Code, Result};
-use crate::model::{ItemKind, OsText};
+use crate::model::{DiskPath, ItemKind, RawText};
 use crate::ops::{Effect, Operation, Service};
 use crate::os::files;
 use crate::trash::{self, Trash};
@@ -21,7 +21,7 @@ use crate::trash::{self, Trash};
 pub struct RestoreWorktrees {
     /// Where the worktrees were. The newest removal of each is restored.
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
-    pub dirs: Vec<OsText>,
+    pub dirs: Vec<DiskPath>,
     /// Ids from list-trash. If one is unknown, none is restored.
     #[arg(long, value_name = "ID")]
     pub ids: Vec<String>,
@@ -30,7 +30,7 @@ pub struct RestoreWorktrees {
 #[derive(Default, Serialize, JsonSchema)]
 pub struct Restoration {
     /// The directories that are back, and the names of branches that were items of their own.
-    pub restored: Vec<OsText>,
+    pub restored: Vec<RawText>,
     pub refused: Vec<Refused>,
     /// What is not as it was, such as a HEAD that is detached because its branch has moved.
     pub notes: Vec<Note>,
@@ -38,13 +38,13 @@ pub struct Restoration {
 
 #[derive(Serialize, JsonSchema)]
 pub struct Note {
-    pub dir: OsText,
+    pub dir: RawText,
     pub message: String,
 }
 
 impl RestoreWorktrees {
     /// Each word is a directory, a branch or an id.
-    pub fn named(context: &Context, words: &[OsText]) -> Result<RestoreWorktrees> {
+    pub fn named(context: &Context, words: &[RawText]) -> Result<RestoreWorktrees> {
         let ids = cleanup::items_meant(context, &trash::contents(context)?, words)?;
         Ok(RestoreWorktrees { ids, dirs: Vec::new() })
     }
@@ -65,7 +65,7 @@ impl Operation for RestoreWorktrees {
         let mut contents = trash::contents(context)?;
         let mut restoration = Restoration::default();
         let mut ids = self.ids;
-        for dir in self.dirs.iter().map(|dir| OsText::new(files::resolve(dir.path()))) {
+        for dir in self.dirs.iter().map(|dir| RawText::new(files::resolve(dir.path()))) {
             // A worktree comes before what is left of its build output.
             let mut there: Vec<_> = contents
                 .items

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::cleanup::{self, Restored};
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::{OsText, RefusedTarget};
+use crate::model::{RawText, RefusedTarget};
 use crate::ops::{Effect, Operation, Service};
 use crate::trash::{self, Trash};
 
@@ -27,7 +27,7 @@ pub struct Undoing {
     /// The id of the removal.
     pub id: String,
     /// The branches and directories that are back.
-    pub restored: Vec<OsText>,
+    pub restored: Vec<RawText>,
     /// These stay in the trash, and the next undo tries them again.
     pub refused: Vec<RefusedTarget>,
     /// What is not as it was.
@@ -36,7 +36,7 @@ pub struct Undoing {
 
 #[derive(Serialize, JsonSchema)]
 pub struct TargetNote {
-    pub target: OsText,
+    pub target: RawText,
     pub message: String,
 }
 

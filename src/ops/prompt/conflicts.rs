@@ -11,7 +11,7 @@ use crate::cache::{Moment, Stamp, kinds};
 use crate::context::Context;
 use crate::error::Result;
 use crate::git::WorktreeRecord;
-use crate::model::{ConflictingWorktree, Oid, OsText, Timestamp};
+use crate::model::{ConflictingWorktree, DiskPath, Oid, Timestamp};
 use crate::report::{Report, ReportOptions};
 use crate::worktree::{LocatedWorktree, OpenedWorktree};
 
@@ -45,10 +45,10 @@ struct RecordedConflict {
 }
 
 fn stamp_of_both(dir: &Path, rival: &ConflictingWorktree) -> Stamp {
-    let folders = rival.paths.iter().flat_map(|path| path.path().ancestors().skip(1));
+    let paths = Vec::from_iter(rival.paths.iter().map(|path| path.on_disk("")));
+    let folders = paths.iter().flat_map(|path| path.ancestors().skip(1));
     let attributes: BTreeSet<PathBuf> = folders.map(|folder| folder.join(".gitattributes")).collect();
-    let paths = rival.paths.iter().map(OsText::path).chain(attributes.iter().map(PathBuf::as_path));
-    Stamp::of(paths.flat_map(|path| [dir.join(path), rival.dir.path().join(path)]))
+    Stamp::of(paths.iter().chain(&attributes).flat_map(|path| [dir.join(path), rival.dir.path().join(path)]))
 }
 
 /// The recorded rivals that still hold, and whether a new forecast is due.
@@ -62,7 +62,7 @@ pub fn on_record(
         return Ok((Vec::new(), false));
     }
     let recorded: Vec<RecordedConflict> =
-        context.cache.get(kinds::PROMPT_CONFLICTS, &OsText::new(&opened.dir)).unwrap_or_default();
+        context.cache.get(kinds::PROMPT_CONFLICTS, &DiskPath::new(&opened.dir)).unwrap_or_default();
     let (count, mut rivals) = (recorded.len(), Vec::new());
     for RecordedConflict { rival, own, rivals_head, stamp } in recorded {
         let is_there = |listed: &WorktreeRecord| {
@@ -79,7 +79,7 @@ pub fn on_record(
     let (least, times) = if rivals.len() < count { REST_WHEN_OUTDATED } else { REST };
     let last = context
         .cache
-        .get::<(Timestamp, Duration)>(kinds::LAST_FORECAST, &OsText::new(&repository.common_dir));
+        .get::<(Timestamp, Duration)>(kinds::LAST_FORECAST, &DiskPath::new(&repository.common_dir));
     Ok((rivals, last.is_none_or(|(at, took)| at.age() > least.max(took * times))))
 }
 
@@ -95,7 +95,7 @@ pub fn record(context: &Context, located: &LocatedWorktree) {
     if let Err(error) = recorded {
         tracing::debug!("no forecast: {error}");
     }
-    let repository = located.common_dir().map(OsText::new).unwrap_or_default();
+    let repository = located.common_dir().map(DiskPath::new).unwrap_or_default();
     context.cache.put(kinds::LAST_FORECAST, &repository, &(Timestamp::now(), start.elapsed()));
 }
 
@@ -103,7 +103,7 @@ fn record_from(report: &Report, only: Option<&Path>, began: Moment) -> Result<()
     let mut keys = HashMap::new();
     for worktree in &report.worktrees {
         if let (Ok(Some(opened)), Some((head, base))) = (worktree.opened(), worktree.head_and_base()) {
-            keys.insert(OsText::new(worktree.dir()), ConflictKey::new(opened, head, base)?);
+            keys.insert(DiskPath::new(worktree.dir()), ConflictKey::new(opened, head, base)?);
         }
     }
     for (dir, conflicts) in report.conflicts(only) {

@@ -17,7 +17,7 @@ use crate::conflicts::{ConflictInput, with_base};
 use crate::context::Context;
 use crate::error::{Result, contain};
 use crate::home::Home;
-use crate::model::{ConflictingWorktree, OsText, Uncommitted, WorktreeSession};
+use crate::model::{ConflictingWorktree, DiskPath, RefName, RepoPath, Uncommitted, WorktreeSession};
 use crate::os::lock::Lock;
 use crate::os::{Deadline, liveness, parallel, platform};
 use crate::report::{Report, ReportOptions};
@@ -30,17 +30,17 @@ use crate::worktree::{self, LocatedWorktree};
 #[derive(Clone, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct PromptFacts {
-    pub dir: OsText,
-    pub branch: OsText,
+    pub dir: DiskPath,
+    pub branch: RefName,
     /// How many paths are modified or untracked.
     pub dirty: Option<usize>,
     pub sequence_in_progress: bool,
-    pub base_ref: Option<OsText>,
+    pub base_ref: Option<RefName>,
     pub ahead: Option<i32>,
     pub behind: Option<i32>,
     #[serde(flatten)]
     pub landed: Option<Arrived>,
-    pub base_conflicts: Option<Vec<OsText>>,
+    pub base_conflicts: Option<Vec<RepoPath>>,
     /// The conflicts with other worktrees that are on record and still hold. There may be more.
     pub known_conflicts: Vec<ConflictingWorktree>,
     /// The live sessions here, but for the one that is asking.
@@ -72,7 +72,7 @@ pub fn take(
     let uncommitted = Uncommitted { modified: status.modified.clone(), untracked: status.untracked.clone() };
 
     let mut facts = PromptFacts {
-        dir: OsText::new(&located.dir),
+        dir: DiskPath::new(&located.dir),
         branch: opened.head.branch.clone().unwrap_or_default(),
         dirty: status.incomplete.is_none().then(|| uncommitted.count()),
         sequence_in_progress: sequence.is_some(),
@@ -120,7 +120,7 @@ fn other_sessions(context: &Context, located: &LocatedWorktree) -> Option<Vec<Wo
 }
 
 fn lock_of(home: &Home, located: &LocatedWorktree) -> PathBuf {
-    let repository = OsText::new(located.common_dir().unwrap_or(&located.dir));
+    let repository = DiskPath::new(located.common_dir().unwrap_or(&located.dir));
     home.lock(&format!("prompt-{:016x}", xxh3_64(repository.bytes())))
 }
 

@@ -10,13 +10,13 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use crate::cache::{Moment, Stamp, kinds};
 use crate::error::Result;
-use crate::model::{Landed, Oid, OsText};
+use crate::model::{DiskPath, Landed, Oid, RefName};
 use crate::os::file_system;
 use crate::report::WorktreeReport;
 
 #[derive(Serialize, Deserialize)]
 pub struct Position {
-    pub base_ref: OsText,
+    pub base_ref: RefName,
     pub base: Oid,
     pub ahead: i32,
     pub behind: i32,
@@ -36,7 +36,7 @@ pub struct Arrived {
 pub fn of(worktree: &WorktreeReport) -> Result<Option<Position>> {
     let (began, context, owner) = (Moment::now(), worktree.context(), worktree.owner()?);
     let Some(opened) = worktree.checkout()? else { return Ok(None) };
-    let (stamp, key) = (stamp_of_refs(&opened.repository.common_dir), OsText::new(&opened.dir));
+    let (stamp, key) = (stamp_of_refs(&opened.repository.common_dir), DiskPath::new(&opened.dir));
     let settings = opened.settings()?;
     let bases = (owner.map(|agent| &agent.base), &settings.base, context.config.default_base());
     let remotes = (&settings.remotes, BTreeMap::from_iter(&settings.upstreams));

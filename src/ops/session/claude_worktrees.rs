@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::context::Context;
 use crate::error::{Code, Result};
 use crate::git::Git;
-use crate::model::{AcceptedRisks, Oid, OsText, RiskKind, SessionId};
+use crate::model::{AcceptedRisks, DiskPath, Oid, RefName, RiskKind, SessionId};
 use crate::ops::Operation;
 use crate::ops::cleanup::RemoveUnownedWorktrees;
 use crate::os::{Deadline, liveness};
@@ -19,7 +19,7 @@ pub fn create(deadline: &Deadline, cwd: &Path, name: &str) -> Result<PathBuf> {
     let git = Git::around(cwd, deadline);
     let listed = git.worktrees()?;
     let folder = name.replace('/', "+");
-    let branch = OsText::new(format!("worktree-{folder}"));
+    let branch = RefName::new(format!("worktree-{folder}"));
     if folder.is_empty() || folder.starts_with('.') || !git.is_valid_branch_name(&branch)? {
         return Err(Code::InvalidArgument.with(format!("'{name}' cannot be the name of a worktree")));
     }
@@ -29,7 +29,7 @@ pub fn create(deadline: &Deadline, cwd: &Path, name: &str) -> Result<PathBuf> {
         return Ok(dir);
     }
     if !git.has_branch(&branch)? {
-        let start = base_around(deadline, cwd).or(git.commit_named(&OsText::new("HEAD"))?);
+        let start = base_around(deadline, cwd).or(git.commit_named(&RefName::new("HEAD"))?);
         let unborn = || Code::FailedPrecondition.with("the repository has no commit to start from");
         git.create_ref(&branch.with_prefix("refs/heads/"), start.ok_or_else(unborn)?)?;
     }
@@ -62,7 +62,8 @@ pub fn remove(context: &Context, dir: &Path, caller: Option<&SessionId>) -> Resu
         && catalog.live_in(&located).all(|session| Some(&session.id) == caller);
     let accepted =
         AcceptedRisks { force: true, allow: is_alone.then_some(RiskKind::InUse).into_iter().collect() };
-    let request = RemoveUnownedWorktrees { dirs: vec![OsText::new(&located.dir)], accepted, dry_run: false };
+    let request =
+        RemoveUnownedWorktrees { dirs: vec![DiskPath::new(&located.dir)], accepted, dry_run: false };
     match request.call(context)?.refused.pop() {
         Some(refused) => {
             Err(Code::FailedPrecondition.with(format!("{} stays: {}", refused.dir, refused.reason)))

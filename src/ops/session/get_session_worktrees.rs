@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::{Advisory, OsText, SessionId, SessionWorktree};
+use crate::model::{Advisory, DiskPath, RefName, SessionId, SessionWorktree};
 use crate::ops::{Effect, Operation, Service};
 use crate::sessions::advisories::{Launch, advise};
 use crate::sessions::launch_dir::{self, LaunchDir, NoList};
@@ -29,11 +29,11 @@ pub struct SessionAnswer {
     /// The session's GUID, in lower case.
     pub session_id: SessionId,
     /// Where it would launch today. Null if none of its directories exists.
-    pub resolved_directory: Option<OsText>,
+    pub resolved_directory: Option<DiskPath>,
     /// The branch checked out there, or null.
-    pub resolved_branch: Option<OsText>,
+    pub resolved_branch: Option<RefName>,
     /// The branch label set in komrad or Narnia, or null.
-    pub branch_override: Option<OsText>,
+    pub branch_override: Option<RefName>,
     /// Every worktree of that repository.
     pub worktrees: Vec<SessionWorktree>,
     /// Empty if the label agrees with git, or if there is no label.

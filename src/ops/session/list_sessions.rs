@@ -9,7 +9,7 @@ use serde_with::skip_serializing_none;
 
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::{Advisory, OsText, SessionId, WorktreeSession};
+use crate::model::{Advisory, DiskPath, RefName, SessionId, WorktreeSession};
 use crate::ops::{Effect, Operation, Service};
 use crate::os::parallel;
 use crate::sessions::advisories::{Launch, advise};
@@ -31,7 +31,7 @@ const MOST_NEIGHBOURS: usize = 20;
 pub struct ListSessions {
     /// Only the sessions that launch in the repository around this directory.
     #[arg(long, value_hint = ValueHint::DirPath)]
-    pub repo: Option<OsText>,
+    pub repo: Option<DiskPath>,
 }
 
 #[skip_serializing_none]
@@ -50,14 +50,14 @@ pub struct SessionRow {
     #[serde(flatten)]
     pub summary: WorktreeSession,
     /// Where it runs, or would launch today.
-    pub directory: Option<OsText>,
+    pub directory: Option<DiskPath>,
     /// The top of the working tree that the directory is in.
-    pub worktree: Option<OsText>,
+    pub worktree: Option<DiskPath>,
     /// The branch checked out there.
-    pub branch: Option<OsText>,
+    pub branch: Option<RefName>,
     /// Its branch label.
     #[serde(rename = "override")]
-    pub label: Option<OsText>,
+    pub label: Option<RefName>,
     /// As get-session-worktrees gives them.
     pub advisories: Option<Vec<Advisory>>,
     /// Up to twenty of the other sessions in the same working tree.
@@ -138,7 +138,7 @@ impl Operation for ListSessions {
 fn consult_git(
     context: &Context,
     sessions: &mut [SessionRow],
-    places: &HashMap<Option<OsText>, Result<LaunchDir, NoList>>,
+    places: &HashMap<Option<DiskPath>, Result<LaunchDir, NoList>>,
 ) {
     let one_each: HashMap<&Option<PathBuf>, &LaunchDir> =
         places.values().flatten().map(|place| (&place.repository_key, place)).collect();
@@ -159,7 +159,7 @@ fn consult_git(
         });
         session.advisories = Some(advisory.into_iter().collect());
         session.branch = own.and_then(|own| own.branch.clone());
-        session.worktree = place.ok().and_then(LaunchDir::working_tree).map(OsText::new);
+        session.worktree = place.ok().and_then(LaunchDir::working_tree).map(DiskPath::new);
         if let Err(NoList::Unavailable(cause)) = worktrees {
             session.error.get_or_insert_with(|| cause.clone());
         }
@@ -186,7 +186,7 @@ fn find_neighbours(sessions: &mut [SessionRow]) {
 fn tenants(
     sessions: &[SessionRow],
     counts: fn(&SessionRow) -> bool,
-) -> HashMap<Option<OsText>, Vec<SessionId>> {
+) -> HashMap<Option<DiskPath>, Vec<SessionId>> {
     let mut tenants: HashMap<_, Vec<_>> = HashMap::new();
     for session in sessions.iter().filter(|session| session.worktree.is_some() && counts(session)) {
         tenants.entry(session.worktree.clone()).or_default().push(session.summary.id.clone());

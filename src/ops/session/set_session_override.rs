@@ -5,7 +5,7 @@ use serde_with::skip_serializing_none;
 
 use crate::context::Context;
 use crate::error::{Code, IoContext, Result};
-use crate::model::{OsText, SessionId};
+use crate::model::{DiskPath, RefName, SessionId};
 use crate::ops::{Effect, Operation, Service};
 use crate::sessions::providers::Catalog;
 
@@ -21,10 +21,10 @@ pub struct SetSessionOverride {
     pub session_id: String,
     /// The branch label.
     #[arg(long)]
-    pub branch: Option<OsText>,
+    pub branch: Option<RefName>,
     /// The directory to launch in.
     #[arg(long, value_hint = ValueHint::DirPath)]
-    pub local_path: Option<OsText>,
+    pub local_path: Option<DiskPath>,
 }
 
 /// komrad's own override, as it is now.
@@ -33,8 +33,8 @@ pub struct SetSessionOverride {
 #[serde(rename_all = "camelCase")]
 pub struct SessionOverride {
     pub session_id: SessionId,
-    pub branch: Option<OsText>,
-    pub local_path: Option<OsText>,
+    pub branch: Option<RefName>,
+    pub local_path: Option<DiskPath>,
 }
 
 impl Operation for SetSessionOverride {
@@ -53,16 +53,16 @@ impl Operation for SetSessionOverride {
         {
             return Err(error);
         }
-        let absolute = |path: OsText| {
-            std::path::absolute(context.home.expand(path.path())).cannot("resolve", &path).map(OsText::new)
+        let absolute = |path: DiskPath| {
+            std::path::absolute(context.home.expand(path.path())).cannot("resolve", &path).map(DiskPath::new)
         };
         let local_path = self
             .local_path
-            .map(|path| OsText::trimmed(path.bytes()).map(absolute).transpose())
+            .map(|path| DiskPath::trimmed(path.bytes()).map(absolute).transpose())
             .transpose()?;
         let now = context.store.update_override(&id, |values| {
             if let Some(branch) = self.branch {
-                values.branch = OsText::trimmed(branch.bytes());
+                values.branch = RefName::trimmed(branch.bytes());
             }
             if let Some(path) = local_path {
                 values.local_path = path;

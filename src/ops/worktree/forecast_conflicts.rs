@@ -5,7 +5,7 @@ use serde::Deserialize;
 use crate::conflicts::Forecast;
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::OsText;
+use crate::model::{DiskPath, RefName};
 use crate::ops::{Effect, Operation, Service};
 use crate::report::{Report, ReportOptions};
 
@@ -19,10 +19,10 @@ use crate::report::{Report, ReportOptions};
 pub struct ForecastConflicts {
     /// Any directory of one repository. Left out: every known repository, each by itself.
     #[arg(long, value_hint = ValueHint::DirPath)]
-    pub repo: Option<OsText>,
+    pub repo: Option<DiskPath>,
     /// Merge into this branch or revision, in place of the usual base.
     #[arg(long)]
-    pub base: Option<OsText>,
+    pub base: Option<RefName>,
     /// Fetch the base first.
     #[arg(long)]
     pub fetch: bool,
@@ -38,6 +38,6 @@ impl Operation for ForecastConflicts {
     fn run(self, context: &Context) -> Result<Forecast> {
         let repo = self.repo.as_ref().filter(|repo| !repo.is_empty());
         let options = ReportOptions::against(self.base.as_ref(), self.fetch);
-        Report::of_all(context, repo.map(OsText::path), options)?.forecast(None)
+        Report::of_all(context, repo.map(DiskPath::path), options)?.forecast(None)
     }
 }

@@ -9,7 +9,7 @@ use serde_with::skip_serializing_none;
 use crate::context::Context;
 use crate::error::Result;
 use crate::launcher;
-use crate::model::{Conflicts, Detail, Entry, OsText, Risk, Worktree};
+use crate::model::{Conflicts, Detail, DiskPath, Entry, RefName, Risk, Worktree};
 use crate::ops::{Effect, Operation, Service};
 use crate::os::parallel;
 use crate::report::{Report, ReportOptions};
@@ -24,14 +24,14 @@ use crate::worktree::{self, row};
 pub struct GetWorktree {
     /// The top directory of the worktree.
     #[arg(long, value_hint = ValueHint::DirPath)]
-    pub dir: OsText,
+    pub dir: DiskPath,
     /// Fetch the base from its remote first. Otherwise it is taken as last fetched.
     #[arg(long)]
     #[serde(default)]
     pub fetch: bool,
     /// Measure against this branch or revision, in place of the usual base.
     #[arg(long)]
-    pub base: Option<OsText>,
+    pub base: Option<RefName>,
     /// Also say where its work will conflict, with the base and with other worktrees.
     #[arg(long)]
     #[serde(default)]

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::{Branch, OsText};
+use crate::model::{Branch, DiskPath, RefName};
 use crate::ops::{Effect, Operation, Service};
 use crate::report::{self, ReportOptions};
 use crate::worktree::Repository;
@@ -21,10 +21,10 @@ use crate::worktree::Repository;
 pub struct ListBranches {
     /// Any directory of the repository. Left out: the current one.
     #[arg(long, value_hint = ValueHint::DirPath)]
-    pub repo: Option<OsText>,
+    pub repo: Option<DiskPath>,
     /// Measure against this branch or revision, in place of the usual base.
     #[arg(long)]
-    pub base: Option<OsText>,
+    pub base: Option<RefName>,
     /// Fetch the base from its remote first.
     #[arg(long)]
     pub fetch: bool,
@@ -44,7 +44,7 @@ impl Operation for ListBranches {
     type Response = Branches;
 
     fn run(self, context: &Context) -> Result<Branches> {
-        let path = self.repo.as_ref().filter(|repo| !repo.is_empty()).map_or(Path::new("."), OsText::path);
+        let path = self.repo.as_ref().filter(|repo| !repo.is_empty()).map_or(Path::new("."), DiskPath::path);
         let repository = Arc::new(Repository::around(context, path)?);
         repository.remember(context)?;
         let options = ReportOptions::against(self.base.as_ref(), self.fetch);

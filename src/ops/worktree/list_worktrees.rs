@@ -9,7 +9,7 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::launcher;
 pub use crate::model::ListingRow;
-use crate::model::{Conflicts, OsText};
+use crate::model::{Conflicts, DiskPath, RefName};
 use crate::ops::{Effect, Operation, Service};
 use crate::report::{Report, ReportOptions};
 use crate::worktree::{self, row, sizes};
@@ -23,7 +23,7 @@ use crate::worktree::{self, row, sizes};
 pub struct ListWorktrees {
     /// Any directory of one repository. Left out: every known repository, and the roots.
     #[arg(long, value_hint = ValueHint::DirPath)]
-    pub repo: Option<OsText>,
+    pub repo: Option<DiskPath>,
     /// Add to each row the fields of get-worktree that need no walk.
     #[arg(long)]
     pub detail: bool,
@@ -32,7 +32,7 @@ pub struct ListWorktrees {
     pub conflicts: bool,
     /// With detail, measure against this branch or revision, in place of the usual base.
     #[arg(long)]
-    pub base: Option<OsText>,
+    pub base: Option<RefName>,
     /// With detail, fetch each base from its remote first.
     #[arg(long)]
     pub fetch: bool,
@@ -44,11 +44,11 @@ pub struct Listing {
     /// Sorted by dir.
     pub worktrees: Vec<ListingRow>,
     /// The roots that were searched.
-    pub dirs: Vec<OsText>,
+    pub dirs: Vec<DiskPath>,
     /// The roots, folders and repositories that could not be read.
-    pub unreadable_dirs: Vec<OsText>,
+    pub unreadable_dirs: Vec<DiskPath>,
     /// The worktrees that git still lists, but whose directories were deleted or moved by hand.
-    pub deleted_dirs: Vec<OsText>,
+    pub deleted_dirs: Vec<DiskPath>,
 }
 
 impl Operation for ListWorktrees {
@@ -65,16 +65,16 @@ impl Operation for ListWorktrees {
 
 impl ListWorktrees {
     pub fn read(&self, context: &Context) -> Result<(Report, Listing)> {
-        let repo = self.repo.as_ref().filter(|repo| !repo.is_empty()).map(OsText::path);
+        let repo = self.repo.as_ref().filter(|repo| !repo.is_empty()).map(DiskPath::path);
         let report = Report::of_all(context, repo, ReportOptions::against(self.base.as_ref(), self.fetch))?;
         let dirs: HashSet<&Path> = report.worktrees.iter().map(|worktree| worktree.dir()).collect();
         report.reporter.use_agents(launcher::observe(context, |agent| dirs.contains(agent.dir.path()))?);
-        let names = |dirs: &BTreeSet<_>| dirs.iter().map(OsText::new).collect();
+        let names = |dirs: &BTreeSet<_>| dirs.iter().map(DiskPath::new).collect();
         let mut listing = Listing {
             worktrees: report.rows(self.detail)?,
             dirs: names(&report.discovery.searched),
             unreadable_dirs: names(&report.discovery.unreadable),
-            deleted_dirs: report.discovery.deleted.iter().map(|listed| OsText::new(&listed.path)).collect(),
+            deleted_dirs: report.discovery.deleted.iter().map(|listed| DiskPath::new(&listed.path)).collect(),
         };
         if self.conflicts {
             listing.set_conflicts(report.conflicts(None));
@@ -100,16 +100,16 @@ impl ListWorktrees {
 }
 
 impl Listing {
-    pub fn set_conflicts(&mut self, mut conflicts: HashMap<OsText, Conflicts>) {
+    pub fn set_conflicts(&mut self, mut conflicts: HashMap<DiskPath, Conflicts>) {
         self.worktrees.iter_mut().for_each(|row| row.conflicts = conflicts.remove(&row.worktree.dir));
     }
 
     /// Measures the sizes that are missing or old, or `every` one. `before` is told the number of each, their
     /// count and its directory.
-    pub fn measure(&mut self, context: &Context, every: bool, before: impl Fn(usize, usize, &OsText)) {
+    pub fn measure(&mut self, context: &Context, every: bool, before: impl Fn(usize, usize, &DiskPath)) {
         let dirs: Vec<&Path> = self.worktrees.iter().map(|row| row.worktree.dir.path()).collect();
-        let due: HashSet<OsText> =
-            (if every { dirs } else { sizes::due(context, &dirs) }).into_iter().map(OsText::new).collect();
+        let due: HashSet<DiskPath> =
+            (if every { dirs } else { sizes::due(context, &dirs) }).into_iter().map(DiskPath::new).collect();
         let rows = self.worktrees.iter_mut().filter(|row| due.contains(&row.worktree.dir));
         for (number, ListingRow { worktree, .. }) in (1..).zip(rows) {
             before(number, due.len(), &worktree.dir);

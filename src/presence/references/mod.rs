@@ -17,7 +17,7 @@ pub use self::scan::target_of;
 use crate::cache::Cache;
 use crate::context::Context;
 use crate::home::Home;
-use crate::model::OsText;
+use crate::model::DiskPath;
 use crate::os::parallel::lock;
 use crate::worktree::LocatedWorktree;
 
@@ -37,9 +37,9 @@ pub enum ReferenceKind {
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Reference {
     /// Where it leads.
-    pub target: OsText,
+    pub target: DiskPath,
     /// The link, or the file that has the setting.
-    pub path: OsText,
+    pub path: DiskPath,
     pub kind: ReferenceKind,
 }
 
@@ -60,7 +60,7 @@ impl References {
 
     /// `hooks_path` is the repository's `core.hooksPath`. The primary checkout never goes, so what leads
     /// into it does not matter.
-    pub fn leading_into(&self, located: &LocatedWorktree, hooks_path: Option<&OsText>) -> Vec<Reference> {
+    pub fn leading_into(&self, located: &LocatedWorktree, hooks_path: Option<&DiskPath>) -> Vec<Reference> {
         if located.is_primary() {
             return Vec::new();
         }

@@ -8,7 +8,7 @@ use super::scan::{self, Place};
 use super::{Reference, ReferenceKind};
 use crate::cache::Cache;
 use crate::home::Home;
-use crate::model::OsText;
+use crate::model::DiskPath;
 use crate::os::{files, platform};
 use crate::worktree::{discover, folder_of};
 
@@ -21,8 +21,8 @@ pub fn of_repository(common_dir: &Path, hooks_path: Option<PathBuf>, cache: &Cac
     // Git takes a relative one from the worktree that runs the hook.
     let hooks = hooks_path.map(|path| files::resolve(&primary.join(path)));
     found.extend(hooks.iter().map(|hooks| Reference {
-        target: OsText::new(hooks),
-        path: OsText::new(common_dir.join("config")),
+        target: DiskPath::new(hooks),
+        path: DiskPath::new(common_dir.join("config")),
         kind: ReferenceKind::HooksPath,
     }));
     let hooks = hooks.unwrap_or_else(|| common_dir.join("hooks"));

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Reference, ReferenceKind};
 use crate::cache::{Cache, Moment, Stamp, kinds};
-use crate::model::OsText;
+use crate::model::DiskPath;
 use crate::model::text::path_from_bytes;
 use crate::os::files;
 
@@ -27,12 +27,12 @@ pub enum Place {
 struct Scan {
     found: Vec<Reference>,
     /// Each folder and file that was read.
-    inputs: Vec<OsText>,
+    inputs: Vec<DiskPath>,
 }
 
 impl Place {
     pub fn read(self, dir: &Path, cache: &Cache) -> Vec<Reference> {
-        let key = (self, OsText::new(dir));
+        let key = (self, DiskPath::new(dir));
         if let Some((scan, digest)) = cache.get::<(Scan, u128)>(kinds::REFERENCES, &key)
             && Stamp::of(&scan.inputs).digest() == digest
         {
@@ -54,20 +54,20 @@ impl Place {
 
 impl Scan {
     fn entries(&mut self, dir: &Path) -> Vec<DirEntry> {
-        self.inputs.push(OsText::new(dir));
+        self.inputs.push(DiskPath::new(dir));
         fs::read_dir(dir).into_iter().flatten().flatten().collect()
     }
 
     fn text(&mut self, file: &Path) -> Vec<u8> {
-        self.inputs.push(OsText::new(file));
+        self.inputs.push(DiskPath::new(file));
         files::read_small(file).ok().flatten().unwrap_or_default()
     }
 
     /// A path such as `.venv/bin/python` is needed where it is, and where its link leads too.
     fn named(&mut self, file: &Path, target: &Path, kind: ReferenceKind) {
         let target = file.with_file_name("").join(target);
-        let targets = [unfollowed(&target), files::resolve(&target)].map(OsText::new);
-        self.found.extend(targets.map(|target| Reference { target, path: OsText::new(file), kind }));
+        let targets = [unfollowed(&target), files::resolve(&target)].map(DiskPath::new);
+        self.found.extend(targets.map(|target| Reference { target, path: DiskPath::new(file), kind }));
     }
 
     /// Most links stay within the folder that they are in, or its installation. Those are passed over.
@@ -156,7 +156,7 @@ pub fn target_of(link: &Path) -> Option<PathBuf> {
 }
 
 pub fn link(path: &Path, kind: ReferenceKind) -> Option<Reference> {
-    Some(Reference { target: OsText::new(target_of(path)?), path: OsText::new(path), kind })
+    Some(Reference { target: DiskPath::new(target_of(path)?), path: DiskPath::new(path), kind })
 }
 
 /// Resolves all but the last name.

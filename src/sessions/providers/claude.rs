@@ -13,7 +13,7 @@ use super::unchanged;
 use crate::cache::kinds;
 use crate::context::Context;
 use crate::error::{Code, Result};
-use crate::model::{AgentState, OsText, SessionId, Timestamp};
+use crate::model::{AgentState, DiskPath, SessionId, Timestamp};
 use crate::os::files;
 use crate::os::liveness::{self, Locks};
 
@@ -213,8 +213,8 @@ fn read_transcript(path: &Path) -> Result<Record> {
         dir.or_else(|| log.first_lines().find_map(|bytes| Line::read(&bytes).dir())).ok_or_else(nowhere)?;
     let title = custom_title.or(ai_title).or_else(|| log.first_lines().find_map(|bytes| prompt_in(&bytes)));
     Ok(Record {
-        left: cwd.filter(|cwd| *cwd != dir).map(OsText::new),
-        dirs: vec![OsText::new(dir)],
+        left: cwd.filter(|cwd| *cwd != dir).map(DiskPath::new),
+        dirs: vec![DiskPath::new(dir)],
         title: title.as_deref().and_then(title_from),
         used_at: log.modified_at,
         resumable: true,

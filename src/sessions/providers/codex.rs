@@ -17,7 +17,7 @@ use super::unchanged;
 use crate::cache::kinds;
 use crate::context::Context;
 use crate::error::{Code, Result};
-use crate::model::{AgentState, OsText, SessionId, Timestamp};
+use crate::model::{AgentState, DiskPath, RawText, SessionId, Timestamp};
 use crate::os::files;
 use crate::os::liveness::{self, Locks};
 use crate::worktree::LocatedWorktree;
@@ -97,7 +97,7 @@ fn from_files(context: &Context, id: &SessionId, pid: Option<i32>) -> (Running, 
 
     // The row follows a resume into another directory at once, so it comes first.
     let written = match (cwd, rollout.as_deref()) {
-        (Some(cwd), _) => Ok(Some(cwd)),
+        (Some(cwd), _) => Ok(Some(DiskPath::new(cwd))),
         (None, Some(rollout)) => read_rollout(rollout).map(|mut record| record.dirs.pop()),
         (None, None) => row.map(|_| None),
     };
@@ -118,7 +118,7 @@ fn from_files(context: &Context, id: &SessionId, pid: Option<i32>) -> (Running, 
     (Running::new(id.clone(), place, activity), is_subagent(source.as_ref()))
 }
 
-fn is_subagent(source: Option<&OsText>) -> bool {
+fn is_subagent(source: Option<&RawText>) -> bool {
     source.is_some_and(|source| source.to_string().contains("subagent"))
 }
 
@@ -181,11 +181,11 @@ fn threads_in(database: &Path) -> Table<'_> {
 
 fn read_rows(database: &Path, only: Option<&SessionId>) -> Result<Vec<Row>> {
     let columns = ["cwd", "name", "title", "updated_at_ms", "updated_at", "archived", "source"];
-    let number = |text: Option<OsText>| text?.to_string().parse::<i64>().ok();
+    let number = |text: Option<RawText>| text?.to_string().parse::<i64>().ok();
     let rows = threads_in(database).read(only, columns)?.into_iter();
     let rows = rows.map(|(id, [cwd, name, title, millis, seconds, archived, source])| {
         let record = Record {
-            dirs: cwd.into_iter().collect(),
+            dirs: cwd.into_iter().map(DiskPath::new).collect(),
             left: None,
             title: name.or(title).and_then(|title| title_from(&title.to_string())),
             used_at: number(millis).map(Timestamp).or(number(seconds).map(Timestamp::from_seconds)),
@@ -247,7 +247,7 @@ fn read_rollout(path: &Path) -> Result<Record> {
     let mut log = Log::open(path)?.ok_or_else(nowhere)?;
     let of_a_turn = |line: Vec<u8>| {
         let line: Value = log::parse(&line).filter(|line: &Value| line["type"] == "turn_context")?;
-        line["payload"]["cwd"].as_str().map(OsText::new)
+        line["payload"]["cwd"].as_str().map(DiskPath::new)
     };
     let latest = log.last_lines().find_map(of_a_turn);
     let dir = latest.or_else(|| log::salvage(&log.first_lines().next()?, "cwd")).ok_or_else(nowhere)?;

@@ -16,7 +16,7 @@ use super::unchanged;
 use crate::cache::kinds;
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::{AgentState, OsText, SessionId};
+use crate::model::{AgentState, DiskPath, RawText, SessionId};
 use crate::os::liveness::{self, Locks};
 
 pub static COPILOT: Provider = Provider {
@@ -201,8 +201,8 @@ fn combine(stored: Option<Record>, written: Result<Option<Record>>) -> Result<Op
 fn read_rows(database: &Path, only: Option<&SessionId>) -> Result<HashMap<SessionId, Record>> {
     let rows =
         Table { database, name: "sessions", key: "id" }.read(only, ["cwd", "summary", "updated_at"])?;
-    let record = |[cwd, summary, updated_at]: [Option<OsText>; 3]| Record {
-        dirs: cwd.into_iter().collect(),
+    let record = |[cwd, summary, updated_at]: [Option<RawText>; 3]| Record {
+        dirs: cwd.into_iter().map(DiskPath::new).collect(),
         left: None,
         title: summary.and_then(|summary| title_from(&summary.to_string())),
         used_at: updated_at.and_then(|time| timestamp(time.to_string())),

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::log;
 use super::provider::{Record, title_from};
 use crate::error::{Code, Result};
-use crate::model::{OsText, Timestamp};
+use crate::model::{DiskPath, Timestamp};
 use crate::os::files;
 
 pub const WORKSPACE: &str = "workspace.yaml";
@@ -47,7 +47,7 @@ pub fn read_folder(folder: &Path) -> Result<Option<Record>> {
     let updated_at = updated_at.into_iter().chain(files::modified_at(&path)).min();
     let prompted_at = files::modified_at(&folder.join(EVENTS));
     Ok(Some(Record {
-        dirs: [cwd, git_root].into_iter().filter_map(|dir| OsText::trimmed(dir?.as_bytes())).collect(),
+        dirs: [cwd, git_root].into_iter().filter_map(|dir| DiskPath::trimmed(dir?.as_bytes())).collect(),
         left: None,
         title: name.as_str().or(summary.as_str()).and_then(title_from),
         used_at: updated_at.max(prompted_at),

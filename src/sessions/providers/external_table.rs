@@ -10,7 +10,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use super::log;
 use crate::error::{Code, Result};
-use crate::model::{OsText, SessionId};
+use crate::model::{DiskPath, RawText, SessionId};
 
 pub struct Table<'a> {
     pub database: &'a Path,
@@ -19,7 +19,7 @@ pub struct Table<'a> {
 }
 
 /// A number is given in digits, and a blank value is none.
-pub type Rows<const N: usize> = HashMap<SessionId, [Option<OsText>; N]>;
+pub type Rows<const N: usize> = HashMap<SessionId, [Option<RawText>; N]>;
 
 /// One of the files that SQLite keeps beside a database.
 pub(super) fn beside(database: &Path, suffix: &str) -> PathBuf {
@@ -47,7 +47,7 @@ impl Table<'_> {
                     && !has_log =>
             {
                 let escaped: String =
-                    OsText::new(self.database).bytes().iter().map(|byte| format!("%{byte:02x}")).collect();
+                    DiskPath::new(self.database).bytes().iter().map(|byte| format!("%{byte:02x}")).collect();
                 self.query(format!("file:{escaped}?immutable=1").as_ref(), only, columns)
             }
             read => read,
@@ -85,8 +85,8 @@ impl Table<'_> {
         let mut rows = query.query([only.map(SessionId::as_str)])?;
         while let Some(row) = rows.next()? {
             let value = |column: usize| match row.get_ref(column).ok()? {
-                ValueRef::Integer(number) => Some(OsText::new(number.to_string())),
-                other => OsText::trimmed(other.as_bytes().ok()?),
+                ValueRef::Integer(number) => Some(RawText::new(number.to_string())),
+                other => RawText::trimmed(other.as_bytes().ok()?),
             };
             if let Some(id) = value(N).and_then(|id| SessionId::parse(&id.to_string()).ok()) {
                 found.insert(id, std::array::from_fn(value));

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::Session;
 use super::provider::Place;
-use crate::model::OsText;
+use crate::model::DiskPath;
 use crate::os::files;
 use crate::worktree::LocatedWorktree;
 
@@ -21,7 +21,7 @@ pub struct Places {
 impl Places {
     pub fn of(sessions: &[Session]) -> Places {
         let mut places = Places { by_dir: BTreeMap::new(), unplaced: Vec::new() };
-        let mut resolved: HashMap<&OsText, Option<PathBuf>> = HashMap::new();
+        let mut resolved: HashMap<&DiskPath, Option<PathBuf>> = HashMap::new();
         for (index, session) in sessions.iter().enumerate() {
             let mut add = |dir: Option<PathBuf>| {
                 dir.into_iter().for_each(|dir| places.by_dir.entry(dir).or_default().push(index))
@@ -51,7 +51,7 @@ impl Places {
     }
 }
 
-fn existing(dir: &OsText) -> Option<PathBuf> {
+fn existing(dir: &DiskPath) -> Option<PathBuf> {
     // Most old directories are gone, and this finds that out in one step.
     Some(dir.path()).filter(|dir| dir.is_absolute() && dir.is_dir())?.canonicalize().ok()
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::model::{AgentState, OsText, SessionId, Timestamp};
+use crate::model::{AgentState, DiskPath, SessionId, Timestamp};
 use crate::os::liveness::Locks;
 
 const LONGEST_TITLE: usize = 200;
@@ -31,9 +31,9 @@ pub struct Provider {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Record {
     /// In the order in which a launch tries them.
-    pub dirs: Vec<OsText>,
+    pub dirs: Vec<DiskPath>,
     /// Where it last worked, if a resume would start somewhere else.
-    pub left: Option<OsText>,
+    pub left: Option<DiskPath>,
     pub title: Option<String>,
     pub used_at: Option<Timestamp>,
     pub resumable: bool,

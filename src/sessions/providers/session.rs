@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::provider::{Activity, Place, Provider, Record, Running};
 use crate::error::{Error, Result};
-use crate::model::{OsText, SessionId, Timestamp, WorktreeSession};
+use crate::model::{DiskPath, SessionId, Timestamp, WorktreeSession};
 use crate::worktree::LocatedWorktree;
 
 pub struct Session {
@@ -87,7 +87,7 @@ impl Session {
 
     /// The directories on record, in the order in which a launch tries them. The error says why there
     /// are none.
-    pub fn dirs(&self) -> Result<&[OsText], Error> {
+    pub fn dirs(&self) -> Result<&[DiskPath], Error> {
         match &self.record {
             Ok(record) => Ok(&record.dirs),
             Err(_) if self.running_in().is_some() => Ok(&[]),

@@ -12,7 +12,7 @@ use super::remotes::Remotes;
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::git::Settings;
-use crate::model::{Oid, OsText};
+use crate::model::{Oid, RefName};
 use crate::worktree::ancestry::ForkPoint;
 use crate::worktree::compare::compare;
 use crate::worktree::{Repository, USUAL_DEFAULTS};
@@ -35,8 +35,8 @@ impl Targets {
         usual: &Base,
     ) -> Result<Targets> {
         let (refs, remotes) = (repository.refs()?, Remotes::read(repository, settings)?);
-        let local: Vec<(OsText, Oid)> = refs.under(&OsText::new("refs/heads/")).collect();
-        let prefix = OsText::new("refs/remotes/");
+        let local: Vec<(RefName, Oid)> = refs.under(&RefName::new("refs/heads/")).collect();
+        let prefix = RefName::new("refs/remotes/");
         let fetched = refs.under(&prefix).filter_map(|(name, _)| Some(remotes.split(&name)?.1));
         // A local branch that has an upstream counts only while the remote has it too.
         let unpushed =
@@ -71,7 +71,7 @@ pub(super) fn target_of(
     context: &Context,
     repository: &Repository,
     settings: &Settings,
-    (branch, tip): (Option<&OsText>, Oid),
+    (branch, tip): (Option<&RefName>, Oid),
     usual: &Base,
 ) -> Result<Option<Base>> {
     let read = || Targets::read(context, repository, settings, usual).map(Arc::new);
@@ -133,10 +133,10 @@ pub(super) fn target_of(
 fn named_by<'a>(
     repository: &Repository,
     settings: &Settings,
-    branch: &OsText,
+    branch: &RefName,
     targets: &'a [Base],
 ) -> Result<Option<&'a Base>> {
-    let find = |name: OsText| targets.iter().find(|target| target.branch.as_ref() == Some(&name));
+    let find = |name: RefName| targets.iter().find(|target| target.branch.as_ref() == Some(&name));
     let upstream = settings.upstreams.get(branch).and_then(|upstream| upstream.merge.as_ref());
     match upstream.and_then(|name| find(name.strip_prefix("refs/heads/")?)) {
         Some(target) => Ok(Some(target)),
@@ -145,7 +145,7 @@ fn named_by<'a>(
 }
 
 /// The branch that its reflog says it was created from.
-fn source_of(repository: &Repository, settings: &Settings, branch: &OsText) -> Result<Option<OsText>> {
+fn source_of(repository: &Repository, settings: &Settings, branch: &RefName) -> Result<Option<RefName>> {
     let remotes = Remotes::read(repository, settings)?;
     Ok(repository.branch_log(branch)?.creation().map(|(_, source)| remotes.branch_in(&source)))
 }

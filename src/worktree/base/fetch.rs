@@ -4,19 +4,19 @@ use super::Base;
 use super::remotes::Remotes;
 use crate::error::{Code, Error, Result, contain};
 use crate::git::Settings;
-use crate::model::OsText;
+use crate::model::RefName;
 use crate::worktree::Repository;
 
 pub fn default_base(repository: &Repository, settings: &Settings) -> Result<Base> {
     fetch_default(repository, settings).map_err(as_unavailable)
 }
 
-pub fn named(repository: &Repository, settings: &Settings, name: &OsText) -> Result<()> {
+pub fn named(repository: &Repository, settings: &Settings, name: &RefName) -> Result<()> {
     fetch_named(repository, settings, name).map_err(as_unavailable)
 }
 
 fn fetch_default(repository: &Repository, settings: &Settings) -> Result<Base> {
-    let upstream = OsText::new("upstream");
+    let upstream = RefName::new("upstream");
     if settings.remotes.contains_key(&upstream)
         && Remotes::read(repository, settings)?.default_of(&upstream).is_none()
     {
@@ -42,12 +42,12 @@ fn fetch_default(repository: &Repository, settings: &Settings) -> Result<Base> {
 }
 
 /// Asks the remote for its default branch, and fetches that.
-fn fetch_head_of(repository: &Repository, remote: &OsText) -> Result<Option<OsText>> {
+fn fetch_head_of(repository: &Repository, remote: &RefName) -> Result<Option<RefName>> {
     let Some(branch) = repository.ask_default_branch(remote)? else { return Ok(None) };
     repository.fetch(remote, &branch).map(|()| Some(branch))
 }
 
-fn fetch_named(repository: &Repository, settings: &Settings, name: &OsText) -> Result<()> {
+fn fetch_named(repository: &Repository, settings: &Settings, name: &RefName) -> Result<()> {
     let remotes = Remotes::read(repository, settings)?;
     if let Some((remote, branch)) = remotes.split(name) {
         return repository.fetch(&remote, &branch);
@@ -58,7 +58,7 @@ fn fetch_named(repository: &Repository, settings: &Settings, name: &OsText) -> R
     if remotes.branch_named(name)?.is_none() && repository.commit_named(name)?.is_some() {
         return Ok(());
     }
-    let origin = OsText::new("origin");
+    let origin = RefName::new("origin");
     match contain(repository.fetch(&own, name))? {
         // A branch that the clone has not seen yet may be the fork's.
         Err(_) if holder.is_none() && settings.remotes.contains_key(&origin) => {
@@ -68,7 +68,7 @@ fn fetch_named(repository: &Repository, settings: &Settings, name: &OsText) -> R
     }
 }
 
-fn configured(settings: &Settings, remote: Option<OsText>) -> Result<OsText> {
+fn configured(settings: &Settings, remote: Option<RefName>) -> Result<RefName> {
     remote.filter(|remote| settings.remotes.contains_key(remote)).ok_or_else(|| {
         let remedy = if settings.remotes.is_empty() { "" } else { "; name one, as in --base REMOTE/main" };
         Code::Unavailable.with(format!("the repository has no remote called origin{remedy}"))

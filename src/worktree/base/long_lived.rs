@@ -3,7 +3,7 @@
 use crate::context::Context;
 use crate::error::Result;
 use crate::git::Settings;
-use crate::model::OsText;
+use crate::model::RefName;
 use crate::worktree::USUAL_DEFAULTS;
 
 /// Whole names of branches that collect work, or that are deployed.
@@ -17,18 +17,18 @@ const RELEASE: [&str; 6] = ["releases", "release", "stable", "maintenance", "mai
 const WITH_DOTTED_VERSION: [&str; 6] = ["rel", "support", "branch", "series", "staging", "dev"];
 
 /// By its name, or by the config's `keep`.
-pub fn is_long_lived(context: &Context, settings: &Settings, branch: &OsText) -> Result<bool> {
+pub fn is_long_lived(context: &Context, settings: &Settings, branch: &RefName) -> Result<bool> {
     let remotes = settings.remotes.keys();
     Ok(has_lasting_name(branch) || context.config.keeps(branch, remotes, &context.deadline)?)
 }
 
-fn has_lasting_name(branch: &OsText) -> bool {
+fn has_lasting_name(branch: &RefName) -> bool {
     let mut names = USUAL_DEFAULTS.into_iter().chain(LASTING.split(' '));
     names.any(|name| branch.bytes().eq_ignore_ascii_case(name.as_bytes())) || is_release(branch)
 }
 
 /// Such as `release/2`, `release-1.2`, `v2.3.x` and `2-3-stable`.
-pub(super) fn is_release(branch: &OsText) -> bool {
+pub(super) fn is_release(branch: &RefName) -> bool {
     let name = branch.to_string().to_ascii_lowercase();
     if ["release/", "releases/", "stable/"].iter().any(|folder| name.starts_with(folder)) {
         return true;
@@ -61,7 +61,7 @@ mod tests {
             support/1234 dev-123 backport-1.x stable-sort next-steps unstable-2 feature/staging";
         for (names, expected) in [(lasting, true), (passing, false)] {
             for name in names.split(' ') {
-                assert_eq!(has_lasting_name(&OsText::new(name)), expected, "{name}");
+                assert_eq!(has_lasting_name(&RefName::new(name)), expected, "{name}");
             }
         }
     }

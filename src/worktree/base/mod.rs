@@ -12,17 +12,17 @@ use super::Repository;
 use crate::context::Context;
 use crate::error::{Result, contain};
 use crate::git::Settings;
-use crate::model::{Oid, OsText};
+use crate::model::{Oid, RefName};
 
 #[derive(Clone, Debug)]
 pub struct Base {
     /// As `baseRef` shows it.
-    pub reference: OsText,
+    pub reference: RefName,
     pub commit: Oid,
     /// A name that will find this base again: a branch's, or else the hash.
-    pub lasting_name: OsText,
+    pub lasting_name: RefName,
     /// Its name without the remote's, if it is a branch.
-    pub branch: Option<OsText>,
+    pub branch: Option<RefName>,
 }
 
 /// Why there is no base, or no measuring against it. This is an answer, and no failure of the call.
@@ -31,14 +31,14 @@ pub type Unmeasurable = String;
 /// What a caller and an agent say of the base. They come before all settings.
 #[derive(Clone, Copy, Default)]
 pub struct BaseOptions<'a> {
-    pub requested: Option<&'a OsText>,
-    pub agents: Option<&'a OsText>,
+    pub requested: Option<&'a RefName>,
+    pub agents: Option<&'a RefName>,
     pub fetch: bool,
 }
 
 impl BaseOptions<'_> {
-    fn stated(&self) -> Option<OsText> {
-        [self.requested, self.agents].into_iter().flatten().find_map(|name| OsText::trimmed(name.bytes()))
+    fn stated(&self) -> Option<RefName> {
+        [self.requested, self.agents].into_iter().flatten().find_map(|name| RefName::trimmed(name.bytes()))
     }
 }
 
@@ -52,7 +52,7 @@ pub fn resolve_for(
     repository: &Repository,
     settings: &Settings,
     base_options: BaseOptions,
-    work: (Option<&OsText>, Oid),
+    work: (Option<&RefName>, Oid),
 ) -> Result<Result<Base, Unmeasurable>> {
     let usual = resolve(context, repository, Some(settings), base_options)?;
     let is_named = base_options.stated().is_some() || (settings.has_private && settings.base.is_some());
@@ -71,7 +71,7 @@ pub fn resolve_for(
 }
 
 /// The branch that a name such as `refs/heads/fix` or `origin/fix` stands for.
-pub fn branch_in(repository: &Repository, settings: &Settings, name: &OsText) -> Result<OsText> {
+pub fn branch_in(repository: &Repository, settings: &Settings, name: &RefName) -> Result<RefName> {
     Ok(Remotes::read(repository, settings)?.branch_in(name))
 }
 
@@ -104,7 +104,7 @@ pub fn resolve(
     let base = commit.map(|commit| Base {
         reference: name.clone(),
         commit,
-        lasting_name: OsText::new(commit.to_string()),
+        lasting_name: RefName::new(commit.to_string()),
         branch: name.strip_prefix("refs/heads/").or_else(|| name.strip_prefix("heads/")),
     });
     Ok(base.ok_or_else(|| {
