@@ -86,13 +86,13 @@ pub fn agent_environment(agent_id: &str, dir: &Path) -> Vec<(OsString, OsString)
 }
 
 /// What a new pane runs.
-pub struct Start<'a> {
+pub struct PaneCommand<'a> {
     pub dir: &'a Path,
     pub command: &'a str,
     pub prompt: Option<&'a str>,
 }
 
-fn start_script(agent_id: &str, start: &Start) -> Vec<u8> {
+fn start_script(agent_id: &str, start: &PaneCommand) -> Vec<u8> {
     let prompt = start.prompt.map(|prompt| ("KOMRAD_PROMPT".into(), prompt.into()));
     let own = [("KOMRAD_COMMAND".into(), start.command.into())].into_iter().chain(prompt);
     let is_name = |name: &[u8]| name.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'_');
@@ -109,7 +109,7 @@ fn start_script(agent_id: &str, start: &Start) -> Vec<u8> {
 
 /// Gives the pane and the pid of its command. `script` is a free path in a private folder. The pane
 /// deletes the file as it starts.
-pub fn open(agent_id: &str, start: &Start, script: &Path, deadline: &Deadline) -> Result<(Pane, i32)> {
+pub fn open(agent_id: &str, start: &PaneCommand, script: &Path, deadline: &Deadline) -> Result<(Pane, i32)> {
     files::write_atomically(script, &start_script(agent_id, start))?;
     new_session(&session(agent_id), start.dir, script, deadline)
         .inspect_err(|_| drop(std::fs::remove_file(script)))

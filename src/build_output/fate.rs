@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use super::BuildOutput;
-use super::findings::{Entry, Findings, Origin};
+use super::findings::{FileEntry, Findings, Origin};
 use super::times::CROWD;
 use crate::disk::{Folder, Inventory, Selection};
 use crate::error::Result;
@@ -17,24 +17,24 @@ const MOST_NAMED: usize = 10;
 
 /// What happens to the worktree that holds the file.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Worktree {
+pub enum Checkout {
     Goes,
     Stays,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Fate {
+enum FileFate {
     Stays,
     Trash,
     Deleted,
 }
 
-fn fate(origin: Origin, worktree: Worktree) -> Fate {
+fn fate(origin: Origin, worktree: Checkout) -> FileFate {
     match (origin, worktree) {
-        (Origin::Record | Origin::Installed, _) | (Origin::Built, Worktree::Goes) => Fate::Deleted,
+        (Origin::Record | Origin::Installed, _) | (Origin::Built, Checkout::Goes) => FileFate::Deleted,
         // Left in place, a stranger would be overwritten by the next install, or be taken for part of one.
-        (Origin::Stranger, _) | (Origin::Housekeeping | Origin::Output, Worktree::Goes) => Fate::Trash,
-        (Origin::Built | Origin::Housekeeping | Origin::Output, Worktree::Stays) => Fate::Stays,
+        (Origin::Stranger, _) | (Origin::Housekeeping | Origin::Output, Checkout::Goes) => FileFate::Trash,
+        (Origin::Built | Origin::Housekeeping | Origin::Output, Checkout::Stays) => FileFate::Stays,
     }
 }
 
@@ -43,7 +43,7 @@ fn fate(origin: Origin, worktree: Worktree) -> Fate {
 pub struct Fates<'a> {
     /// Records go first, so that no installer believes in an install that is half deleted.
     pub deleted: Selection<'a>,
-    pub trashed: Vec<Entry<'a>>,
+    pub trashed: Vec<FileEntry<'a>>,
     /// The tools' own folders and all below them, which go once they are empty.
     pub emptied: Vec<&'a Folder>,
     /// The output folders from which anything is deleted.
@@ -62,12 +62,12 @@ impl BuildOutput {
         &'a self,
         root: &'a Path,
         inventory: &'a Inventory,
-        worktree: Worktree,
+        worktree: Checkout,
         deadline: &'a Deadline,
     ) -> Result<Fates<'a>> {
         let findings = Findings::of(self, root, inventory, deadline)?;
         let (mut fates, mut deleted, mut records) = (Fates::default(), Vec::new(), Vec::new());
-        let mut strangers: BTreeMap<&Path, Vec<Entry>> = BTreeMap::new();
+        let mut strangers: BTreeMap<&Path, Vec<FileEntry>> = BTreeMap::new();
         let (mut deleted_from, mut last_copies, now) = (Vec::new(), Vec::new(), SystemTime::now());
         for output in &self.folders {
             let (deleted_before, mut has_last_copy) = (deleted.len(), false);
@@ -78,12 +78,12 @@ impl BuildOutput {
                     let origin = findings.origin(file);
                     // What this user cannot take from its folder stays with the worktree.
                     match fate(if may_change { origin } else { Origin::Output }, worktree) {
-                        Fate::Stays => {}
-                        Fate::Deleted => {
+                        FileFate::Stays => {}
+                        FileFate::Deleted => {
                             deleted.push(entry);
                             records.extend((origin == Origin::Record).then_some(entry));
                         }
-                        Fate::Trash => {
+                        FileFate::Trash => {
                             fates.trashed.push(entry);
                             match (origin, own) {
                                 (Origin::Stranger, Some(own)) => {
@@ -118,12 +118,12 @@ impl BuildOutput {
 }
 
 /// Names a folder that holds nothing of the tool's, such as `node_modules/my-fork`, in place of its files.
-fn in_short(findings: &Findings, own: &Path, strangers: &[Entry]) -> BTreeSet<PathBuf> {
+fn in_short(findings: &Findings, own: &Path, strangers: &[FileEntry]) -> BTreeSet<PathBuf> {
     let of_the_tool = findings
         .folders(own)
         .filter(|folder| folder.files.iter().any(|file| findings.origin(file).is_proved()));
     let of_the_tool: HashSet<&Path> = of_the_tool.flat_map(|folder| folder.path.ancestors()).collect();
-    let name = |(folder, file): &Entry| {
+    let name = |(folder, file): &FileEntry| {
         let outermost = folder.path.ancestors().take_while(|above| !of_the_tool.contains(above)).last();
         outermost.map_or_else(|| folder.path_of(file), Path::to_owned)
     };
@@ -140,10 +140,10 @@ mod tests {
         use Origin::*;
         for origin in [Record, Installed, Built, Housekeeping, Stranger, Output] {
             assert_eq!(
-                fate(origin, Worktree::Goes),
-                if origin.is_proved() { Fate::Deleted } else { Fate::Trash }
+                fate(origin, Checkout::Goes),
+                if origin.is_proved() { FileFate::Deleted } else { FileFate::Trash }
             );
-            assert!(origin.is_proved() || fate(origin, Worktree::Stays) != Fate::Deleted, "{origin:?}");
+            assert!(origin.is_proved() || fate(origin, Checkout::Stays) != FileFate::Deleted, "{origin:?}");
         }
     }
 }

@@ -21,7 +21,7 @@ pub const STRANGERS_NOTE: (&str, &str) =
 /// A record is read into memory. Ninja's rules for a large project take some tens of megabytes.
 const LONGEST_RECORD: u64 = 1 << 28;
 
-pub type Entry<'a> = (&'a Folder, &'a File);
+pub type FileEntry<'a> = (&'a Folder, &'a File);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Origin {
@@ -154,11 +154,11 @@ impl<'a> Findings<'a> {
         files::may_change(&self.root.join(&folder.path), &folder.stat)
     }
 
-    pub fn mark(&mut self, (_, file): Entry, origin: Origin) {
+    pub fn mark(&mut self, (_, file): FileEntry, origin: Origin) {
         self.origins.insert(key(file), origin);
     }
 
-    pub fn mark_all(&mut self, entries: impl IntoIterator<Item = Entry<'a>>, origin: Origin) {
+    pub fn mark_all(&mut self, entries: impl IntoIterator<Item = FileEntry<'a>>, origin: Origin) {
         entries.into_iter().for_each(|entry| self.mark(entry, origin));
     }
 
@@ -168,22 +168,22 @@ impl<'a> Findings<'a> {
         self.inventory.within(top).iter().filter(move |folder| self.spared.is_empty() || !is_spared(folder))
     }
 
-    pub fn files_in(&self, folder: &'a Folder) -> impl Iterator<Item = Entry<'a>> + use<'a, '_> {
+    pub fn files_in(&self, folder: &'a Folder) -> impl Iterator<Item = FileEntry<'a>> + use<'a, '_> {
         folder
             .each_file()
             .filter(|(folder, file)| self.spared.is_empty() || !self.spared.contains(&*folder.path_of(file)))
     }
 
-    pub fn files(&self, top: &Path) -> impl Iterator<Item = Entry<'a>> + use<'a, '_> {
+    pub fn files(&self, top: &Path) -> impl Iterator<Item = FileEntry<'a>> + use<'a, '_> {
         self.folders(top).flat_map(|folder| self.files_in(folder))
     }
 
-    pub fn path_on_disk(&self, (folder, file): Entry) -> PathBuf {
+    pub fn path_on_disk(&self, (folder, file): FileEntry) -> PathBuf {
         self.root.join(folder.path_of(file))
     }
 
     /// A record that cannot be read proves nothing, so it needs no error.
-    pub fn read(&self, entry: Entry) -> Option<String> {
+    pub fn read(&self, entry: FileEntry) -> Option<String> {
         let mut text = String::new();
         let file =
             files::open_without_waiting(&self.path_on_disk(entry), std::fs::File::options().read(true));

@@ -18,7 +18,7 @@ mod times;
 
 use std::path::{Path, PathBuf};
 
-pub use self::fate::{Fates, Worktree};
+pub use self::fate::{Checkout, Fates};
 pub use self::findings::STRANGERS_NOTE;
 pub use self::recognize::{OutputFolder, Recognizer};
 

@@ -7,11 +7,11 @@ use std::sync::{LazyLock, OnceLock};
 use globset::{GlobBuilder, GlobSet};
 use serde::Deserialize;
 
-pub static TABLE: LazyLock<Table> =
+pub static TABLE: LazyLock<Ecosystems> =
     LazyLock::new(|| toml::from_str(include_str!("ecosystems.toml")).expect("a test reads ecosystems.toml"));
 
 #[derive(Deserialize)]
-pub struct Table {
+pub struct Ecosystems {
     pub harmless: Globs,
     pub housekeeping: Globs,
     #[serde(flatten)]
@@ -29,7 +29,7 @@ pub struct Rule {
     pub unless: Vec<String>,
     pub clones: bool,
     pub own: Globs,
-    pub record: Option<Record>,
+    pub record: Option<RecordKind>,
     pub layout: Globs,
     pub written_last: Globs,
     pub housekeeping: Globs,
@@ -38,7 +38,7 @@ pub struct Rule {
 /// Names a reader in `records`.
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Record {
+pub enum RecordKind {
     Bytecode,
     Cargo,
     Cmake,
@@ -51,7 +51,7 @@ pub enum Record {
     Wheels,
 }
 
-impl Table {
+impl Ecosystems {
     pub fn rules(&self) -> impl Iterator<Item = &Rule> {
         self.ecosystems.values().flatten()
     }

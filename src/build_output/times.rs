@@ -1,7 +1,7 @@
 //! What files' times prove. A program can give a file any time of writing, so that alone proves nothing. The
 //! *change time* is set by the system whenever a file is written, copied or moved, and no program can set it back.
 
-use super::findings::Entry;
+use super::findings::FileEntry;
 use crate::disk::Inventory;
 use crate::os::Stat;
 
@@ -74,8 +74,8 @@ pub fn is_since(file: &Stat, start: &Stat) -> bool {
 
 /// Those of `files` that arrived with the first of them. `end` is given the time of that, and says until when the
 /// tool went on writing.
-pub fn first_arrivals(mut files: Vec<Entry>, end: impl FnOnce(i64) -> i64) -> Vec<Entry> {
-    let arrived = |(_, file): &Entry| changed(&file.stat).unwrap_or(file.stat.modified);
+pub fn first_arrivals(mut files: Vec<FileEntry>, end: impl FnOnce(i64) -> i64) -> Vec<FileEntry> {
+    let arrived = |(_, file): &FileEntry| changed(&file.stat).unwrap_or(file.stat.modified);
     let first = files.iter().min_by_key(|entry| (entry.1.stat.links > 1, arrived(entry)));
     let end = first.map(arrived).map(end);
     files.retain(|entry| Some(arrived(entry)) <= end);
@@ -83,27 +83,27 @@ pub fn first_arrivals(mut files: Vec<Entry>, end: impl FnOnce(i64) -> i64) -> Ve
 }
 
 /// A copy of the whole folder has new change times. Then only its time of writing sets a stranger apart.
-pub fn written_together(mut files: Vec<Entry>) -> Vec<Entry> {
+pub fn written_together(mut files: Vec<FileEntry>) -> Vec<FileEntry> {
     files.sort_by_key(|(_, file)| file.stat.modified);
     let Some(&(_, middle)) = files.get(files.len().saturating_sub(1) / 2) else { return files };
     let longest = if is_as_written(&middle.stat) { SPREAD } else { SECOND.unsigned_abs() };
     let mut batches =
         files.chunk_by(|one, next| next.1.stat.modified.abs_diff(one.1.stat.modified) <= longest);
     let batch = batches.find(|batch| batch.iter().any(|(_, file)| std::ptr::eq(*file, middle)));
-    let is_near = |(_, file): &&Entry| file.stat.modified.abs_diff(middle.stat.modified) <= SPREAD;
+    let is_near = |(_, file): &&FileEntry| file.stat.modified.abs_diff(middle.stat.modified) <= SPREAD;
     batch.unwrap_or_default().iter().filter(is_near).copied().collect()
 }
 
 /// Whether it is a link into a package store. That has the time at which the store got it, unless it was edited since.
-pub fn is_from_store((folder, file): &Entry) -> bool {
+pub fn is_from_store((folder, file): &FileEntry) -> bool {
     file.stat.links > 1 && file.stat.modified <= folder.stat.modified
 }
 
 /// For a tool's own folder that has no record: the files of its one install. There are none unless that is a
 /// crowd, and most of the folder.
-pub fn only_install<'a>(files: Vec<Entry<'a>>, runs: &Runs) -> Vec<Entry<'a>> {
+pub fn only_install<'a>(files: Vec<FileEntry<'a>>, runs: &Runs) -> Vec<FileEntry<'a>> {
     let count = files.len();
-    let linked: Vec<Entry> = files.iter().copied().filter(is_from_store).collect();
+    let linked: Vec<FileEntry> = files.iter().copied().filter(is_from_store).collect();
     let mut install = first_arrivals(files, |first| runs.end(first));
     if 2 * linked.len() > count {
         // Among links, the first file that was written in place may be a person's. One that lost its other name is not.
@@ -114,14 +114,14 @@ pub fn only_install<'a>(files: Vec<Entry<'a>>, runs: &Runs) -> Vec<Entry<'a>> {
     }
     // Some tools give every file one and the same time. Then any other time is a stranger's.
     let middle = median_modified(install.iter());
-    let is_stamped = |(_, file): &Entry| file.stat.modified == middle;
+    let is_stamped = |(_, file): &FileEntry| file.stat.modified == middle;
     if 2 * install.iter().filter(|entry| is_stamped(entry)).count() > count {
         install.retain(is_stamped);
     }
     if install.len() >= CROWD && 2 * install.len() > count { install } else { Vec::new() }
 }
 
-fn median_modified<'a>(files: impl Iterator<Item = &'a Entry<'a>>) -> i64 {
+fn median_modified<'a>(files: impl Iterator<Item = &'a FileEntry<'a>>) -> i64 {
     let mut times: Vec<i64> = files.map(|(_, file)| file.stat.modified).collect();
     let middle = times.len().saturating_sub(1) / 2;
     if times.is_empty() { 0 } else { *times.select_nth_unstable(middle).1 }

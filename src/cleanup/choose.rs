@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::steps::{DeleteBranch, DeleteBuildOutput, Refusal};
-use super::{DropRegistration, Finished, Gone, Plan, RemoveOptions, RemoveWorktree, Step};
+use super::{DropRegistration, Finished, Gone, Plan, PlanStep, RemoveOptions, RemoveWorktree};
 use crate::context::Context;
 use crate::error::{Result, contain};
 use crate::model::{AcceptedRisks, Action, DiskPath, RawText, ReasonKind, RefName};
@@ -29,7 +29,7 @@ pub struct CleanOptions<'a> {
 }
 
 /// A worktree, and its repository's name.
-type Listed = (Arc<WorktreeReport>, DiskPath);
+type ListedWorktree = (Arc<WorktreeReport>, DiskPath);
 
 impl Plan {
     /// The finished worktrees, whole, and nothing else.
@@ -77,10 +77,11 @@ impl Plan {
             lean: true,
             ..RemoveOptions::default()
         };
-        let may_go = |(worktree, _): &Listed| {
+        let may_go = |(worktree, _): &ListedWorktree| {
             matches!(RemoveWorktree::listed(worktree, &removal).screen(&Gone::new()), Some(Ok(())))
         };
-        let (going, staying): (Vec<Listed>, Vec<Listed>) = listed.iter().cloned().partition(may_go);
+        let (going, staying): (Vec<ListedWorktree>, Vec<ListedWorktree>) =
+            listed.iter().cloned().partition(may_go);
 
         // Build output comes first, since on a full disk it makes the room that the other steps need.
         plan.add_build_output(&staying, options.stale, None, options);
@@ -105,7 +106,7 @@ impl Plan {
         repo: Option<&Path>,
         finished: &Finished,
         fetch: bool,
-    ) -> Result<(Plan, Report, Vec<Listed>)> {
+    ) -> Result<(Plan, Report, Vec<ListedWorktree>)> {
         let options = ReportOptions {
             occasion: Occasion::Removing,
             ..ReportOptions::against(finished.base.as_ref(), fetch)
@@ -120,7 +121,7 @@ impl Plan {
         Ok((Plan { worktrees, ..Plan::default() }, report, listed))
     }
 
-    fn add_worktrees(&mut self, listed: &[Listed], options: &RemoveOptions) {
+    fn add_worktrees(&mut self, listed: &[ListedWorktree], options: &RemoveOptions) {
         for (worktree, repo) in inner_first(listed.to_vec(), |(worktree, _)| worktree.dir()) {
             self.add(
                 Action::RemoveWorktree,
@@ -133,7 +134,7 @@ impl Plan {
 
     fn add_build_output(
         &mut self,
-        listed: &[Listed],
+        listed: &[ListedWorktree],
         stale: Duration,
         budget: Option<i64>,
         options: &CleanOptions,

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::steps::{Estimate, Gone, Preview, Step};
+use super::steps::{Estimate, Gone, PlanStep, Preview};
 use super::{NotRemoved, Outcome, Removed, Remover};
 use crate::context::Context;
 use crate::disk::Ledger;
@@ -14,7 +14,7 @@ use crate::report::{ReportOptions, Reporter};
 
 pub(super) struct Planned {
     pub name: StepName,
-    pub step: Box<dyn Step>,
+    pub step: Box<dyn PlanStep>,
     /// It is taken only while the steps before it have freed less than this.
     pub budget: Option<i64>,
 }

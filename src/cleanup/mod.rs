@@ -21,5 +21,5 @@ pub use self::options::{Finished, RemoveOptions};
 pub use self::outcome::{NotRemoved, Outcome, Removed};
 pub use self::plan::{Before, Outcomes, Plan};
 pub use self::remover::Remover;
-pub use self::steps::{DropRegistration, Estimate, Gone, Preview, RemoveWorktree, Step};
+pub use self::steps::{DropRegistration, Estimate, Gone, PlanStep, Preview, RemoveWorktree};
 pub use self::undo::{Restored, choose_removal, items_meant, restore};

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::ControlFlow;
 
 use super::executor::{Executor, Planned, Previewer, StepName, waits_for_another};
-use super::{Gone, Outcome, Remover, Step};
+use super::{Gone, Outcome, PlanStep, Remover};
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::{Action, DiskPath, RawText, Worktree};
@@ -53,7 +53,7 @@ pub struct StepOutcome {
 }
 
 impl Plan {
-    pub fn add(&mut self, action: Action, repo: &DiskPath, target: RawText, step: impl Step + 'static) {
+    pub fn add(&mut self, action: Action, repo: &DiskPath, target: RawText, step: impl PlanStep + 'static) {
         let name = StepName { action, repo: repo.clone(), target };
         self.steps.push(Planned { name, step: Box::new(step), budget: None });
     }
@@ -90,7 +90,7 @@ impl Plan {
     }
 
     fn run(&self, executor: &mut dyn Executor, before: Before) -> Outcomes {
-        let mut run = Run {
+        let mut run = PlanRun {
             executor,
             before,
             outcomes: Outcomes::default(),
@@ -119,7 +119,7 @@ impl Plan {
     }
 }
 
-struct Run<'a> {
+struct PlanRun<'a> {
     executor: &'a mut dyn Executor,
     before: Before<'a>,
     outcomes: Outcomes,
@@ -129,7 +129,7 @@ struct Run<'a> {
     freed: i64,
 }
 
-impl Run<'_> {
+impl PlanRun<'_> {
     /// Whether it waits for another worktree to go.
     fn attempt(&mut self, planned @ Planned { name, step, budget }: &Planned) -> bool {
         let is_done = self.places.get(name).is_some_and(|place| self.outcomes.steps[*place].outcome.is_ok());

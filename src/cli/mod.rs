@@ -37,7 +37,7 @@ struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
     #[command(flatten, next_help_heading = "Options of list, which is what runs with no command")]
-    list: reading::List,
+    list: reading::ListArgs,
     /// Give up on a read after this long
     #[arg(long, global = true, value_name = "TIME", default_value = "60s", display_order = 100, help_heading = None)]
     timeout: Span,
@@ -49,17 +49,17 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     #[command(flatten)]
-    Reading(reading::Command),
-    Conflicts(conflicts::Conflicts),
-    Watch(watch::Watch),
-    Prompt(prompt::Prompt),
+    Reading(reading::ReadingCommand),
+    Conflicts(conflicts::ConflictsArgs),
+    Watch(watch::WatchArgs),
+    Prompt(prompt::PromptArgs),
     #[command(flatten)]
-    Clearing(clearing::Command),
+    Clearing(clearing::ClearingCommand),
     #[command(flatten)]
-    Agents(agents::Command),
-    Serve(serve::Serve),
-    Mcp(serve::Mcp),
-    Completions(complete::Completions),
+    Agents(agents::AgentCommand),
+    Serve(serve::ServeArgs),
+    Mcp(serve::McpArgs),
+    Completions(complete::CompletionsArgs),
 }
 
 /// The commands that give one answer and change nothing, so that the watchdog may end them.
@@ -89,7 +89,8 @@ fn dispatch(matches: &ArgMatches) -> Result<Exit> {
         return rpc::run(flags, Deadline::after(timeout));
     }
     let arguments = Arguments::from_arg_matches(matches).unwrap_or_else(|error| error.exit());
-    let command = arguments.command.unwrap_or(Command::Reading(reading::Command::List(arguments.list)));
+    let command =
+        arguments.command.unwrap_or(Command::Reading(reading::ReadingCommand::List(arguments.list)));
     let on_error = match &command {
         Command::Reading(command) => command.exit_on_error(),
         _ => Exit::Failure,
@@ -122,7 +123,7 @@ fn dispatch(matches: &ArgMatches) -> Result<Exit> {
 /// They would be ignored, and `komrad --base next prune` must not prune against another base.
 fn refuse_flags_of_list_before_a_command(matches: &ArgMatches) {
     let Some(name) = matches.subcommand_name() else { return };
-    let of_list = <reading::List as clap::Args>::augment_args(clap::Command::new("list"));
+    let of_list = <reading::ListArgs as clap::Args>::augment_args(clap::Command::new("list"));
     let is_given =
         |flag: &&clap::Arg| matches.value_source(flag.get_id().as_str()) == Some(ValueSource::CommandLine);
     if let Some(flag) = of_list.get_arguments().find(is_given).and_then(clap::Arg::get_long) {

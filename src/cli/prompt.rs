@@ -27,7 +27,7 @@ const LONGEST_NAME: usize = 24;
 /// the background, for the next call.
 #[derive(Args)]
 #[command(after_help = example("PS1='$(komrad prompt) \\$ '"))]
-pub struct Prompt {
+pub struct PromptArgs {
     /// Any folder of the worktree [default: the current one]
     #[arg(value_hint = ValueHint::DirPath, value_parser = clap::builder::OsStringValueParser::new())]
     folder: Option<std::ffi::OsString>,
@@ -42,12 +42,12 @@ pub struct Prompt {
     catch_up: bool,
 }
 
-enum Answer {
+enum PromptAnswer {
     SoFar(PromptFacts),
     Whole(Option<PromptFacts>),
 }
 
-impl Prompt {
+impl PromptArgs {
     pub fn run(self, timeout: Duration, verbose: bool) -> Exit {
         let folder = self.folder.map_or_else(|| PathBuf::from("."), PathBuf::from);
         let Some(located) = prompt::worktree_at(&folder) else { return Exit::Success };
@@ -85,18 +85,18 @@ impl Prompt {
 fn within(limit: Duration, located: LocatedWorktree) -> (Option<PromptFacts>, bool) {
     let ((sender, answers), deadline) = (mpsc::channel(), Deadline::after(limit));
     std::thread::spawn(move || {
-        let so_far = |facts: &PromptFacts| drop(sender.send(Answer::SoFar(facts.clone())));
+        let so_far = |facts: &PromptFacts| drop(sender.send(PromptAnswer::SoFar(facts.clone())));
         let whole =
             Context::open(Deadline::default()).and_then(|context| prompt::take(&context, &located, so_far));
         if let Ok(whole) = whole.inspect_err(output::report) {
-            let _ = sender.send(Answer::Whole(whole));
+            let _ = sender.send(PromptAnswer::Whole(whole));
         }
     });
     let mut known = None;
     loop {
         match answers.recv_timeout(deadline.remaining()) {
-            Ok(Answer::Whole(facts)) => return (facts, false),
-            Ok(Answer::SoFar(facts)) => known = Some(facts),
+            Ok(PromptAnswer::Whole(facts)) => return (facts, false),
+            Ok(PromptAnswer::SoFar(facts)) => known = Some(facts),
             Err(error) => return (known, error == RecvTimeoutError::Timeout),
         }
     }

@@ -10,7 +10,7 @@ use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use super::output::{self, Exit};
 use super::watchdog;
 use crate::error::{Code, Result};
-use crate::ops::{Call, Declaration, Effect, OPERATIONS, parse_json};
+use crate::ops::{Declaration, Effect, OPERATIONS, ParsedRequest, parse_json};
 use crate::os::{Deadline, files};
 
 const REQUEST_JSON: &str = "request-json";
@@ -65,7 +65,7 @@ pub fn run(matches: &ArgMatches, deadline: Deadline) -> Result<Exit> {
     Ok(Exit::Success)
 }
 
-fn request(operation: &Declaration, flags: &ArgMatches, deadline: &Deadline) -> Result<Call> {
+fn request(operation: &Declaration, flags: &ArgMatches, deadline: &Deadline) -> Result<ParsedRequest> {
     let json = match flags.get_one::<OsString>(REQUEST_JSON) {
         Some(text) if text == "-" => standard_input(deadline)?,
         Some(text) => text.as_encoded_bytes().to_vec(),

@@ -15,7 +15,7 @@ use crate::server;
 /// and operations that change things, need the bearer token in the file `token` of komrad's state folder.
 #[derive(Args)]
 #[command(after_help = example("komrad serve --require-token"))]
-pub struct Serve {
+pub struct ServeArgs {
     /// The address to listen on; off loopback, every call needs the token
     #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:8787", value_parser = parse_address)]
     listen: SocketAddr,
@@ -32,7 +32,7 @@ fn parse_address(text: &str) -> Result<SocketAddr, String> {
     found.ok_or_else(|| "write it like 127.0.0.1:8787".to_owned())
 }
 
-impl Serve {
+impl ServeArgs {
     pub fn run(self, timeout: Duration) -> Result<()> {
         server::serve(server::Options {
             listen: self.listen,
@@ -46,13 +46,13 @@ impl Serve {
 /// Serve the operations as MCP tools on standard input and output
 #[derive(Args)]
 #[command(after_help = example("claude mcp add --scope user komrad -- komrad mcp"))]
-pub struct Mcp {
+pub struct McpArgs {
     /// Also offer the tools that change things; they never take force or allow
     #[arg(long)]
     allow_writes: bool,
 }
 
-impl Mcp {
+impl McpArgs {
     pub fn run(self, timeout: Duration) -> Result<()> {
         server::serve_mcp_on_stdio(self.allow_writes, timeout)
     }

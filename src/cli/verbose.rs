@@ -15,17 +15,17 @@ pub fn start() {
     let may_spin = io::stderr().is_terminal() && std::env::var_os("TERM").is_some_and(|term| term != "dumb");
     let lines = tracing_subscriber::fmt::layer().without_time().with_level(false).with_target(false);
     tracing_subscriber::registry()
-        .with(lines.with_writer(move || Line { may_spin }))
+        .with(lines.with_writer(move || LogLine { may_spin }))
         .with(Targets::new().with_target(env!("CARGO_CRATE_NAME"), Level::DEBUG))
         .init();
 }
 
 /// A spinner may be on the cursor's line. It is wiped first, and draws itself again on the next.
-struct Line {
+struct LogLine {
     may_spin: bool,
 }
 
-impl Write for Line {
+impl Write for LogLine {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
         let wipe: &[u8] = if self.may_spin { b"\r\x1b[2K" } else { b"" };
         // A log that nobody reads any more must not fail the command.

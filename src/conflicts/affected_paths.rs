@@ -9,7 +9,7 @@ use crate::git::tree_merge::{Conflict, MergeDriver};
 use crate::git::{Blob, FileChange};
 use crate::model::{Oid, RepoPath};
 
-pub type Files = BTreeMap<RepoPath, Blob>;
+pub type BlobsByPath = BTreeMap<RepoPath, Blob>;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct AffectedPaths {
@@ -48,7 +48,7 @@ impl AffectedPaths {
         own: &[FileChange],
         landing: &[FileChange],
         conflicts: &[Conflict],
-        base: &Files,
+        base: &BlobsByPath,
     ) -> AffectedPaths {
         let changes = || own.iter().chain(landing);
         let deleted: BTreeSet<&RepoPath> =
@@ -84,7 +84,7 @@ impl AffectedPaths {
         own: &[FileChange],
         landing: &[FileChange],
         conflicts: &[Conflict],
-        base: &Files,
+        base: &BlobsByPath,
         drivers: &HashMap<&RepoPath, MergeDriver>,
     ) {
         let landing: HashMap<&RepoPath, Option<Blob>> =

@@ -25,7 +25,7 @@ type BlobPair = (Oid, Oid);
 type Diff = Option<Vec<Hunk>>;
 
 /// A file that both works edit, and that neither has a conflict with the base in.
-struct SharedFile<'a> {
+struct CommonEdit<'a> {
     path: &'a RepoPath,
     driver: MergeDriver,
     /// From the second's fork: to the base once the first has landed, and to the second's own version.
@@ -69,10 +69,10 @@ pub fn settle(
 fn shared_files<'a>(
     first: &'a BTreeMap<RepoPath, ContentEdit>,
     second: &'a BTreeMap<RepoPath, ContentEdit>,
-) -> impl Iterator<Item = SharedFile<'a>> {
+) -> impl Iterator<Item = CommonEdit<'a>> {
     second.iter().filter_map(|(path, &ContentEdit { at_fork, own, merged, driver })| {
         let landed = first.get(path)?.merged.filter(|_| merged.is_some())?;
-        let file = SharedFile { path, driver, ours: (at_fork, landed), theirs: (at_fork, own) };
+        let file = CommonEdit { path, driver, ours: (at_fork, landed), theirs: (at_fork, own) };
         (landed != at_fork && own != at_fork && landed != own).then_some(file)
     })
 }

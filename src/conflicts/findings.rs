@@ -25,7 +25,7 @@ pub fn forecast(
     only: Option<&Path>,
 ) -> Result<Forecast> {
     let unknown = unopened.into_iter().map(|Unjudged { dir, reason }| (dir, reason)).collect();
-    let mut findings = Findings { unknown, ..Findings::default() };
+    let mut findings = ForecastBuilder { unknown, ..ForecastBuilder::default() };
     let mut groups: BTreeMap<(&Path, Oid), Vec<Unlanded>> = BTreeMap::new();
     for (input, unlanded) in worktrees.iter().zip(parallel::map(worktrees, |input| input.unlanded())) {
         let dir = DiskPath::new(&input.opened.dir);
@@ -69,7 +69,7 @@ pub fn with_base(context: &Context, worktree: ConflictInput) -> Result<Result<Ve
 
 /// All by directory.
 #[derive(Default)]
-struct Findings {
+struct ForecastBuilder {
     /// Has each worktree with work.
     base_refs: BTreeMap<DiskPath, RefName>,
     with_base: BTreeMap<DiskPath, BTreeSet<RepoPath>>,
@@ -78,7 +78,7 @@ struct Findings {
     unknown: BTreeMap<DiskPath, String>,
 }
 
-impl Findings {
+impl ForecastBuilder {
     fn give_up(&mut self, dir: DiskPath, error: Error) {
         self.unknown.entry(dir).or_insert(error.message);
     }

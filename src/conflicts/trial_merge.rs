@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
-use super::affected_paths::{AffectedPaths, Files};
+use super::affected_paths::{AffectedPaths, BlobsByPath};
 use super::snapshot::{self, Snapshot};
 use super::work::WorkToMerge;
 use crate::cache::kinds;
@@ -29,7 +29,7 @@ pub struct TrialMerges<'a> {
 pub struct BaseInScratch {
     pub repository: MergeRepository,
     pub attributes: AttributeFiles,
-    files: Files,
+    files: BlobsByPath,
 }
 
 /// What is cached of a work's merge into the base.
@@ -179,7 +179,7 @@ impl<'a> TrialMerges<'a> {
             let (common_dir, deadline) =
                 (&self.works[0].opened.repository.common_dir, &self.context.deadline);
             let repository = MergeRepository::open(common_dir, self.base.is_sha256(), &self.rules, deadline)?;
-            let files: Files = repository.files(self.base)?.into_iter().collect();
+            let files: BlobsByPath = repository.files(self.base)?.into_iter().collect();
             Ok(BaseInScratch { repository, attributes: AttributeFiles::among(&files), files })
         };
         self.scratch.get_or_init(open).as_ref().map_err(Clone::clone)

@@ -13,14 +13,14 @@ use crate::os::files::{self, optional};
 use crate::os::{Stat, parallel, platform};
 
 /// An open folder. It is removed when the last job below it lets go of it.
-struct Folder {
+struct OpenFolder {
     dir: Dir,
     path: PathBuf,
     /// `None` for a folder that is only being passed through.
-    parent: Option<Arc<Folder>>,
+    parent: Option<Arc<OpenFolder>>,
 }
 
-impl Drop for Folder {
+impl Drop for OpenFolder {
     fn drop(&mut self) {
         // If this fails, the top folder stays too, and that is reported.
         if let (Some(parent), Some(name)) = (&self.parent, self.path.file_name()) {
@@ -29,7 +29,7 @@ impl Drop for Folder {
     }
 }
 
-type Job = (Arc<Folder>, OsString);
+type DeleteJob = (Arc<OpenFolder>, OsString);
 
 /// A path that is not there is no failure.
 pub fn delete_tree(path: &Path) -> Result<()> {
@@ -39,10 +39,10 @@ pub fn delete_tree(path: &Path) -> Result<()> {
     let dir = Dir::open(above).cannot("open", above)?;
     let device = Stat::from(&dir.self_metadata().cannot("look at", above)?).device;
     let mounts = platform::mounts_under(path).cannot("list the mounts in", path)?;
-    let top = (Arc::new(Folder { dir, path: above.to_owned(), parent: None }), name.to_owned());
+    let top = (Arc::new(OpenFolder { dir, path: above.to_owned(), parent: None }), name.to_owned());
     let failures = parallel::drain(
         vec![top],
-        |(parent, name): Job, (failure, buffer): &mut (Option<Error>, ReadDirBuffer), jobs| {
+        |(parent, name): DeleteJob, (failure, buffer): &mut (Option<Error>, ReadDirBuffer), jobs| {
             let path = parent.path.join(&name);
             let deleted = if mounts.contains(&path) {
                 Err(mounted())
@@ -66,11 +66,11 @@ fn mounted() -> io::Error {
 }
 
 fn delete(
-    parent: Arc<Folder>,
+    parent: Arc<OpenFolder>,
     name: &OsStr,
     device: u64,
     buffer: &mut ReadDirBuffer,
-    jobs: &mut Vec<Job>,
+    jobs: &mut Vec<DeleteJob>,
 ) -> io::Result<()> {
     let stat = Stat::from(&parent.dir.symlink_metadata(name)?);
     if !stat.is_folder() {
@@ -85,7 +85,7 @@ fn delete(
     }
     let dir = open_child(&parent.dir, name)?;
     let mut listing = dir.try_clone()?.read_dir(buffer)?;
-    let folder = Arc::new(Folder { dir, path: parent.path.join(name), parent: Some(parent) });
+    let folder = Arc::new(OpenFolder { dir, path: parent.path.join(name), parent: Some(parent) });
     while let Some(child) = listing.next() {
         let child = child?;
         if child.file_type().is_dir() {

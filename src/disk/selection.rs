@@ -15,13 +15,13 @@ use crate::os::{Stat, parallel};
 
 #[derive(Default)]
 pub struct Selection<'a> {
-    parts: Vec<Part<'a>>,
+    parts: Vec<FolderSelection<'a>>,
     /// Files of `parts` that are deleted before all others.
-    first: Vec<Part<'a>>,
+    first: Vec<FolderSelection<'a>>,
 }
 
 /// What goes of one folder.
-struct Part<'a> {
+struct FolderSelection<'a> {
     folder: &'a Folder,
     files: Vec<&'a File>,
     /// Whether nothing is left in or below it, so that it goes too.
@@ -49,7 +49,7 @@ impl Inventory {
                 hold_a_folder.extend(path.parent());
             }
             if whole || !files.is_empty() {
-                parts.push(Part { folder, files, whole });
+                parts.push(FolderSelection { folder, files, whole });
             }
         }
         Selection { parts, first: Vec::new() }
@@ -58,7 +58,7 @@ impl Inventory {
 
 impl<'a> Selection<'a> {
     pub fn beginning_with(self, files: Vec<(&'a Folder, &'a File)>) -> Selection<'a> {
-        let part = |files: &[(&'a Folder, &'a File)]| Part {
+        let part = |files: &[(&'a Folder, &'a File)]| FolderSelection {
             folder: files[0].0,
             files: files.iter().map(|(_, file)| *file).collect(),
             whole: false,
@@ -91,11 +91,11 @@ impl<'a> Selection<'a> {
     /// `root` is where the inventory's tree is now. It needs no free space, and goes on after a failure.
     pub fn delete(&self, root: &Path) -> Result<()> {
         let top = Dir::open(root).cannot("open", root)?;
-        let mut by_depth: BTreeMap<usize, Vec<&Part>> = BTreeMap::new();
+        let mut by_depth: BTreeMap<usize, Vec<&FolderSelection>> = BTreeMap::new();
         self.parts
             .iter()
             .for_each(|part| by_depth.entry(part.folder.path.iter().count()).or_default().push(part));
-        let delete = |part: &&Part| {
+        let delete = |part: &&FolderSelection| {
             optional(part.delete(&top)).map(drop).cannot("delete", root.join(&part.folder.path))
         };
         let levels = [Vec::from_iter(&self.first)].into_iter().chain(by_depth.into_values().rev());
@@ -104,7 +104,7 @@ impl<'a> Selection<'a> {
     }
 }
 
-impl Part<'_> {
+impl FolderSelection<'_> {
     fn delete(&self, top: &Dir) -> io::Result<()> {
         let (Some(above), Some(name)) = (self.folder.path.parent(), self.folder.path.file_name()) else {
             return self.delete_files(top);

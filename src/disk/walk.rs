@@ -46,7 +46,7 @@ pub struct Landmarks {
 }
 
 /// A folder that is yet to be read. `entry` is the index of the top-level entry that it counts for.
-struct Job {
+struct WalkJob {
     parent: Arc<Dir>,
     path: PathBuf,
     stat: Stat,
@@ -54,7 +54,7 @@ struct Job {
 }
 
 /// One sighting of a file that has several names.
-struct Link {
+struct HardLink {
     inode: u64,
     bytes: i64,
     entry: u32,
@@ -65,7 +65,7 @@ struct Link {
 #[derive(Default)]
 struct Tally {
     bytes_by_entry: Vec<i64>,
-    links: Vec<Link>,
+    links: Vec<HardLink>,
     failures: Vec<(u32, String)>,
     landmarks: Landmarks,
     folders: Vec<Folder>,
@@ -109,7 +109,7 @@ fn run(root: &Path, deadline: &Deadline, listing: Option<HashSet<&Path>>) -> Res
             Met::Leaf => false,
             Met::ClosedFolder => true,
             Met::Folder(stat) => {
-                jobs.push(Job { parent: dir.clone(), path: PathBuf::from(&name), stat, entry });
+                jobs.push(WalkJob { parent: dir.clone(), path: PathBuf::from(&name), stat, entry });
                 true
             }
         };
@@ -154,7 +154,7 @@ impl Walker<'_> {
         entry: u32,
         tally: &mut Tally,
         buffer: &mut ReadDirBuffer,
-        jobs: &mut Vec<Job>,
+        jobs: &mut Vec<WalkJob>,
     ) -> io::Result<()> {
         if self.deadline.check().is_err() {
             return Ok(());
@@ -176,7 +176,7 @@ impl Walker<'_> {
                     Some(handle) => handle,
                     None => handle.insert(Arc::new(child.parent().try_clone()?)),
                 };
-                jobs.push(Job { parent: Arc::clone(parent), path: folder.path.join(name), stat, entry });
+                jobs.push(WalkJob { parent: Arc::clone(parent), path: folder.path.join(name), stat, entry });
             }
         }
         if git_dir_parts == 3 {
@@ -207,7 +207,7 @@ impl Walker<'_> {
             return if stat.is_folder() { Met::ClosedFolder } else { Met::Leaf };
         }
         if stat.links > 1 && !stat.is_folder() {
-            tally.links.push(Link { inode: stat.inode, bytes: stat.bytes, entry, names: stat.links });
+            tally.links.push(HardLink { inode: stat.inode, bytes: stat.bytes, entry, names: stat.links });
             return Met::Leaf;
         }
         if tally.bytes_by_entry.len() <= entry as usize {

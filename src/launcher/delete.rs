@@ -2,8 +2,8 @@
 
 use super::claim::{Claim, claim, launch_lock};
 use crate::cleanup::{
-    DropRegistration, Estimate, NotRemoved, Outcome, Preview, RemoveOptions, RemoveWorktree, Removed,
-    Remover, Step,
+    DropRegistration, Estimate, NotRemoved, Outcome, PlanStep, Preview, RemoveOptions, RemoveWorktree,
+    Removed, Remover,
 };
 use crate::context::Context;
 use crate::error::{Code, Result};
@@ -19,7 +19,7 @@ pub struct DeleteAgent {
     pub accepted: AcceptedRisks,
 }
 
-impl Step for DeleteAgent {
+impl PlanStep for DeleteAgent {
     fn preview(&self, preview: &Preview) -> Outcome<Estimate> {
         let context = &preview.reporter.context;
         let (_claim, row) = (self.claim(context)?, self.archived(context)?);
@@ -86,7 +86,7 @@ fn owns_worktree(row: &AgentRow) -> Result<bool> {
 pub(super) fn remove_worktree<T: Default>(
     row: &AgentRow,
     accepted: &AcceptedRisks,
-    take: impl FnOnce(&dyn Step) -> Outcome<T>,
+    take: impl FnOnce(&dyn PlanStep) -> Outcome<T>,
 ) -> Outcome<T> {
     let dir = row.dir.path().to_owned();
     if files::exists(&dir)? {

@@ -13,7 +13,7 @@ use crate::store::{AgentRow, Pane};
 use crate::tmux;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Steps {
+pub enum LaunchSteps {
     All,
     /// For a worktree that is already set up.
     CommandOnly,
@@ -24,7 +24,7 @@ pub fn launch(
     context: &Context,
     row: &AgentRow,
     _claim: Claim,
-    steps: Steps,
+    steps: LaunchSteps,
     start: Option<Oid>,
 ) -> Result<AgentRow> {
     let context = &context.uninterruptible();
@@ -62,9 +62,9 @@ fn is_own_worktree(row: &AgentRow) -> bool {
     row.dir.bytes().ends_with(row.id.as_bytes())
 }
 
-fn prepare(context: &Context, row: &AgentRow, steps: Steps, start: Option<Oid>) -> Result<()> {
+fn prepare(context: &Context, row: &AgentRow, steps: LaunchSteps, start: Option<Oid>) -> Result<()> {
     let (dir, workflow) = (row.dir.path(), context.config.workflow(&row.workflow)?);
-    let sets_up = steps == Steps::All && is_own_worktree(row);
+    let sets_up = steps == LaunchSteps::All && is_own_worktree(row);
     if sets_up && (row.uncut || !files::exists(dir)?) {
         add_worktree(context, row, start)?;
         context
@@ -85,7 +85,7 @@ fn start_command(context: &Context, row: &AgentRow, old_pane: Option<&Pane>) -> 
     tmux::close(&row.id, old_pane, &context.deadline)?;
     let prompt = prompt::kept(context, &row.id)?;
     let command = if prompt.is_some() { prompt::with_prompt(command)? } else { command.to_owned() };
-    let start = tmux::Start { dir: row.dir.path(), command: &command, prompt: prompt.as_deref() };
+    let start = tmux::PaneCommand { dir: row.dir.path(), command: &command, prompt: prompt.as_deref() };
     let (pane, pid) = tmux::open(&row.id, &start, &context.home.start_script(&row.id), &context.deadline)?;
     prompt::forget(context, &row.id);
     // Without it the pane is still known, for as long as its socket is.

@@ -5,7 +5,7 @@
 
 use std::sync::LazyLock;
 
-use super::screen::{self, Line};
+use super::screen::{self, ScreenLine};
 use crate::config::{Mark, MarkOverrides};
 use crate::model::AgentState;
 
@@ -18,7 +18,7 @@ const REACH: usize = 12;
 const FOOT: usize = 4;
 
 /// Furniture around the input: rules, indented tips and footers, and Copilot's directory line.
-fn is_furniture(line: &Line) -> bool {
+fn is_furniture(line: &ScreenLine) -> bool {
     line.text.starts_with(|first: char| {
         first.is_whitespace() || ('\u{2500}'..='\u{259f}').contains(&first) || "⎿~/".contains(first)
     })
@@ -34,7 +34,7 @@ pub fn state_of(capture: &str, overrides: &MarkOverrides) -> AgentState {
         let below = &lines[input + 1..];
         below.len() <= REACH && below.iter().filter(|line| !is_furniture(line)).count() <= 2
     };
-    let is_input = |line: &Line| {
+    let is_input = |line: &ScreenLine| {
         matches(|marks| &marks.prompt, &line.text)
             || overrides.idle.iter().flatten().any(|mark| mark.0.is_match(&line.bright))
     };

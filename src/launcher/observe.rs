@@ -16,7 +16,7 @@ use crate::sessions::providers::Catalog;
 use crate::store::{AgentRow, warn_not_recording};
 use crate::tmux::{self, Screen};
 
-type Reading = (AgentState, String);
+type ObservedState = (AgentState, String);
 
 /// The agents that are `wanted`, oldest first. A change of state is recorded.
 pub fn observe(context: &Context, wanted: impl Fn(&AgentRow) -> bool) -> Result<Vec<AgentRow>> {
@@ -71,7 +71,7 @@ fn refresh(context: &Context, mut rows: Vec<AgentRow>) -> Result<Vec<AgentRow>> 
     Ok(rows)
 }
 
-fn read_panes(context: &Context, rows: &[AgentRow]) -> Result<HashMap<String, Reading>> {
+fn read_panes(context: &Context, rows: &[AgentRow]) -> Result<HashMap<String, ObservedState>> {
     let mut by_socket: BTreeMap<&DiskPath, Vec<(&AgentRow, &str)>> = BTreeMap::new();
     for (row, pane) in rows.iter().filter_map(|row| Some((row, row.pane.as_ref()?))) {
         by_socket.entry(&pane.socket).or_default().push((row, &pane.id));

@@ -4,7 +4,7 @@ use anstyle_parse::{DefaultCharAccumulator, Params, Parser, Perform};
 
 /// One line that is not blank.
 #[derive(Debug, PartialEq)]
-pub struct Line {
+pub struct ScreenLine {
     pub text: String,
     /// The same without dim text. An empty input shows a dim suggestion, which can be any words.
     pub bright: String,
@@ -56,7 +56,7 @@ impl Perform for Pen {
     }
 }
 
-pub fn lines(capture: &str) -> Vec<Line> {
+pub fn lines(capture: &str) -> Vec<ScreenLine> {
     let mut pen = Pen::default();
     let read = |raw: &str| {
         let mut parser = Parser::<DefaultCharAccumulator>::new();
@@ -66,7 +66,7 @@ pub fn lines(capture: &str) -> Vec<Line> {
     capture.lines().map(read).filter(|line| !line.text.is_empty()).collect()
 }
 
-fn line_of(cells: &[(char, Style)]) -> Line {
+fn line_of(cells: &[(char, Style)]) -> ScreenLine {
     let is_placeholder = |index: usize| {
         let (character, style) = cells[index];
         // The cursor is drawn on the placeholder's first letter, in reverse and not dim.
@@ -81,7 +81,7 @@ fn line_of(cells: &[(char, Style)]) -> Line {
             .trim_end()
             .to_owned()
     };
-    Line { text: text(&|_| true), bright: text(&|index| !is_placeholder(index)) }
+    ScreenLine { text: text(&|_| true), bright: text(&|index| !is_placeholder(index)) }
 }
 
 #[cfg(test)]

@@ -71,7 +71,7 @@ pub trait Response: Send {
 
 impl<T: Serialize + Send> Response for T {
     fn write_json(&self, output: &mut dyn Write, compact: bool) -> io::Result<()> {
-        let mut output = io::BufWriter::with_capacity(1 << 16, Printable(output));
+        let mut output = io::BufWriter::with_capacity(1 << 16, PrintableWriter(output));
         if compact {
             serde_json::to_writer(&mut output, self)
         } else {
@@ -87,9 +87,9 @@ impl<T: Serialize + Send> Response for T {
 }
 
 /// serde_json writes whole characters, and a `BufWriter` never splits a write.
-struct Printable<W>(W);
+struct PrintableWriter<W>(W);
 
-impl<W: Write> Write for Printable<W> {
+impl<W: Write> Write for PrintableWriter<W> {
     fn write(&mut self, json: &[u8]) -> io::Result<usize> {
         self.0.write_all(&printable_json(json)).map(|()| json.len())
     }
@@ -100,13 +100,13 @@ impl<W: Write> Write for Printable<W> {
 }
 
 /// A request that has been understood and not yet run.
-pub struct Call(Box<Run>);
+pub struct ParsedRequest(Box<RunRequest>);
 
-type Run = dyn FnOnce(&Context) -> Result<Box<dyn Response>> + Send;
+type RunRequest = dyn FnOnce(&Context) -> Result<Box<dyn Response>> + Send;
 
-impl Call {
-    fn new<O: Operation>(request: O) -> Call {
-        Call(Box::new(|context| Ok(Box::new(request.call(context)?))))
+impl ParsedRequest {
+    fn new<O: Operation>(request: O) -> ParsedRequest {
+        ParsedRequest(Box::new(|context| Ok(Box::new(request.call(context)?))))
     }
 
     pub fn run(self, deadline: Deadline) -> Result<Box<dyn Response>> {
@@ -126,8 +126,8 @@ pub struct Declaration {
     pub request_schema: fn() -> Map<String, Value>,
     pub response_schema: fn() -> Map<String, Value>,
     service: Service,
-    from_flags: fn(&ArgMatches) -> Result<Call, clap::Error>,
-    from_fields: fn(Value) -> Result<Call>,
+    from_flags: fn(&ArgMatches) -> Result<ParsedRequest, clap::Error>,
+    from_fields: fn(Value) -> Result<ParsedRequest>,
 }
 
 impl Declaration {
@@ -137,14 +137,14 @@ impl Declaration {
             effect: O::EFFECT,
             example: O::EXAMPLE,
             add_flags: O::augment_args,
-            from_flags: |matches| O::from_arg_matches(matches).map(Call::new),
+            from_flags: |matches| O::from_arg_matches(matches).map(ParsedRequest::new),
             request_schema: || schema_of::<O>(SchemaSettings::default().for_deserialize()),
             response_schema: || schema_of::<O::Response>(SchemaSettings::default().for_serialize()),
             service: O::SERVICE,
             from_fields: |fields| {
                 let request = serde_path_to_error::deserialize::<_, O>(fields);
                 request
-                    .map(Call::new)
+                    .map(ParsedRequest::new)
                     .map_err(|error| Code::InvalidArgument.with(format!("in the request: {error}")))
             },
         }
@@ -166,7 +166,7 @@ impl Declaration {
     }
 
     /// The inner error is one of usage.
-    pub fn understand_flags(&self, flags: &ArgMatches) -> Result<Result<Call, clap::Error>> {
+    pub fn understand_flags(&self, flags: &ArgMatches) -> Result<Result<ParsedRequest, clap::Error>> {
         for name in flags.ids().map(clap::Id::as_str) {
             check_length(name, flags.get_raw(name).map_or(0, Iterator::count))?;
         }
@@ -175,7 +175,7 @@ impl Declaration {
 
     /// Keys may be camelCase or snake_case, and null is the same as leaving one out. An unknown key
     /// is refused: a misspelt `dryRun` must not remove anything.
-    pub fn understand(&self, request: Value) -> Result<Call> {
+    pub fn understand(&self, request: Value) -> Result<ParsedRequest> {
         let invalid = |message: String| Err(Code::InvalidArgument.with(message));
         let Value::Object(given) = request else {
             return invalid("the request must be a JSON object".into());

@@ -10,7 +10,7 @@ pub mod vocabulary;
 pub mod worktree;
 
 pub use declaration::{
-    Call, Declaration, Effect, Operation, Response, Service, check_depth, parse_json, too_large,
+    Declaration, Effect, Operation, ParsedRequest, Response, Service, check_depth, parse_json, too_large,
 };
 
 pub static OPERATIONS: &[Declaration] = &[

@@ -11,7 +11,7 @@ use crate::model::{RawText, RefName};
 use crate::worktree::{Repository, discover};
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
+pub enum NameKind {
     Worktree,
     Branch,
     /// A local or a remote-tracking branch.
@@ -20,19 +20,19 @@ pub enum Kind {
     Removal,
 }
 
-pub fn names(context: &Context, kind: Kind) -> Result<BTreeSet<RawText>> {
+pub fn names(context: &Context, kind: NameKind) -> Result<BTreeSet<RawText>> {
     let trash = || ListTrash {}.call(context).map(|trash| trash.items.into_iter());
     match kind {
-        Kind::Worktree => worktrees(context),
-        Kind::Branch => refs_under(context, &["refs/heads/"]),
-        Kind::Base => refs_under(context, &["refs/heads/", "refs/remotes/"]),
-        Kind::TrashItem => {
+        NameKind::Worktree => worktrees(context),
+        NameKind::Branch => refs_under(context, &["refs/heads/"]),
+        NameKind::Base => refs_under(context, &["refs/heads/", "refs/remotes/"]),
+        NameKind::TrashItem => {
             let name = |item: TrashItem| {
                 if item.branch.is_empty() { RawText::new(item.dir) } else { RawText::new(item.branch) }
             };
             Ok(trash()?.map(name).collect())
         }
-        Kind::Removal => Ok(trash()?.filter_map(|item| item.removal).map(RawText::new).collect()),
+        NameKind::Removal => Ok(trash()?.filter_map(|item| item.removal).map(RawText::new).collect()),
     }
 }
 

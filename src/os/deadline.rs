@@ -9,12 +9,12 @@ use crate::error::{Code, Result};
 #[derive(Clone, Debug, Default)]
 pub struct Deadline {
     limit: Option<(Instant, Duration)>,
-    call: Arc<Call>,
+    call: Arc<CallState>,
 }
 
 /// What the deadlines that stem from one call share.
 #[derive(Debug, Default)]
-struct Call {
+struct CallState {
     abandoned: AtomicBool,
     renewals: AtomicUsize,
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::ReportOptions;
-use super::stacked::Stacks;
+use super::stacked::BranchStacks;
 use super::work;
 use crate::context::Context;
 use crate::error::{Result, contain};
@@ -18,7 +18,7 @@ use crate::worktree::base::{self, Base, BaseOptions, Unmeasurable};
 use crate::worktree::{LocatedWorktree, OpenedWorktree, Repository, detail, discover, sequence};
 
 /// A worktree's claim on a branch. Its directory may be gone.
-struct Hold {
+struct BranchClaim {
     dir: PathBuf,
     /// Otherwise it is rebasing or bisecting the branch.
     checked_out: bool,
@@ -40,7 +40,7 @@ pub fn branches(
     let holds_on = |name: &RefName| holds.get(name).map_or(&[][..], Vec::as_slice);
     let mut agents = context.store.agents()?;
     agents.retain(|agent| !agent.occupant && agent.git_dir.path() == repository.common_dir);
-    let stacks = Stacks::new(context, repository, &settings, &agents)?;
+    let stacks = BranchStacks::new(context, repository, &settings, &agents)?;
     let agents: HashMap<&RefName, &AgentRow> = agents.iter().map(|agent| (&agent.branch, agent)).collect();
 
     let refs = repository.refs()?;
@@ -71,7 +71,7 @@ pub fn branches(
             work.stacked = contain(stacks.on(name, *tip, base))?.map_err(|error| error.message);
         }
         let holds = holds_on(name);
-        let risks: Vec<_> = holds.iter().map(Hold::risk).collect();
+        let risks: Vec<_> = holds.iter().map(BranchClaim::risk).collect();
         let agent = agents.get(name).map(|agent| agent.name.as_str());
         let (base, comparison) = position.ok().unzip();
         Ok(Branch {
@@ -97,12 +97,13 @@ fn own_base(
     context: &Context,
     repository: &Arc<Repository>,
     settings: &Settings,
-    holds: &[Hold],
+    holds: &[BranchClaim],
     agent: Option<&AgentRow>,
     options: &ReportOptions,
 ) -> Result<Option<Result<Base, Unmeasurable>>> {
-    let open =
-        |hold: &Hold| OpenedWorktree::within(context, &LocatedWorktree::read(&hold.dir)?, repository.clone());
+    let open = |hold: &BranchClaim| {
+        OpenedWorktree::within(context, &LocatedWorktree::read(&hold.dir)?, repository.clone())
+    };
     let opened = contain(holds.iter().find(|hold| hold.checked_out).map_or(Ok(None), open))?.ok().flatten();
     let base_options = BaseOptions {
         requested: options.base.as_ref(),
@@ -122,13 +123,13 @@ pub fn is_held(repository: &Repository, branch: &RefName) -> Result<bool> {
     Ok(holds(repository)?.contains_key(branch))
 }
 
-fn holds(repository: &Repository) -> Result<HashMap<RefName, Vec<Hold>>> {
-    let mut holds: HashMap<RefName, Vec<Hold>> = HashMap::new();
+fn holds(repository: &Repository) -> Result<HashMap<RefName, Vec<BranchClaim>>> {
+    let mut holds: HashMap<RefName, Vec<BranchClaim>> = HashMap::new();
     let primary = repository.dir()?;
     for (index, listed) in repository.worktrees()?.iter().enumerate() {
         let dir = if index == 0 { primary.clone() } else { files::resolve(&listed.path) };
         if let Some(branch) = &listed.head.branch {
-            holds.entry(branch.clone()).or_default().push(Hold { dir, checked_out: true });
+            holds.entry(branch.clone()).or_default().push(BranchClaim { dir, checked_out: true });
         }
     }
     let linked = discover::registrations_in(&repository.common_dir)
@@ -138,7 +139,7 @@ fn holds(repository: &Repository) -> Result<HashMap<RefName, Vec<Hold>>> {
         let mut awaited = sequence::branches_awaited(&git_dir)?;
         awaited.extend(updated_by_rebase(&git_dir)?);
         for branch in awaited {
-            holds.entry(branch).or_default().push(Hold { dir: dir.clone(), checked_out: false });
+            holds.entry(branch).or_default().push(BranchClaim { dir: dir.clone(), checked_out: false });
         }
     }
     Ok(holds)
@@ -151,7 +152,7 @@ fn updated_by_rebase(git_dir: &Path) -> Result<Vec<RefName>> {
     Ok(lines.filter_map(|line| line.strip_prefix(b"refs/heads/")).map(RefName::from_bytes).collect())
 }
 
-impl Hold {
+impl BranchClaim {
     fn risk(&self) -> Risk {
         let dir = self.dir.display();
         if self.checked_out {

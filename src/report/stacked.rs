@@ -20,7 +20,7 @@ use crate::worktree::base::{self, Base};
 use crate::worktree::{Asked, LocatedWorktree, OpenedWorktree, Repository, detail};
 
 /// A local branch that is not long-lived, or a detached HEAD.
-struct Head<'a> {
+struct StackHead<'a> {
     branch: Option<RefName>,
     tip: Oid,
     dir: Option<&'a Path>,
@@ -33,11 +33,11 @@ struct Graph {
 }
 
 /// One for a repository. Git is asked for one graph for each base.
-pub struct Stacks<'a> {
+pub struct BranchStacks<'a> {
     context: &'a Context,
     repository: &'a Arc<Repository>,
     settings: &'a Settings,
-    heads: Vec<Head<'a>>,
+    heads: Vec<StackHead<'a>>,
     /// The indexes of `heads`, by tip and by the name of the branch that they track.
     at: HashMap<Oid, Vec<usize>>,
     tracking: HashMap<RefName, Vec<usize>>,
@@ -46,21 +46,23 @@ pub struct Stacks<'a> {
     dirty: Asked<usize, bool>,
 }
 
-impl<'a> Stacks<'a> {
+impl<'a> BranchStacks<'a> {
     pub fn new(
         context: &'a Context,
         repository: &'a Arc<Repository>,
         settings: &'a Settings,
         agents: &'a [AgentRow],
-    ) -> Result<Stacks<'a>> {
+    ) -> Result<BranchStacks<'a>> {
         let (mut heads, mut dirs) = (Vec::new(), HashMap::new());
         for listed in repository.worktrees()? {
             let dir = listed.path.as_path();
             match &listed.head.branch {
                 Some(branch) => drop(dirs.insert(branch, dir)),
-                None => {
-                    heads.extend(listed.head.commit.map(|tip| Head { branch: None, tip, dir: Some(dir) }))
-                }
+                None => heads.extend(listed.head.commit.map(|tip| StackHead {
+                    branch: None,
+                    tip,
+                    dir: Some(dir),
+                })),
             }
         }
         let mut tracking: HashMap<RefName, Vec<usize>> = HashMap::new();
@@ -72,13 +74,13 @@ impl<'a> Stacks<'a> {
             if let Some(tracked) = upstream.and_then(|merge| merge.strip_prefix("refs/heads/")) {
                 tracking.entry(tracked).or_default().push(heads.len());
             }
-            heads.push(Head { dir: dirs.get(&name).copied(), branch: Some(name), tip });
+            heads.push(StackHead { dir: dirs.get(&name).copied(), branch: Some(name), tip });
         }
         let (mut at, mut agents_on): (HashMap<_, Vec<_>>, HashMap<_, Vec<_>>) = Default::default();
         heads.iter().enumerate().for_each(|(index, head)| at.entry(head.tip).or_default().push(index));
         agents.iter().for_each(|agent| agents_on.entry(&agent.base).or_default().push(agent));
         let (graphs, dirty) = (Asked::new(), Asked::new());
-        Ok(Stacks { context, repository, settings, heads, at, tracking, agents_on, graphs, dirty })
+        Ok(BranchStacks { context, repository, settings, heads, at, tracking, agents_on, graphs, dirty })
     }
 
     /// What is stacked on `branch`, whose own work has landed on `base`.
@@ -150,8 +152,8 @@ impl<'a> Stacks<'a> {
 
     /// Whether it has uncommitted work, or commits that reached neither the base nor the branch below it.
     fn is_open(&self, index: usize, lower: Oid, base: &Base) -> Result<bool> {
-        let Stacks { context, repository, .. } = *self;
-        let Head { branch, tip, dir } = &self.heads[index];
+        let BranchStacks { context, repository, .. } = *self;
+        let StackHead { branch, tip, dir } = &self.heads[index];
         let has_landed_on = |commit| -> Result<bool> {
             let base = Ok(Base { commit, ..base.clone() });
             let position = detail::position_of(context, repository, branch.as_ref(), *tip, base)?;

@@ -5,7 +5,7 @@ use crate::error::{Result, contain};
 use crate::git::Settings;
 use crate::model::text::shell_word;
 use crate::model::{Landed, Oid, RefName};
-use crate::verdict::{Progress, Work};
+use crate::verdict::{LandingProgress, Work};
 use crate::worktree::Repository;
 use crate::worktree::base::{self, Base, BaseOptions};
 use crate::worktree::detail::{self, Position};
@@ -42,7 +42,7 @@ pub fn gather(
         stacked: Ok(Vec::new()),
     };
     if let (Some(tip), Ok((base, _)), false) = (tip, position, long_lived)
-        && !work.on_base.as_ref().is_ok_and(Progress::is_complete)
+        && !work.on_base.as_ref().is_ok_and(LandingProgress::is_complete)
     {
         let undone = work.on_base.as_ref().is_ok_and(|progress| !progress.undone_by.is_empty());
         work.on_local = contain(on_local(context, repository, branch, tip, base, undone))?.ok().flatten();
@@ -58,7 +58,7 @@ fn on_local(
     tip: Oid,
     base: &Base,
     undone: bool,
-) -> Result<Option<Progress>> {
+) -> Result<Option<LandingProgress>> {
     let refs = repository.refs()?;
     let Some(commit) = base.branch.as_ref().and_then(|branch| refs.branch(branch)) else { return Ok(None) };
     let shared = repository.merge_bases(commit, base.commit)?;
@@ -71,11 +71,11 @@ fn on_local(
     Ok(progress(repository, &position).ok())
 }
 
-pub fn progress(repository: &Repository, position: &Position) -> Result<Progress, String> {
+pub fn progress(repository: &Repository, position: &Position) -> Result<LandingProgress, String> {
     let (base, comparison) = position.as_ref().map_err(String::clone)?;
     let Landed { landed_commits, undone_by, .. } =
         comparison.landed().map_err(|cause| explained(repository, cause))?;
-    Ok(Progress { base: base.reference.clone(), ahead: comparison.ahead, landed_commits, undone_by })
+    Ok(LandingProgress { base: base.reference.clone(), ahead: comparison.ahead, landed_commits, undone_by })
 }
 
 /// In a partial clone git names the first object that it lacks, which helps nobody.

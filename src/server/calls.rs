@@ -7,7 +7,7 @@ use tokio::sync::{Semaphore, watch};
 
 use crate::context::Context;
 use crate::error::{Code, Result};
-use crate::ops::{Call, Effect, Response};
+use crate::ops::{Effect, ParsedRequest, Response};
 use crate::os::{Deadline, parallel};
 use crate::status::Watching;
 
@@ -55,7 +55,7 @@ impl Calls {
     /// `encode` runs on the call's thread too, since a response can be large.
     pub async fn run<T: Send + 'static>(
         &self,
-        call: Call,
+        call: ParsedRequest,
         effect: Effect,
         deadline: Deadline,
         encode: fn(&dyn Response) -> T,

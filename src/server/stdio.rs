@@ -17,10 +17,10 @@ const MAX_LINE_MIB: usize = 16;
 /// JSON-RPC's code.
 const INVALID_REQUEST: i32 = -32600;
 
-pub fn transport() -> (DuplexStream, Printable) {
+pub fn transport() -> (DuplexStream, PrintableStdout) {
     let ((mut sender, lines), runtime) = (tokio::io::duplex(1 << 16), Handle::current());
     std::thread::spawn(move || screen(io::stdin().lock(), |line| runtime.block_on(sender.write_all(line))));
-    (lines, Printable { stdout: tokio::io::stdout(), unsent: Vec::new() })
+    (lines, PrintableStdout { stdout: tokio::io::stdout(), unsent: Vec::new() })
 }
 
 /// Passes on the lines that are within the limits, and refuses the others. rmcp would not say which limit a
@@ -68,19 +68,19 @@ fn id_of(message: &[u8]) -> Value {
 }
 
 /// Takes all that it is offered, which is whole messages, so that no character is cut in two.
-pub struct Printable {
+pub struct PrintableStdout {
     stdout: Stdout,
     unsent: Vec<u8>,
 }
 
-impl AsyncWrite for Printable {
+impl AsyncWrite for PrintableStdout {
     fn poll_write(mut self: Pin<&mut Self>, _: &mut Context, json: &[u8]) -> Poll<io::Result<usize>> {
         self.unsent.extend_from_slice(&printable_json(json));
         Poll::Ready(Ok(json.len()))
     }
 
     fn poll_flush(self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
-        let Printable { stdout, unsent } = self.get_mut();
+        let PrintableStdout { stdout, unsent } = self.get_mut();
         while !unsent.is_empty() {
             let sent = ready!(Pin::new(&mut *stdout).poll_write(context, unsent))?;
             unsent.drain(..sent);

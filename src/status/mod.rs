@@ -40,19 +40,19 @@ const LIKELY_EDITS: usize = 64;
 
 /// What git said the last time that it was asked.
 #[derive(Serialize, Deserialize)]
-struct Answer {
+struct CachedStatus {
     status: Status,
     began: Moment,
     /// The digest of the `GitInputs`.
     inputs: u128,
     /// False if an input changed while git ran, or git could not read everything.
     is_reusable: bool,
-    files: Files,
+    files: ScanState,
 }
 
 /// What is known of the files that git saw. The numbers are digests of a `Fingerprint`.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-enum Files {
+enum ScanState {
     NotScanned,
     Scanned(u128),
     /// They include something that no fingerprint covers, so git is always asked.
@@ -60,16 +60,16 @@ enum Files {
 }
 
 /// One run of git.
-struct Run {
+struct StatusRun {
     began: Moment,
     status: Status,
     head: Option<Oid>,
 }
 
-impl Run {
-    fn of(git: &Git, is_one_of_many: bool) -> Result<Run> {
+impl StatusRun {
+    fn of(git: &Git, is_one_of_many: bool) -> Result<StatusRun> {
         let began = Moment::now();
-        git.status_and_head(is_one_of_many).map(|(status, head)| Run { began, status, head })
+        git.status_and_head(is_one_of_many).map(|(status, head)| StatusRun { began, status, head })
     }
 }
 
@@ -81,19 +81,19 @@ pub fn of(context: &Context, opened: &OpenedWorktree) -> Result<Status> {
 /// The half of `of` that needs only the worktree's folder. A call about one worktree takes it while the gits
 /// that open the worktree run.
 pub struct HeadStart {
-    last: Option<Answer>,
+    last: Option<CachedStatus>,
     /// `None` if there is no last answer, or its files are unchanged.
-    run: Option<Result<Run>>,
+    run: Option<Result<StatusRun>>,
 }
 
 impl HeadStart {
     pub fn take(context: &Context, located: &LocatedWorktree) -> HeadStart {
         let dir = &located.dir;
         let Some(mut last) = last_answer(context, dir) else { return HeadStart { last: None, run: None } };
-        let ask = || Run::of(&Git::in_checkout(dir, &context.deadline), false);
+        let ask = || StatusRun::of(&Git::in_checkout(dir, &context.deadline), false);
         let run = match last.files {
             // A scan may take half as long as git before it meets the edit, so git does not wait for it.
-            Files::NotScanned => {
+            ScanState::NotScanned => {
                 let (run, is_unchanged) = parallel::both(ask, || has_same_files(context, dir, &mut last));
                 (!is_unchanged).then_some(run)
             }
@@ -115,7 +115,7 @@ impl HeadStart {
     }
 }
 
-fn last_answer(context: &Context, dir: &Path) -> Option<Answer> {
+fn last_answer(context: &Context, dir: &Path) -> Option<CachedStatus> {
     context.cache.get(kinds::STATUS, &DiskPath::new(dir))
 }
 
@@ -123,13 +123,13 @@ fn last_answer(context: &Context, dir: &Path) -> Option<Answer> {
 fn find(
     context: &Context,
     opened: &OpenedWorktree,
-    last: Option<Answer>,
+    last: Option<CachedStatus>,
     files_are_checked: bool,
 ) -> Result<Status> {
     watching::follow_refs(context, opened);
     let ask = |because: &str| {
         tracing::debug!("# no status to reuse in {:?}: {because}", opened.dir);
-        Run::of(&opened.git, !files_are_checked)
+        StatusRun::of(&opened.git, !files_are_checked)
     };
     let Some(inputs) = GitInputs::read(context, opened) else {
         return Ok(ask("its settings or its file system rule that out")?.status);
@@ -144,9 +144,9 @@ fn find(
 }
 
 /// Whether the answer is reusable and its files are as git saw them. It records what a scan finds.
-fn has_same_files(context: &Context, dir: &Path, answer: &mut Answer) -> bool {
-    let Answer { status, began, .. } = &*answer;
-    if let Files::Scanned(digest) = answer.files
+fn has_same_files(context: &Context, dir: &Path, answer: &mut CachedStatus) -> bool {
+    let CachedStatus { status, began, .. } = &*answer;
+    if let ScanState::Scanned(digest) = answer.files
         && watching::vouches_for(context, dir, digest)
     {
         return answer.is_reusable;
@@ -157,14 +157,14 @@ fn has_same_files(context: &Context, dir: &Path, answer: &mut Answer) -> bool {
         return false;
     }
     match answer.files {
-        Files::Opaque(_) => false,
-        Files::Scanned(digest) => {
+        ScanState::Opaque(_) => false,
+        ScanState::Scanned(digest) => {
             let fingerprint = context.cache.get::<Fingerprint>(kinds::FINGERPRINT, &DiskPath::new(dir));
             let fingerprint = fingerprint.filter(|fingerprint| fingerprint.digest() == digest);
             fingerprint.is_some_and(|fingerprint| watching::confirm(context, dir, &fingerprint, status))
         }
-        Files::NotScanned if !began.is_by_the_same_clock(Moment::now()) => false,
-        Files::NotScanned => {
+        ScanState::NotScanned if !began.is_by_the_same_clock(Moment::now()) => false,
+        ScanState::NotScanned => {
             let Ok(scan) = Scan::until_a_change(dir, status, *began, &context.deadline) else { return false };
             let is_same = scan.is_as_it_was_at(*began)
                 && (context.watcher.is_none() || watching::confirm(context, dir, &scan.fingerprint, status));
@@ -181,22 +181,22 @@ fn has_same_files(context: &Context, dir: &Path, answer: &mut Answer) -> bool {
 fn keep(
     context: &Context,
     opened: &OpenedWorktree,
-    Run { began, status, head }: Run,
+    StatusRun { began, status, head }: StatusRun,
     inputs: &GitInputs,
     inputs_came_first: bool,
-    last: Option<Answer>,
+    last: Option<CachedStatus>,
 ) -> Result<Status> {
     let is_reusable = inputs_came_first
         && status.incomplete.is_none()
         && head == opened.head.commit
         && inputs.stood_still(context, opened, began);
-    let opaque = last.map(|last| last.files).filter(|files| matches!(files, Files::Opaque(_)));
-    let files = opaque.unwrap_or(Files::NotScanned);
+    let opaque = last.map(|last| last.files).filter(|files| matches!(files, ScanState::Opaque(_)));
+    let files = opaque.unwrap_or(ScanState::NotScanned);
     let (dir, mut answer) =
-        (&opened.dir, Answer { status, began, inputs: inputs.digest, is_reusable, files });
+        (&opened.dir, CachedStatus { status, began, inputs: inputs.digest, is_reusable, files });
     // A watcher must be told of the folders now, or it would not hear of the next edit.
     if context.watcher.is_some()
-        && !matches!(files, Files::Opaque(digest) if watching::vouches_for(context, dir, digest))
+        && !matches!(files, ScanState::Opaque(digest) if watching::vouches_for(context, dir, digest))
     {
         let scan = Scan::whole(dir, &answer.status, &context.deadline)?;
         watching::follow_files(context, dir, &scan, &answer.status, began);
@@ -206,15 +206,15 @@ fn keep(
     Ok(answer.status)
 }
 
-impl Answer {
+impl CachedStatus {
     fn add(&mut self, context: &Context, dir: &Path, scan: &Scan) {
         self.files = if scan.is_opaque {
-            Files::Opaque(scan.fingerprint.digest())
+            ScanState::Opaque(scan.fingerprint.digest())
         } else if scan.is_as_it_was_at(self.began) {
             context.cache.put(kinds::FINGERPRINT, &DiskPath::new(dir), &scan.fingerprint);
-            Files::Scanned(scan.fingerprint.digest())
+            ScanState::Scanned(scan.fingerprint.digest())
         } else {
-            Files::NotScanned
+            ScanState::NotScanned
         };
     }
 }

@@ -27,7 +27,7 @@ use crate::os::{Attributes, Deadline, Stat, entries, files, parallel, platform};
 pub type Committed = (RepoPath, Oid, u64);
 
 #[derive(Clone, Debug, PartialEq)]
-struct Record {
+struct TrackedEntry {
     permissions: u32,
     modified: i64,
     blob: Option<Oid>,
@@ -78,15 +78,17 @@ impl Item {
             let equal = share.iter().zip(hashes).filter(|(((_, blob, _), _), hash)| blob == hash);
             // A file whose attributes cannot be read stays, and keeps them.
             Ok(Vec::from_iter(equal.filter_map(|(((path, ..), found @ (_, file)), blob)| {
-                let record = Record::of(&root, &path.on_disk(""), &file.stat, Some(blob));
+                let record = TrackedEntry::of(&root, &path.on_disk(""), &file.stat, Some(blob));
                 record.attributes.is_some().then_some((record, *found))
             })))
         });
-        let (records, equal): (Vec<Record>, _) =
+        let (records, equal): (Vec<TrackedEntry>, _) =
             equal.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().unzip();
 
-        let folders =
-            inventory.folders().iter().map(|folder| Record::of(&root, &folder.path, &folder.stat, None));
+        let folders = inventory
+            .folders()
+            .iter()
+            .map(|folder| TrackedEntry::of(&root, &folder.path, &folder.stat, None));
         files::write_atomically(&self.tracked(), &write_list(folders.chain(records)))?;
         inventory.select(equal, inventory.folders().iter().collect()).delete(&root)
     }
@@ -97,7 +99,7 @@ impl Item {
         let Some(list) = files::optional(fs::read(&path)).cannot("read", &path)? else { return Ok(0) };
         let records = parse_list(&list)
             .ok_or_else(|| Code::FailedPrecondition.with(format!("{} is damaged", path.display())))?;
-        let (files, folders): (Vec<&Record>, Vec<&Record>) =
+        let (files, folders): (Vec<&TrackedEntry>, Vec<&TrackedEntry>) =
             records.iter().partition(|record| record.blob.is_some());
         for folder in &folders {
             let path = root.join(&folder.path);
@@ -105,7 +107,7 @@ impl Item {
                 .and_then(|()| entries::set_permissions_and_time(&path, 0o700, 0))
                 .cannot("create", &path)?;
         }
-        let mut by_submodule: BTreeMap<Option<&Path>, Vec<&Record>> = BTreeMap::new();
+        let mut by_submodule: BTreeMap<Option<&Path>, Vec<&TrackedEntry>> = BTreeMap::new();
         for record in files.into_iter().filter(|record| root.join(&record.path).symlink_metadata().is_err()) {
             // An inner submodule is listed after the one around it.
             let around =
@@ -131,7 +133,7 @@ impl Item {
     }
 
     /// Writes those that `git` has, and counts them.
-    fn write_blobs(&self, git: &Git, mut records: Vec<&Record>) -> Result<usize> {
+    fn write_blobs(&self, git: &Git, mut records: Vec<&TrackedEntry>) -> Result<usize> {
         let present = git.present_or_fetched(records.iter().filter_map(|record| record.blob))?;
         records.retain(|record| record.blob.is_some_and(|blob| present.contains(&blob)));
         let (root, unnamed) = (self.files(), self.partial());
@@ -145,10 +147,10 @@ impl Item {
     }
 }
 
-impl Record {
-    fn of(root: &Path, path: &Path, stat: &Stat, blob: Option<Oid>) -> Record {
+impl TrackedEntry {
+    fn of(root: &Path, path: &Path, stat: &Stat, blob: Option<Oid>) -> TrackedEntry {
         let attributes = Attributes::of(&root.join(path), stat).ok().map(Arc::new);
-        Record {
+        TrackedEntry {
             permissions: stat.permissions(),
             modified: stat.modified,
             blob,
@@ -162,11 +164,11 @@ impl Record {
         entries::set_permissions_and_time(path, self.permissions, self.modified)
     }
 
-    fn parse(text: &[u8], attributes: Option<Arc<Attributes>>) -> Option<Record> {
+    fn parse(text: &[u8], attributes: Option<Arc<Attributes>>) -> Option<TrackedEntry> {
         let [permissions, modified, blob, path] = text.splitn_str(4, " ").collect::<Vec<_>>()[..] else {
             return None;
         };
-        Some(Record {
+        Some(TrackedEntry {
             permissions: u32::from_str_radix(permissions.to_str().ok()?, 8).ok()?,
             modified: modified.to_str().ok()?.parse().ok()?,
             blob: if blob == b"-" { None } else { Some(Oid::from_hex(blob)?) },
@@ -176,9 +178,9 @@ impl Record {
     }
 }
 
-fn write_list(records: impl Iterator<Item = Record>) -> Vec<u8> {
+fn write_list(records: impl Iterator<Item = TrackedEntry>) -> Vec<u8> {
     let (mut list, mut current) = (Vec::new(), None);
-    for Record { permissions, modified, blob, path, attributes } in records {
+    for TrackedEntry { permissions, modified, blob, path, attributes } in records {
         if let Some(attributes) = attributes.filter(|attributes| current.as_ref() != Some(attributes)) {
             list.extend(format!("@ {} {}", attributes.owner, attributes.group).bytes());
             for (name, value) in &attributes.extended {
@@ -195,13 +197,13 @@ fn write_list(records: impl Iterator<Item = Record>) -> Vec<u8> {
     list
 }
 
-fn parse_list(list: &[u8]) -> Option<Vec<Record>> {
+fn parse_list(list: &[u8]) -> Option<Vec<TrackedEntry>> {
     let (mut records, mut current) = (Vec::new(), None);
     for text in list.split_inclusive(|byte| *byte == 0) {
         let text = text.strip_suffix(b"\0")?;
         match text.strip_prefix(b"@ ") {
             Some(attributes) => current = Some(Arc::new(parse_attributes(attributes.to_str().ok()?)?)),
-            None => records.push(Record::parse(text, current.clone())?),
+            None => records.push(TrackedEntry::parse(text, current.clone())?),
         }
     }
     Some(records)
@@ -224,11 +226,11 @@ mod tests {
 
     use super::*;
 
-    fn any_record() -> impl Strategy<Value = Record> {
+    fn any_record() -> impl Strategy<Value = TrackedEntry> {
         let extended = vec((vec(1..=255u8, 1..4), vec(any::<u8>(), 0..4)), 0..2);
         let path = vec(prop_oneof![Just(b' '), Just(b'@'), 1..=255u8], 0..20);
         (0..0o7777u32, any::<i64>(), any::<bool>(), path, 0..2u32, extended).prop_map(
-            |(permissions, modified, is_file, path, owner, extended)| Record {
+            |(permissions, modified, is_file, path, owner, extended)| TrackedEntry {
                 permissions,
                 modified,
                 blob: Oid::from_hex(&[b'c'; 40]).filter(|_| is_file),

@@ -29,10 +29,10 @@ pub struct Finding {
 }
 
 /// Whether a condition holds and why, or why that is unknown.
-type Outcome = Result<(bool, String), String>;
+type Evaluation = Result<(bool, String), String>;
 
 impl Finding {
-    fn new(condition: &'static str, outcome: Outcome) -> Finding {
+    fn new(condition: &'static str, outcome: Evaluation) -> Finding {
         let (holds, reason) =
             outcome.map_or_else(|cause| (None, cause), |(holds, reason)| (Some(holds), reason));
         Finding { condition, holds, reason }
@@ -78,7 +78,7 @@ impl Evidence<'_> {
     }
 
     /// The risks reach into submodules, and the detail holds even where a risk could not be checked.
-    fn clean(&self) -> Outcome {
+    fn clean(&self) -> Evaluation {
         let detail = self.detail;
         let count = detail.uncommitted.as_ref().map(|paths| paths.count());
         let cause = self
@@ -112,7 +112,7 @@ impl Evidence<'_> {
         self.detail.standing.as_ref().ok_or_else(|| self.why_unmeasured())
     }
 
-    fn landed(&self) -> Outcome {
+    fn landed(&self) -> Evaluation {
         let (standing, base) = (self.standing()?, &self.detail.base_ref);
         let landed =
             standing.landed.as_ref().ok_or_else(|| standing.landed_error.clone().unwrap_or_default())?;
@@ -129,7 +129,7 @@ impl Evidence<'_> {
         Ok((landed.landed && landed.undone_by.is_empty(), reason))
     }
 
-    fn finished(&self) -> Outcome {
+    fn finished(&self) -> Evaluation {
         let verdict = &self.detail.verdict;
         let reasons: Vec<String> = verdict
             .stays_because
@@ -143,7 +143,7 @@ impl Evidence<'_> {
         }
     }
 
-    fn mergeable(&self) -> Outcome {
+    fn mergeable(&self) -> Evaluation {
         let paths = self.conflicts.clone().unwrap_or_else(|| Err(self.why_unmeasured()))?;
         let (base, first) = (&self.detail.base_ref, paths.iter().take(3).map(RepoPath::to_string));
         Ok(match paths.len() {
@@ -155,18 +155,18 @@ impl Evidence<'_> {
         })
     }
 
-    fn behind(&self, most: u32) -> Outcome {
+    fn behind(&self, most: u32) -> Evaluation {
         let behind = self.standing()?.behind.unsigned_abs();
         let commits = counted(behind as usize, "commit");
         Ok((behind <= most, format!("{commits} behind {}; the limit is {most}", self.detail.base_ref)))
     }
 
-    fn within(&self, most: i64) -> Outcome {
+    fn within(&self, most: i64) -> Evaluation {
         let size = self.size_bytes?;
         Ok((size <= most, format!("it takes {}; the limit is {}", (self.size)(size), (self.size)(most))))
     }
 
-    fn removable(&self) -> Outcome {
+    fn removable(&self) -> Evaluation {
         let reasons: Vec<String> =
             self.risks.iter().map(|risk| format!("{}: {}", risk.kind, risk.message)).collect();
         match self.risks {

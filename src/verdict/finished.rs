@@ -25,9 +25,9 @@ pub struct Work {
     /// The branch, if it is a long-lived one.
     pub long_lived: Option<RefName>,
     /// Or why that is unknown.
-    pub on_base: Result<Progress, String>,
+    pub on_base: Result<LandingProgress, String>,
     /// Against the local branch of the base's name, where that has commits which the base lacks.
-    pub on_local: Option<Progress>,
+    pub on_local: Option<LandingProgress>,
     /// The `N` of each `stash@{N}` that was made on the branch, or why that is unknown.
     pub stashes: Result<Vec<usize>, String>,
     /// Or why that is unknown. It is looked for only once the work has landed.
@@ -36,7 +36,7 @@ pub struct Work {
 
 impl Work {
     pub fn has_landed(&self) -> bool {
-        self.on_base.iter().chain(&self.on_local).any(Progress::is_complete)
+        self.on_base.iter().chain(&self.on_local).any(LandingProgress::is_complete)
     }
 }
 
@@ -48,14 +48,14 @@ pub enum Stacked {
     Agent(String),
 }
 
-pub struct Progress {
+pub struct LandingProgress {
     pub base: RefName,
     pub ahead: i32,
     pub landed_commits: i32,
     pub undone_by: Vec<Oid>,
 }
 
-impl Progress {
+impl LandingProgress {
     pub fn is_complete(&self) -> bool {
         self.landed_commits == self.ahead && self.undone_by.is_empty()
     }
@@ -132,7 +132,7 @@ fn unlanded(work: &Work) -> Option<Reason> {
         Ok(progress) => progress,
         Err(cause) => return Some(ReasonKind::Unknown.with(cause)),
     };
-    let Progress { base, ahead, landed_commits, undone_by } = progress;
+    let LandingProgress { base, ahead, landed_commits, undone_by } = progress;
     Some(ReasonKind::Unlanded.with(match undone_by.first() {
         Some(commit) => format!("its work reached {base}, and {} undid it", commit.short()),
         None => format!("{landed_commits} of {} landed on {base}", counted(*ahead as usize, "commit")),
@@ -164,15 +164,15 @@ pub fn is_idle(used_at: Option<Timestamp>, idle: Duration) -> bool {
 mod tests {
     use super::*;
 
-    fn progress(landed_commits: i32, undone: bool) -> Progress {
+    fn progress(landed_commits: i32, undone: bool) -> LandingProgress {
         let undone_by = Vec::from_iter(Oid::from_hex(&[b'a'; 40]).filter(|_| undone));
-        Progress { base: RefName::new("origin/main"), ahead: 2, landed_commits, undone_by }
+        LandingProgress { base: RefName::new("origin/main"), ahead: 2, landed_commits, undone_by }
     }
 
     fn verdict(
         risks: &[RiskKind],
-        on_base: Option<Progress>,
-        on_local: Option<Progress>,
+        on_base: Option<LandingProgress>,
+        on_local: Option<LandingProgress>,
     ) -> (Option<bool>, String) {
         let risks: Vec<Risk> = risks.iter().map(|kind| kind.with("", Vec::new())).collect();
         let work = Work {

@@ -14,7 +14,7 @@ const GROUP_DEPTH: usize = 3;
 pub const IN_TRANSIT: &str = ".komrad-";
 
 #[derive(Default)]
-pub struct Scan {
+pub struct RootScan {
     /// Checkouts, and the topmost folders that hold none.
     pub found: Vec<PathBuf>,
     /// Bare repositories that have no folder around them.
@@ -31,7 +31,7 @@ pub fn of_repository(repo_dir: &Path) -> [PathBuf; 2] {
 }
 
 /// Searches komrad's, Codex's and the configured roots, and those of `repo_dirs`.
-pub fn scan(context: &Context, repo_dirs: &[PathBuf]) -> Result<Scan> {
+pub fn scan(context: &Context, repo_dirs: &[PathBuf]) -> Result<RootScan> {
     let home = &context.home;
     let configured: Vec<PathBuf> =
         context.config.roots.iter().map(|root| files::resolve(&home.expand(&root.0))).collect();
@@ -42,7 +42,7 @@ pub fn scan(context: &Context, repo_dirs: &[PathBuf]) -> Result<Scan> {
         usual.filter(|root| !matches!(files::exists(root), Ok(false))).map(|root| files::resolve(&root));
     let roots: BTreeSet<PathBuf> = usual.chain(configured).collect();
 
-    let mut scan = Scan::default();
+    let mut scan = RootScan::default();
     for root in &roots {
         if !root.is_dir() {
             scan.unreadable.insert(root.clone());
@@ -76,7 +76,7 @@ fn is_empty(dir: &Path, depth: usize) -> bool {
     std::fs::read_dir(dir).is_ok_and(|mut entries| entries.all(|entry| entry.is_ok_and(is_nothing)))
 }
 
-impl Scan {
+impl RootScan {
     fn group(&mut self, context: &Context, dir: &Path, roots: &BTreeSet<PathBuf>) -> Result<()> {
         for child in self.folders_in(dir).unwrap_or_default() {
             context.deadline.check()?;

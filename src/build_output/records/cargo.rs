@@ -13,7 +13,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use super::name_of;
-use crate::build_output::findings::{Entry, Findings, Origin};
+use crate::build_output::findings::{FileEntry, Findings, Origin};
 use crate::build_output::recognize::is_program;
 use crate::build_output::times::{self, Finish};
 use crate::disk::Folder;
@@ -49,7 +49,7 @@ pub fn read<'a>(findings: &mut Findings<'a>, top: &'a Path, own: &mut Vec<&'a Pa
     }
     // `debug/app` is a second name of `debug/deps/app-HASH`.
     let linked = findings.files(top).filter(|(_, file)| file.stat.links > 1);
-    let (proved, others): (Vec<Entry>, Vec<Entry>) =
+    let (proved, others): (Vec<FileEntry>, Vec<FileEntry>) =
         linked.partition(|(_, file)| findings.origin(file).is_proved());
     let inodes: HashSet<u64> = proved.iter().map(|(_, file)| file.stat.inode).collect();
     findings
@@ -88,7 +88,7 @@ fn prove_units(findings: &mut Findings, top: &Path, units: &HashMap<&str, Finish
         let around =
             folder.path.strip_prefix(top).ok().and_then(|path| path.iter().take(2).find_map(unit_of));
         let start = script_start(findings, top, &folder.path);
-        let is_proved = |entry @ (_, file): &Entry| match (around, unit_of(&file.name)) {
+        let is_proved = |entry @ (_, file): &FileEntry| match (around, unit_of(&file.name)) {
             (Some(finish), _) => {
                 finish.covers(&file.stat) && start.is_none_or(|start| times::is_since(&file.stat, start))
             }
@@ -99,7 +99,7 @@ fn prove_units(findings: &mut Findings, top: &Path, units: &HashMap<&str, Finish
             }
             (None, None) => false,
         };
-        let proved: Vec<Entry> = folder.each_file().filter(is_proved).collect();
+        let proved: Vec<FileEntry> = folder.each_file().filter(is_proved).collect();
         findings.mark_all(proved, origin);
     }
 }
@@ -125,7 +125,7 @@ fn prove_sessions(findings: &mut Findings, top: &Path) {
             name.strip_suffix(".o")
                 .is_some_and(|unit| unit.len() == 25 && unit.bytes().all(|byte| byte.is_ascii_alphanumeric()))
         };
-        let is_proved = |(_, file): &Entry| match finish {
+        let is_proved = |(_, file): &FileEntry| match finish {
             Some(finish) if file.name.to_str().is_some_and(is_object) => {
                 file.stat.modified <= finish.modified
             }

@@ -3,12 +3,13 @@
 use std::path::Path;
 
 use super::named;
-use crate::build_output::findings::{Entry, Findings, Origin};
+use crate::build_output::findings::{FileEntry, Findings, Origin};
 use crate::build_output::recognize::is_program;
 
 pub fn read(findings: &mut Findings, top: &Path) -> bool {
-    let is_list = |(_, file): &Entry| file.name.as_encoded_bytes().ends_with(b"proj.FileListAbsolute.txt");
-    let lists: Vec<Entry> = findings.files(top).filter(is_list).collect();
+    let is_list =
+        |(_, file): &FileEntry| file.name.as_encoded_bytes().ends_with(b"proj.FileListAbsolute.txt");
+    let lists: Vec<FileEntry> = findings.files(top).filter(is_list).collect();
     for list in &lists {
         let (Some(text), Some(finish)) = (findings.read(*list), findings.finish([&list.1.stat])) else {
             continue;

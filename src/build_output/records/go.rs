@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use super::joined;
-use crate::build_output::findings::{Entry, Findings, Origin};
+use crate::build_output::findings::{FileEntry, Findings, Origin};
 use crate::build_output::times;
 
 /// A `vendor` with no record was not made by Go, so times do not decide there.
@@ -26,7 +26,7 @@ fn prove_modules(findings: &mut Findings, top: &Path) -> Option<()> {
         text.lines().filter(source_is_there).filter_map(|line| line.strip_prefix("# ")?.split(' ').next())
     {
         let Some(folder) = joined(findings, top, module) else { continue };
-        let copied: Vec<Entry> =
+        let copied: Vec<FileEntry> =
             findings.files(&folder).filter(|(_, file)| finish.covers(&file.stat)).collect();
         findings.mark_all(times::written_together(copied), Origin::Installed);
         findings.mark(record, Origin::Record);

@@ -3,11 +3,11 @@
 
 use std::path::Path;
 
-use crate::build_output::findings::{Entry, Findings, Origin, relative};
+use crate::build_output::findings::{FileEntry, Findings, Origin, relative};
 use crate::build_output::table::{Globs, Rule};
 
 pub fn read(findings: &mut Findings, rule: &Rule, top: &Path, own: &[&Path]) -> bool {
-    let matching = |globs: &Globs| -> Vec<Entry> {
+    let matching = |globs: &Globs| -> Vec<FileEntry> {
         findings
             .files(top)
             .filter(|(folder, file)| globs.is_match(relative(&folder.path_of(file), top)))

@@ -16,8 +16,8 @@ use std::path::{Component, Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-use super::findings::{Entry, Findings};
-use super::table::{Record, Rule};
+use super::findings::{FileEntry, Findings};
+use super::table::{RecordKind, Rule};
 use crate::os::files;
 
 /// Whether the tool keeps a record in the output folder `top`. `own` are the tool's own folders in that, which
@@ -25,16 +25,16 @@ use crate::os::files;
 pub fn read<'a>(findings: &mut Findings<'a>, rule: &Rule, top: &'a Path, own: &mut Vec<&'a Path>) -> bool {
     match rule.record {
         None => false,
-        Some(Record::Bytecode) => python::read_bytecode(findings, top),
-        Some(Record::Cargo) => cargo::read(findings, top, own),
-        Some(Record::Cmake) => cmake::read(findings, top, own),
-        Some(Record::Dotnet) => dotnet::read(findings, top),
-        Some(Record::GoVendor) => go::read(findings, top),
-        Some(Record::Layout) => layout::read(findings, rule, top, own),
-        Some(Record::Maven) => maven::read(findings, top),
-        Some(Record::Node) => node::read(findings, top),
-        Some(Record::Terraform) => terraform::read(findings, top),
-        Some(Record::Wheels) => python::read_wheels(findings, own),
+        Some(RecordKind::Bytecode) => python::read_bytecode(findings, top),
+        Some(RecordKind::Cargo) => cargo::read(findings, top, own),
+        Some(RecordKind::Cmake) => cmake::read(findings, top, own),
+        Some(RecordKind::Dotnet) => dotnet::read(findings, top),
+        Some(RecordKind::GoVendor) => go::read(findings, top),
+        Some(RecordKind::Layout) => layout::read(findings, rule, top, own),
+        Some(RecordKind::Maven) => maven::read(findings, top),
+        Some(RecordKind::Node) => node::read(findings, top),
+        Some(RecordKind::Terraform) => terraform::read(findings, top),
+        Some(RecordKind::Wheels) => python::read_wheels(findings, own),
     }
 }
 
@@ -56,7 +56,7 @@ fn joined(findings: &Findings, folder: &Path, path: impl AsRef<Path>) -> Option<
 }
 
 /// The file that a record in `folder` calls `path`.
-fn named<'a>(findings: &Findings<'a>, folder: &Path, path: impl AsRef<Path>) -> Option<Entry<'a>> {
+fn named<'a>(findings: &Findings<'a>, folder: &Path, path: impl AsRef<Path>) -> Option<FileEntry<'a>> {
     findings.inventory.file(&joined(findings, folder, path)?)
 }
 
@@ -64,7 +64,7 @@ fn name_of(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }
 
-fn sha256(findings: &Findings, entry: Entry) -> Option<[u8; 32]> {
+fn sha256(findings: &Findings, entry: FileEntry) -> Option<[u8; 32]> {
     use std::io::BufRead;
     let file =
         files::open_without_waiting(&findings.path_on_disk(entry), std::fs::File::options().read(true));

@@ -6,16 +6,16 @@
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
-use super::node_lists::{self, Listing, package_at};
+use super::node_lists::{self, PackageList, package_at};
 use super::{joined, name_of};
-use crate::build_output::findings::{Entry, Findings, Origin};
+use crate::build_output::findings::{FileEntry, Findings, Origin};
 use crate::build_output::recognize::start_of;
 use crate::build_output::times::{self, Finish};
 
 const NPM: &str = ".package-lock.json";
 const YARN_CLASSIC: &str = ".yarn-integrity";
 const PACKAGE_MAP: &str = ".package-map.json";
-type Parser = fn(&str) -> Option<Listing>;
+type Parser = fn(&str) -> Option<PackageList>;
 /// Each record, and a file whose birth shows when the packages were all unpacked, however long the pauses. npm and
 /// Yarn write over theirs in place. Yarn 1 makes its own anew, but only after it has checked every file.
 const LISTS: [(&str, Parser, Option<&str>); 5] = [
@@ -30,7 +30,7 @@ const STATES: [&str; 3] = [".pnpm-workspace-state.json", ".pnpm-workspace-state-
 
 /// The record of a workspace's `node_modules` is in that of the project above it.
 pub fn read<'a>(findings: &mut Findings<'a>, top: &'a Path) -> bool {
-    let records_in = |project: &Path| -> Vec<Entry<'a>> {
+    let records_in = |project: &Path| -> Vec<FileEntry<'a>> {
         let names = LISTS.iter().map(|(name, ..)| name).chain(&STATES);
         names.filter_map(|name| findings.inventory.file(&project.join("node_modules").join(name))).collect()
     };
@@ -49,8 +49,9 @@ pub fn read<'a>(findings: &mut Findings<'a>, top: &'a Path) -> bool {
     }
     // Links and scripts are made a moment after some records.
     let end = findings.runs().end(finish.changed);
-    let is_link = |entry: &Entry| entry.1.stat.changed <= end && is_installers_link(findings, *entry, finish);
-    let links: Vec<Entry> = findings
+    let is_link =
+        |entry: &FileEntry| entry.1.stat.changed <= end && is_installers_link(findings, *entry, finish);
+    let links: Vec<FileEntry> = findings
         .folders(top)
         .filter(|folder| may_hold_links(&folder.path))
         .flat_map(|folder| folder.each_file())
@@ -79,7 +80,7 @@ fn read_lists(findings: &mut Findings, project: &Path, finish: Finish) -> bool {
     is_understood
 }
 
-fn packages(findings: &Findings, project: &Path, listing: Listing) -> Vec<PathBuf> {
+fn packages(findings: &Findings, project: &Path, listing: PackageList) -> Vec<PathBuf> {
     let found_in = |top: &Path, is_listed: &dyn Fn(&str, &Path) -> bool| -> Vec<PathBuf> {
         let folders = findings.inventory.within(top).iter().map(|folder| &folder.path);
         folders
@@ -88,16 +89,16 @@ fn packages(findings: &Findings, project: &Path, listing: Listing) -> Vec<PathBu
             .collect()
     };
     match listing {
-        Listing::Folders(folders) => {
+        PackageList::Folders(folders) => {
             let within = folders.iter().filter_map(|folder| joined(findings, project, folder));
             within.filter(|folder| package_at(folder).is_some()).collect()
         }
-        Listing::Names { names, mut within } => {
+        PackageList::Names { names, mut within } => {
             within.dedup();
             let tops = within.iter().filter_map(|top| joined(findings, project, top));
             tops.flat_map(|top| found_in(&top, &|name, _| names.contains(name))).collect()
         }
-        Listing::VirtualStore(names) => {
+        PackageList::VirtualStore(names) => {
             let store = project.join("node_modules/.pnpm");
             found_in(&store, &|name, modules| {
                 modules.ancestors().nth(2) == Some(&store) && names.contains(name)
@@ -142,7 +143,7 @@ fn may_hold_links(folder: &Path) -> bool {
 }
 
 /// A link to a package or its program elsewhere in the worktree, or the script that pnpm writes in its place.
-fn is_installers_link(findings: &Findings, entry @ (folder, file): Entry, finish: Finish) -> bool {
+fn is_installers_link(findings: &Findings, entry @ (folder, file): FileEntry, finish: Finish) -> bool {
     let (path, is_program) = (findings.path_on_disk(entry), name_of(&folder.path) == ".bin");
     if file.stat.is_symlink() {
         let target = std::fs::read_link(path).ok().and_then(|target| joined(findings, &folder.path, target));

@@ -9,7 +9,7 @@ use serde::de::IgnoredAny;
 
 use super::name_of;
 
-pub enum Listing {
+pub enum PackageList {
     /// Each package's folder, relative to the project.
     Folders(Vec<PathBuf>),
     /// The packages' names, and the `node_modules` folders in which they lie at any depth.
@@ -19,7 +19,7 @@ pub enum Listing {
 }
 
 /// `.package-lock.json`
-pub fn npm(text: &str) -> Option<Listing> {
+pub fn npm(text: &str) -> Option<PackageList> {
     #[derive(Deserialize)]
     struct Lockfile {
         packages: BTreeMap<PathBuf, Package>,
@@ -31,22 +31,24 @@ pub fn npm(text: &str) -> Option<Listing> {
     let packages = serde_json::from_str::<Lockfile>(text).ok()?.packages.into_iter();
     let fetched = packages
         .filter(|(_, package)| !package.resolved.as_ref().is_some_and(|url| url.starts_with("file:")));
-    Some(Listing::Folders(fetched.map(|(folder, _)| folder).collect()))
+    Some(PackageList::Folders(fetched.map(|(folder, _)| folder).collect()))
 }
 
 /// `.pnpm/lock.yaml`. A key is `NAME@VERSION`; before pnpm 9 it began with a slash.
-pub fn pnpm(text: &str) -> Option<Listing> {
+pub fn pnpm(text: &str) -> Option<PackageList> {
     #[derive(Deserialize)]
     struct Lockfile {
         #[serde(default)]
         packages: BTreeMap<String, IgnoredAny>,
     }
     let keys = yaml_serde::from_str::<Lockfile>(text).ok()?.packages.into_keys();
-    Some(Listing::VirtualStore(keys.filter_map(|key| fetched_name(key.trim_start_matches('/'))).collect()))
+    Some(PackageList::VirtualStore(
+        keys.filter_map(|key| fetched_name(key.trim_start_matches('/'))).collect(),
+    ))
 }
 
 /// `.modules.yaml`, which lists folders only with `node-linker=hoisted`.
-pub fn pnpm_hoisted(text: &str) -> Option<Listing> {
+pub fn pnpm_hoisted(text: &str) -> Option<PackageList> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Modules {
@@ -57,7 +59,7 @@ pub fn pnpm_hoisted(text: &str) -> Option<Listing> {
 }
 
 /// `.yarn-integrity`, of Yarn 1. A key is `NAME@RANGE`.
-pub fn yarn_classic(text: &str) -> Option<Listing> {
+pub fn yarn_classic(text: &str) -> Option<PackageList> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Integrity {
@@ -66,11 +68,11 @@ pub fn yarn_classic(text: &str) -> Option<Listing> {
     }
     let integrity: Integrity = serde_json::from_str(text).ok()?;
     let names = integrity.lockfile_entries.keys().filter_map(|key| fetched_name(key)).collect();
-    Some(Listing::Names { names, within: integrity.modules_folders })
+    Some(PackageList::Names { names, within: integrity.modules_folders })
 }
 
 /// `.yarn-state.yml`, of Yarn 2 and later.
-pub fn yarn(text: &str) -> Option<Listing> {
+pub fn yarn(text: &str) -> Option<PackageList> {
     #[derive(Deserialize)]
     struct Package {
         #[serde(default)]
@@ -80,9 +82,9 @@ pub fn yarn(text: &str) -> Option<Listing> {
     Some(folders_of(packages.into_iter().map(|(key, package)| (key, package.locations))))
 }
 
-fn folders_of(packages: impl Iterator<Item = (String, Vec<PathBuf>)>) -> Listing {
+fn folders_of(packages: impl Iterator<Item = (String, Vec<PathBuf>)>) -> PackageList {
     let fetched = packages.filter(|(key, _)| fetched_name(key.trim_start_matches('/')).is_some());
-    Listing::Folders(fetched.flat_map(|(_, folders)| folders).collect())
+    PackageList::Folders(fetched.flat_map(|(_, folders)| folders).collect())
 }
 
 /// The name in `NAME@SOURCE`. A scoped name begins with an `@` of its own.

@@ -10,7 +10,7 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use percent_encoding::percent_decode_str;
 
 use super::{name_of, named, sha256};
-use crate::build_output::findings::{Entry, Findings, Origin};
+use crate::build_output::findings::{FileEntry, Findings, Origin};
 use crate::build_output::recognize::start_of;
 use crate::build_output::times;
 use crate::disk::Folder;
@@ -48,7 +48,7 @@ fn prove_project<'a>(findings: &mut Findings<'a>, site_packages: &Path, info: &'
         unchanged.extend(found.filter(|entry| is_unchanged(findings, *entry, &hash, &record.1.stat)));
     }
     // An installer takes a dist-info folder for a whole project. If any of that is kept, all must be.
-    let (infos, others): (Vec<Entry>, _) =
+    let (infos, others): (Vec<FileEntry>, _) =
         unchanged.into_iter().partition(|(folder, _)| folder.path.starts_with(&info.path));
     if infos.len() < findings.files(&info.path).count() {
         return None;
@@ -61,7 +61,7 @@ fn prove_project<'a>(findings: &mut Findings<'a>, site_packages: &Path, info: &'
 }
 
 /// A file is read only where its times leave a doubt.
-fn is_unchanged(findings: &Findings, entry @ (_, file): Entry, hash: &str, record: &Stat) -> bool {
+fn is_unchanged(findings: &Findings, entry @ (_, file): FileEntry, hash: &str, record: &Stat) -> bool {
     let is_older =
         file.stat.modified < record.modified && (file.stat.links > 1 || file.stat.changed < record.changed);
     let has_hash =
@@ -86,7 +86,7 @@ fn read_environment(findings: &mut Findings, environment: &Path) {
     // tox installs nothing while this is there.
     findings.mark_all(stamp, Origin::Record);
     // People add their variables to this script. Until then it is as old as its twins.
-    let is_edited = |(_, script): &Entry| {
+    let is_edited = |(_, script): &FileEntry| {
         twin.is_none_or(|(_, twin)| script.stat.modified > twin.stat.modified + 1_000_000_000)
     };
     findings.mark_all(script.filter(is_edited), Origin::Output);
@@ -95,7 +95,7 @@ fn read_environment(findings: &mut Findings, environment: &Path) {
 /// `__pycache__/NAME.TAG.pyc` is made from the `NAME.py` beside that folder.
 pub fn read_bytecode(findings: &mut Findings, top: &Path) -> bool {
     let caches = findings.folders(top).filter(|folder| name_of(&folder.path) == "__pycache__");
-    let files: Vec<Entry> = caches.flat_map(Folder::each_file).collect();
+    let files: Vec<FileEntry> = caches.flat_map(Folder::each_file).collect();
     for entry @ (folder, file) in files {
         let name = file.name.to_str().and_then(|name| name.strip_suffix(".pyc")?.split_once('.'));
         // Its magic number ends in a carriage return and a line feed.

@@ -8,7 +8,7 @@ use base64::engine::general_purpose::STANDARD;
 use sha2::{Digest, Sha256};
 
 use super::sha256;
-use crate::build_output::findings::{Entry, Findings, Origin, relative};
+use crate::build_output::findings::{FileEntry, Findings, Origin, relative};
 use crate::disk::Folder;
 
 /// A provider is one program, with a licence or the like.
@@ -21,7 +21,7 @@ pub fn read(findings: &mut Findings, top: &Path) -> bool {
     let (lock, providers) = (findings.read(lock).unwrap_or_default(), top.join("providers"));
     let is_package = |folder: &&Folder| folder.path.ancestors().nth(5) == Some(&providers);
     for package in findings.folders(&providers).filter(is_package).collect::<Vec<_>>() {
-        let mut files: Vec<Entry> = findings.files(&package.path).collect();
+        let mut files: Vec<FileEntry> = findings.files(&package.path).collect();
         files.sort_by_key(|(_, file)| file.stat.changed);
         // Strangers came later, so the package is the oldest few files.
         let mut hashed = Vec::new();
@@ -36,8 +36,9 @@ pub fn read(findings: &mut Findings, top: &Path) -> bool {
     true
 }
 
-fn folder_hash(top: &Path, files: &[(Entry, [u8; 32])]) -> String {
-    let name = |(folder, file): &Entry| relative(&folder.path_of(file), top).to_string_lossy().into_owned();
+fn folder_hash(top: &Path, files: &[(FileEntry, [u8; 32])]) -> String {
+    let name =
+        |(folder, file): &FileEntry| relative(&folder.path_of(file), top).to_string_lossy().into_owned();
     let mut files: Vec<(String, &[u8; 32])> = files.iter().map(|(entry, hash)| (name(entry), hash)).collect();
     files.sort();
     let line = |(name, hash): &(String, &[u8; 32])| {

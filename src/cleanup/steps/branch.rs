@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Gone, Step};
+use super::{Gone, PlanStep};
 use crate::cleanup::{Estimate, Finished, NotRemoved, Outcome, Preview, Removed, Remover};
 use crate::error::Code;
 use crate::model::{Branch, ReasonKind};
@@ -17,7 +17,7 @@ pub struct DeleteBranch {
     pub is_named: bool,
 }
 
-impl Step for DeleteBranch {
+impl PlanStep for DeleteBranch {
     fn screen(&self, gone: &Gone) -> Option<Outcome<()>> {
         let branch = &self.listed;
         // One that stays with its worktree needs no word of its own.

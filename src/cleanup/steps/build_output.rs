@@ -4,8 +4,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Gone, Step, fresh_report, refuse_another_komrads};
-use crate::build_output::{Fates, Worktree};
+use super::{Gone, PlanStep, fresh_report, refuse_another_komrads};
+use crate::build_output::{Checkout, Fates};
 use crate::cleanup::{Estimate, NotRemoved, Outcome, Preview, Removed, Remover};
 use crate::disk::{Inventory, Ledger, Share};
 use crate::model::{ReasonKind, RefName, Timestamp, short_age};
@@ -20,7 +20,7 @@ pub struct DeleteBuildOutput {
     pub base: Option<RefName>,
 }
 
-impl Step for DeleteBuildOutput {
+impl PlanStep for DeleteBuildOutput {
     fn screen(&self, gone: &Gone) -> Option<Outcome<()>> {
         let detail = self.listed.detail().ok().filter(|_| !gone.contains(self.listed.dir()))?;
         let keeps_it = |kind| matches!(kind, ReasonKind::Risk(kind) if kind.keeps_build_output());
@@ -62,7 +62,7 @@ impl Step for DeleteBuildOutput {
 impl DeleteBuildOutput {
     fn fates<'a>(&self, report: &'a WorktreeReport, inspection: &'a Inspection) -> Outcome<Fates<'a>> {
         let (output, deadline) = (&inspection.assessment.ignored.output, &report.context().deadline);
-        let fates = output.fates(report.dir(), &inspection.inventory, Worktree::Stays, deadline)?;
+        let fates = output.fates(report.dir(), &inspection.inventory, Checkout::Stays, deadline)?;
         match fates.built_at.map(|at| Timestamp::from(at).age()) {
             Some(age) if age < self.stale && !fates.deleted_from.is_empty() => Err(ReasonKind::Recent
                 .with(format!("it was built {} ago; --stale is {}", short_age(age), short_age(self.stale)))

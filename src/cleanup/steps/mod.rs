@@ -23,7 +23,7 @@ use crate::report::{ReportOptions, Reporter, WorktreeReport};
 /// The directories that earlier steps have removed, or in a preview would have.
 pub type Gone = BTreeSet<PathBuf>;
 
-pub trait Step: Send + Sync {
+pub trait PlanStep: Send + Sync {
     /// What the listing that proposed it has against it. `None` if it is no step at all, and needs no word.
     fn screen(&self, _gone: &Gone) -> Option<Outcome<()>> {
         Some(Ok(()))
@@ -58,7 +58,7 @@ pub struct Estimate {
 /// A step that was ruled out when the plan was made.
 pub struct Refusal(pub NotRemoved);
 
-impl Step for Refusal {
+impl PlanStep for Refusal {
     fn screen(&self, _: &Gone) -> Option<Outcome<()>> {
         Some(Err(self.0.clone()))
     }

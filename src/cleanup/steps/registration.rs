@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
-use super::Step;
+use super::PlanStep;
 use crate::cleanup::{Estimate, Finished, NotRemoved, Outcome, Preview, Removed, Remover};
 use crate::error::Result;
 use crate::git::Git;
@@ -52,7 +52,7 @@ pub struct DropRegistration {
     pub finished: Option<Finished>,
 }
 
-impl Step for DropRegistration {
+impl PlanStep for DropRegistration {
     fn preview(&self, preview: &Preview) -> Outcome<Estimate> {
         Ok(Estimate { removed: self.clear(&preview.reporter.context.deadline)?, ..Estimate::default() })
     }

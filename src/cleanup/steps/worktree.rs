@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Gone, Step, build_output, fresh_report, refuse_another_komrads, report_on};
-use crate::build_output::{BuildOutput, Fates, Worktree};
+use super::{Gone, PlanStep, build_output, fresh_report, refuse_another_komrads, report_on};
+use crate::build_output::{BuildOutput, Checkout, Fates};
 use crate::cleanup::{Estimate, NotRemoved, Outcome, Preview, RemoveOptions, Removed, Remover};
 use crate::context::Context;
 use crate::disk::{self, Ledger, Usage};
@@ -36,7 +36,7 @@ struct Cleared {
     leans_on_a_sibling: bool,
 }
 
-impl Step for RemoveWorktree {
+impl PlanStep for RemoveWorktree {
     fn screen(&self, gone: &Gone) -> Option<Outcome<()>> {
         Some(self.listed.as_ref().map_or(Ok(()), |listed| self.admit(listed, gone)))
     }
@@ -47,7 +47,7 @@ impl Step for RemoveWorktree {
         let cleared = self.clear(&report, preview.gone)?;
         let (context, inventory) = (report.context(), &cleared.input.inventory);
         let (fates, left) =
-            (cleared.fates(context, Worktree::Goes)?, trash::forecast(context, &cleared.input)?);
+            (cleared.fates(context, Checkout::Goes)?, trash::forecast(context, &cleared.input)?);
         let deleted = match self.options.lean {
             true => inventory
                 .select(
@@ -73,7 +73,7 @@ impl Step for RemoveWorktree {
         let mut early = Removed::default();
         if self.options.lean && self.is_short_of_room(&remover.context()) {
             let (cleared, context) = (self.clear_now(remover)?, remover.context());
-            let fates = cleared.fates(&context, Worktree::Stays)?;
+            let fates = cleared.fates(&context, Checkout::Stays)?;
             early = build_output::delete(remover, &cleared.input.dir, &cleared.input.inventory, &fates)?;
         }
         for _ in 0..ATTEMPTS {
@@ -206,7 +206,7 @@ impl RemoveWorktree {
 }
 
 impl Cleared {
-    fn fates<'a>(&'a self, context: &'a Context, worktree: Worktree) -> Outcome<Fates<'a>> {
+    fn fates<'a>(&'a self, context: &'a Context, worktree: Checkout) -> Outcome<Fates<'a>> {
         Ok(self.output.fates(&self.input.dir, &self.input.inventory, worktree, &context.deadline)?)
     }
 
@@ -223,7 +223,7 @@ impl Cleared {
     /// `None` if the worktree is no longer as it was.
     fn put(&self, remover: &mut Remover) -> Outcome<Option<Removed>> {
         let context = remover.context();
-        let fates = self.fates(&context, Worktree::Goes)?;
+        let fates = self.fates(&context, Checkout::Goes)?;
         let registration = self
             .input
             .registration

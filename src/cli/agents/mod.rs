@@ -12,24 +12,24 @@ use crate::context::Context;
 use crate::error::Result;
 
 #[derive(Subcommand)]
-pub enum Command {
-    Sessions(sessions::Sessions),
-    Start(start::Start),
-    Attach(named::Attach),
-    Stop(named::Stop),
-    Path(named::PathOf),
-    Hook(hook::Hook),
+pub enum AgentCommand {
+    Sessions(sessions::SessionsArgs),
+    Start(start::StartArgs),
+    Attach(named::AttachArgs),
+    Stop(named::StopArgs),
+    Path(named::PathArgs),
+    Hook(hook::HookArgs),
 }
 
-impl Command {
+impl AgentCommand {
     pub fn run(self, open: impl FnOnce() -> Result<Context>) -> Result<Exit> {
         match self {
-            Command::Sessions(sessions) => sessions.run(&open()?),
-            Command::Start(start) => start.run(&open()?),
-            Command::Attach(attach) => attach.run(open()?),
-            Command::Stop(stop) => stop.run(&open()?),
-            Command::Path(path) => path.run(&open()?),
-            Command::Hook(hook) => Ok(hook.run()),
+            AgentCommand::Sessions(sessions) => sessions.run(&open()?),
+            AgentCommand::Start(start) => start.run(&open()?),
+            AgentCommand::Attach(attach) => attach.run(open()?),
+            AgentCommand::Stop(stop) => stop.run(&open()?),
+            AgentCommand::Path(path) => path.run(&open()?),
+            AgentCommand::Hook(hook) => Ok(hook.run()),
         }
     }
 }

@@ -19,13 +19,13 @@ use crate::os::{process, terminal};
 /// Go to a worktree's pane, or resume its last session
 #[derive(Args)]
 #[command(after_help = example("komrad attach fix-login"))]
-pub struct Attach {
+pub struct AttachArgs {
     /// A directory, a branch, or an agent's name or id
     #[arg(value_hint = ValueHint::DirPath)]
     name: RawText,
 }
 
-impl Attach {
+impl AttachArgs {
     pub fn run(self, context: Context) -> Result<Exit> {
         let WayIn { words, dir } = Named::find(&context, &self.name)?.way_in(&context)?;
         drop(context);
@@ -39,7 +39,7 @@ impl Attach {
 /// End an agent's command and archive it; the worktree stays
 #[derive(Args)]
 #[command(after_help = example("komrad stop fix-login"))]
-pub struct Stop {
+pub struct StopArgs {
     /// A directory, a branch, or an agent's name or id
     #[arg(value_hint = ValueHint::DirPath)]
     name: RawText,
@@ -48,7 +48,7 @@ pub struct Stop {
     json: bool,
 }
 
-impl Stop {
+impl StopArgs {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let agents = Named::find(context, &self.name)?.stop(context)?;
         if self.json {
@@ -66,13 +66,13 @@ impl Stop {
 /// Print a worktree's directory, for cd
 #[derive(Args)]
 #[command(after_help = example("cd \"$(komrad path fix-login)\""))]
-pub struct PathOf {
+pub struct PathArgs {
     /// A directory, a branch, or an agent's name or id
     #[arg(value_hint = ValueHint::DirPath)]
     name: RawText,
 }
 
-impl PathOf {
+impl PathArgs {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let dir = DiskPath::new(crate::worktree::canonical(&Named::find(context, &self.name)?.dir)?);
         // A shell needs the very bytes, and a terminal must not act on them.

@@ -19,7 +19,7 @@ const LATEST: usize = 20;
 /// List the sessions of Claude Code, Codex and Copilot CLI, the live ones first
 #[derive(Args)]
 #[command(after_help = example("komrad sessions --repo ."))]
-pub struct Sessions {
+pub struct SessionsArgs {
     /// Only the sessions of the repository around this directory
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     repo: Option<DiskPath>,
@@ -31,7 +31,7 @@ pub struct Sessions {
     json: bool,
 }
 
-impl Sessions {
+impl SessionsArgs {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let mut listing = ListSessions { repo: self.repo }.call(context)?;
         if self.json {

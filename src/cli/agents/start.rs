@@ -12,7 +12,7 @@ use crate::ops::agent::{CreateAgent, OneAgent, by_name};
 /// Make a worktree, and start the workflow's command in it
 #[derive(Args)]
 #[command(after_help = example("komrad start fix-login -- 'the form forgets the email address'"))]
-pub struct Start {
+pub struct StartArgs {
     /// The branch to work on; it is made from the base if there is none of that name [default: agent/ID]
     branch: Option<RefName>,
     /// The first prompt for the command
@@ -35,9 +35,9 @@ pub struct Start {
     json: bool,
 }
 
-impl Start {
+impl StartArgs {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        let Start { branch, prompt, workflow, base, name, repo, json } = self;
+        let StartArgs { branch, prompt, workflow, base, name, repo, json } = self;
         let prompt = Some(prompt.join(" ")).filter(|prompt| !prompt.trim().is_empty());
         let request =
             CreateAgent { repo: Some(repo), branch, prompt, workflow, base, name, ..CreateAgent::default() };

@@ -1,6 +1,6 @@
 use clap::Args;
 
-use super::{Steps, clean_page, scope};
+use super::{StepProgress, clean_page, scope};
 use crate::cli::arguments::Against;
 use crate::cli::example;
 use crate::cli::output::{self, Exit};
@@ -16,7 +16,7 @@ use crate::ops::cleanup::{CleanupPlan, CleanupResult, PlanCleanup};
 /// steps. It exits with 1 if git or the disk failed, or if it was stopped.
 #[derive(Args)]
 #[command(after_help = example("komrad clean --fetch --free 20G --yes"))]
-pub struct Clean {
+pub struct CleanArgs {
     /// Carry the plan out
     #[arg(long, short)]
     yes: bool,
@@ -39,11 +39,11 @@ pub struct Clean {
     json: bool,
 }
 
-impl Clean {
+impl CleanArgs {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        let Clean { yes, all, idle, stale, free, against: Against { base, fetch }, json } = self;
+        let CleanArgs { yes, all, idle, stale, free, against: Against { base, fetch }, json } = self;
         let request = PlanCleanup { repo: scope(context, all)?, idle, stale, free, base, fetch };
-        let steps = Steps::start(yes);
+        let steps = StepProgress::start(yes);
         let cleaned = request.clean(context, &[], !yes, &|action, target| steps.before(action, target))?;
         drop(steps);
 

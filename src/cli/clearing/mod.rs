@@ -26,25 +26,25 @@ use crate::os::signals::{self, DeferredInterrupts};
 use crate::worktree;
 
 #[derive(Subcommand)]
-pub enum Command {
-    Clean(clean::Clean),
-    Undo(undo::Undo),
+pub enum ClearingCommand {
+    Clean(clean::CleanArgs),
+    Undo(undo::UndoArgs),
     #[command(visible_alias = "rm")]
-    Remove(remove::Remove),
-    Prune(prune::Prune),
-    Restore(restore::Restore),
-    Trash(trash::Trash),
+    Remove(remove::RemoveArgs),
+    Prune(prune::PruneArgs),
+    Restore(restore::RestoreArgs),
+    Trash(trash::TrashArgs),
 }
 
-impl Command {
+impl ClearingCommand {
     pub fn run(self, context: &Context) -> Result<Exit> {
         match self {
-            Command::Clean(clean) => clean.run(context),
-            Command::Undo(undo) => undo.run(context),
-            Command::Remove(remove) => remove.run(context),
-            Command::Prune(prune) => prune.run(context),
-            Command::Restore(restore) => restore.run(context),
-            Command::Trash(trash) => trash.run(context),
+            ClearingCommand::Clean(clean) => clean.run(context),
+            ClearingCommand::Undo(undo) => undo.run(context),
+            ClearingCommand::Remove(remove) => remove.run(context),
+            ClearingCommand::Prune(prune) => prune.run(context),
+            ClearingCommand::Restore(restore) => restore.run(context),
+            ClearingCommand::Trash(trash) => trash.run(context),
         }
     }
 }
@@ -76,14 +76,17 @@ pub fn doing(action: Action) -> &'static str {
 }
 
 /// Shows the step that is being taken, and lets Ctrl-C stop the work before the next.
-struct Steps {
+struct StepProgress {
     progress: Progress,
     interrupts: Option<DeferredInterrupts>,
 }
 
-impl Steps {
-    fn start(acting: bool) -> Steps {
-        Steps { progress: Progress::start("asking git"), interrupts: acting.then(signals::defer_interrupts) }
+impl StepProgress {
+    fn start(acting: bool) -> StepProgress {
+        StepProgress {
+            progress: Progress::start("asking git"),
+            interrupts: acting.then(signals::defer_interrupts),
+        }
     }
 
     fn interrupted(&self) -> bool {

@@ -2,7 +2,7 @@ use std::collections::HashMap;
 
 use clap::Args;
 
-use super::{Steps, names_of, receipts, scope};
+use super::{StepProgress, names_of, receipts, scope};
 use crate::cleanup::Finished;
 use crate::cli::arguments::Against;
 use crate::cli::draw::{BOLD, Column, DIM, Page, Table, WARN, format, plain, styled};
@@ -20,7 +20,7 @@ use crate::ops::cleanup::{self, Removal};
 /// `komrad undo` brings the worktrees back. It exits with 1 if git or the disk failed.
 #[derive(Args)]
 #[command(after_help = example("komrad prune --fetch --idle 3d --yes"))]
-pub struct Prune {
+pub struct PruneArgs {
     /// Remove them
     #[arg(long, short)]
     yes: bool,
@@ -40,9 +40,9 @@ pub struct Prune {
     json: bool,
 }
 
-impl Prune {
+impl PruneArgs {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        let (repo, steps) = (scope(context, self.all)?, Steps::start(self.yes));
+        let (repo, steps) = (scope(context, self.all)?, StepProgress::start(self.yes));
         let request = cleanup::Prune {
             repo: repo.as_ref().map(DiskPath::path),
             fetch: self.against.fetch,

@@ -17,7 +17,7 @@ use crate::worktree::names;
 /// own. A live agent's worktree is refused. It exits with 1 if anything is refused.
 #[derive(Args)]
 #[command(after_help = example("komrad remove fix-login ../old-spike --allow ignored-files"))]
-pub struct Remove {
+pub struct RemoveArgs {
     /// A worktree's directory, or a name that `list` prints for it
     #[arg(required = true, value_name = "NAME", value_hint = ValueHint::DirPath)]
     targets: Vec<RawText>,
@@ -31,7 +31,7 @@ pub struct Remove {
     json: bool,
 }
 
-impl Remove {
+impl RemoveArgs {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let dirs = names::resolve_all(context, &self.targets)?;
         let removal = cleanup::remove(context, &dirs, &self.accepted, self.dry_run)?;

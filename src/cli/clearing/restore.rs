@@ -17,7 +17,7 @@ use crate::ops::cleanup::RestoreWorktrees;
 /// anything is refused.
 #[derive(Args)]
 #[command(after_help = example("komrad restore ../fix-login"))]
-pub struct Restore {
+pub struct RestoreArgs {
     /// Where the worktree was, the branch that it was on, or its id in `komrad trash`
     #[arg(required = true, value_name = "DIR|BRANCH|ID", value_hint = ValueHint::DirPath)]
     targets: Vec<RawText>,
@@ -26,7 +26,7 @@ pub struct Restore {
     json: bool,
 }
 
-impl Restore {
+impl RestoreArgs {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let restoration = RestoreWorktrees::named(context, &self.targets)?.call(context)?;
         if self.json {

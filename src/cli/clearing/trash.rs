@@ -18,7 +18,7 @@ use crate::ops::cleanup::{EmptyTrash, ListTrash, TrashItem};
 /// Emptying first names the files and commits that may exist nowhere else and, at a terminal, asks whether to go on.
 #[derive(Args)]
 #[command(after_help = example("komrad trash --empty --older-than 30d"))]
-pub struct Trash {
+pub struct TrashArgs {
     /// Delete for good: everything, or only what the ids or --older-than select
     #[arg(long)]
     empty: bool,
@@ -39,7 +39,7 @@ pub struct Trash {
     json: bool,
 }
 
-impl Trash {
+impl TrashArgs {
     pub fn run(self, context: &Context) -> Result<Exit> {
         if self.empty {
             return self.empty(context);

@@ -16,7 +16,7 @@ use crate::ops::cleanup::{UndoRemoval, Undoing};
 /// No path is overwritten and no branch is moved. It exits with 1 if anything is refused.
 #[derive(Args)]
 #[command(after_help = example("komrad undo"))]
-pub struct Undo {
+pub struct UndoArgs {
     /// Another removal than the last, by its id in `komrad trash`
     #[arg(value_name = "REMOVAL")]
     id: Option<String>,
@@ -25,7 +25,7 @@ pub struct Undo {
     json: bool,
 }
 
-impl Undo {
+impl UndoArgs {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let undoing = UndoRemoval { id: self.id }.call(context)?;
         let exit = Exit::success_if(undoing.refused.is_empty());

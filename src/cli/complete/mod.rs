@@ -17,7 +17,7 @@ use super::{example, watchdog};
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::text::printable;
-use crate::ops::vocabulary::{self, Kind};
+use crate::ops::vocabulary::{self, NameKind};
 use crate::os::{Deadline, signals};
 
 /// Somebody is waiting at a key.
@@ -28,7 +28,7 @@ const PATIENCE: Duration = Duration::from_secs(3);
 /// Those of bash, zsh and fish also offer the names of worktrees, of branches, and of what is in the trash.
 #[derive(Args)]
 #[command(after_help = example("komrad completions fish > ~/.config/fish/completions/komrad.fish"))]
-pub struct Completions {
+pub struct CompletionsArgs {
     shell: Shell,
     /// From a script: the command line, up to the cursor.
     #[arg(long, hide = true)]
@@ -38,7 +38,7 @@ pub struct Completions {
     replacing: Option<OsString>,
 }
 
-impl Completions {
+impl CompletionsArgs {
     pub fn run(self) -> Result<()> {
         let text = match &self.line {
             None => script(self.shell),
@@ -113,20 +113,20 @@ fn with_names(command: Command) -> Command {
     command.mut_args(add).mut_subcommands(with_names)
 }
 
-fn kind_of(command: &str, argument: &Arg) -> Option<Kind> {
+fn kind_of(command: &str, argument: &Arg) -> Option<NameKind> {
     match (command, argument.get_id().as_str()) {
-        (_, "base") => Some(Kind::Base),
-        (_, "branch") => Some(Kind::Branch),
+        (_, "base") => Some(NameKind::Base),
+        (_, "branch") => Some(NameKind::Branch),
         _ if !argument.is_positional() => None,
-        ("show" | "check" | "remove" | "attach" | "stop" | "path", _) => Some(Kind::Worktree),
-        ("restore", _) => Some(Kind::TrashItem),
-        ("undo", _) => Some(Kind::Removal),
+        ("show" | "check" | "remove" | "attach" | "stop" | "path", _) => Some(NameKind::Worktree),
+        ("restore", _) => Some(NameKind::TrashItem),
+        ("undo", _) => Some(NameKind::Removal),
         _ => None,
     }
 }
 
 /// Folders are offered only where no name fits.
-fn names(kind: Kind, takes_folders: bool, typed: &OsStr) -> Vec<CompletionCandidate> {
+fn names(kind: NameKind, takes_folders: bool, typed: &OsStr) -> Vec<CompletionCandidate> {
     let deadline = Deadline::after(PATIENCE);
     signals::take_children_along();
     watchdog::start(&deadline, Exit::Success);

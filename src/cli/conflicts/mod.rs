@@ -27,7 +27,7 @@ use crate::worktree;
 /// repository is changed. Work that merges cleanly can still fail to build.
 #[derive(Args)]
 #[command(after_help = example("komrad conflicts --fetch"))]
-pub struct Conflicts {
+pub struct ConflictsArgs {
     /// Cover every known repository
     #[arg(long)]
     all: bool,
@@ -44,7 +44,7 @@ pub struct Conflicts {
     json: bool,
 }
 
-impl Conflicts {
+impl ConflictsArgs {
     pub fn run(self, context: &Context) -> Result<Exit> {
         if let Some(file) = &self.file {
             return who_changes(context, file, self.once.as_deref(), self.json);

@@ -20,7 +20,7 @@ use crate::ops::worktree::ListBranches;
 /// finished one that moved within the last day. AGE is the time since it last moved.
 #[derive(Args)]
 #[command(after_help = example("komrad branches --fetch"))]
-pub struct Branches {
+pub struct BranchesArgs {
     #[command(flatten)]
     against: Against,
     /// Print the response of list-branches
@@ -28,7 +28,7 @@ pub struct Branches {
     json: bool,
 }
 
-impl Branches {
+impl BranchesArgs {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let progress = Progress::start("asking git");
         let request = ListBranches { repo: None, base: self.against.base.clone(), fetch: self.against.fetch };

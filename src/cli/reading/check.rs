@@ -15,7 +15,7 @@ use crate::verdict::{Condition, Finding};
 /// exits with 3. With no condition given, it tests --clean.
 #[derive(Args)]
 #[command(after_help = example("komrad check --clean --max-behind 20 --base main"))]
-pub struct Check {
+pub struct CheckArgs {
     /// Nothing is uncommitted, and no merge, rebase or the like is part-way
     #[arg(long)]
     clean: bool,
@@ -44,7 +44,7 @@ pub struct Check {
     json: bool,
 }
 
-impl Check {
+impl CheckArgs {
     fn conditions(&self) -> Vec<Condition> {
         let given = [
             self.clean.then_some(Condition::Clean),

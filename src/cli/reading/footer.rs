@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::cells;
 use super::notes::Notes;
-use super::overview::{Line, Overview, attendees, bases};
+use super::overview::{LabelledRow, Overview, attendees, bases};
 use crate::cli::draw::{Page, WARN, format, plain, styled};
 use crate::context::Context;
 use crate::model::text::{counted, shell_word};
@@ -70,7 +70,7 @@ fn deleted(dirs: &[DiskPath], clean_command: &str, page: &mut Page) {
     page.sentence(styled(WARN, "! "), plain(format!("{which}: {remedy}")));
 }
 
-fn waiting(lines: &[Line], page: &mut Page) {
+fn waiting(lines: &[LabelledRow], page: &mut Page) {
     let mut waiting = Vec::new();
     for line in lines {
         let attendees = attendees(&line.row.worktree);
@@ -83,9 +83,9 @@ fn waiting(lines: &[Line], page: &mut Page) {
 }
 
 /// Only `clean` looks at ignored files, and those may keep a finished worktree, so this promises no more.
-fn outlook(context: &Context, lines: &[Line], clean_command: &str) -> String {
+fn outlook(context: &Context, lines: &[LabelledRow], clean_command: &str) -> String {
     let (mut idle, mut in_use) = (Vec::new(), 0);
-    for Line { row, .. } in lines {
+    for LabelledRow { row, .. } in lines {
         let Some(detail) = row.detail.as_ref().filter(|detail| detail.verdict.is_finished()) else {
             continue;
         };

@@ -25,7 +25,7 @@ use crate::worktree::{self, LocatedWorktree};
 /// many other worktrees. `?` is a value that could not be measured.
 #[derive(Default, Args)]
 #[command(after_help = example("komrad list --all --sort size"))]
-pub struct List {
+pub struct ListArgs {
     /// Cover every known repository
     #[arg(long)]
     all: bool,
@@ -53,7 +53,7 @@ enum Order {
     Age,
 }
 
-impl List {
+impl ListArgs {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let repo = current_repository(context).filter(|_| !self.all);
         let covers_all = repo.is_none();

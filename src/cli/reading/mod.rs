@@ -11,7 +11,7 @@ mod show;
 
 use clap::Subcommand;
 
-pub use list::List;
+pub use list::ListArgs;
 pub use overview::{Overview, attendees};
 pub use show::page as show_page;
 
@@ -20,26 +20,26 @@ use crate::context::Context;
 use crate::error::Result;
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum ReadingCommand {
     #[command(visible_alias = "ls")]
-    List(list::List),
-    Branches(branches::Branches),
-    Show(show::Show),
-    Check(check::Check),
+    List(list::ListArgs),
+    Branches(branches::BranchesArgs),
+    Show(show::ShowArgs),
+    Check(check::CheckArgs),
 }
 
-impl Command {
+impl ReadingCommand {
     /// A script must be able to tell the "no" of `check` from "could not look".
     pub fn exit_on_error(&self) -> Exit {
-        if matches!(self, Command::Check(_)) { Exit::CannotTell } else { Exit::Failure }
+        if matches!(self, ReadingCommand::Check(_)) { Exit::CannotTell } else { Exit::Failure }
     }
 
     pub fn run(self, context: &Context) -> Result<Exit> {
         match self {
-            Command::List(list) => list.run(context),
-            Command::Branches(branches) => branches.run(context),
-            Command::Show(show) => show.run(context),
-            Command::Check(check) => check.run(context),
+            ReadingCommand::List(list) => list.run(context),
+            ReadingCommand::Branches(branches) => branches.run(context),
+            ReadingCommand::Show(show) => show.run(context),
+            ReadingCommand::Check(check) => check.run(context),
         }
     }
 }

@@ -20,7 +20,7 @@ pub struct Overview<'a> {
 }
 
 /// A row, with what is known of it only beside the others.
-pub struct Line<'a> {
+pub struct LabelledRow<'a> {
     pub row: &'a ListingRow,
     pub label: String,
 }
@@ -39,13 +39,13 @@ impl Overview<'_> {
         self.table(&self.lines())
     }
 
-    pub fn lines(&self) -> Vec<Line<'_>> {
+    pub fn lines(&self) -> Vec<LabelledRow<'_>> {
         let rows = &self.listing.worktrees;
         let worktrees: Vec<&Worktree> = rows.iter().map(|row| &row.worktree).collect();
-        rows.iter().zip(worktree::labels(&worktrees)).map(|(row, label)| Line { row, label }).collect()
+        rows.iter().zip(worktree::labels(&worktrees)).map(|(row, label)| LabelledRow { row, label }).collect()
     }
 
-    fn table(&self, lines: &[Line]) -> Table {
+    fn table(&self, lines: &[LabelledRow]) -> Table {
         use Column::*;
         let mut table = Table::new(&[
             Word(""),
@@ -75,11 +75,11 @@ impl Overview<'_> {
     }
 }
 
-pub fn bases(lines: &[Line]) -> BTreeSet<String> {
+pub fn bases(lines: &[LabelledRow]) -> BTreeSet<String> {
     lines.iter().filter_map(|line| Some(line.row.detail.as_ref()?.base_ref.to_string())).collect()
 }
 
-impl Line<'_> {
+impl LabelledRow<'_> {
     fn cells(&self, repo: Text) -> [Text; 12] {
         let here = self.row.here == Some(true);
         let (worktree, detail) = (&self.row.worktree, self.row.detail.as_ref());

@@ -19,7 +19,7 @@ const BAR_WIDTH: i64 = 24;
 /// Show one worktree: whether it is finished, its disk, its commits, its conflicts, and the risks of removing it
 #[derive(Args)]
 #[command(after_help = example("komrad show fix-login"))]
-pub struct Show {
+pub struct ShowArgs {
     #[command(flatten)]
     worktree: OneWorktree,
     /// Print the response of get-worktree, with conflicts
@@ -27,7 +27,7 @@ pub struct Show {
     json: bool,
 }
 
-impl Show {
+impl ShowArgs {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let answer = self.worktree.request(context, true)?.call(context)?;
         if self.json {

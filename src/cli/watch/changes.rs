@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use super::scope::Scope;
+use super::scope::WatchScope;
 use crate::cleanup::{Cleaned, Plan};
 use crate::cli::clearing::{clean_page, doing, plan_in_full, undo_page};
 use crate::cli::draw::{BOLD, Page, format, plain, styled};
@@ -35,10 +35,10 @@ impl Proposal {
 }
 
 /// Told of each step before it is taken. It can stop the rest.
-pub type Before<'a> = &'a dyn Fn(String) -> ControlFlow<()>;
+pub type OnProgress<'a> = &'a dyn Fn(String) -> ControlFlow<()>;
 
-pub fn plan_cleanup(context: &Context, scope: &Scope, only: &[RawText]) -> Result<Proposal> {
-    let Scope { repo, base, idle, stale, .. } = scope.clone();
+pub fn plan_cleanup(context: &Context, scope: &WatchScope, only: &[RawText]) -> Result<Proposal> {
+    let WatchScope { repo, base, idle, stale, .. } = scope.clone();
     let mut plan = PlanCleanup { repo, base, idle, stale, ..PlanCleanup::default() }.plan(context, only)?;
     let preview = plan.preview(context, &|_, _| ControlFlow::Continue(()))?;
     plan.narrow_to(&preview);
@@ -65,7 +65,7 @@ pub fn plan_undo(context: &Context) -> Result<Proposal> {
     Ok(Proposal { title: "Undo", page, change: Some(Change::Undo(id)) })
 }
 
-pub fn carry_out(context: &Context, change: Change, before: Before) -> Result<Proposal> {
+pub fn carry_out(context: &Context, change: Change, before: OnProgress) -> Result<Proposal> {
     Ok(match change {
         Change::Undo(id) => {
             Proposal::report("Undone", undo_page(&UndoRemoval { id: Some(id) }.call(context)?))

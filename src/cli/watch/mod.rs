@@ -24,10 +24,10 @@ use std::time::{Duration, Instant};
 use clap::Args;
 
 use self::events::{Answer, Event};
-use self::scope::Scope;
-use self::screen::Screen;
+use self::scope::WatchScope;
+use self::screen::FullScreen;
 use self::tasks::Tasks;
-use self::view::{Action, View};
+use self::view::{KeyAction, View};
 use super::example;
 use super::output::Exit;
 use crate::context::Context;
@@ -49,7 +49,7 @@ const FRAME: Duration = Duration::from_millis(40);
 /// at the cursor. Keys attach, filter, select, clean and undo; `?` lists them.
 #[derive(Args)]
 #[command(after_help = example("komrad watch --all"))]
-pub struct Watch {
+pub struct WatchArgs {
     /// Cover every known repository, as it does outside one
     #[arg(long)]
     all: bool,
@@ -67,14 +67,14 @@ pub struct Watch {
 /// The first panic of any thread. It is told once the terminal is fit to show it.
 static PANIC: OnceLock<String> = OnceLock::new();
 
-impl Watch {
+impl WatchArgs {
     pub fn run(self, timeout: Duration) -> Result<Exit> {
         screen::require_a_terminal()?;
-        let Watch { all, base, idle, stale } = self;
+        let WatchArgs { all, base, idle, stale } = self;
         // By its own path, since the folder that this runs in may be removed meanwhile.
         let here = Repository::around(&Context::open(Deadline::after(timeout))?, Path::new("."));
         let repo = here.ok().filter(|_| !all).map(|repository| repository.dir()).transpose()?;
-        let scope = Scope { repo: repo.map(DiskPath::new), base, idle, stale, timeout };
+        let scope = WatchScope { repo: repo.map(DiskPath::new), base, idle, stale, timeout };
 
         let (sender, events) = mpsc::channel();
         let signals = sender.clone();
@@ -99,7 +99,7 @@ impl Watch {
 /// Runs until it is told to end, and gives the signal that did so, if one did.
 fn attend(mut view: View, tasks: &mut Tasks, events: &Receiver<Event>) -> Result<Option<Ending>> {
     // `None` while another program has the terminal.
-    let mut screen = Some(Screen::enter(tasks.sender())?);
+    let mut screen = Some(FullScreen::enter(tasks.sender())?);
     let (mut is_drawn, mut next_frame) = (false, Instant::now());
     while PANIC.get().is_none() && screen::is_there() {
         let mut patience = TICK;
@@ -130,17 +130,17 @@ fn attend(mut view: View, tasks: &mut Tasks, events: &Receiver<Event>) -> Result
                 tasks.attach(dir);
             }
             Event::WayIn(_) => {}
-            Event::Returned => screen = Some(Screen::enter(tasks.sender())?),
+            Event::Returned => screen = Some(FullScreen::enter(tasks.sender())?),
             Event::Key(_) if screen.is_none() => {}
             Event::Key(key) => match view.press(key) {
                 None => {}
-                Some(Action::Quit) => break,
-                Some(Action::Suspend) => {
+                Some(KeyAction::Quit) => break,
+                Some(KeyAction::Suspend) => {
                     drop(screen.take());
                     terminal::suspend();
-                    screen = Some(Screen::enter(tasks.sender())?);
+                    screen = Some(FullScreen::enter(tasks.sender())?);
                 }
-                Some(Action::Request(request)) => tasks.run(request),
+                Some(KeyAction::Request(request)) => tasks.run(request),
             },
         }
     }

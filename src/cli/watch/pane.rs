@@ -11,7 +11,7 @@ const WHEN_CHANGED: Rest = Rest(Duration::ZERO, 5);
 const WHEN_UNCHANGED: Rest = Rest(Duration::from_secs(60), 1000);
 
 #[derive(Default)]
-pub struct Pane {
+pub struct DetailPane {
     dir: DiskPath,
     /// Those of its row, when it was asked for.
     facts: String,
@@ -21,7 +21,7 @@ pub struct Pane {
     page: Option<Page>,
 }
 
-impl Pane {
+impl DetailPane {
     pub fn page(&self, rows: &Rows) -> Option<&Page> {
         self.page.as_ref().filter(|_| rows.current() == Some(&self.dir))
     }
@@ -36,7 +36,7 @@ impl Pane {
             }
         }
         let page = self.page.take().filter(|_| *dir == self.dir);
-        *self = Pane { dir: dir.clone(), facts, asked_at: Some(Instant::now()), took: None, page };
+        *self = DetailPane { dir: dir.clone(), facts, asked_at: Some(Instant::now()), took: None, page };
         Some(dir.clone())
     }
 

@@ -12,7 +12,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::events::{Answer, Event};
 use super::rest::Rest;
-use super::scope::Scope;
+use super::scope::WatchScope;
 use crate::context::Context;
 use crate::error::Result;
 use crate::launcher;
@@ -32,7 +32,7 @@ const BETWEEN_LOOKS_AT_SESSIONS: Duration = Duration::from_secs(2);
 const TICK: Duration = Duration::from_millis(250);
 
 pub struct Refresher {
-    scope: Scope,
+    scope: WatchScope,
     events: Sender<Event>,
     watching: Watching,
     /// Each of its reads has this, renewed, so that one call ends them all.
@@ -48,7 +48,7 @@ struct Seen {
 }
 
 impl Refresher {
-    pub fn start(scope: Scope, events: Sender<Event>) -> Arc<Refresher> {
+    pub fn start(scope: WatchScope, events: Sender<Event>) -> Arc<Refresher> {
         let (deadline, watching) = (Deadline::after(scope.timeout), Watching::start());
         let refresher = Arc::new(Refresher { scope, events, watching, deadline, is_hurried: false.into() });
         let (to_measure, dirs) = mpsc::channel();
@@ -96,7 +96,7 @@ impl Refresher {
 
     fn list(&self, detail: bool) -> Result<(Report, Listing)> {
         let context = self.context(self.deadline.renewed())?;
-        let Scope { repo, base, .. } = self.scope.clone();
+        let WatchScope { repo, base, .. } = self.scope.clone();
         ListWorktrees { repo, detail, base, ..ListWorktrees::default() }.read_from_here(&context, None)
     }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::time::{Duration, Instant};
 
-use super::scope::Scope;
+use super::scope::WatchScope;
 use crate::cache::Measurement;
 use crate::cli::draw::{Line, Table, format};
 use crate::cli::reading::{Overview, attendees};
@@ -16,7 +16,7 @@ const AGES_HOLD_FOR: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub struct Rows {
-    pub scope: Scope,
+    pub scope: WatchScope,
     pub selected: BTreeSet<DiskPath>,
     filter: String,
     listing: Option<Listing>,
@@ -43,7 +43,7 @@ pub fn waiting(row: &ListingRow) -> Vec<&str> {
 }
 
 impl Rows {
-    pub fn new(scope: Scope) -> Rows {
+    pub fn new(scope: WatchScope) -> Rows {
         Rows { scope, ..Rows::default() }
     }
 

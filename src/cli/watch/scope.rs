@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::model::{DiskPath, RefName, Span};
 
 #[derive(Clone, Default)]
-pub struct Scope {
+pub struct WatchScope {
     /// `None` for every known repository.
     pub repo: Option<DiskPath>,
     pub base: Option<RefName>,

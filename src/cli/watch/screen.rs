@@ -1,4 +1,4 @@
-//! The terminal while the view has it. Dropping the `Screen` puts it right, so that any way out does.
+//! The terminal while the view has it. Dropping the `FullScreen` puts it right, so that any way out does.
 
 use std::io::{self, BufWriter, IsTerminal, Stdout};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -37,22 +37,22 @@ pub fn require_a_terminal() -> Result<()> {
         .with(format!("watch needs {lack}; `komrad list` prints the same table once")))
 }
 
-/// Returns once a `Screen` that has been dropped takes no more keys.
+/// Returns once a `FullScreen` that has been dropped takes no more keys.
 pub fn wait_for_the_keyboard() {
     drop(lock(&KEYBOARD));
 }
 
-pub struct Screen {
+pub struct FullScreen {
     terminal: Terminal<CrosstermBackend<BufWriter<Stdout>>>,
     is_left: Arc<AtomicBool>,
     /// A warning would be written across the view.
     _muted: Option<MutedErrors>,
 }
 
-impl Screen {
-    pub fn enter(events: Sender<Event>) -> Result<Screen> {
+impl FullScreen {
+    pub fn enter(events: Sender<Event>) -> Result<FullScreen> {
         let enter = || {
-            let screen = Screen {
+            let screen = FullScreen {
                 terminal: Terminal::new(CrosstermBackend::new(BufWriter::new(io::stdout())))?,
                 is_left: Arc::default(),
                 _muted: io::stderr().is_terminal().then(mute_errors).transpose()?,
@@ -73,7 +73,7 @@ impl Screen {
     }
 }
 
-impl Drop for Screen {
+impl Drop for FullScreen {
     fn drop(&mut self) {
         self.is_left.store(true, Ordering::SeqCst);
         let _ = execute!(self.terminal.backend_mut(), LeaveAlternateScreen, cursor::Show);

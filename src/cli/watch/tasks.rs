@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use super::changes::{self, Change, Proposal};
 use super::events::{Answer, Event, Request};
 use super::refresh::Refresher;
-use super::scope::Scope;
+use super::scope::WatchScope;
 use super::screen;
 use crate::cli::draw::{Page, plain};
 use crate::cli::reading::show_page;
@@ -54,9 +54,9 @@ impl<T: Send + 'static> Task<T> {
 }
 
 /// A read, which is given up when this is dropped.
-struct Reading(Task<()>, Deadline);
+struct RunningRead(Task<()>, Deadline);
 
-impl Drop for Reading {
+impl Drop for RunningRead {
     fn drop(&mut self) {
         self.0.ask_to_stop();
         self.1.abandon();
@@ -64,18 +64,18 @@ impl Drop for Reading {
 }
 
 pub struct Tasks {
-    scope: Scope,
+    scope: WatchScope,
     events: Sender<Event>,
     refresher: Arc<Refresher>,
-    pane: Option<Reading>,
-    question: Option<Reading>,
+    pane: Option<RunningRead>,
+    question: Option<RunningRead>,
     change: Option<Task<Result<Proposal>>>,
     /// The program that has the terminal.
     guest: Option<Task<()>>,
 }
 
 impl Tasks {
-    pub fn start(scope: Scope, events: Sender<Event>) -> Tasks {
+    pub fn start(scope: WatchScope, events: Sender<Event>) -> Tasks {
         let refresher = Refresher::start(scope.clone(), events.clone());
         Tasks { scope, events, refresher, pane: None, question: None, change: None, guest: None }
     }
@@ -124,13 +124,13 @@ impl Tasks {
         };
     }
 
-    fn plan(&self, plan: impl FnOnce(&Context) -> Result<Proposal> + Send + 'static) -> Reading {
+    fn plan(&self, plan: impl FnOnce(&Context) -> Result<Proposal> + Send + 'static) -> RunningRead {
         self.read(|deadline| {
             Event::Answer(Answer::Proposal(Context::open(deadline).and_then(|context| plan(&context))))
         })
     }
 
-    fn read(&self, ask: impl FnOnce(Deadline) -> Event + Send + 'static) -> Reading {
+    fn read(&self, ask: impl FnOnce(Deadline) -> Event + Send + 'static) -> RunningRead {
         let deadline = Deadline::after(self.scope.timeout);
         let (events, own_deadline) = (self.sender(), deadline.clone());
         let task = Task::start(move |is_given_up| {
@@ -139,7 +139,7 @@ impl Tasks {
                 let _ = events.send(event);
             }
         });
-        Reading(task, deadline)
+        RunningRead(task, deadline)
     }
 
     fn carry_out(&self, change: Change) -> Task<Result<Proposal>> {

@@ -8,8 +8,8 @@ use ratatui::crossterm::event::KeyCode;
 use super::changes::{Change, Proposal};
 use super::events::{Answer, Request};
 use super::paint;
-use super::scope::Scope;
-use super::view::{Action, View};
+use super::scope::WatchScope;
+use super::view::{KeyAction, View};
 use crate::cli::draw::{Page, plain};
 use crate::error::Code;
 use crate::model::{AgentState, DiskPath, ListingRow, RawText, RefName, Worktree, WorktreeAgent};
@@ -43,7 +43,7 @@ fn numbered(count: usize) -> Vec<String> {
 }
 
 fn view_of(branches: &[String]) -> View {
-    let mut view = View::new(Scope { repo: Some(DiskPath::new("/repo")), ..Scope::default() });
+    let mut view = View::new(WatchScope { repo: Some(DiskPath::new("/repo")), ..WatchScope::default() });
     view.take(Answer::Outline(listing(branches, "")));
     view
 }
@@ -60,7 +60,7 @@ fn at_cursor(view: &mut View) -> String {
 }
 
 /// What the last key asks for.
-fn press(view: &mut View, keys: &str) -> Option<Action> {
+fn press(view: &mut View, keys: &str) -> Option<KeyAction> {
     let code = |key| match key {
         '\n' => KeyCode::Enter,
         '\t' => KeyCode::Tab,
@@ -88,7 +88,7 @@ fn who_starts_to_wait_goes_on_top_and_the_cursor_keeps_its_worktree() {
 fn a_clean_up_covers_the_selection_or_else_what_the_filter_shows_and_never_all_by_mistake() {
     let plan_for = |branches: &[&str]| {
         let targets = branches.iter().flat_map(|branch| [format!("/trees/{branch}"), branch.to_string()]);
-        Some(Action::Request(Request::PlanCleanup(targets.map(RawText::new).collect())))
+        Some(KeyAction::Request(Request::PlanCleanup(targets.map(RawText::new).collect())))
     };
     for (keys, action) in [
         ("c", plan_for(&[])),
@@ -114,7 +114,7 @@ fn only_a_plan_on_the_screen_can_be_carried_out() {
     press(&mut view, "u");
     view.take(proposal());
     assert_eq!(press(&mut view, "\n"), None);
-    assert_eq!(press(&mut view, "y"), Some(Action::Request(Request::Carry(change.clone()))));
+    assert_eq!(press(&mut view, "y"), Some(KeyAction::Request(Request::Carry(change.clone()))));
     assert_eq!(press(&mut view, "y"), None);
 }
 

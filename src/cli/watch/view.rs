@@ -4,9 +4,9 @@ use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::changes::Proposal;
 use super::events::{Answer, Request};
-use super::pane::Pane;
+use super::pane::DetailPane;
 use super::rows::Rows;
-use super::scope::Scope;
+use super::scope::WatchScope;
 use crate::cli::draw::{BAD, BOLD, Page, Text, plain, styled};
 use crate::error::Error;
 use crate::model::{ListingRow, RawText};
@@ -27,7 +27,7 @@ const KEYS: [(&str, &str); 12] = [
 ];
 
 #[derive(Debug, PartialEq)]
-pub enum Action {
+pub enum KeyAction {
     Quit,
     Suspend,
     Request(Request),
@@ -48,7 +48,7 @@ pub enum Mode {
 #[derive(Default)]
 pub struct View {
     pub rows: Rows,
-    pub pane: Pane,
+    pub pane: DetailPane,
     pub mode: Mode,
     pub is_detailed: bool,
     /// Why the rows are no longer up to date.
@@ -70,7 +70,7 @@ fn page_of(error: Error) -> Page {
 }
 
 impl View {
-    pub fn new(scope: Scope) -> View {
+    pub fn new(scope: WatchScope) -> View {
         View { rows: Rows::new(scope), ..View::default() }
     }
 
@@ -102,12 +102,12 @@ impl View {
         (self.mode, self.scroll) = (Mode::Reading(proposal), 0);
     }
 
-    pub fn press(&mut self, key: KeyEvent) -> Option<Action> {
+    pub fn press(&mut self, key: KeyEvent) -> Option<KeyAction> {
         self.notice = None;
         if key.modifiers.contains(KeyModifiers::CONTROL) {
             return match key.code {
-                KeyCode::Char('c') => Some(Action::Quit),
-                KeyCode::Char('z') if !matches!(self.mode, Mode::Changing(_)) => Some(Action::Suspend),
+                KeyCode::Char('c') => Some(KeyAction::Quit),
+                KeyCode::Char('z') if !matches!(self.mode, Mode::Changing(_)) => Some(KeyAction::Suspend),
                 _ => None,
             };
         }
@@ -117,7 +117,7 @@ impl View {
                 None
             }
             (Mode::Browsing | Mode::Planning | Mode::Changing(_), KeyCode::Char('q')) => {
-                return Some(Action::Quit);
+                return Some(KeyAction::Quit);
             }
             (Mode::Browsing, code) => self.browse(code),
             (Mode::Changing(_), code) => (code == KeyCode::Esc).then_some(Request::Stop),
@@ -136,7 +136,7 @@ impl View {
                 None
             }
         };
-        request.map(Action::Request)
+        request.map(KeyAction::Request)
     }
 
     fn distance(&self, code: KeyCode) -> isize {

@@ -72,12 +72,12 @@ const MOST_QUOTED: usize = 2000;
 #[derive(Clone, Debug)]
 pub struct Git {
     dir: PathBuf,
-    scope: Scope,
+    scope: RepositorySearch,
     deadline: Deadline,
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Scope {
+enum RepositorySearch {
     Checkout,
     GitDir,
     Anywhere,
@@ -87,16 +87,16 @@ impl Git {
     /// For the top of a checkout. Git finds the repository by itself, and so applies
     /// `safe.directory`, but may not fall back on one further up.
     pub fn in_checkout(dir: &Path, deadline: &Deadline) -> Git {
-        Git { dir: dir.to_owned(), scope: Scope::Checkout, deadline: deadline.clone() }
+        Git { dir: dir.to_owned(), scope: RepositorySearch::Checkout, deadline: deadline.clone() }
     }
 
     pub fn in_git_dir(dir: &Path, deadline: &Deadline) -> Git {
-        Git { scope: Scope::GitDir, ..Git::in_checkout(dir, deadline) }
+        Git { scope: RepositorySearch::GitDir, ..Git::in_checkout(dir, deadline) }
     }
 
     /// For any directory: git looks upwards for the repository.
     pub fn around(dir: &Path, deadline: &Deadline) -> Git {
-        Git { scope: Scope::Anywhere, ..Git::in_checkout(dir, deadline) }
+        Git { scope: RepositorySearch::Anywhere, ..Git::in_checkout(dir, deadline) }
     }
 
     pub fn deadline(&self) -> &Deadline {
@@ -192,7 +192,7 @@ impl Call<'_> {
 
     fn all_arguments(&self) -> Vec<&OsStr> {
         let mut arguments: Vec<&OsStr> = vec!["-C".as_ref(), self.git.dir.as_ref()];
-        if let Scope::GitDir = self.git.scope {
+        if let RepositorySearch::GitDir = self.git.scope {
             arguments.push("--git-dir=.".as_ref());
         }
         arguments.extend(self.settings.iter().flat_map(|setting| ["-c".as_ref(), setting.as_os_str()]));
@@ -203,7 +203,7 @@ impl Call<'_> {
 
     fn start(&mut self) -> Result<Child> {
         let mut own = self.environment.clone();
-        if let (Scope::Checkout, Some(parent)) = (self.git.scope, self.git.dir.parent()) {
+        if let (RepositorySearch::Checkout, Some(parent)) = (self.git.scope, self.git.dir.parent()) {
             own.push(("GIT_CEILING_DIRECTORIES", parent.into()));
         }
         let fixed = ALWAYS.iter().chain(SEALED.iter().filter(|_| !self.online));

@@ -10,7 +10,7 @@ use crate::landed::arrival::{self, Match, Track};
 use crate::landed::history::branch::{BranchCommits, NetChange};
 use crate::landed::history::objects::Objects;
 use crate::landed::history::timeline::Timeline;
-use crate::landed::undone::reverts::{self, Fate};
+use crate::landed::undone::reverts::{self, ChangeFate};
 use crate::model::RepoPath;
 
 /// Some of the branch's commits. Most changes are dismissed before anyone needs the list.
@@ -73,16 +73,16 @@ impl<'a> Prover<'a> {
         commits: &Commits,
         start: usize,
         wanted: Match,
-    ) -> Result<Fate> {
+    ) -> Result<ChangeFate> {
         self.objects.check_deadline()?;
         let mut tracks = arrival::tracks(&self.objects, self.timeline, change, start, &mut self.watched)?;
         let branch = self.branch;
         let ids = || commits.list(branch).into_iter().map(|commit| branch.commits[commit].id).collect();
         let fate = reverts::follow(&mut self.objects, self.timeline, &mut tracks, ids, wanted)?;
-        if let Fate::Landed(landings) = &fate
+        if let ChangeFate::Landed(landings) = &fate
             && self.base_has_withdrawn_work(&tracks, &commits.list(branch), start, landings)?
         {
-            return Ok(Fate::Absent);
+            return Ok(ChangeFate::Absent);
         }
         // Half of a rename can fare differently in a change that lacks the other half.
         let deletes = tracks.iter().any(|track| track.change.new.is_none());

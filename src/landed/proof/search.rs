@@ -12,7 +12,7 @@ use crate::git::FileChange;
 use crate::landed::arrival::Match;
 use crate::landed::history::branch::{BranchCommits, NetChange};
 use crate::landed::history::mainline::Fork;
-use crate::landed::undone::reverts::{Fate, Revert};
+use crate::landed::undone::reverts::{ChangeFate, Revert};
 use crate::model::Oid;
 
 pub struct Search<'a> {
@@ -64,14 +64,14 @@ impl<'a> Search<'a> {
         reverts.into_iter().collect()
     }
 
-    fn record(&mut self, commits: Commits, fate: Fate) {
+    fn record(&mut self, commits: Commits, fate: ChangeFate) {
         match fate {
-            Fate::Landed(landings) => {
+            ChangeFate::Landed(landings) => {
                 commits.list(self.branch).into_iter().for_each(|commit| self.landed[commit] = true);
                 self.landings.extend(landings);
             }
-            Fate::Reverted(reverts) => self.reverted.push((commits, reverts)),
-            Fate::Absent => {}
+            ChangeFate::Reverted(reverts) => self.reverted.push((commits, reverts)),
+            ChangeFate::Absent => {}
         }
     }
 
@@ -106,10 +106,10 @@ impl<'a> Search<'a> {
             let net = self.net(commit, fork, previous.take())?;
             if self.prover.is_possible(&net, fork.start) {
                 let mut fate = self.prover.prove(&net, &Commits::UpTo(commit), fork.start, Match::Outcome)?;
-                if matches!(fate, Fate::Landed(_))
+                if matches!(fate, ChangeFate::Landed(_))
                     && let Some(reverts) = self.earlier_landing_reverted(commit, fork)?
                 {
-                    fate = Fate::Reverted(reverts);
+                    fate = ChangeFate::Reverted(reverts);
                 }
                 self.record(Commits::UpTo(commit), fate);
             }
@@ -130,7 +130,7 @@ impl<'a> Search<'a> {
             };
             if net.files().next().is_some()
                 && net.files().all(touched_by_then)
-                && let Fate::Reverted(reverts) =
+                && let ChangeFate::Reverted(reverts) =
                     self.prover.prove(&net, &Commits::UpTo(commit), fork.start, Match::Outcome)?
             {
                 return Ok(Some(reverts));
@@ -162,8 +162,8 @@ impl<'a> Search<'a> {
     }
 
     /// Whether a commit below the run landed after it, and so brought back what the run had replaced.
-    fn is_overwritten_from_below(&mut self, run: &NetChange, fate: &Fate) -> Result<bool> {
-        let Fate::Landed(own) = fate else { return Ok(false) };
+    fn is_overwritten_from_below(&mut self, run: &NetChange, fate: &ChangeFate) -> Result<bool> {
+        let ChangeFate::Landed(own) = fate else { return Ok(false) };
         let start = own.last().map_or(0, |last| last + 1);
         for file in run.files() {
             let later = self.prover.timeline.touching(&file.path, start);

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::report::Landings;
-use super::reverts::{self, Fate, Revert};
+use super::reverts::{self, ChangeFate, Revert};
 use crate::error::{Code, Result, contain};
 use crate::landed::arrival::{self, Match};
 use crate::landed::history::bases::Bases;
@@ -56,10 +56,10 @@ impl MergedCommits<'_> {
         let mut tracks = arrival::tracks(&self.objects, &timeline, &change, fork.start, &mut watched)?;
         landings.watched.append(&mut watched);
         let fate = reverts::follow(&mut self.objects, &timeline, &mut tracks, Vec::new, Match::Outcome)?;
-        if let Fate::Reverted(reverts) = &fate {
+        if let ChangeFate::Reverted(reverts) = &fate {
             landings.undone.add(&timeline.mainline, reverts, Some(self.tip));
         }
-        Ok(!matches!(fate, Fate::Absent))
+        Ok(!matches!(fate, ChangeFate::Absent))
     }
 }
 

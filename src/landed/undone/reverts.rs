@@ -23,7 +23,7 @@ pub struct Revert {
     pub undone_at: usize,
 }
 
-pub enum Fate {
+pub enum ChangeFate {
     /// With the positions of the landings that brought it and still stand.
     Landed(Vec<usize>),
     Reverted(Vec<Revert>),
@@ -37,8 +37,8 @@ pub fn follow(
     tracks: &mut [Track],
     commits: impl Fn() -> Vec<Oid>,
     wanted: Match,
-) -> Result<Fate> {
-    let mut otherwise = Fate::Absent;
+) -> Result<ChangeFate> {
+    let mut otherwise = ChangeFate::Absent;
     while arrival::find(objects, tracks, wanted)? {
         let (mut standing, mut lost, mut reverts) = (Vec::new(), Vec::new(), Vec::new());
         let contributions = contributions(objects, tracks)?;
@@ -61,11 +61,11 @@ pub fn follow(
             lost.extend(losses);
         }
         if lost.is_empty() {
-            return Ok(Fate::Landed(standing));
+            return Ok(ChangeFate::Landed(standing));
         }
         reverts.sort_unstable();
         reverts.dedup();
-        otherwise = Fate::Reverted(reverts);
+        otherwise = ChangeFate::Reverted(reverts);
         lost.sort_unstable();
         lost.into_iter().for_each(|(track, at): Loss| tracks[track].lost_at(at));
     }

@@ -108,7 +108,7 @@ impl Operation for CreateAgent {
         first_prompt.map(|text| prompt::keep(context, &row.id, &text)).transpose()?;
         context.store.add_agent(&row)?;
         drop(no_removal);
-        launch::launch(context, &row, claim, launch::Steps::All, start)?;
+        launch::launch(context, &row, claim, launch::LaunchSteps::All, start)?;
         Ok(launcher::find_one(&context.renewed(), &row.id)?.into())
     }
 }

@@ -45,7 +45,7 @@ impl Operation for RestoreAgents {
                 context,
                 row,
                 launcher::claim(&context.renewed(), &row.id)?,
-                launch::Steps::CommandOnly,
+                launch::LaunchSteps::CommandOnly,
                 None,
             )?;
         }

@@ -41,7 +41,7 @@ impl Operation for RetryAgent {
                 .with(format!("the agent {id} has not failed, so there is nothing to retry")));
         }
         launcher::refuse_if_out_of_reach(context, &row)?;
-        launch::launch(context, &row, claim, launch::Steps::All, None)?;
+        launch::launch(context, &row, claim, launch::LaunchSteps::All, None)?;
         Ok(launcher::find_one(&context.renewed(), &id)?.into())
     }
 }

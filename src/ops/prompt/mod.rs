@@ -12,7 +12,7 @@ use serde_with::skip_serializing_none;
 use xxhash_rust::xxh3::xxh3_64;
 
 use self::conflicts::ConflictKey;
-use self::position::{Arrived, Position};
+use self::position::{Arrived, PromptPosition};
 use crate::conflicts::{ConflictInput, with_base};
 use crate::context::Context;
 use crate::error::{Result, contain};
@@ -80,7 +80,7 @@ pub fn take(
         ..PromptFacts::default()
     };
     let Some((position, head)) = position.zip(opened.head.commit) else { return Ok(Some(facts)) };
-    let Position { base_ref, base, ahead, behind, landed } = position;
+    let PromptPosition { base_ref, base, ahead, behind, landed } = position;
     facts = PromptFacts {
         base_ref: Some(base_ref.clone()),
         ahead: Some(ahead),

@@ -15,7 +15,7 @@ use crate::os::file_system;
 use crate::report::WorktreeReport;
 
 #[derive(Serialize, Deserialize)]
-pub struct Position {
+pub struct PromptPosition {
     pub base_ref: RefName,
     pub base: Oid,
     pub ahead: i32,
@@ -33,7 +33,7 @@ pub struct Arrived {
 }
 
 /// `None` where it cannot be measured.
-pub fn of(worktree: &WorktreeReport) -> Result<Option<Position>> {
+pub fn of(worktree: &WorktreeReport) -> Result<Option<PromptPosition>> {
     let (began, context, owner) = (Moment::now(), worktree.context(), worktree.owner()?);
     let Some(opened) = worktree.checkout()? else { return Ok(None) };
     let (stamp, key) = (stamp_of_refs(&opened.repository.common_dir), DiskPath::new(&opened.dir));
@@ -41,8 +41,10 @@ pub fn of(worktree: &WorktreeReport) -> Result<Option<Position>> {
     let bases = (owner.map(|agent| &agent.base), &settings.base, context.config.default_base());
     let remotes = (&settings.remotes, BTreeMap::from_iter(&settings.upstreams));
     let state = xxh3_128(format!("{:?}", (stamp.digest(), &opened.head, bases, remotes)).as_bytes());
-    let kept =
-        context.cache.get(kinds::PROMPT_POSITION, &key).filter(|(then, _): &(u128, Position)| *then == state);
+    let kept = context
+        .cache
+        .get(kinds::PROMPT_POSITION, &key)
+        .filter(|(then, _): &(u128, PromptPosition)| *then == state);
     if let Some((_, position)) = kept {
         return Ok(Some(position));
     }
@@ -54,7 +56,8 @@ pub fn of(worktree: &WorktreeReport) -> Result<Option<Position>> {
         |Landed { landed, landed_commits, undone_by, .. }| Arrived { landed, landed_commits, undone_by };
     let (ahead, behind, landed) =
         (comparison.ahead, comparison.behind, comparison.landed().ok().map(arrived));
-    let position = Position { base_ref: base.reference.clone(), base: base.commit, ahead, behind, landed };
+    let position =
+        PromptPosition { base_ref: base.reference.clone(), base: base.commit, ahead, behind, landed };
     if is_settled && position.landed.is_some() {
         context.cache.put(kinds::PROMPT_POSITION, &key, &(state, &position));
     }

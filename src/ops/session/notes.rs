@@ -19,7 +19,7 @@ const MOST_NAMED: usize = 5;
 /// How a session came to start.
 #[derive(Clone, Copy, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Start {
+pub enum SessionOrigin {
     Resume,
     Clear,
     #[default]
@@ -49,9 +49,10 @@ pub fn about_neighbours(
     context: &Context,
     cwd: &Path,
     own: Option<&SessionId>,
-    start: Start,
+    start: SessionOrigin,
 ) -> Result<Option<String>> {
-    let resumed_into = own.filter(|_| start == Start::Resume).and_then(|own| returns_to(context, own, cwd));
+    let resumed_into =
+        own.filter(|_| start == SessionOrigin::Resume).and_then(|own| returns_to(context, own, cwd));
     let Some(located) = around(resumed_into.as_deref().unwrap_or(cwd)) else { return Ok(None) };
     let catalog = Catalog::running(context);
     let own_pid =
@@ -59,10 +60,10 @@ pub fn about_neighbours(
     let above_hook: Vec<i32> = liveness::lineage(std::process::id().cast_signed()).collect();
     // Its process may still be on record with the session that it has just left.
     let is_left = |activity: &Activity| match (activity.pid, own_pid) {
-        _ if start == Start::Fresh => false,
+        _ if start == SessionOrigin::Fresh => false,
         (Some(pid), Some(own_pid)) => pid == own_pid,
         (Some(pid), None) => activity.is_exact && above_hook.contains(&pid),
-        (None, _) => start == Start::Clear && activity.may_be_cleared,
+        (None, _) => start == SessionOrigin::Clear && activity.may_be_cleared,
     };
     let is_itself = |session: &Session| Some(&session.id) == own || session.activity().is_some_and(is_left);
     let others: Vec<&Session> = catalog.live_in(&located).filter(|session| !is_itself(session)).collect();

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use bstr::ByteSlice;
 
-use super::locks::{Listed, Table};
+use super::locks::{ListedLock, LockTable};
 use crate::model::Timestamp;
 
 /// The namespace that the kernel starts with. From there, every process can be seen.
@@ -15,17 +15,17 @@ const OUTERMOST: &str = "pid:[4026531836]";
 /// `/proc` counts a hundred ticks to the second, whatever the kernel does.
 const MILLIS_IN_A_TICK: i64 = 10;
 
-struct Stat {
+struct ProcStat {
     is_zombie: bool,
     /// In ticks since the machine started.
     start: i64,
 }
 
-fn stat(pid: i32) -> Option<Stat> {
+fn stat(pid: i32) -> Option<ProcStat> {
     let text = fs::read(format!("/proc/{pid}/stat")).ok()?;
     // The name, which is the second field, can hold anything.
     let fields: Vec<&str> = text.rsplit_once_str(") ")?.1.to_str().ok()?.split(' ').collect();
-    Some(Stat { is_zombie: matches!(*fields.first()?, "Z" | "X"), start: fields.get(19)?.parse().ok()? })
+    Some(ProcStat { is_zombie: matches!(*fields.first()?, "Z" | "X"), start: fields.get(19)?.parse().ok()? })
 }
 
 pub fn has_ended(pid: i32, start: Option<&str>) -> Option<bool> {
@@ -81,28 +81,28 @@ pub fn writes_to(pid: i32, log: &Path) -> Option<bool> {
     Some(open_files(pid)?.contains(&log.canonicalize().ok()?))
 }
 
-pub fn lock_table() -> Option<Table> {
+pub fn lock_table() -> Option<LockTable> {
     let mut text = fs::read_to_string("/proc/locks").ok()?;
     // It comes a page at a time, and a line can slip between two pages as other locks go.
     if text.len() > 4000 {
         text += &fs::read_to_string("/proc/locks").ok()?;
     }
     let is_whole = is_in_outermost_namespace();
-    Some(Table { locks: text.lines().filter_map(parse_lock).collect(), is_whole })
+    Some(LockTable { locks: text.lines().filter_map(parse_lock).collect(), is_whole })
 }
 
 /// `1: FLOCK ADVISORY WRITE 712 fe:00:1041 0 EOF`. One that is only waited for has `->` first.
-fn parse_lock(line: &str) -> Option<Listed> {
+fn parse_lock(line: &str) -> Option<ListedLock> {
     let [_, "FLOCK", _, _, pid, file, ..] = line.split_whitespace().collect::<Vec<_>>()[..] else {
         return None;
     };
     let [major, minor, inode] = file.split(':').collect::<Vec<_>>()[..] else { return None };
     let hex = |digits| u32::from_str_radix(digits, 16).ok();
     let device = rustix::fs::makedev(hex(major)?, hex(minor)?);
-    Some(Listed { pid: pid.parse().ok()?, device, inode: inode.parse().ok()? })
+    Some(ListedLock { pid: pid.parse().ok()?, device, inode: inode.parse().ok()? })
 }
 
 /// Btrfs and overlayfs list another device than `stat` gives, so there the holder's files decide.
-pub fn is_lock_on(lock: &Listed, path: &Path, metadata: &fs::Metadata) -> bool {
+pub fn is_lock_on(lock: &ListedLock, path: &Path, metadata: &fs::Metadata) -> bool {
     lock.inode == metadata.ino() && (lock.device == metadata.dev() || writes_to(lock.pid, path) == Some(true))
 }

@@ -10,26 +10,26 @@ use crate::error::{Error, IoContext, Result};
 use crate::os::files;
 
 #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux lists its locks"))]
-pub struct Listed {
+pub struct ListedLock {
     pub pid: i32,
     pub device: u64,
     pub inode: u64,
 }
 
-pub struct Table {
-    pub locks: Vec<Listed>,
+pub struct LockTable {
+    pub locks: Vec<ListedLock>,
     /// Inside a container, the locks of those outside it are not listed.
     pub is_whole: bool,
 }
 
 #[derive(Clone, Copy)]
-pub struct Hold {
+pub struct LockHolder {
     pub pid: Option<i32>,
 }
 
 /// The system's list of locks, read when it is first needed.
 #[derive(Default)]
-pub struct Locks(OnceLock<Option<Table>>);
+pub struct Locks(OnceLock<Option<LockTable>>);
 
 impl Locks {
     #[cfg(test)]
@@ -37,25 +37,25 @@ impl Locks {
         Locks(OnceLock::from(None))
     }
 
-    fn table(&self) -> Option<&Table> {
+    fn table(&self) -> Option<&LockTable> {
         self.0.get_or_init(system::lock_table).as_ref()
     }
 
     /// Trying the lock could for an instant keep its owner from taking it, so that is done only where
     /// the list cannot tell.
-    pub fn on(&self, path: &Path) -> Result<Option<Hold>> {
+    pub fn on(&self, path: &Path) -> Result<Option<LockHolder>> {
         let metadata = files::optional(path.metadata()).cannot("look at", path)?;
         let Some(metadata) = metadata.filter(|metadata| metadata.is_file()) else { return Ok(None) };
         if let Some(table) = self.table() {
             let listed = table.locks.iter().find(|lock| system::is_lock_on(lock, path, &metadata));
             if listed.is_some() || table.is_whole {
-                return Ok(listed.map(|lock| Hold { pid: Some(lock.pid) }));
+                return Ok(listed.map(|lock| LockHolder { pid: Some(lock.pid) }));
             }
         }
         let Some(file) = files::optional(File::open(path)).cannot("open", path)? else { return Ok(None) };
         match file.try_lock_shared() {
             Ok(()) => file.unlock().cannot("unlock", path).map(|()| None),
-            Err(TryLockError::WouldBlock) => Ok(Some(Hold { pid: None })),
+            Err(TryLockError::WouldBlock) => Ok(Some(LockHolder { pid: None })),
             Err(TryLockError::Error(error)) => Err(Error::io("try the lock on", path, &error)),
         }
     }

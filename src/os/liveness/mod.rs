@@ -12,7 +12,7 @@ mod portable;
 use linux as system;
 #[cfg(target_os = "linux")]
 pub use linux::{age, is_in_outermost_namespace};
-pub use locks::{Hold, Locks};
+pub use locks::{LockHolder, Locks};
 #[cfg(not(target_os = "linux"))]
 use portable as system;
 use rustix::io::Errno;

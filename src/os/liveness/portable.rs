@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
-use super::locks::{Listed, Table};
+use super::locks::{ListedLock, LockTable};
 use crate::model::Timestamp;
 
 fn ask<T>(pid: i32, question: impl FnOnce(&Process) -> Option<T>) -> Option<T> {
@@ -50,10 +50,10 @@ pub fn writes_to(pid: i32, log: &Path) -> Option<bool> {
     Some(started_at(pid)? <= log.metadata().ok()?.modified().ok()?.into())
 }
 
-pub fn lock_table() -> Option<Table> {
+pub fn lock_table() -> Option<LockTable> {
     None
 }
 
-pub fn is_lock_on(_lock: &Listed, _path: &Path, _metadata: &Metadata) -> bool {
+pub fn is_lock_on(_lock: &ListedLock, _path: &Path, _metadata: &Metadata) -> bool {
     false
 }

@@ -49,25 +49,25 @@ pub struct Paths {
 }
 
 /// The moment from which a group has been watched.
-pub struct Mark {
+pub struct WatchStart {
     serial: u64,
     /// Whether every change from then on will be heard of, before the next question is answered.
     pub is_airtight: bool,
     pub covers_files: bool,
 }
 
-struct Group {
+struct WatchGroup {
     /// Sorted.
     ids: Vec<Id>,
     folders: HashMap<Id, PathBuf>,
     ignored: HashSet<PathBuf>,
-    /// That of the latest `Mark`, until something changes.
+    /// That of the latest `WatchStart`, until something changes.
     serial: Option<u64>,
     vouched: Option<(u128, Instant)>,
     asked_at: Instant,
 }
 
-impl Group {
+impl WatchGroup {
     fn is_touched_by(&self, (id, written): &(Id, Option<PathBuf>)) -> bool {
         let path = written.as_ref().zip(self.folders.get(id)).map(|(written, folder)| folder.join(written));
         self.ids.binary_search(id).is_ok()
@@ -77,7 +77,7 @@ impl Group {
 
 #[derive(Default)]
 struct State {
-    groups: HashMap<PathBuf, Group>,
+    groups: HashMap<PathBuf, WatchGroup>,
     marks: u64,
     has_news: bool,
 }
@@ -114,9 +114,10 @@ impl Watcher {
     }
 
     /// Makes these the paths of the group `name`. Those that there is no room for go unwatched.
-    pub fn watch(&self, name: &Path, paths: &Paths) -> Mark {
+    pub fn watch(&self, name: &Path, paths: &Paths) -> WatchStart {
         let mut state = self.caught_up();
-        let is_over = |key: &PathBuf, group: &mut Group| key == name || group.asked_at.elapsed() > KEPT_FOR;
+        let is_over =
+            |key: &PathBuf, group: &mut WatchGroup| key == name || group.asked_at.elapsed() > KEPT_FOR;
         let former: Vec<Id> = state.groups.extract_if(is_over).flat_map(|(_, group)| group.ids).collect();
 
         let with_folders =
@@ -136,8 +137,14 @@ impl Watcher {
         ids.sort_unstable();
         state.marks += 1;
         let serial = state.marks;
-        let group =
-            Group { ids, folders, ignored, serial: Some(serial), vouched: None, asked_at: Instant::now() };
+        let group = WatchGroup {
+            ids,
+            folders,
+            ignored,
+            serial: Some(serial),
+            vouched: None,
+            asked_at: Instant::now(),
+        };
         let dropped: Vec<Id> = former.into_iter().filter(|id| group.ids.binary_search(id).is_err()).collect();
         for id in dropped {
             if state.groups.values().all(|other| other.ids.binary_search(&id).is_err()) {
@@ -145,11 +152,11 @@ impl Watcher {
             }
         }
         state.groups.insert(name.to_owned(), group);
-        Mark { serial, is_airtight, covers_files }
+        WatchStart { serial, is_airtight, covers_files }
     }
 
     /// Notes that the group was found in the state `token`, by a look that began after `mark`.
-    pub fn vouch(&self, name: &Path, mark: &Mark, token: u128) {
+    pub fn vouch(&self, name: &Path, mark: &WatchStart, token: u128) {
         if let Some(group) = self.caught_up().groups.get_mut(name)
             && group.serial == Some(mark.serial)
         {

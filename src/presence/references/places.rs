@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::env;
 use std::path::{Path, PathBuf};
 
-use super::scan::{self, Place};
+use super::scan::{self, FolderKind};
 use super::{Reference, ReferenceKind};
 use crate::cache::Cache;
 use crate::home::Home;
@@ -27,7 +27,7 @@ pub fn of_repository(common_dir: &Path, hooks_path: Option<PathBuf>, cache: &Cac
     }));
     let hooks = hooks.unwrap_or_else(|| common_dir.join("hooks"));
     found.extend(scan::link(&hooks, ReferenceKind::Hook));
-    found.extend(Place::Hooks.read(&hooks, cache));
+    found.extend(FolderKind::Hooks.read(&hooks, cache));
 
     let primary = (primary != common_dir).then(|| primary.to_owned());
     let checkouts = primary.into_iter().chain(discover::registered_dirs(common_dir));
@@ -36,9 +36,9 @@ pub fn of_repository(common_dir: &Path, hooks_path: Option<PathBuf>, cache: &Cac
         if kind.is_symlink() {
             found.extend(scan::link(&entry.path(), ReferenceKind::Symlink));
         } else if kind.is_dir() && name == "node_modules" {
-            found.extend(Place::NodeModules.read(&entry.path(), cache));
+            found.extend(FolderKind::NodeModules.read(&entry.path(), cache));
         } else if kind.is_dir() && name.to_string_lossy().contains("env") {
-            found.extend(Place::Python.read(&entry.path(), cache));
+            found.extend(FolderKind::Python.read(&entry.path(), cache));
         }
     }
     found
@@ -81,9 +81,9 @@ pub fn of_user(home: &Home, cache: &Cache) -> Vec<Reference> {
 
     let programs =
         programs.into_iter().filter(|dir| !SYSTEM_PROGRAMS.iter().any(|system| dir == Path::new(system)));
-    (programs.map(|dir| (Place::Programs, dir)))
-        .chain(packages.map(|dir| (Place::NodeModules, dir)))
-        .chain(pythons.map(|dir| (Place::Python, dir)))
+    (programs.map(|dir| (FolderKind::Programs, dir)))
+        .chain(packages.map(|dir| (FolderKind::NodeModules, dir)))
+        .chain(pythons.map(|dir| (FolderKind::Python, dir)))
         .filter_map(|(place, dir)| Some(place.read(&dir.canonicalize().ok()?, cache)))
         .flatten()
         .collect()

@@ -15,7 +15,7 @@ use crate::model::text::path_from_bytes;
 use crate::os::files;
 
 #[derive(Clone, Copy, Serialize)]
-pub enum Place {
+pub enum FolderKind {
     Hooks,
     Programs,
     NodeModules,
@@ -24,26 +24,26 @@ pub enum Place {
 }
 
 #[derive(Default, Serialize, Deserialize)]
-struct Scan {
+struct ReferenceScan {
     found: Vec<Reference>,
     /// Each folder and file that was read.
     inputs: Vec<DiskPath>,
 }
 
-impl Place {
+impl FolderKind {
     pub fn read(self, dir: &Path, cache: &Cache) -> Vec<Reference> {
         let key = (self, DiskPath::new(dir));
-        if let Some((scan, digest)) = cache.get::<(Scan, u128)>(kinds::REFERENCES, &key)
+        if let Some((scan, digest)) = cache.get::<(ReferenceScan, u128)>(kinds::REFERENCES, &key)
             && Stamp::of(&scan.inputs).digest() == digest
         {
             return scan.found;
         }
-        let (began, mut scan) = (Moment::now(), Scan::default());
+        let (began, mut scan) = (Moment::now(), ReferenceScan::default());
         match self {
-            Place::Hooks => scan.hooks(dir),
-            Place::Programs => scan.programs(dir),
-            Place::NodeModules => scan.node_modules(dir),
-            Place::Python => scan.python(dir),
+            FolderKind::Hooks => scan.hooks(dir),
+            FolderKind::Programs => scan.programs(dir),
+            FolderKind::NodeModules => scan.node_modules(dir),
+            FolderKind::Python => scan.python(dir),
         }
         if let Some(digest) = Stamp::of(&scan.inputs).settled_by(began) {
             cache.put(kinds::REFERENCES, &key, &(&scan, digest));
@@ -52,7 +52,7 @@ impl Place {
     }
 }
 
-impl Scan {
+impl ReferenceScan {
     fn entries(&mut self, dir: &Path) -> Vec<DirEntry> {
         self.inputs.push(DiskPath::new(dir));
         fs::read_dir(dir).into_iter().flatten().flatten().collect()

@@ -161,7 +161,7 @@ fn recorded(context: &Context, only: Option<&SessionId>) -> Recorded {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Line {
+struct TranscriptLine {
     cwd: Option<String>,
     /// A subagent's line, which can be from a worktree of its own.
     is_sidechain: bool,
@@ -179,11 +179,13 @@ struct WorktreeState {
     worktree_path: String,
 }
 
-impl Line {
-    fn read(bytes: &[u8]) -> Line {
-        let line =
-            log::parse(bytes).unwrap_or_else(|| Line { cwd: log::salvage(bytes, "cwd"), ..Line::default() });
-        if line.is_sidechain { Line::default() } else { line }
+impl TranscriptLine {
+    fn read(bytes: &[u8]) -> TranscriptLine {
+        let line = log::parse(bytes).unwrap_or_else(|| TranscriptLine {
+            cwd: log::salvage(bytes, "cwd"),
+            ..TranscriptLine::default()
+        });
+        if line.is_sidechain { TranscriptLine::default() } else { line }
     }
 
     /// Where a resume would start, if this were the last line.
@@ -199,7 +201,7 @@ fn read_transcript(path: &Path) -> Result<Record> {
     let (mut dir, mut cwd, mut custom_title, mut ai_title) = (None, None, None, None);
     let mut distance = 0;
     for bytes in log.last_lines() {
-        let line = Line::read(&bytes);
+        let line = TranscriptLine::read(&bytes);
         dir = dir.or_else(|| line.dir());
         cwd = cwd.or(line.cwd);
         custom_title = custom_title.or(line.custom_title);
@@ -209,8 +211,9 @@ fn read_transcript(path: &Path) -> Result<Record> {
             break;
         }
     }
-    let dir =
-        dir.or_else(|| log.first_lines().find_map(|bytes| Line::read(&bytes).dir())).ok_or_else(nowhere)?;
+    let dir = dir
+        .or_else(|| log.first_lines().find_map(|bytes| TranscriptLine::read(&bytes).dir()))
+        .ok_or_else(nowhere)?;
     let title = custom_title.or(ai_title).or_else(|| log.first_lines().find_map(|bytes| prompt_in(&bytes)));
     Ok(Record {
         left: cwd.filter(|cwd| *cwd != dir).map(DiskPath::new),

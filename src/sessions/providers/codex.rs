@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::codex_daemon::{self, Daemon};
-use super::external_table::Table;
+use super::external_table::ExternalTable;
 use super::log::{self, Log};
 use super::provider::{Activity, Place, Provider, Record, Recorded, Running, id_in, title_from};
 use super::unchanged;
@@ -36,7 +36,7 @@ const DAEMON_PATIENCE: Duration = Duration::from_secs(2);
 const LINGERING: Duration = Duration::from_secs(65);
 
 #[derive(Serialize, Deserialize)]
-struct Row {
+struct ThreadRow {
     id: SessionId,
     record: Record,
     is_subagent: bool,
@@ -175,11 +175,11 @@ fn database(context: &Context) -> Result<Option<PathBuf>> {
     Ok(paths.into_iter().filter(|path| version(path).is_some()).max_by_key(|path| version(path)))
 }
 
-fn threads_in(database: &Path) -> Table<'_> {
-    Table { database, name: "threads", key: "id" }
+fn threads_in(database: &Path) -> ExternalTable<'_> {
+    ExternalTable { database, name: "threads", key: "id" }
 }
 
-fn read_rows(database: &Path, only: Option<&SessionId>) -> Result<Vec<Row>> {
+fn read_rows(database: &Path, only: Option<&SessionId>) -> Result<Vec<ThreadRow>> {
     let columns = ["cwd", "name", "title", "updated_at_ms", "updated_at", "archived", "source"];
     let number = |text: Option<RawText>| text?.to_string().parse::<i64>().ok();
     let rows = threads_in(database).read(only, columns)?.into_iter();
@@ -191,7 +191,7 @@ fn read_rows(database: &Path, only: Option<&SessionId>) -> Result<Vec<Row>> {
             used_at: number(millis).map(Timestamp).or(number(seconds).map(Timestamp::from_seconds)),
             resumable: number(archived).unwrap_or(0) == 0,
         };
-        Row { id, record, is_subagent: is_subagent(source.as_ref()) }
+        ThreadRow { id, record, is_subagent: is_subagent(source.as_ref()) }
     });
     Ok(rows.collect())
 }

@@ -9,7 +9,7 @@ use bstr::ByteSlice;
 use serde_json::Value;
 
 use super::copilot_workspace::{EVENTS, WORKSPACE, read_folder, timestamp};
-use super::external_table::Table;
+use super::external_table::ExternalTable;
 use super::log::{self, Log};
 use super::provider::{Activity, Place, Provider, Record, Recorded, Running, title_from};
 use super::unchanged;
@@ -71,7 +71,7 @@ fn running(context: &Context, locks: &Locks) -> Result<Vec<Running>> {
     Ok(found.into_values().collect())
 }
 
-fn holder(locks: &Locks, folder: &Path) -> Result<Option<liveness::Hold>> {
+fn holder(locks: &Locks, folder: &Path) -> Result<Option<liveness::LockHolder>> {
     let holds =
         log::entries(folder)?.into_iter().filter(|path| path.extension().is_some_and(|end| end == "hold"));
     holds.filter_map(|path| locks.on(&path).transpose()).next().transpose()
@@ -199,8 +199,8 @@ fn combine(stored: Option<Record>, written: Result<Option<Record>>) -> Result<Op
 }
 
 fn read_rows(database: &Path, only: Option<&SessionId>) -> Result<HashMap<SessionId, Record>> {
-    let rows =
-        Table { database, name: "sessions", key: "id" }.read(only, ["cwd", "summary", "updated_at"])?;
+    let rows = ExternalTable { database, name: "sessions", key: "id" }
+        .read(only, ["cwd", "summary", "updated_at"])?;
     let record = |[cwd, summary, updated_at]: [Option<RawText>; 3]| Record {
         dirs: cwd.into_iter().map(DiskPath::new).collect(),
         left: None,

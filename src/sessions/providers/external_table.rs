@@ -12,14 +12,14 @@ use super::log;
 use crate::error::{Code, Result};
 use crate::model::{DiskPath, RawText, SessionId};
 
-pub struct Table<'a> {
+pub struct ExternalTable<'a> {
     pub database: &'a Path,
     pub name: &'static str,
     pub key: &'static str,
 }
 
 /// A number is given in digits, and a blank value is none.
-pub type Rows<const N: usize> = HashMap<SessionId, [Option<RawText>; N]>;
+pub type ExternalRows<const N: usize> = HashMap<SessionId, [Option<RawText>; N]>;
 
 /// One of the files that SQLite keeps beside a database.
 pub(super) fn beside(database: &Path, suffix: &str) -> PathBuf {
@@ -28,10 +28,14 @@ pub(super) fn beside(database: &Path, suffix: &str) -> PathBuf {
     path.into()
 }
 
-impl Table<'_> {
+impl ExternalTable<'_> {
     /// These columns of one session's row, or of all. A missing file, table or column holds nothing,
     /// and a row whose key is no GUID is no session.
-    pub fn read<const N: usize>(&self, only: Option<&SessionId>, columns: [&str; N]) -> Result<Rows<N>> {
+    pub fn read<const N: usize>(
+        &self,
+        only: Option<&SessionId>,
+        columns: [&str; N],
+    ) -> Result<ExternalRows<N>> {
         if !log::is_file(self.database)? {
             return Ok(HashMap::new());
         }
@@ -62,7 +66,7 @@ impl Table<'_> {
         location: &OsStr,
         only: Option<&SessionId>,
         columns: [&str; N],
-    ) -> rusqlite::Result<Rows<N>> {
+    ) -> rusqlite::Result<ExternalRows<N>> {
         let connection = Connection::open_with_flags(
             location,
             OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI,
@@ -75,7 +79,7 @@ impl Table<'_> {
         if present.is_empty() {
             return Ok(found);
         }
-        let Table { name, key, .. } = self;
+        let ExternalTable { name, key, .. } = self;
         let wanted =
             columns.map(|column| if present.iter().any(|name| name == column) { column } else { "NULL" });
         let mut query = connection.prepare(&format!(

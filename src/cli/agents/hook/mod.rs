@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use clap::Args;
 
-use self::protocol::{Event, Input};
+use self::protocol::{HookEvent, Input};
 use crate::cli::example;
 use crate::cli::output::{self, Exit};
 use crate::context::Context;
@@ -25,13 +25,13 @@ const PATIENCE_WITH_WORKTREES: Duration = Duration::from_secs(50);
 /// Answer a hook of Claude Code, Codex or Copilot CLI, given as JSON on standard input
 #[derive(Args)]
 #[command(after_help = example(r#"echo '{"hook_event_name":"SessionStart","cwd":"."}' | komrad hook"#))]
-pub struct Hook {
+pub struct HookArgs {
     /// A usage error would exit with 2.
     #[arg(hide = true, trailing_var_arg = true, allow_hyphen_values = true)]
     ignored: Vec<std::ffi::OsString>,
 }
 
-impl Hook {
+impl HookArgs {
     pub fn run(self) -> Exit {
         signals::take_children_along();
         match within(PATIENCE, || Input::read(io::stdin().lock())).and_then(answer) {
@@ -46,19 +46,19 @@ impl Hook {
 fn answer(input: Input) -> Result<Option<Vec<u8>>> {
     let deadline = Deadline::after(PATIENCE_WITH_WORKTREES);
     match input.event {
-        Event::WorktreeCreate => {
+        HookEvent::WorktreeCreate => {
             let dir = claude_worktrees::create(&deadline, &input.cwd, &input.name.unwrap_or_default())?;
             Ok(Some(dir.into_os_string().into_encoded_bytes()))
         }
-        Event::WorktreeRemove => {
+        HookEvent::WorktreeRemove => {
             let dir = input.cwd.join(
                 input.worktree_path.as_ref().ok_or_else(|| Code::InvalidArgument.with("no worktree_path"))?,
             );
             claude_worktrees::remove(&Context::open(deadline)?, &dir, input.session().as_ref()).map(|()| None)
         }
-        Event::Other => Ok(None),
-        Event::PreToolUse if input.edited_files().is_empty() => Ok(None),
-        Event::SessionStart | Event::PreToolUse => within(PATIENCE, move || {
+        HookEvent::Other => Ok(None),
+        HookEvent::PreToolUse if input.edited_files().is_empty() => Ok(None),
+        HookEvent::SessionStart | HookEvent::PreToolUse => within(PATIENCE, move || {
             let note = note_for(&input, &Context::open(Deadline::after(PATIENCE))?)?;
             Ok(note.map(|note| input.with_note(&note)))
         }),
@@ -68,10 +68,12 @@ fn answer(input: Input) -> Result<Option<Vec<u8>>> {
 /// What the model should know at this event.
 fn note_for(input: &Input, context: &Context) -> Result<Option<String>> {
     match input.event {
-        Event::SessionStart => {
+        HookEvent::SessionStart => {
             notes::about_neighbours(context, &input.cwd, input.session().as_ref(), input.start)
         }
-        Event::PreToolUse => notes::before_an_edit(context, &input.edited_files(), input.session().as_ref()),
+        HookEvent::PreToolUse => {
+            notes::before_an_edit(context, &input.edited_files(), input.session().as_ref())
+        }
         _ => Ok(None),
     }
 }

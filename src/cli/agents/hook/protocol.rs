@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::error::{Code, IoContext, Result};
 use crate::model::SessionId;
-use crate::ops::session::notes::Start;
+use crate::ops::session::notes::SessionOrigin;
 
 /// An input can hold the whole text of a file that is about to be written.
 const MAX_INPUT: u64 = 32 << 20;
@@ -19,7 +19,7 @@ const EDITING_TOOLS: [&str; 6] = ["Write", "Edit", "MultiEdit", "NotebookEdit", 
 const PATCH_HEADS: [&str; 4] = ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub enum Event {
+pub enum HookEvent {
     #[serde(alias = "sessionStart")]
     SessionStart,
     #[serde(alias = "preToolUse")]
@@ -34,14 +34,14 @@ pub enum Event {
 #[derive(Deserialize)]
 pub struct Input {
     #[serde(rename = "hook_event_name", alias = "hookEventName")]
-    pub event: Event,
+    pub event: HookEvent,
     #[serde(alias = "sessionId")]
     session_id: Option<String>,
     /// Copilot CLI runs a hook in the plugin's folder, so only this says where the session is.
     #[serde(default)]
     pub cwd: PathBuf,
     #[serde(default, rename = "source")]
-    pub start: Start,
+    pub start: SessionOrigin,
     #[serde(default, alias = "toolName")]
     tool_name: String,
     #[serde(default, alias = "toolInput")]
