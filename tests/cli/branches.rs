@@ -1,6 +1,5 @@
 //! list-branches and `komrad branches`.
 
-use crate::commands::row;
 use crate::support::*;
 
 fn branch(w: &World, name: &str) -> Value {
@@ -29,10 +28,7 @@ fn a_branch_with_no_worktree_gets_the_proof_and_the_verdict() {
     has(&branch(&w, "feature"), json!({ "dir": w.path("tree") }));
     assert_eq!(kinds(&w, "release/1"), json!(["long-lived"]));
 
-    let table = w.run_in("tree", "branches").stdout;
-    assert!(row(&table, "done").starts_with("✓ done 1 2/2 2 gone "), "{table}");
-    mentions(row(&table, "more"), "unlanded");
-    mentions(&table, "5 branches against origin/main. 1 finished and idle: `komrad clean`");
+    assert_snapshot!("branches", w.page("tree", "branches"));
     mentions(w.run_in("tree", "branches --base absent").stdout, "? 5 branches: this clone does not hold");
     assert_eq!(w.run_in("tree", "branches --json").json(), w.rpc("list-branches --repo repo"));
     w.fails("not_found", "list-branches --repo home");

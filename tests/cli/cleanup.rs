@@ -55,16 +55,7 @@ fn it_does_what_its_plan_says_and_undo_brings_all_but_the_output_back() {
         ["plain secret", "plain secret spare", "data develop dirty"]
     );
     has(&plan["steps"][1], json!({ "keptInTrash": [".env"], "deletedForGood": ["node_modules"] }));
-    let page = w.run_in("repo", "clean").stdout;
-    [
-        "Remove 2 finished worktrees",
-        "secret (.env)",
-        "node_modules\u{a0}×5",
-        "scratch/survey.db",
-        "add --yes",
-    ]
-    .iter()
-    .for_each(|words| mentions(&page, words));
+    assert_snapshot!("clean", w.page("repo", "clean"));
     assert!(state() == before);
 
     let done = w.run_in("repo", "clean --yes --json").json();

@@ -1,4 +1,4 @@
-//! `remove` and `prune`, as people type them.
+//! The commands that clear things away and bring them back, as people type them.
 
 use crate::commands::{mixed, row};
 use crate::support::*;
@@ -6,17 +6,16 @@ use crate::support::*;
 #[test]
 fn remove_takes_a_branch_or_a_directory_and_says_how_to_undo_or_override() {
     let w = mixed();
-    let run = w.run_in("repo", "remove done feature");
-    assert_eq!((run.code, w.exists("done"), w.exists("tree")), (Some(1), false, true));
-    mentions(&run.stdout, "Freed 3.0M");
-    mentions(&run.stdout, &format!("`komrad restore {}`", w.path("done")));
-    mentions(&run.stderr, "--allow uncommitted");
+    let removed = w.page("repo", "remove done feature");
+    assert_eq!((w.exists("done"), w.exists("tree")), (false, true));
+    assert_snapshot!("remove", removed);
+    mentions(removed.text, "Freed 3.0M");
     assert_eq!(w.run("remove tree --allow uncommitted").code, Some(0));
 
-    mentions(w.run("trash").stdout, "2 items");
+    assert_snapshot!("trash", w.page("", "trash"));
     mentions(w.run("restore feature").stdout, &format!("Restored {}", w.path("tree")));
     mentions(w.run("restore feature").stderr, "not_found: ");
-    mentions(w.run("trash --empty").stdout, "Deleted 1 item for good");
+    assert_snapshot!("trash_emptied", w.page("", "trash --empty"));
     assert_eq!(w.run("trash").stdout, "The trash is empty.\n");
 }
 
@@ -41,16 +40,9 @@ fn prune_takes_only_what_is_finished_idle_and_free_of_risks() {
     w.rpc("create-agent --dir owned");
     mentions(row(&w.run_in("repo", "prune --yes").stdout, "done"), "--idle is 1d");
     w.backdate("done base secret owned");
-    let plan = w.run_in("repo", "prune").stdout;
-    let reasons = [
-        ("main", "long-lived"),
-        ("secret", "--allow ignored-files"),
-        ("owned", "works here"),
-        ("feature", "not committed"),
-        ("lost", "has no record"),
-    ];
-    reasons.into_iter().for_each(|(name, reason)| mentions(row(&plan, name), reason));
-    mentions(&plan, "1 worktree; 3.0M comes back at once");
+    let plan = w.page("repo", "prune");
+    assert_snapshot!("prune", plan);
+    mentions(plan.text, "1 worktree; 3.0M comes back at once");
     assert!(w.exists("done"));
 
     for base in ["remotes/origin/main", "origin/HEAD", "HEAD"] {
@@ -65,4 +57,12 @@ fn prune_takes_only_what_is_finished_idle_and_free_of_risks() {
         &w.run("prune --all --yes --allow ignored-files --json").json(),
         json!({ "removed": [w.path("done"), w.path("secret")] }),
     );
+}
+
+#[test]
+fn clean_says_what_it_did_and_undo_what_came_back() {
+    let w = mixed();
+    w.backdate("done");
+    assert_snapshot!("clean_done", w.page("repo", "clean --yes"));
+    assert_snapshot!("undo", w.page("repo", "undo"));
 }

@@ -10,8 +10,8 @@ pub fn mixed() -> World {
     w.write("repo/.env", "");
     w.sh("cd tree; put c 1; commit first; cd ../repo; squash; git worktree add -q ../done; git worktree add -q .claude/worktrees/lost; rm -r .git/worktrees/lost
           cd ../done; put d 1; commit; put d 2; commit; cd ../repo; squash done; cd ../tree; put e 1; commit second; put a.txt edited");
-    w.write("done/node_modules/big/blob", vec![1; (3 << 20) - (12 << 10)]);
-    w.sh("installed done big");
+    w.write("done/node_modules/big/blob", vec![1; (3 << 20) - (16 << 10)]);
+    w.sh("put done/node_modules/big/package.json {}; installed done big");
     w
 }
 
@@ -26,15 +26,10 @@ pub fn row(output: &str, name: &str) -> String {
 #[test]
 fn list_shows_each_worktrees_standing_and_what_the_finished_would_give_back() {
     let w = mixed();
-    let listed = w.run_in("tree/src", "").stdout;
-    assert!(row(&listed, "done").starts_with("✓ done 0 1 2/2 3.0M "), "{listed}");
-    assert!(row(&listed, "feature").starts_with("* feature 1 2 1/2 "), "{listed}");
-    assert!(row(&listed, "lost").starts_with("lost (orphan) ? ? ? "), "{listed}");
-    for (name, word) in [("done", "recent"), ("feature", "dirty"), ("lost", "orphan"), ("main", "primary")] {
-        mentions(row(&listed, name), &format!(" {word}"));
-    }
-    mentions(&listed, "4 worktrees against origin/main, 3.");
-    mentions(&listed, "1 finished, but not yet idle for a day.");
+    let listed = w.page("tree/src", "");
+    assert_snapshot!("list", listed);
+    mentions(row(&listed.text, "done"), " 3.0M ");
+    mentions(&listed.text, "4 worktrees against origin/main, 3.");
 
     w.backdate("tree done");
     mentions(
@@ -46,7 +41,9 @@ fn list_shows_each_worktrees_standing_and_what_the_finished_would_give_back() {
     w.sh("touch done/.git repo/new");
     mentions(w.run_in("repo", "list --sort size").stdout.lines().nth(1).unwrap(), "done");
     mentions(w.run_in("repo", "list --sort age").stdout.lines().nth(1).unwrap(), "feature");
-    assert_eq!(w.run_in("repo", "list --json").json(), w.rpc("list-worktrees --repo repo --detail"));
+    let mut from_outside = w.rpc("list-worktrees --repo repo --detail --conflicts");
+    from_outside["worktrees"][1]["here"] = json!(true);
+    assert_eq!(w.run_in("repo", "list --json").json(), from_outside);
     mentions(
         w.run_in("repo", "list --base absent").stdout,
         "? 3 worktrees: this clone does not hold the base 'absent'",
@@ -136,13 +133,8 @@ fn colour_is_for_a_terminal_that_has_not_refused_it() {
 fn show_has_bars_marked_commits_and_risks() {
     let w = mixed();
     mentions(row(&w.run("show done").stdout, "node_modules/"), &format!("3.0M {}", "█".repeat(24)));
-    let shown = w.run_in("tree/src", "show").stdout;
-    assert!(row(&shown, "first").starts_with('✓') && !row(&shown, "second").starts_with('✓'), "{shown}");
-    mentions(&shown, "2 ahead of origin/main, 2 behind; 1/2 landed in ");
-    mentions(&shown, "; 2 unpushed");
-    mentions(&shown, "Finished: no; last used ");
-    mentions(&shown, "uncommitted: 1 path not committed (a.txt)");
-    mentions(w.run("show repo/.claude/worktrees/lost").stdout, "unverifiable: ");
+    assert_snapshot!("show", w.page("tree/src", "show"));
+    assert_snapshot!("show_an_orphan", w.page("", "show repo/.claude/worktrees/lost"));
     has(&w.run("show tree --json").json(), json!({ "landedCommits": 1 }));
 }
 

@@ -23,10 +23,31 @@ fn calls_for(fault: &str) -> impl Iterator<Item = &'static str> {
         .filter(move |call| fault.contains("KILL") || !call.contains("clone"))
 }
 
-/// Whether the `nth` such call came about.
-fn interfere(w: &World, request: &str, call: &str, fault: &str, nth: usize) -> bool {
-    let strace = format!("strace -o trace -e trace={call} -e inject={call}:{fault}:when={nth}");
-    w.sh(&format!(r#"{strace} "$KOMRAD" rpc {request} > /dev/null 2>&1 || true; grep -c -e INJECTED -e 'killed by' trace || true"#)) != "0"
+fn run_under(w: &World, strace: &str, request: &str) {
+    w.sh(&format!(r#"strace -o trace {strace} "$KOMRAD" rpc {request} > /dev/null 2>&1 || true"#));
+}
+
+/// Calls `attempt` with the options for strace: first to count the steps, and then to interfere with one.
+fn at_each_step(w: &World, fault: &str, stride: usize, attempt: impl Fn(&str)) {
+    let trace = |strace: &str| {
+        attempt(strace);
+        std::fs::read_to_string(w.path("trace")).unwrap()
+    };
+    let undisturbed = trace(&format!("-e trace={}", STEPS.join(",")));
+    let mut interruptions = 0;
+    for call in calls_for(fault) {
+        let start = format!("{}(", call.trim_start_matches('?'));
+        let count = undisturbed.lines().filter(|line| line.starts_with(&start)).count();
+        // What an interruption leaves behind can add steps, so a complete run goes on until there are none.
+        for nth in turns(stride).take_while(|nth| *nth <= count || is_complete()) {
+            let traced = trace(&format!("-e trace={call} -e inject={call}:{fault}:when={nth}"));
+            if !traced.contains("INJECTED") && !traced.contains("killed by") {
+                break;
+            }
+            interruptions += 1;
+        }
+    }
+    assert!(interruptions >= 5, "only {interruptions} steps were interrupted");
 }
 
 fn survives(request: &str, fault: &str, across_file_systems: bool) {
@@ -38,26 +59,18 @@ fn survives(request: &str, fault: &str, across_file_systems: bool) {
     }
     w.sh("cd tree; git checkout -q --detach; commit; put a.txt staged; git add a.txt; put a.txt unstaged; put .env secret");
     let before = w.snapshot("tree");
-    let mut interruptions = 0;
-    for call in calls_for(fault) {
-        for nth in turns(3) {
-            w.sh("installed tree x");
-            if request == RESTORE {
-                has(&w.rpc(REMOVE), json!({ "refused": [] }));
-            }
-            let interrupted = interfere(&w, request, call, fault, nth);
-            w.sh("cd repo; git worktree prune; git prune --expire=now");
-            if !w.exists("tree") {
-                has(&w.rpc(RESTORE), json!({ "refused": [], "notes": [] }));
-            }
-            assert_eq!(w.snapshot("tree"), before, "after {call} number {nth}");
-            if !interrupted {
-                break;
-            }
-            interruptions += 1;
+    at_each_step(&w, fault, 7, |strace| {
+        w.sh("installed tree x");
+        if request == RESTORE {
+            has(&w.rpc(REMOVE), json!({ "refused": [] }));
         }
-    }
-    assert!(interruptions >= 5, "only {interruptions} steps were interrupted");
+        run_under(&w, strace, request);
+        w.sh("cd repo; git worktree prune; git prune --expire=now");
+        if !w.exists("tree") {
+            has(&w.rpc(RESTORE), json!({ "refused": [], "notes": [] }));
+        }
+        assert_eq!(w.snapshot("tree"), before, "after {strace}");
+    });
     w.rpc("empty-trash --older-than 0s");
     let litter = w.sh(&format!(
         "find . {} -path '*komrad-*' -o -path '*/trash/*' | grep -v '^/dev/shm/[^/]*$' || true",
@@ -111,28 +124,20 @@ fn a_clean_survives(request: &str, fault: &str) {
     w.write("dirty/node_modules/patch.js", "mine");
     let before = state();
     let clean = "apply-cleanup --repo repo --idle 0s --stale 0s";
-    let mut interruptions = 0;
-    for call in calls_for(fault) {
-        for nth in turns(11) {
-            w.sh("rm -rf deleted; installed dirty x");
-            if request != clean {
-                assert_eq!(w.rpc(clean)["done"].as_array().unwrap().len(), 4);
-            }
-            let interrupted = interfere(&w, request, call, fault, nth);
-            // A git that was under way ends by itself.
-            eventually("no git holds a lock", || w.sh("find repo/.git -name '*.lock'").is_empty());
-            w.sh("git -C repo prune --expire=now");
-            while let Ok(undone) = serde_json::from_str::<Value>(&w.run("rpc undo-removal").stdout) {
-                has(&undone, json!({ "refused": [] }));
-            }
-            assert!(state() == before, "after {call} number {nth}: {:#?}", state());
-            if !interrupted {
-                break;
-            }
-            interruptions += 1;
+    at_each_step(&w, fault, 23, |strace| {
+        w.sh("rm -rf deleted; installed dirty x");
+        if request != clean {
+            assert_eq!(w.rpc(clean)["done"].as_array().unwrap().len(), 4);
         }
-    }
-    assert!(interruptions >= 5, "only {interruptions} steps were interrupted");
+        run_under(&w, strace, request);
+        // A git that was under way ends by itself.
+        eventually("no git holds a lock", || w.sh("find repo/.git -name '*.lock'").is_empty());
+        w.sh("git -C repo prune --expire=now");
+        while let Ok(undone) = serde_json::from_str::<Value>(&w.run("rpc undo-removal").stdout) {
+            has(&undone, json!({ "refused": [] }));
+        }
+        assert!(state() == before, "after {strace}: {:#?}", state());
+    });
 }
 
 #[test]

@@ -311,16 +311,11 @@ fn people_see_who_waits_first_and_are_warned_only_of_two_live_sessions() {
     assert!(!drawn.contains("share") && !drawn.contains('\x1b'), "{drawn}");
 
     let _waiting = waiting.codex_until("require_escalated").codex_lock();
-    let drawn = w.run("sessions").stdout;
+    let drawn = w.page("", "sessions");
     assert!(
-        [&waiting, &working, &ended].map(|session| drawn.find(&session.id).unwrap()).is_sorted(),
-        "{drawn}"
+        [&waiting, &working, &ended].map(|session| drawn.text.find(&session.id).unwrap()).is_sorted(),
+        "{}",
+        drawn.text
     );
-    for words in [
-        "2 live sessions share the working tree",
-        "3 sessions: 2 live, 1 waiting for you.",
-        "claude --resume",
-    ] {
-        mentions(&drawn, words);
-    }
+    assert_snapshot!("sessions", drawn);
 }

@@ -27,7 +27,7 @@ fn the_shell_examples_run() {
         return;
     }
     let mut examples = 0;
-    for page in pages() {
+    for page in pages().into_iter().filter(|page| !blocks(page, "sh").is_empty()) {
         let w = World::new();
         w.sh(r#"mkdir -p bin; ln -s "$KOMRAD" bin/komrad; cd repo; git worktree add -q ../fix-login; (cd ../fix-login; put c 1; commit); squash fix-login"#);
         w.write(

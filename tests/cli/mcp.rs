@@ -248,21 +248,13 @@ fn no_door_sends_raw_what_a_terminal_would_act_on() {
 /// tests/clients, with its packages installed.
 fn installed_clients() -> Option<PathBuf> {
     let folder = PathBuf::from(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/clients"));
-    let install = || {
-        std::process::Command::new("npm")
-            .arg("ci")
-            .current_dir(&folder)
-            .output()
-            .is_ok_and(|output| output.status.success())
-    };
-    (on_path("node").is_some() && (folder.join("node_modules/.package-lock.json").exists() || install()))
-        .then_some(folder)
+    (on_path("node").is_some() && folder.join("node_modules/.package-lock.json").exists()).then_some(folder)
 }
 
 #[test]
 fn the_official_connect_and_mcp_clients_can_drive_it() {
     let clients = installed_clients();
-    if lacks("node and npm", clients.is_some()) {
+    if lacks("node and `npm --prefix tests/clients ci`", clients.is_some()) {
         return;
     }
     let w = World::new();

@@ -59,10 +59,15 @@ fn of_two_removals_at_once_one_wins() {
 }
 
 #[test]
-fn a_timeout_ends_a_check_that_hangs_and_never_a_removal() {
+fn a_timeout_ends_a_check_that_hangs() {
     let w = World::new();
     w.hang_git_on("status");
     mentions(&w.remove("tree --timeout 1s")["refused"][0]["reason"], "time limit of 10s");
+}
+
+#[test]
+fn a_timeout_never_ends_a_removal() {
+    let w = World::new();
     w.intercept("git", r#"case "$*" in *pack-objects*) sleep 11;; esac"#);
     has(&w.remove("tree --timeout 1ms"), json!({ "refused": [] }));
 }

@@ -8,20 +8,7 @@ fn conflicts_draws_a_matrix_while_it_fits_and_a_list_beyond() {
     let mut w = World::new();
     assert_eq!(w.run_in("repo", "conflicts").stdout, "No worktree has unlanded or uncommitted work.\n");
     w.scene("work one a.txt 2; work two a.txt 2; work calm a.txt 25; work stale b.txt 2; base; edit b.txt 2 base; advance");
-    let expected = "\
-4 worktrees to land on origin/main: 1 pair in conflict, 1 in conflict with the base.
-
-LAND  WORKTREE  BASE     A  B
-   1  calm      ·        ·  ·
-   2  one       ·     A     ✗
-   3  two       ·     B  ✗
-   4  stale     ✗        ·  ·
-
-Conflicts
-  one    with two: a.txt
-  stale  with origin/main: b.txt
-";
-    assert_eq!(w.run_in("repo", "conflicts").stdout, expected);
+    assert_snapshot!("conflicts", w.page("repo", "conflicts"));
     assert_eq!(w.run_in("repo", "conflicts --json").json(), w.forecast());
 
     w.scene("for n in 1 2 3 4; do cut more$n; put new $n; done");

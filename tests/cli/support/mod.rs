@@ -1,14 +1,17 @@
 //! What the tests share.
 
 mod meddling;
+mod page;
 mod server;
 mod snapshot;
+mod template;
 mod world;
 
 use std::io::Write;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+pub use insta::assert_snapshot;
 use proptest::test_runner::{Config, RngSeed};
 pub use serde_json::{Value, json};
 pub use server::{Server, WORKTREES};
@@ -42,7 +45,10 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     let start = Instant::now();
     while !holds() {
         assert!(start.elapsed() < Duration::from_secs(30), "never happened: {what}");
-        std::thread::sleep(Duration::from_millis(25));
+        // A look can cost a process or two, so the longer the wait, the rarer the looks.
+        std::thread::sleep(
+            (start.elapsed() / 4).clamp(Duration::from_millis(10), Duration::from_millis(250)),
+        );
     }
 }
 
@@ -66,13 +72,19 @@ pub fn lacks_program(program: &str) -> bool {
     lacks(program, on_path(program).is_some())
 }
 
-/// The turns at which a test interrupts a command: one in `stride`, or with `COMPLETE` set, every one.
-pub fn turns(stride: usize) -> impl Iterator<Item = usize> {
-    (1..).step_by(if std::env::var_os("COMPLETE").is_some() { 1 } else { stride })
+/// Whether the long loops run their full length.
+pub fn is_complete() -> bool {
+    std::env::var_os("COMPLETE").is_some()
 }
 
-/// The same cases on every run. `PROPTEST_CASES` asks for more.
+/// The turns at which a test interrupts a command: one in `stride`, or with `COMPLETE` set, every one.
+pub fn turns(stride: usize) -> impl Iterator<Item = usize> {
+    (1..).step_by(if is_complete() { 1 } else { stride })
+}
+
+/// The same cases on every run: the first third of them, unless `COMPLETE` is set. `PROPTEST_CASES` asks for more.
 pub fn seeded(cases: u32) -> Config {
+    let cases = if is_complete() { cases } else { cases.div_ceil(3) };
     let cases = std::env::var("PROPTEST_CASES").map_or(cases, |cases| cases.parse().unwrap());
     Config {
         cases,

@@ -3,15 +3,16 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::{each, on_path};
+use super::template::Template;
+use super::{each, on_path, template};
 
 const KOMRAD: &str = env!("CARGO_BIN_EXE_komrad");
 
@@ -19,8 +20,8 @@ const PRELUDE: &str = r#"
 set -e
 git() { CLOCK=$((CLOCK + 1)); GIT_AUTHOR_DATE="$CLOCK +0530" GIT_COMMITTER_DATE="$CLOCK +0530" command git "$@"; }
 # put FILE TEXT; edit FILE LINE TEXT; commit SUBJECT
-put() { mkdir -p "$(dirname -- "$1")"; printf '%s\n' "$2" > "$1"; }
-edit() { awk -v n="$2" -v t="$3" 'NR == n { $0 = t } 1' "$1" > "$1.new"; cat "$1.new" > "$1"; rm "$1.new"; }
+put() { [[ $1 != */* || -d ${1%/*} ]] || mkdir -p -- "${1%/*}"; printf '%s\n' "$2" > "$1"; }
+edit() { local text; text=$(exec awk -v n="$2" -v t="$3" 'NR == n { $0 = t } 1; END { printf "." }' "$1") && printf %s "${text%.}" > "$1"; }
 commit() { git add -A; git commit -q --allow-empty -m "${1:-work}"; }
 # installed PROJECT PACKAGE: as npm leaves it
 installed() { put "$1/node_modules/$2/index.js" 1; put "$1/node_modules/.package-lock.json" "{\"packages\":{\"node_modules/$2\":{}}}"; }
@@ -56,6 +57,7 @@ impl World {
             [("LANG", "C.UTF-8"), ("GIT_CONFIG_NOSYSTEM", "1"), ("GIT_EDITOR", "true"), ("KOMRAD", KOMRAD)];
         let mut environment = BTreeMap::from(fixed.map(|(name, value)| (name, OsString::from(value))));
         environment.extend([
+            ("GIT_TEMPLATE_DIR", template::for_git_init().into()),
             ("HOME", root.join("home").into()),
             ("ROOT", root.clone().into()),
             ("TMUX_TMPDIR", root.clone().into()),
@@ -76,7 +78,12 @@ impl World {
     }
 
     pub fn new() -> World {
-        World::with_init_options("")
+        static TEMPLATE: LazyLock<Template> = LazyLock::new(|| Template::of(&World::with_init_options("")));
+        let world = World::empty();
+        TEMPLATE.write_to(&world);
+        // The copied indexes hold the inodes and times of other files.
+        world.sh("git -C repo update-index --refresh; git -C tree update-index --refresh");
+        world
     }
 
     pub fn with_init_options(options: &str) -> World {
@@ -158,9 +165,9 @@ impl World {
                 real.display()
             ),
         );
-        self.sh(&format!("mkdir -p bin; rm -f bin/{program}; cp script bin/{program}"));
-        std::fs::set_permissions(self.root.join("bin").join(program), PermissionsExt::from_mode(0o755))
-            .unwrap();
+        std::fs::create_dir_all(self.root.join("bin")).unwrap();
+        let mut install = self.command("install");
+        assert!(install.args(["script", &format!("bin/{program}")]).status().unwrap().success());
     }
 
     /// Makes the git commands whose arguments hold `word` hang, in a child whose pid goes to `hung`.
@@ -284,7 +291,15 @@ impl Run {
 
 impl Drop for World {
     fn drop(&mut self) {
-        let script = r#"for socket in tmux-*/*; do [ -S "$socket" ] && tmux -S "$socket" kill-server; done; chmod -R u+rwX ."#;
-        let _ = self.command("sh").args(["-c", script]).output();
+        let entries = |dir: &Path| std::fs::read_dir(dir).into_iter().flatten().flatten();
+        let of_tmux =
+            entries(&self.root).filter(|entry| entry.file_name().as_encoded_bytes().starts_with(b"tmux-"));
+        for socket in of_tmux.flat_map(|folder| entries(&folder.path())) {
+            let _ = self.command("tmux").arg("-S").arg(socket.path()).arg("kill-server").output();
+        }
+        // What a test has made read-only must be writable before its `TempDir` can delete it.
+        for folder in self.folders.iter().filter(|folder| std::fs::remove_dir_all(folder).is_err()) {
+            let _ = Command::new("chmod").args(["-R", "u+rwX"]).arg(folder.path()).output();
+        }
     }
 }
