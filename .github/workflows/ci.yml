@@ -23,6 +23,16 @@ jobs:
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
 
+  advisories:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    steps:
+      - uses: actions/checkout@v4
+      - uses: EmbarkStudios/cargo-deny-action@v2
+        with:
+          command: check advisories
+          rust-version: ${{ env.RUSTUP_TOOLCHAIN }}
+
   macos:
     runs-on: macos-15
     timeout-minutes: 45
@@ -30,6 +40,7 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - run: brew install tmux git-lfs
+      - run: npm --prefix tests/clients ci
       # With CI set, the tests that need Linux's tools would fail instead of being skipped.
       - run: env -u CI cargo test --locked
 
