@@ -11,7 +11,7 @@ pub fn mixed() -> World {
     w.sh("cd tree; put c 1; commit first; cd ../repo; squash; git worktree add -q ../done; git worktree add -q .claude/worktrees/lost; rm -r .git/worktrees/lost
           cd ../done; put d 1; commit; put d 2; commit; cd ../repo; squash done; cd ../tree; put e 1; commit second; put a.txt edited");
     w.write("done/node_modules/big/blob", vec![1; (3 << 20) - (16 << 10)]);
-    w.sh("put done/node_modules/big/package.json {}; installed done big");
+    w.sh("installed done big");
     w
 }
 

@@ -24,7 +24,7 @@ put() { [[ $1 != */* || -d ${1%/*} ]] || mkdir -p -- "${1%/*}"; printf '%s\n' "$
 edit() { local text; text=$(exec awk -v n="$2" -v t="$3" 'NR == n { $0 = t } 1; END { printf "." }' "$1") && printf %s "${text%.}" > "$1"; }
 commit() { git add -A; git commit -q --allow-empty -m "${1:-work}"; }
 # installed PROJECT PACKAGE: as npm leaves it
-installed() { put "$1/node_modules/$2/index.js" 1; put "$1/node_modules/.package-lock.json" "{\"packages\":{\"node_modules/$2\":{}}}"; }
+installed() { put "$1/node_modules/$2/index.js" 1; put "$1/node_modules/$2/package.json" {}; put "$1/node_modules/.package-lock.json" "{\"packages\":{\"node_modules/$2\":{}}}"; }
 # These two act on the base, in the primary checkout.
 advance() { commit "${1:-base}"; git push -q origin main; }
 squash() { git merge -q --squash "${1:-feature}" > /dev/null; advance "squash of ${1:-feature}"; }
