@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use super::BuildOutput;
-use super::findings::{FileEntry, Findings, Origin};
+use super::findings::{Findings, Origin};
 use super::times::CROWD;
-use crate::disk::{Folder, Inventory, Selection};
+use crate::disk::{FileEntry, Folder, Inventory, Selection};
 use crate::error::Result;
 use crate::model::RepoPath;
 use crate::os::Deadline;

@@ -11,6 +11,7 @@
 
 mod fate;
 mod findings;
+mod prove;
 mod recognize;
 mod records;
 mod table;
@@ -19,7 +20,7 @@ mod times;
 use std::path::{Path, PathBuf};
 
 pub use self::fate::{Checkout, Fates};
-pub use self::findings::STRANGERS_NOTE;
+pub use self::prove::STRANGERS_NOTE;
 pub use self::recognize::{OutputFolder, Recognizer};
 
 /// The ignored folders of one worktree that a tool writes. Paths are relative to the worktree.

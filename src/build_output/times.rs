@@ -1,8 +1,7 @@
 //! What files' times prove. A program can give a file any time of writing, so that alone proves nothing. The
 //! *change time* is set by the system whenever a file is written, copied or moved, and no program can set it back.
 
-use super::findings::FileEntry;
-use crate::disk::Inventory;
+use crate::disk::{FileEntry, Inventory};
 use crate::os::Stat;
 
 const SECOND: i64 = 1_000_000_000;

@@ -56,7 +56,7 @@ impl Lineage {
         comparison: &Comparison,
     ) -> Result<Lineage> {
         let Some(head) = self.commits.first().map(|commit| commit.id) else { return Ok(self) };
-        let landings = comparison.landings().map_err(super::work::unknown)?;
+        let landings = comparison.landings().map_err(|reason| Code::FailedPrecondition.with(reason))?;
         if landings.landed.len() == self.commits.len() {
             let (forks, landed_tips) = (vec![head], vec![head]);
             return Ok(Lineage { commits: Vec::new(), forks, landed_tips, has_landed_commits: true });

@@ -29,6 +29,8 @@ pub struct File {
     pub stat: Stat,
 }
 
+pub type FileEntry<'a> = (&'a Folder, &'a File);
+
 impl Folder {
     pub fn each_file(&self) -> impl Iterator<Item = (&Folder, &File)> {
         self.files.iter().map(move |file| (self, file))

@@ -10,7 +10,7 @@ mod walk;
 
 pub use copy::{copy_tree, create_folders_like, link_file, link_tree};
 pub use delete::delete_tree;
-pub use inventory::{File, Folder, Inventory};
+pub use inventory::{File, FileEntry, Folder, Inventory};
 pub use ledger::{Ledger, Share, SharedFile};
 pub use selection::Selection;
 pub use walk::{Usage, Walk, walk, walk_and_list};

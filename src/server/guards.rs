@@ -17,9 +17,8 @@ use axum::response::{IntoResponse, Response};
 use http_body_util::BodyExt;
 use subtle::ConstantTimeEq;
 
-use super::Options;
-use super::listener::STALL;
 use super::reply::Failure;
+use super::{Options, STALL};
 use crate::error::{Code, Error};
 use crate::ops::{check_depth, too_large};
 use crate::os::files::MAX_INPUT;

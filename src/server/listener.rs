@@ -17,13 +17,12 @@ use hyper_util::service::TowerToHyperService;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
 
+use super::STALL;
 use super::guards::FromOwnUser;
 use super::long_heads::{MAX_HEAD, NamingLimits};
 use crate::error::{Code, Result};
 use crate::os::{peer, platform};
 
-/// For a request's head, for its body, and for a client to take more of its answer.
-pub const STALL: Duration = Duration::from_secs(10);
 /// Leaves descriptors for the calls, under the usual limit of 1,024.
 const CONNECTIONS: usize = 512;
 

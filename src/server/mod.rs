@@ -30,6 +30,9 @@ use crate::error::{Code, IoContext, Result};
 use crate::os::{Deadline, signals};
 use crate::status::Watching;
 
+/// For a request's head, for its body, and for a client to take more of its answer.
+const STALL: Duration = Duration::from_secs(10);
+
 pub struct Options {
     pub listen: SocketAddr,
     pub require_token: bool,

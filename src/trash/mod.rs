@@ -27,14 +27,17 @@ pub use last_copies::last_copies;
 pub use manifest::new_id;
 pub use objects::base_of;
 pub use put::{Put, TrashInput};
-pub use tracked::Committed;
 
 use std::sync::Mutex;
 
 use crate::context::Context;
 use crate::error::{Code, Result};
+use crate::model::{Oid, RepoPath};
 use crate::os::lock::Lock;
 use crate::os::{Deadline, files};
+
+/// A file of HEAD: its path, its blob and the blob's length.
+pub type Committed = (RepoPath, Oid, u64);
 
 /// The right to change the trash, and the directories and agents that a removal judges.
 pub struct Trash {

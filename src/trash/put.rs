@@ -5,8 +5,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::manifest::{GitState, Manifest, SubmodulePaths};
-use super::tracked::Committed;
-use super::{Item, Trash, base_of, keep};
+use super::{Committed, Item, Trash, base_of, keep};
 use crate::build_output::Fates;
 use crate::context::Context;
 use crate::disk::{self, Inventory, Selection};

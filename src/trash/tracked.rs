@@ -15,16 +15,13 @@ use base64::engine::general_purpose::STANDARD;
 use bstr::ByteSlice;
 
 use super::manifest::GitState;
-use super::{Item, submodules};
+use super::{Committed, Item, submodules};
 use crate::disk::{self, File, Folder, Inventory};
 use crate::error::{Code, IoContext, Result};
 use crate::git::Git;
 use crate::model::text::path_from_bytes;
-use crate::model::{DiskPath, Oid, RepoPath};
+use crate::model::{DiskPath, Oid};
 use crate::os::{Attributes, Deadline, Stat, entries, files, parallel, platform};
-
-/// A file of HEAD: its path, its blob and the blob's length.
-pub type Committed = (RepoPath, Oid, u64);
 
 #[derive(Clone, Debug, PartialEq)]
 struct TrackedEntry {

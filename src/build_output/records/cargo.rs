@@ -13,10 +13,10 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use super::name_of;
-use crate::build_output::findings::{FileEntry, Findings, Origin};
+use crate::build_output::findings::{Findings, Origin};
 use crate::build_output::recognize::is_program;
 use crate::build_output::times::{self, Finish};
-use crate::disk::Folder;
+use crate::disk::{FileEntry, Folder};
 use crate::os::Stat;
 
 /// rustc writes these when it ends a session of incremental compilation.

@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use super::named;
-use crate::build_output::findings::{FileEntry, Findings, Origin};
+use crate::build_output::findings::{Findings, Origin};
 use crate::build_output::recognize::is_program;
+use crate::disk::FileEntry;
 
 pub fn read(findings: &mut Findings, top: &Path) -> bool {
     let is_list =

@@ -4,8 +4,9 @@
 use std::path::Path;
 
 use super::joined;
-use crate::build_output::findings::{FileEntry, Findings, Origin};
+use crate::build_output::findings::{Findings, Origin};
 use crate::build_output::times;
+use crate::disk::FileEntry;
 
 /// A `vendor` with no record was not made by Go, so times do not decide there.
 pub fn read(findings: &mut Findings, top: &Path) -> bool {

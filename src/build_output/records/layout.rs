@@ -3,8 +3,9 @@
 
 use std::path::Path;
 
-use crate::build_output::findings::{FileEntry, Findings, Origin, relative};
+use crate::build_output::findings::{Findings, Origin, relative};
 use crate::build_output::table::{Globs, Rule};
+use crate::disk::FileEntry;
 
 pub fn read(findings: &mut Findings, rule: &Rule, top: &Path, own: &[&Path]) -> bool {
     let matching = |globs: &Globs| -> Vec<FileEntry> {

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use super::named;
-use crate::build_output::findings::{FileEntry, Findings, Origin};
+use crate::build_output::findings::{Findings, Origin};
+use crate::disk::FileEntry;
 
 const LISTS: [(&str, &str); 2] = [("compile", "classes"), ("testCompile", "test-classes")];
 

@@ -16,8 +16,9 @@ use std::path::{Component, Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-use super::findings::{FileEntry, Findings};
+use super::findings::Findings;
 use super::table::{RecordKind, Rule};
+use crate::disk::FileEntry;
 use crate::os::files;
 
 /// Whether the tool keeps a record in the output folder `top`. `own` are the tool's own folders in that, which

@@ -8,9 +8,10 @@ use std::time::UNIX_EPOCH;
 
 use super::node_lists::{self, PackageList, package_at};
 use super::{joined, name_of};
-use crate::build_output::findings::{FileEntry, Findings, Origin};
+use crate::build_output::findings::{Findings, Origin};
 use crate::build_output::recognize::start_of;
 use crate::build_output::times::{self, Finish};
+use crate::disk::FileEntry;
 
 const NPM: &str = ".package-lock.json";
 const YARN_CLASSIC: &str = ".yarn-integrity";

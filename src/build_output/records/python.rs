@@ -10,10 +10,10 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use percent_encoding::percent_decode_str;
 
 use super::{name_of, named, sha256};
-use crate::build_output::findings::{FileEntry, Findings, Origin};
+use crate::build_output::findings::{Findings, Origin};
 use crate::build_output::recognize::start_of;
 use crate::build_output::times;
-use crate::disk::Folder;
+use crate::disk::{FileEntry, Folder};
 use crate::os::Stat;
 
 pub fn read_wheels<'a>(findings: &mut Findings<'a>, site_packages: &[&'a Path]) -> bool {

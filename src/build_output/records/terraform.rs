@@ -8,8 +8,8 @@ use base64::engine::general_purpose::STANDARD;
 use sha2::{Digest, Sha256};
 
 use super::sha256;
-use crate::build_output::findings::{FileEntry, Findings, Origin, relative};
-use crate::disk::Folder;
+use crate::build_output::findings::{Findings, Origin, relative};
+use crate::disk::{FileEntry, Folder};
 
 /// A provider is one program, with a licence or the like.
 const MOST_FILES: usize = 100;
