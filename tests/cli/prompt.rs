@@ -83,7 +83,8 @@ fn a_rival_is_named_harmlessly_and_only_while_it_conflicts() {
     let w = World::new();
     w.sh(r#"cd repo; git worktree add -q -b '$(id)#{x}%n`a`' ../other; edit ../other/a.txt 3 theirs; edit ../tree/a.txt 3 mine"#);
     eventually("it is on record", || w.patient_prompt("tree") == "dirty:1 conflicts:__id___x__n_a_");
-    assert_eq!(w.patient_prompt("other"), "dirty:1 conflicts:feature");
+    // The worktree that asked is recorded before the others.
+    eventually("so is the rival", || w.patient_prompt("other") == "dirty:1 conflicts:feature");
     has(&w.run("prompt --limit 30s --json other").json()["knownConflicts"][0], json!({ "paths": ["a.txt"] }));
     w.sh("cd other; git checkout -q .");
     assert_eq!(w.patient_prompt("tree"), "dirty:1");
