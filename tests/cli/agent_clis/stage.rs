@@ -10,6 +10,8 @@ use crate::support::*;
 /// True in there.
 pub fn enter() -> bool {
     if std::process::id() == 1 {
+        // With an init it is a whole machine. In a sandbox, komrad would never know that a session has ended.
+        std::fs::write("/proc/1/comm", "init").unwrap();
         return true;
     }
     let test = std::thread::current().name().unwrap().to_owned();
