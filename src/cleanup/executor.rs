@@ -9,7 +9,6 @@ use crate::context::Context;
 use crate::disk::Ledger;
 use crate::model::{Action, DiskPath, RawText, ReasonKind, RiskKind};
 use crate::os::parallel;
-use crate::presence::Occasion;
 use crate::report::{ReportOptions, Reporter};
 
 pub(super) struct Planned {
@@ -52,9 +51,8 @@ pub(super) struct Previewer {
 
 impl Previewer {
     pub fn new(context: &Context) -> Previewer {
-        let options = ReportOptions { fresh: true, occasion: Occasion::Removing, ..ReportOptions::default() };
         Previewer {
-            reporter: Reporter::new(context, options),
+            reporter: Reporter::new(context, ReportOptions::for_a_removal(None)),
             ledger: Ledger::default(),
             prepared: HashMap::new(),
             gone_then: 0,

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::cursor::Dir;
 
-use super::{File, Folder, Inventory, Share};
+use super::{File, FileEntry, Folder, Inventory, Share};
 use crate::error::{IoContext, Result};
 use crate::os::entries::{open_child, set_child_permissions};
 use crate::os::files::optional;
@@ -30,11 +30,7 @@ struct FolderSelection<'a> {
 
 impl Inventory {
     /// These files, and those of `emptiable` that would be empty without them.
-    pub fn select<'a>(
-        &'a self,
-        files: Vec<(&'a Folder, &'a File)>,
-        emptiable: Vec<&'a Folder>,
-    ) -> Selection<'a> {
+    pub fn select<'a>(&'a self, files: Vec<FileEntry<'a>>, emptiable: Vec<&'a Folder>) -> Selection<'a> {
         let mut chosen: HashMap<*const Folder, Vec<&File>> = HashMap::new();
         files.into_iter().for_each(|(folder, file)| chosen.entry(folder).or_default().push(file));
         let emptiable: HashSet<*const Folder> = emptiable.into_iter().map(std::ptr::from_ref).collect();
@@ -57,8 +53,8 @@ impl Inventory {
 }
 
 impl<'a> Selection<'a> {
-    pub fn beginning_with(self, files: Vec<(&'a Folder, &'a File)>) -> Selection<'a> {
-        let part = |files: &[(&'a Folder, &'a File)]| FolderSelection {
+    pub fn beginning_with(self, files: Vec<FileEntry<'a>>) -> Selection<'a> {
+        let part = |files: &[FileEntry<'a>]| FolderSelection {
             folder: files[0].0,
             files: files.iter().map(|(_, file)| *file).collect(),
             whole: false,
@@ -69,7 +65,7 @@ impl<'a> Selection<'a> {
         }
     }
 
-    pub fn files(&self) -> impl Iterator<Item = (&'a Folder, &'a File)> {
+    pub fn files(&self) -> impl Iterator<Item = FileEntry<'a>> {
         self.parts.iter().flat_map(|part| part.files.iter().map(|file| (part.folder, *file)))
     }
 

@@ -29,6 +29,11 @@ impl ReportOptions {
     pub fn against(base: Option<&RefName>, fetch: bool) -> ReportOptions {
         ReportOptions { base: base.cloned(), fetch, ..ReportOptions::default() }
     }
+
+    /// A removal reuses no status.
+    pub fn for_a_removal(base: Option<&RefName>) -> ReportOptions {
+        ReportOptions { fresh: true, occasion: Occasion::Removing, ..ReportOptions::against(base, false) }
+    }
 }
 
 pub struct Reporter {

@@ -4,7 +4,7 @@ use super::submodules::{self, Reduction};
 use super::{TrashInput, keep, tracked};
 use crate::cache::kinds;
 use crate::context::Context;
-use crate::disk::{File, Folder};
+use crate::disk::FileEntry;
 use crate::error::{Result, contain};
 use crate::git::{Git, Range};
 use crate::model::Oid;
@@ -13,7 +13,7 @@ use crate::model::Oid;
 const OVERHEAD: i64 = 32 << 10;
 
 pub struct LeftToGit<'a> {
-    pub files: Vec<(&'a Folder, &'a File)>,
+    pub files: Vec<FileEntry<'a>>,
     /// Less what the submodules' repositories give back, so it can be negative.
     pub overhead: i64,
 }

@@ -16,7 +16,7 @@ use bstr::ByteSlice;
 
 use super::manifest::GitState;
 use super::{Committed, Item, submodules};
-use crate::disk::{self, File, Folder, Inventory};
+use crate::disk::{self, File, FileEntry, Folder, Inventory};
 use crate::error::{Code, IoContext, Result};
 use crate::git::Git;
 use crate::model::text::path_from_bytes;
@@ -38,7 +38,7 @@ struct TrackedEntry {
 pub fn candidates<'a, 'c>(
     inventory: &'a Inventory,
     committed: &'c [Committed],
-) -> impl Iterator<Item = (&'c Committed, (&'a Folder, &'a File))> {
+) -> impl Iterator<Item = (&'c Committed, FileEntry<'a>)> {
     let owner = inventory.folders().first().map(|top| top.stat.owner);
     committed.iter().filter_map(move |entry @ (path, _, length)| {
         let found @ (_, File { stat, .. }) = inventory.file(&path.on_disk(""))?;

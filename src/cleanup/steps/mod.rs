@@ -17,7 +17,7 @@ use super::{NotRemoved, Outcome, Removed, Remover};
 use crate::context::Context;
 use crate::disk::Share;
 use crate::model::{ReasonKind, RefName};
-use crate::presence::{Occasion, agents};
+use crate::presence::agents;
 use crate::report::{ReportOptions, Reporter, WorktreeReport};
 
 /// The directories that earlier steps have removed, or in a preview would have.
@@ -79,9 +79,7 @@ fn report_on(reporter: &Arc<Reporter>, dir: &Path) -> Outcome<WorktreeReport> {
 
 /// A report that reuses nothing.
 fn fresh_report(context: &Context, dir: &Path, base: Option<&RefName>) -> Outcome<WorktreeReport> {
-    let options =
-        ReportOptions { fresh: true, occasion: Occasion::Removing, ..ReportOptions::against(base, false) };
-    report_on(&Reporter::for_one(context, options, dir), dir)
+    report_on(&Reporter::for_one(context, ReportOptions::for_a_removal(base), dir), dir)
 }
 
 fn refuse_another_komrads(report: &WorktreeReport) -> Outcome<()> {
