@@ -1,6 +1,7 @@
 //! Linux, where `/proc` has the answers.
 
 use std::fs;
+use std::io::{self, BufRead, BufReader};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -81,14 +82,27 @@ pub fn writes_to(pid: i32, log: &Path) -> Option<bool> {
     Some(open_files(pid)?.contains(&log.canonicalize().ok()?))
 }
 
+/// The kernel finds its place in the list anew for each read, by counting. A lock that goes between two
+/// reads makes it skip one that stays. So the list is whole only if it came in one read, or twice alike.
 pub fn lock_table() -> Option<LockTable> {
-    let mut text = fs::read_to_string("/proc/locks").ok()?;
-    // It comes a page at a time, and a line can slip between two pages as other locks go.
-    if text.len() > 4000 {
-        text += &fs::read_to_string("/proc/locks").ok()?;
+    let (mut text, mut is_steady) = read_locks()?;
+    if !is_steady {
+        let (again, _) = read_locks()?;
+        is_steady = again == text;
+        text += &again;
     }
-    let is_whole = is_in_outermost_namespace();
+    let is_whole = is_steady && is_in_outermost_namespace();
     Some(LockTable { locks: text.lines().filter_map(parse_lock).collect(), is_whole })
+}
+
+/// The list, and whether the first read gave all of it. A read gives at most a page.
+fn read_locks() -> Option<(String, bool)> {
+    const HALF_A_PAGE: usize = 2048;
+    let mut list = BufReader::new(fs::File::open("/proc/locks").ok()?);
+    let first = list.fill_buf().ok()?.len();
+    let text = io::read_to_string(list).ok()?;
+    let came_at_once = first == text.len() && first < HALF_A_PAGE;
+    Some((text, came_at_once))
 }
 
 /// `1: FLOCK ADVISORY WRITE 712 fe:00:1041 0 EOF`. One that is only waited for has `->` first.

@@ -88,4 +88,32 @@ mod tests {
         file.unlock().unwrap();
         assert_eq!(seen(), [false; 2]);
     }
+
+    #[test]
+    fn a_lock_is_seen_while_others_come_and_go() {
+        let folder = tempfile::tempdir().unwrap();
+        let create = |number: usize| File::create(folder.path().join(number.to_string())).unwrap();
+        // The second list is longer than a page.
+        for count in [4, 120] {
+            let (held, passing): (Vec<_>, Vec<_>) =
+                (0..count).map(|n| (create(n), create(count + n))).unzip();
+            held.iter().for_each(|file| file.lock().unwrap());
+            let missed = std::thread::scope(|scope| {
+                let looks = scope.spawn(|| {
+                    let is_seen = |locks: &Locks, n: usize| {
+                        locks.on(&folder.path().join(n.to_string())).unwrap().is_some()
+                    };
+                    let tables = std::iter::repeat_with(Locks::default).take(2000 / count);
+                    tables.filter(|locks| !(0..count).all(|n| is_seen(locks, n))).count()
+                });
+                while !looks.is_finished() {
+                    passing.iter().for_each(|file| file.lock().unwrap());
+                    passing.iter().for_each(|file| file.unlock().unwrap());
+                }
+                looks.join().unwrap()
+            });
+            held.iter().for_each(|file| file.unlock().unwrap());
+            assert_eq!(missed, 0, "among {count} locks");
+        }
+    }
 }
