@@ -230,3 +230,27 @@ fn a_setting_for_one_worktree_is_its_own_from_wherever_the_listing_is_entered() 
         assert_eq!(w.get("tree")["baseRef"], bases[1]);
     }
 }
+
+#[test]
+fn an_agents_base_counts_until_it_has_landed_or_gone() {
+    let endings = [
+        "squash lower",
+        "git merge -q --no-ff lower; advance",
+        "git merge -q --ff-only lower; advance",
+        "git -C ../tree checkout -q --detach; git branch -qD lower; git push -q origin :lower",
+    ];
+    for ending in endings {
+        let w = World::new();
+        w.sh("cd tree; git checkout -qb lower; git push -q origin lower");
+        let upper =
+            w.rpc("create-agent --repo repo --base lower")["agent"]["dir"].as_str().unwrap().to_owned();
+        w.sh("cd repo; advance");
+        has(&w.get(&upper), json!({ "baseRef": "origin/lower" }));
+        w.sh("cd tree; git merge -q main; put c 1; commit; git push -q origin lower");
+        has(&w.get(&format!("{upper} --fetch")), json!({ "baseRef": "origin/lower" }));
+        w.sh(&format!("cd repo; {ending}"));
+        has(&w.get(&upper), json!({ "baseRef": "origin/main" }));
+        w.sh("git -C origin.git update-ref -d refs/heads/lower");
+        has(&w.get(&format!("{upper} --fetch")), json!({ "baseRef": "origin/main" }));
+    }
+}

@@ -30,7 +30,7 @@ fn fetch_default(repository: &Repository, settings: &Settings) -> Result<Base> {
         Some(known) => match contain(repository.fetch(&remote, &known))? {
             Ok(()) => Some(known),
             // The default branch has been renamed since the clone last heard of it.
-            Err(error) if error.message.contains("couldn't find remote ref") => {
+            Err(error) if found_no_such_branch(&error) => {
                 Some(fetch_head_of(repository, &remote)?.ok_or(error)?)
             }
             Err(error) => return Err(error),
@@ -66,6 +66,10 @@ fn fetch_named(repository: &Repository, settings: &Settings, name: &RefName) -> 
         }
         fetched => fetched,
     }
+}
+
+pub fn found_no_such_branch(error: &Error) -> bool {
+    error.message.contains("couldn't find remote ref")
 }
 
 fn configured(settings: &Settings, remote: Option<RefName>) -> Result<RefName> {

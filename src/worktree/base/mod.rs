@@ -1,5 +1,6 @@
 //! Chooses the base that a branch is measured against.
 
+mod agents;
 mod backport;
 mod fetch;
 mod long_lived;
@@ -37,6 +38,10 @@ pub struct BaseOptions<'a> {
 }
 
 impl BaseOptions<'_> {
+    fn is_an_agents(&self) -> bool {
+        self.stated().is_some() && BaseOptions { agents: None, ..*self }.stated().is_none()
+    }
+
     fn stated(&self) -> Option<RefName> {
         [self.requested, self.agents].into_iter().flatten().find_map(|name| RefName::trimmed(name.bytes()))
     }
@@ -46,7 +51,7 @@ const NO_BASE: &str = "there is no origin/HEAD, main, master, trunk or develop; 
     name a base with --base or `git config komrad.base`";
 
 /// As `resolve`, for the work at one tip and its branch. A backport's base is its release branch, unless
-/// a base was named for this call, this agent or this worktree.
+/// a base was named for this call, this agent or this worktree. An agent's counts only while it lasts.
 pub fn resolve_for(
     context: &Context,
     repository: &Repository,
@@ -54,6 +59,11 @@ pub fn resolve_for(
     base_options: BaseOptions,
     work: (Option<&RefName>, Oid),
 ) -> Result<Result<Base, Unmeasurable>> {
+    if base_options.is_an_agents() {
+        let without = BaseOptions { agents: None, ..base_options };
+        return agents::while_it_lasts(context, repository, settings, base_options)?
+            .map_or_else(|| resolve_for(context, repository, settings, without, work), Ok);
+    }
     let usual = resolve(context, repository, Some(settings), base_options)?;
     let is_named = base_options.stated().is_some() || (settings.has_private && settings.base.is_some());
     let Some(base) = usual.as_ref().ok().filter(|_| !is_named) else { return Ok(usual) };
