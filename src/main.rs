@@ -29,6 +29,7 @@ mod testing;
 mod tmux;
 mod trash;
 mod verdict;
+mod work;
 mod worktree;
 
 fn main() -> std::process::ExitCode {

@@ -40,13 +40,14 @@ pub const COMPARISON: Kind =
     kind("comparison/7", &[TREE_CHANGES, RENAMES, DELTA, BLOB_MERGE, WITHDRAWN_MATCHES, RESTORED]);
 pub const LAST_BASE: Kind = kind("last-base/1", &[COMPARISON]);
 
-// Keyed by hashes: what will conflict.
+// Keyed by hashes: what is still to land, and what will conflict.
 
 pub const HUNKS: Kind = kind("hunks/1", &[]);
 pub const FILE_VERSION: Kind = kind("file-version/1", &[]);
 pub const CHANGED_LINES: Kind = kind("changed-lines/1", &[]);
 pub const LINEAGE: Kind = kind("lineage/2", &[COMPARISON]);
 pub const LINEAGE_WITHOUT_LANDED: Kind = kind("lineage-without-landed/2", &[LINEAGE]);
+pub const COMMITTED_LINES: Kind = kind("committed-lines/1", &[]);
 pub const SNAPSHOT: Kind = kind("forecast-snapshot/1", &[]);
 pub const BASE_MERGE: Kind = kind("forecast-base/2", &[SNAPSHOT, LINEAGE_WITHOUT_LANDED]);
 pub const PAIR_MERGE: Kind = kind("forecast-pair/1", &[BASE_MERGE]);
@@ -55,6 +56,7 @@ pub const PAIR_MERGE: Kind = kind("forecast-pair/1", &[BASE_MERGE]);
 
 pub const STATUS: Kind = kind("status/3", &[]);
 pub const FINGERPRINT: Kind = kind("fingerprint/2", &[STATUS]);
+pub const WORK: Kind = kind("work/1", &[COMMITTED_LINES]);
 pub const INDEX: Kind = kind("index/1", &[]);
 pub const UNWATCHED_ENTRIES: Kind = kind("unwatched/2", &[INDEX]);
 pub const BRANCH_LOGS: Kind = kind("branch-logs/1", &[]);
@@ -62,7 +64,7 @@ pub const STASHES: Kind = kind("stashes/1", &[]);
 pub const REFERENCES: Kind = kind("references/2", &[]);
 pub const HEAD_MOVED: Kind = kind("head-moved/1", &[]);
 /// Raise this one with any change to how the base is chosen.
-pub const PROMPT_POSITION: Kind = kind("glance-position/3", &[COMPARISON]);
+pub const PROMPT_POSITION: Kind = kind("glance-position/4", &[COMPARISON]);
 pub const PROMPT_CONFLICTS: Kind = kind("glance-rivals/2", &[HUNKS, PAIR_MERGE]);
 pub const CLAUDE_TRANSCRIPTS: Kind = kind("claude-transcripts/2", &[]);
 pub const CODEX_THREADS: Kind = kind("codex-threads/2", &[]);

@@ -5,18 +5,22 @@ mod arguments;
 mod clearing;
 mod complete;
 mod conflicts;
+mod diff;
 mod draw;
 #[cfg(test)]
 mod generated;
+mod help;
 mod output;
 mod prompt;
 mod reading;
 mod rpc;
 mod serve;
+mod shell;
 mod verbose;
 mod watch;
 mod watchdog;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
@@ -29,10 +33,14 @@ use crate::error::Result;
 use crate::model::Span;
 use crate::os::{Deadline, signals};
 
+const HELP_WIDTH: usize = 100;
+/// No command has the same, so it tells the first page of help from theirs.
+const FIRST_EXAMPLE: &str = "komrad list --sort size";
+
 /// See what each git worktree holds, whether its work has landed and what it costs, and remove it
 /// without losing work
 #[derive(Parser)]
-#[command(name = "komrad", version, max_term_width = 100, after_help = example("komrad list --sort size"))]
+#[command(name = "komrad", version, max_term_width = HELP_WIDTH, after_help = example(FIRST_EXAMPLE))]
 struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
@@ -44,12 +52,18 @@ struct Arguments {
     /// Show each git command, with its time and exit status, on standard error; KOMRAD_LOG=1 does too
     #[arg(long, global = true, display_order = 101, help_heading = None)]
     verbose: bool,
+    /// From the function of `shell-init`: the file for the directory that the shell is to go to.
+    #[arg(long, hide = true, help_heading = None)]
+    cd_file: Option<PathBuf>,
 }
 
 #[derive(Subcommand)]
 enum Command {
     #[command(flatten)]
     Reading(reading::ReadingCommand),
+    Diff(diff::DiffArgs),
+    Cd(shell::CdArgs),
+    ShellInit(shell::ShellInitArgs),
     Conflicts(conflicts::ConflictsArgs),
     Watch(watch::WatchArgs),
     Prompt(prompt::PromptArgs),
@@ -74,7 +88,15 @@ fn command() -> clap::Command {
 }
 
 pub fn run() -> ExitCode {
-    dispatch(&command().get_matches()).inspect_err(output::report).unwrap_or(Exit::Failure).into()
+    let matches = command().try_get_matches().unwrap_or_else(|error| {
+        let is_first_page =
+            error.kind() == ErrorKind::DisplayHelp && error.to_string().contains(FIRST_EXAMPLE);
+        if is_first_page {
+            std::process::exit(help::by_task(command()).print_help().map_or(1, |()| 0));
+        }
+        error.exit()
+    });
+    dispatch(&matches).inspect_err(output::report).unwrap_or(Exit::Failure).into()
 }
 
 fn dispatch(matches: &ArgMatches) -> Result<Exit> {
@@ -89,6 +111,7 @@ fn dispatch(matches: &ArgMatches) -> Result<Exit> {
         return rpc::run(flags, Deadline::after(timeout));
     }
     let arguments = Arguments::from_arg_matches(matches).unwrap_or_else(|error| error.exit());
+    shell::use_cd_file(arguments.cd_file);
     let command =
         arguments.command.unwrap_or(Command::Reading(reading::ReadingCommand::List(arguments.list)));
     let on_error = match &command {
@@ -110,6 +133,9 @@ fn dispatch(matches: &ArgMatches) -> Result<Exit> {
         }
         Command::Clearing(command) => return command.run(&open()?),
         Command::Conflicts(command) => return command.run(&open()?),
+        Command::Diff(diff) => return diff.run(timeout),
+        Command::Cd(cd) => return cd.run(timeout),
+        Command::ShellInit(init) => init.run()?,
         Command::Watch(watch) => return watch.run(timeout),
         Command::Prompt(prompt) => return Ok(prompt.run(timeout, is_verbose)),
         Command::Agents(command) => return command.run(open),

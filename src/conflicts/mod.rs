@@ -26,5 +26,6 @@ mod work;
 pub use answer::*;
 pub use file_edits::edits_to;
 pub use findings::{forecast, with_base};
+pub use lineage::Lineage;
 pub use touching::{from_top, touches};
 pub use work::ConflictInput;

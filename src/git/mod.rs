@@ -20,6 +20,7 @@ mod status;
 pub mod tree_merge;
 mod unreferenced;
 mod worktree;
+mod worktree_diff;
 
 use std::fmt::Display;
 
@@ -37,6 +38,7 @@ pub use refs::{BranchMove, Refs, Settings, Stash};
 pub use run::{Git, INHERITED};
 pub use status::{Status, Tracked};
 pub use worktree::{Head, WorktreeRecord};
+pub use worktree_diff::{DiffSources, IndexCopy, LineCounts};
 
 use crate::model::Oid;
 

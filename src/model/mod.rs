@@ -6,6 +6,7 @@
 mod age;
 mod agent;
 mod cleanup;
+mod diff_stat;
 mod exact;
 mod landed;
 mod oid;
@@ -20,6 +21,7 @@ mod worktree;
 pub use age::short_age;
 pub use agent::*;
 pub use cleanup::*;
+pub use diff_stat::DiffStat;
 pub use exact::Exact;
 pub use landed::*;
 pub use oid::*;

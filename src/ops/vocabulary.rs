@@ -14,6 +14,7 @@ use crate::worktree::{Repository, discover};
 pub enum NameKind {
     Worktree,
     Branch,
+    WorktreeOrBranch,
     /// A local or a remote-tracking branch.
     Base,
     TrashItem,
@@ -25,6 +26,9 @@ pub fn names(context: &Context, kind: NameKind) -> Result<BTreeSet<RawText>> {
     match kind {
         NameKind::Worktree => worktrees(context),
         NameKind::Branch => refs_under(context, &["refs/heads/"]),
+        NameKind::WorktreeOrBranch => {
+            Ok(&worktrees(context)? | &names(context, NameKind::Branch).unwrap_or_default())
+        }
         NameKind::Base => refs_under(context, &["refs/heads/", "refs/remotes/"]),
         NameKind::TrashItem => {
             let name = |item: TrashItem| {

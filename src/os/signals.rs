@@ -12,11 +12,20 @@ use super::process;
 /// How many `DeferredInterrupts` are alive.
 static DEFERRALS: AtomicUsize = AtomicUsize::new(0);
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+static KEYS_ARE_ANOTHERS: AtomicBool = AtomicBool::new(false);
+
+/// From here on, Ctrl-C and Ctrl-\ are meant for a child that shares the terminal, such as a pager.
+pub fn hand_over_keys() {
+    KEYS_ARE_ANOTHERS.store(true, Ordering::SeqCst);
+}
 
 /// For a command: a signal ends it at once, except for a first Ctrl-C that is deferred.
 pub fn take_children_along() {
     // Without a handler a signal still ends komrad, so the command can go on.
     let _ = handle(|signal| {
+        if KEYS_ARE_ANOTHERS.load(Ordering::SeqCst) && Ending(signal).is_from_a_key() {
+            return;
+        }
         let is_deferred = signal == SIGINT && DEFERRALS.load(Ordering::SeqCst) > 0;
         if !is_deferred || INTERRUPTED.swap(true, Ordering::SeqCst) {
             die_of(signal);

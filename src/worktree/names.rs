@@ -4,15 +4,16 @@ use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
-use super::Repository;
 use super::discover::{self, DiscoveredWorktree, Discovery};
 use super::label::{REMARKS, endings};
 use super::locate::{enclosing, locate};
+use super::{LocatedWorktree, Repository, canonical, worktree_around};
 use crate::context::Context;
 use crate::error::{Code, Error, Result, contain};
 use crate::model::text::{printable, shell_word};
-use crate::model::{RawText, RefName};
+use crate::model::{Oid, RawText, RefName};
 use crate::os::files;
 use crate::store::AgentRow;
 
@@ -25,6 +26,72 @@ pub fn resolve_all(context: &Context, words: &[RawText]) -> Result<Vec<PathBuf>>
 /// As `resolve_all`, but a path may also be that of a folder in the worktree.
 pub fn resolve_within(context: &Context, word: &RawText) -> Result<PathBuf> {
     Ok(resolve(context, std::slice::from_ref(word), |path| enclosing(context, path))?.remove(0))
+}
+
+/// As `resolve_within`, or else the one worktree that has `word` in its name, in any letter case. Only for a
+/// command that changes nothing.
+pub fn resolve_part(context: &Context, word: &RawText) -> Result<PathBuf> {
+    let is_a_path =
+        !matches!(context.home.expand(word.path()).components().next(), Some(Component::Normal(_)));
+    if is_a_path {
+        return resolve_within(context, word);
+    }
+    for repo in [Some(Path::new(".")), None] {
+        let known = Known::read(context, discover::within(context, repo))?;
+        let whole = known.named(word);
+        if whole.is_empty() {
+            known.refuse_if_deleted(word, word.path())?;
+        }
+        let ways =
+            [whole, known.in_folder(word.path()), known.with_part(word, false), known.with_part(word, true)];
+        let Some(mut meanings) = ways.into_iter().find(|meanings| !meanings.is_empty()) else { continue };
+        if meanings.len() > 1 {
+            let names: Vec<String> = meanings.iter().map(|dir| known.describe(dir)).collect();
+            return Err(Code::InvalidArgument.with(format!("'{word}' could mean {}", names.join(" or "))));
+        }
+        return Ok(meanings.pop_first().unwrap_or_default());
+    }
+    resolve_all(context, std::slice::from_ref(word)).map(|mut dirs| dirs.remove(0)).map_err(|error| {
+        error.code.with(format!("no worktree has '{word}' in its name; `komrad list` shows them"))
+    })
+}
+
+/// The folder of the worktree at `dir` that matches the current one, if that is in the same repository. Else `dir`.
+pub fn same_folder_in(dir: &Path) -> PathBuf {
+    let repository_of = |top: &Path| Some(LocatedWorktree::read(top).ok()?.common_dir()?.to_owned());
+    let twin = || {
+        let current = canonical(Path::new(".")).ok()?;
+        let top = worktree_around(&current).filter(|top| repository_of(top) == repository_of(dir))?;
+        let twin = canonical(&dir.join(current.strip_prefix(top).ok()?)).ok()?;
+        // A link may lead out of the worktree, and a folder may be another worktree.
+        (twin.is_dir() && worktree_around(&twin) == Some(dir)).then_some(twin)
+    };
+    twin().unwrap_or_else(|| dir.to_owned())
+}
+
+pub enum Target {
+    Worktree(PathBuf),
+    /// One of the current repository that no worktree has checked out, and its tip.
+    Branch(Arc<Repository>, RefName, Oid),
+}
+
+/// A branch of the current repository comes before a worktree of another.
+pub fn worktree_or_branch(
+    context: &Context,
+    word: &RawText,
+    as_worktree: impl Fn(&RawText) -> Result<PathBuf>,
+) -> Result<Target> {
+    let name = RefName::from_bytes(word.bytes());
+    let Ok(repository) = Repository::around(context, Path::new(".")) else {
+        return as_worktree(word).map(Target::Worktree);
+    };
+    let Some(tip) = repository.refs()?.branch(&name) else { return as_worktree(word).map(Target::Worktree) };
+    let mut holders =
+        repository.worktrees()?.iter().filter(|listed| listed.head.branch.as_ref() == Some(&name));
+    if holders.any(|listed| listed.path.exists()) {
+        return as_worktree(word).map(Target::Worktree);
+    }
+    Ok(Target::Branch(Arc::new(repository), name, tip))
 }
 
 fn resolve(
@@ -115,6 +182,30 @@ impl Known {
                     None => ends_in(dir, &folder),
                 }
         })
+    }
+
+    /// By its branch or its agent; `or_folder` adds the folder's name, much of which its neighbours share.
+    fn with_part(&self, word: &RawText, or_folder: bool) -> BTreeSet<PathBuf> {
+        let part = word.to_string().to_lowercase();
+        let has_it = |name: String| !part.is_empty() && name.to_lowercase().contains(&part);
+        let of_agents = self.agents.iter().filter(|agent| agent.is_live() && has_it(agent.name.clone()));
+        let of_agents: BTreeSet<&Path> = of_agents.map(|agent| agent.dir.path()).collect();
+        self.dirs(|found| {
+            let (dir, branch) =
+                (&found.located.dir, found.opened().and_then(|opened| opened.head.branch.as_ref()));
+            let folder = dir.file_name().filter(|_| or_folder || branch.is_none());
+            of_agents.contains(dir.as_path())
+                || branch.is_some_and(|branch| has_it(branch.to_string()))
+                || folder.is_some_and(|folder| has_it(folder.display().to_string()))
+        })
+    }
+
+    fn describe(&self, dir: &Path) -> String {
+        let found = self.discovery.found.iter().find(|found| found.located.dir == dir);
+        match found.and_then(|found| found.opened()?.head.branch.as_ref()) {
+            Some(branch) => format!("{branch} ({})", dir.display()),
+            None => dir.display().to_string(),
+        }
     }
 
     /// By the end of the directory, or the whole of it as a narrow table cuts it.

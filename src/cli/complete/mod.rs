@@ -1,5 +1,5 @@
-//! `komrad completions`. The scripts for bash, zsh and fish hand the line back to komrad at each Tab, so
-//! that they can offer the names of worktrees and branches.
+//! `komrad completions`. The scripts for bash, zsh, fish and PowerShell hand the line back to komrad at each Tab,
+//! so that they can offer the names of worktrees and branches.
 
 mod words;
 
@@ -25,7 +25,8 @@ const PATIENCE: Duration = Duration::from_secs(3);
 
 /// Print a shell's completion script
 ///
-/// Those of bash, zsh and fish also offer the names of worktrees, of branches, and of what is in the trash.
+/// All but that of elvish also offer the names of worktrees, of branches, and of what is in the trash.
+/// `shell-init` includes it.
 #[derive(Args)]
 #[command(after_help = example("komrad completions fish > ~/.config/fish/completions/komrad.fish"))]
 pub struct CompletionsArgs {
@@ -51,11 +52,12 @@ impl CompletionsArgs {
     }
 }
 
-fn script(shell: Shell) -> Vec<u8> {
+pub fn script(shell: Shell) -> Vec<u8> {
     match shell {
         Shell::Bash => include_bytes!("../../../completions/komrad.bash").to_vec(),
         Shell::Zsh => include_bytes!("../../../completions/_komrad").to_vec(),
         Shell::Fish => include_bytes!("../../../completions/komrad.fish").to_vec(),
+        Shell::PowerShell => include_bytes!("../../../completions/komrad.ps1").to_vec(),
         _ => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut super::command(), "komrad", &mut script);
@@ -64,7 +66,7 @@ fn script(shell: Shell) -> Vec<u8> {
     }
 }
 
-/// One on each line. zsh and fish quote what they insert, and take a description after a tab; bash does neither.
+/// One on each line. Other shells quote what they insert, and take a description after a tab; bash does neither.
 fn offers(shell: Shell, line: &str, replacing: &str) -> String {
     let typed = Typed::read(line);
     let kept = Typed::read(line.strip_suffix(replacing).unwrap_or(line));
@@ -118,7 +120,11 @@ fn kind_of(command: &str, argument: &Arg) -> Option<NameKind> {
         (_, "base") => Some(NameKind::Base),
         (_, "branch") => Some(NameKind::Branch),
         _ if !argument.is_positional() => None,
-        ("show" | "check" | "remove" | "attach" | "stop" | "path", _) => Some(NameKind::Worktree),
+        ("show" | "check" | "remove" | "attach" | "stop" | "path" | "cd" | "setup", _) => {
+            Some(NameKind::Worktree)
+        }
+        ("diff", "for_git") => None,
+        ("diff" | "drop", _) => Some(NameKind::WorktreeOrBranch),
         ("restore", _) => Some(NameKind::TrashItem),
         ("undo", _) => Some(NameKind::Removal),
         _ => None,

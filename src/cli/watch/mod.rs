@@ -33,6 +33,7 @@ use super::output::Exit;
 use crate::context::Context;
 use crate::error::{Code, IoContext, Result};
 use crate::model::{DiskPath, RefName, Span};
+use crate::ops::worktree::ListWorktrees;
 use crate::os::signals::{self, Ending};
 use crate::os::terminal;
 use crate::os::{Deadline, process};
@@ -47,7 +48,7 @@ const FRAME: Duration = Duration::from_millis(40);
 ///
 /// Those with a session that is waiting for you are on top, and a pane shows what `show` gives for the one
 /// at the cursor. Keys attach, filter, select, clean and undo; `?` lists them.
-#[derive(Args)]
+#[derive(Default, Args)]
 #[command(after_help = example("komrad watch --all"))]
 pub struct WatchArgs {
     /// Cover every known repository, as it does outside one
@@ -69,35 +70,52 @@ static PANIC: OnceLock<String> = OnceLock::new();
 
 impl WatchArgs {
     pub fn run(self, timeout: Duration) -> Result<Exit> {
-        screen::require_a_terminal()?;
+        screen::require_a_terminal("watch", "`komrad list` prints the same table once")?;
+        attend_to(View::new(self.scope(timeout)?)).map(|_| Exit::Success)
+    }
+
+    fn scope(self, timeout: Duration) -> Result<WatchScope> {
         let WatchArgs { all, base, idle, stale } = self;
         // By its own path, since the folder that this runs in may be removed meanwhile.
         let here = Repository::around(&Context::open(Deadline::after(timeout))?, Path::new("."));
         let repo = here.ok().filter(|_| !all).map(|repository| repository.dir()).transpose()?;
-        let scope = WatchScope { repo: repo.map(DiskPath::new), base, idle, stale, timeout };
+        Ok(WatchScope { repo: repo.map(DiskPath::new), base, idle, stale, timeout })
+    }
+}
 
-        let (sender, events) = mpsc::channel();
-        let signals = sender.clone();
-        signals::on_ending(move |signal| drop(signals.send(Event::Signal(signal))))
-            .cannot("handle", "signals")?;
-        panic::set_hook(Box::new(|panic| drop(PANIC.set(panic.to_string()))));
+/// The same screen, on which typing narrows the rows and Enter chooses one.
+pub fn pick(timeout: Duration) -> Result<Option<DiskPath>> {
+    screen::require_a_terminal("with no name, cd", "name a worktree")?;
+    let scope = WatchArgs::default().scope(timeout)?;
+    // The rows are there before the first key, which may have been typed ahead.
+    let request = ListWorktrees { repo: scope.repo.clone(), ..ListWorktrees::default() };
+    let outline = request.read_from_here(&Context::open(Deadline::after(timeout))?, None)?.1;
+    attend_to(View::for_picking(scope, outline))
+}
 
-        let mut tasks = Tasks::start(scope.clone(), sender);
-        let ended = panic::catch_unwind(AssertUnwindSafe(|| attend(View::new(scope), &mut tasks, &events)));
-        let finished = tasks.finish();
-        if let Ok(Ok(Some(signal))) = ended {
-            signal.carry_out();
-        }
-        process::kill_all();
-        match PANIC.get() {
-            Some(panic) => Err(Code::Internal.with(panic)),
-            None => ended.unwrap_or(Ok(None)).and(finished).map(|()| Exit::Success),
-        }
+/// Gives the worktree that was picked, if one was.
+fn attend_to(mut view: View) -> Result<Option<DiskPath>> {
+    let (sender, events) = mpsc::channel();
+    let signals = sender.clone();
+    signals::on_ending(move |signal| drop(signals.send(Event::Signal(signal))))
+        .cannot("handle", "signals")?;
+    panic::set_hook(Box::new(|panic| drop(PANIC.set(panic.to_string()))));
+
+    let mut tasks = Tasks::start(view.rows.scope.clone(), sender);
+    let ended = panic::catch_unwind(AssertUnwindSafe(|| attend(&mut view, &mut tasks, &events)));
+    let finished = tasks.finish();
+    if let Ok(Ok(Some(signal))) = ended {
+        signal.carry_out();
+    }
+    process::kill_all();
+    match PANIC.get() {
+        Some(panic) => Err(Code::Internal.with(panic)),
+        None => ended.unwrap_or(Ok(None)).and(finished).map(|()| view.picked),
     }
 }
 
 /// Runs until it is told to end, and gives the signal that did so, if one did.
-fn attend(mut view: View, tasks: &mut Tasks, events: &Receiver<Event>) -> Result<Option<Ending>> {
+fn attend(view: &mut View, tasks: &mut Tasks, events: &Receiver<Event>) -> Result<Option<Ending>> {
     // `None` while another program has the terminal.
     let mut screen = Some(FullScreen::enter(tasks.sender())?);
     let (mut is_drawn, mut next_frame) = (false, Instant::now());
@@ -106,7 +124,7 @@ fn attend(mut view: View, tasks: &mut Tasks, events: &Receiver<Event>) -> Result
         if let Some(screen) = &mut screen {
             is_drawn &= !view.rows.has_aged();
             if !is_drawn && Instant::now() >= next_frame {
-                screen.draw(|frame| paint::frame(frame, &mut view))?;
+                screen.draw(|frame| paint::frame(frame, view))?;
                 (is_drawn, next_frame) = (true, Instant::now() + FRAME);
             }
             if !is_drawn {

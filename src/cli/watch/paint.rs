@@ -85,6 +85,7 @@ fn footing(view: &View, width: usize) -> Vec<Line> {
         }
         Mode::Browsing => (format!("/{filter}  "), "Esc show all  Enter attach  c clean these  ? keys"),
         Mode::Filtering => (format!("/{filter}▏ "), "Enter keep  Esc drop"),
+        Mode::Picking => (format!("cd {filter}▏ "), "Type to narrow  ↑↓ move  Enter go there  Esc stay here"),
         Mode::Planning => ("Making the plan…  ".into(), "Esc cancel"),
         Mode::Changing(step) => (format!("{step}…  "), "Esc stop after this step"),
         Mode::Reading(proposal) if proposal.change.is_some() => {

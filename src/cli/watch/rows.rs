@@ -18,6 +18,8 @@ const AGES_HOLD_FOR: Duration = Duration::from_secs(5);
 pub struct Rows {
     pub scope: WatchScope,
     pub selected: BTreeSet<DiskPath>,
+    /// Otherwise the filter looks at all that the table says of a row.
+    pub filters_by_name: bool,
     filter: String,
     listing: Option<Listing>,
     /// They take longer than a listing, so the last ones stand until the next.
@@ -152,11 +154,22 @@ impl Rows {
         [titles].into_iter().chain(shown).cloned().collect()
     }
 
+    fn names_of(&self, ListingRow { worktree, .. }: &ListingRow) -> String {
+        let repo =
+            worktree.repo_dir.path().file_name().filter(|_| self.scope.repo.is_none()).unwrap_or_default();
+        let agent = worktree.agent.as_ref().map_or("", |agent| &agent.name);
+        format!("{} {agent} {}", format::worktree(worktree), repo.display())
+    }
+
     /// A row is shown if it has every word of the filter. The cursor stays with `current` where it can.
     fn sift(&mut self, current: Option<DiskPath>) {
         self.bring_table_up_to_date();
         let filter = self.filter.to_lowercase();
-        let texts = self.table.iter().flat_map(|(table, _)| table.texts()).map(|text| text.to_lowercase());
+        let texts: Vec<String> = match self.filters_by_name {
+            true => self.all().iter().map(|row| self.names_of(row)).collect(),
+            false => self.table.iter().flat_map(|(table, _)| table.texts()).collect(),
+        };
+        let texts = texts.iter().map(|text| text.to_lowercase());
         let fitting =
             texts.enumerate().filter(|(_, text)| filter.split_whitespace().all(|word| text.contains(word)));
         self.shown = fitting.map(|(index, _)| index).collect();

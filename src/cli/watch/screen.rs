@@ -27,14 +27,13 @@ pub fn is_there() -> bool {
     io::stdin().is_terminal() && io::stdout().is_terminal()
 }
 
-pub fn require_a_terminal() -> Result<()> {
+pub fn require_a_terminal(command: &str, instead: &str) -> Result<()> {
     let lack = match std::env::var_os("TERM") {
         _ if !is_there() => "a terminal on standard input and output",
         Some(term) if term == "dumb" => "a terminal that can move its cursor, and TERM is dumb",
         _ => return Ok(()),
     };
-    Err(Code::FailedPrecondition
-        .with(format!("watch needs {lack}; `komrad list` prints the same table once")))
+    Err(Code::FailedPrecondition.with(format!("{command} needs {lack}; {instead}")))
 }
 
 /// Returns once a `FullScreen` that has been dropped takes no more keys.

@@ -9,7 +9,8 @@ use super::rows::Rows;
 use super::scope::WatchScope;
 use crate::cli::draw::{BAD, BOLD, Page, Text, plain, styled};
 use crate::error::Error;
-use crate::model::{ListingRow, RawText};
+use crate::model::{DiskPath, ListingRow, RawText};
+use crate::ops::worktree::Listing;
 
 const KEYS: [(&str, &str); 12] = [
     ("↑ ↓ k j", "move; PgUp, PgDn, Home (g) and End (G) move further"),
@@ -38,6 +39,8 @@ pub enum Mode {
     #[default]
     Browsing,
     Filtering,
+    /// For `komrad cd`, which has no other mode.
+    Picking,
     /// The pane has the whole screen.
     Zoomed,
     Planning,
@@ -61,6 +64,7 @@ pub struct View {
     pub scroll: usize,
     /// How far PgDn goes.
     pub leap: usize,
+    pub picked: Option<DiskPath>,
 }
 
 fn page_of(error: Error) -> Page {
@@ -72,6 +76,13 @@ fn page_of(error: Error) -> Page {
 impl View {
     pub fn new(scope: WatchScope) -> View {
         View { rows: Rows::new(scope), ..View::default() }
+    }
+
+    pub fn for_picking(scope: WatchScope, outline: Listing) -> View {
+        let mut view = View { mode: Mode::Picking, ..View::new(scope) };
+        view.rows.filters_by_name = true;
+        view.rows.set_listing(outline);
+        view
     }
 
     pub fn is_browsing(&self) -> bool {
@@ -107,12 +118,19 @@ impl View {
         if key.modifiers.contains(KeyModifiers::CONTROL) {
             return match key.code {
                 KeyCode::Char('c') => Some(KeyAction::Quit),
+                // Enter arrives as this if it was typed before the screen was up.
+                KeyCode::Char('j') if matches!(self.mode, Mode::Picking) => self.press(KeyCode::Enter.into()),
                 KeyCode::Char('z') if !matches!(self.mode, Mode::Changing(_)) => Some(KeyAction::Suspend),
                 _ => None,
             };
         }
         let request = match (&self.mode, key.code) {
-            (Mode::Filtering, code) => {
+            (Mode::Picking, KeyCode::Esc) => return Some(KeyAction::Quit),
+            (Mode::Picking, KeyCode::Enter) => {
+                self.picked = self.rows.current().cloned();
+                return self.picked.as_ref().map(|_| KeyAction::Quit);
+            }
+            (Mode::Filtering | Mode::Picking, code) => {
                 self.type_filter(code);
                 None
             }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::Instant;
 
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, IoContext, Result};
 use crate::model::text::abridged;
 use crate::os::Deadline;
 use crate::os::process::{self, Child, Isolation, Output};
@@ -215,6 +215,24 @@ impl Call<'_> {
         let command = process::command(program()?, &self.all_arguments()).full_env(environment);
         let isolation = if self.online { Isolation::Session } else { Isolation::Group };
         Child::start(self.label(), &command, std::mem::take(&mut self.input), isolation, &self.git.deadline)
+    }
+
+    /// For a command that the person reads, with their language, pager and diff program. Tells whether it
+    /// succeeded.
+    pub fn on_terminal(self) -> Result<bool> {
+        let mut command = process::command(program()?, &self.all_arguments());
+        // The outermost setting of a variable is the first to be applied.
+        for (name, value) in
+            SEALED.iter().map(|(name, value)| (*name, value.into())).chain(self.environment.clone())
+        {
+            command = command.env(name, value);
+        }
+        for name in INHERITED.iter().filter(|name| !name.contains("DIFF")) {
+            command = command.env_remove(name);
+        }
+        let status = command.unchecked().run().cannot("run", program()?)?.status;
+        // A signal ends git when the pager or `head` has seen enough.
+        Ok(status.code().is_none_or(|code| code == 0 || code == 141))
     }
 
     /// Whatever the exit status.

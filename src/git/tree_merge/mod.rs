@@ -57,6 +57,11 @@ impl MergeRepository {
         Ok(MergeRepository { scratch, borrowed, rules: rules.clone(), names_given: AtomicUsize::new(0) })
     }
 
+    /// Its folder of objects, for a git that runs in another repository.
+    pub fn all_objects(&self) -> Result<PathBuf> {
+        self.borrowed.complete().map(|()| self.scratch.dir().join("objects"))
+    }
+
     /// Every file of a commit or a tree, sorted by path.
     pub fn files(&self, commit: Oid) -> Result<Vec<(RepoPath, Blob)>> {
         let entry = |record: &[u8]| {

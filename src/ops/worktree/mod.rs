@@ -1,4 +1,5 @@
 mod check;
+pub mod diff;
 mod forecast_conflicts;
 mod get_worktree;
 mod list_branches;
