@@ -6,7 +6,6 @@ pub mod delete;
 pub mod launch;
 mod marks;
 mod observe;
-mod pane_process;
 pub mod prompt;
 mod recorded;
 mod screen;
@@ -19,6 +18,7 @@ pub use observe::{in_dir, observe};
 use crate::context::Context;
 use crate::error::{Code, Result};
 use crate::model::Agent;
+use crate::presence::pane_process;
 use crate::store::AgentRow;
 use crate::tmux;
 

@@ -2,6 +2,7 @@
 //! keep on record, and the links and settings that lead into it.
 
 pub mod agents;
+pub mod pane_process;
 mod processes;
 mod references;
 
