@@ -1,11 +1,12 @@
 //! What one call works with: the user's files, the store and a deadline.
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use crate::cache::Cache;
 use crate::config::Config;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::home::Home;
 use crate::os::Deadline;
 use crate::os::watch::Watcher;
@@ -22,6 +23,8 @@ pub struct Context {
     pub store: Arc<Store>,
     pub cache: Arc<Cache>,
     pub deadline: Deadline,
+    /// The forges that gave no answer in time, and so are not waited for again.
+    pub silent_hosts: Arc<Mutex<HashMap<String, Error>>>,
     /// Only in a long-lived process.
     pub watcher: Option<Arc<Watcher>>,
 }
@@ -38,6 +41,7 @@ impl Context {
             store: store.into(),
             cache: cache.into(),
             deadline,
+            silent_hosts: Arc::default(),
             watcher: None,
         })
     }

@@ -10,6 +10,7 @@ mod conflicts;
 mod context;
 mod disk;
 mod error;
+mod forge;
 mod git;
 mod home;
 mod landed;

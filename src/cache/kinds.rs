@@ -22,6 +22,7 @@ pub const FORK_POINT: Kind = kind("fork-point/1", &[]);
 pub const PARENTS_ABOVE: Kind = kind("parents-above/1", &[]);
 pub const AHEAD_BEHIND: Kind = kind("ahead-behind/1", &[]);
 pub const COMMIT_DATE: Kind = kind("commit-date/1", &[]);
+pub const RELATIVES: Kind = kind("relatives/1", &[]);
 pub const UNPUSHED: Kind = kind("unpushed/1", &[]);
 pub const SOLE_TIPS: Kind = kind("sole-tips/1", &[]);
 pub const PACK_SIZE: Kind = kind("pack-size/1", &[]);
@@ -37,7 +38,7 @@ pub const WITHDRAWN_MATCHES: Kind = kind("sightings/4", &[]);
 pub const RESTORED: Kind = kind("restored/2", &[]);
 /// Raise this one with any change to what counts as landed.
 pub const COMPARISON: Kind =
-    kind("comparison/7", &[TREE_CHANGES, RENAMES, DELTA, BLOB_MERGE, WITHDRAWN_MATCHES, RESTORED]);
+    kind("comparison/8", &[TREE_CHANGES, RENAMES, DELTA, BLOB_MERGE, WITHDRAWN_MATCHES, RESTORED]);
 pub const LAST_BASE: Kind = kind("last-base/1", &[COMPARISON]);
 
 // Keyed by hashes: what is still to land, and what will conflict.
@@ -49,7 +50,7 @@ pub const LINEAGE: Kind = kind("lineage/2", &[COMPARISON]);
 pub const LINEAGE_WITHOUT_LANDED: Kind = kind("lineage-without-landed/2", &[LINEAGE]);
 pub const COMMITTED_LINES: Kind = kind("committed-lines/1", &[]);
 pub const SNAPSHOT: Kind = kind("forecast-snapshot/1", &[]);
-pub const BASE_MERGE: Kind = kind("forecast-base/2", &[SNAPSHOT, LINEAGE_WITHOUT_LANDED]);
+pub const BASE_MERGE: Kind = kind("forecast-base/3", &[SNAPSHOT, LINEAGE_WITHOUT_LANDED]);
 pub const PAIR_MERGE: Kind = kind("forecast-pair/1", &[BASE_MERGE]);
 
 // True for as long as some files are unchanged, which a `Stamp` tells.
@@ -76,6 +77,8 @@ pub const COPILOT_FOLDERS: Kind = kind("copilot-folders/2", &[]);
 
 pub const SIZE: Kind = kind("size/1", &[]);
 pub const SHARED_FILES: Kind = kind("shared-files/1", &[SIZE]);
+pub const PULL_REQUESTS: Kind = kind("pull-requests/1", &[]);
+pub const MERGED_HEAD: Kind = kind("merged-head/1", &[]);
 pub const LAST_FORECAST: Kind = kind("glance-forecast/1", &[]);
 pub const EDIT_TOLD: Kind = kind("neighbour-told/1", &[]);
 

@@ -67,7 +67,7 @@ impl Plan {
     pub fn clean(context: &Context, options: &CleanOptions) -> Result<Plan> {
         let (mut plan, report, mut listed) =
             Plan::listing(context, options.repo, &options.finished, options.fetch)?;
-        plan.only = options.only.to_vec();
+        (plan.only, plan.also) = (options.only.to_vec(), options.finished.also.clone());
         let named: HashSet<PathBuf> =
             options.only.iter().map(|target| files::resolve(target.path())).collect();
         let is_wanted = |dir: &Path| named.is_empty() || named.contains(dir);
@@ -91,6 +91,7 @@ impl Plan {
             plan.add_registrations(context, repository, &is_wanted, options)?;
         }
         plan.add_branches(&report, &repositories, options)?;
+        plan.forge_errors = repositories.iter().filter_map(|it| it.forge_error.get().cloned()).collect();
         // A closer look may have kept some of these.
         plan.add_build_output(&going, options.stale, None, options);
         if options.free.is_some() {

@@ -1,12 +1,14 @@
 //! What a clean-up did or would do, sorted as its JSON and its page show it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::executor::StepName;
 use super::plan::StepOutcome;
 use super::{NotRemoved, Outcomes, Plan, Removed};
 use crate::error::Code;
-use crate::model::{Action, RawText, Reason, ReasonKind, RefusedTarget, RiskKind, Staying, Step, Worktree};
+use crate::model::{
+    Action, Over, RawText, Reason, ReasonKind, RefusedTarget, RiskKind, Staying, Step, Worktree,
+};
 use crate::os::{files, platform};
 
 #[derive(Default)]
@@ -23,12 +25,21 @@ pub struct Cleaned {
     pub up_to: bool,
     /// Whether it was stopped before its end.
     pub interrupted: bool,
+    /// The work that it takes beside what has landed.
+    pub also: Vec<Over>,
+    pub forge_errors: BTreeSet<String>,
 }
 
 impl Cleaned {
     pub fn new(plan: &Plan, Outcomes { id, steps, interrupted }: Outcomes) -> Cleaned {
-        let mut cleaned =
-            Cleaned { id, interrupted, worktrees: plan.worktrees.clone(), ..Cleaned::default() };
+        let mut cleaned = Cleaned {
+            id,
+            interrupted,
+            worktrees: plan.worktrees.clone(),
+            also: plan.also.clone(),
+            forge_errors: plan.forge_errors.clone(),
+            ..Cleaned::default()
+        };
         steps.into_iter().for_each(|step| cleaned.record(step));
         cleaned.account_for(&plan.only);
         cleaned.steps.sort_by_cached_key(|step| (step.action, step.repo.clone(), step.target.clone()));

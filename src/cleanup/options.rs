@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{NotRemoved, Outcome};
-use crate::model::{AcceptedRisks, Reason, ReasonKind, RefName, Timestamp, short_age};
+use crate::model::{AcceptedRisks, Over, Reason, ReasonKind, RefName, Timestamp, short_age};
 use crate::store::AgentRow;
 use crate::verdict;
 
@@ -23,11 +23,14 @@ pub struct Finished {
     /// How long it must have been left alone.
     pub idle: Duration,
     pub base: Option<RefName>,
+    /// Work that is over in one of these ways counts as finished.
+    pub also: Vec<Over>,
 }
 
 impl Finished {
     /// Whether it may go, given the `reasons` that hold it. `verb` says what happened to it at `last`.
-    pub(super) fn admit(&self, reasons: Vec<Reason>, verb: &str, last: Option<Timestamp>) -> Outcome<()> {
+    pub(super) fn admit(&self, mut reasons: Vec<Reason>, verb: &str, last: Option<Timestamp>) -> Outcome<()> {
+        reasons.retain(|reason| !reason.over.iter().any(|over| self.also.contains(over)));
         let reason = match last {
             _ if !reasons.is_empty() => return Err(NotRemoved::Refused(reasons)),
             _ if verdict::is_idle(last, self.idle) => return Ok(()),

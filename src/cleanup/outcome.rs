@@ -94,7 +94,7 @@ impl NotRemoved {
 
     /// One line for each cause, with the flag that overrides it.
     pub fn reason(&self) -> String {
-        let line = |Reason { kind, message }| match kind {
+        let line = |Reason { kind, message, .. }| match kind {
             ReasonKind::Risk(kind) if kind.yields_to_allow() => {
                 format!("{kind}: {message} (--allow {kind} overrides this)")
             }

@@ -1,13 +1,13 @@
 //! A list of steps, and the one loop that goes through it, to preview it or to apply it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::ControlFlow;
 
 use super::executor::{Executor, Planned, Previewer, StepName, waits_for_another};
 use super::{Gone, Outcome, PlanStep, Remover};
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::{Action, DiskPath, RawText, Worktree};
+use crate::model::{Action, DiskPath, Over, RawText, Worktree};
 
 /// Is told of each step before it is taken, and can stop the rest.
 pub type Before<'a> = &'a dyn Fn(Action, &RawText) -> ControlFlow<()>;
@@ -20,6 +20,9 @@ pub struct Plan {
     pub worktrees: Vec<Worktree>,
     /// The targets that the caller limited it to.
     pub(super) only: Vec<RawText>,
+    pub(super) also: Vec<Over>,
+    /// Why a fetch could not bring the pull requests up to date.
+    pub(super) forge_errors: BTreeSet<String>,
 }
 
 /// A plan is known by the names of its steps.

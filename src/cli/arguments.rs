@@ -15,7 +15,7 @@ pub struct Against {
     /// Measure against this branch or revision
     #[arg(long)]
     pub base: Option<RefName>,
-    /// Fetch the base from its remote first
+    /// Fetch the base and the pull requests first
     #[arg(long)]
     pub fetch: bool,
 }

@@ -11,7 +11,7 @@ use clap::{Args, ValueHint};
 use super::example;
 use super::output::{self, Exit};
 use crate::context::Context;
-use crate::model::Span;
+use crate::model::{PullRequestState, Span, short_age};
 use crate::ops::prompt::{self, PromptFacts};
 use crate::os::{Deadline, process};
 use crate::os::{signals, terminal};
@@ -121,6 +121,14 @@ fn line(facts: &PromptFacts) -> String {
             words.push(format!("landed:{}/{ahead}", landed.landed_commits))
         }
         _ => {}
+    }
+    if let Some(found) = &facts.pull_request {
+        let age = (found.state != PullRequestState::Merged).then(|| short_age(found.checked_at.age()));
+        words.push(format!(
+            "#{}:{}",
+            found.number,
+            Vec::from_iter(found.words().into_iter().chain(age)).join(",")
+        ));
     }
     let base =
         facts.base_ref.iter().filter(|_| facts.base_conflicts.as_ref().is_some_and(|it| !it.is_empty()));

@@ -25,6 +25,7 @@ pub struct Config {
     pub roots: Vec<Root>,
     pub rebuildable: Vec<Pattern>,
     keep: Vec<BranchPattern>,
+    forge: Option<bool>,
     workflows: BTreeMap<String, Workflow>,
 }
 
@@ -145,6 +146,15 @@ impl Config {
             }
         }
         Ok(false)
+    }
+
+    /// The settings that bear on how a branch is judged, for the key of a cached answer.
+    pub fn about_branches(&self) -> impl std::fmt::Debug {
+        (&self.keep, self.forge)
+    }
+
+    pub fn asks_forge(&self) -> bool {
+        self.forge != Some(false)
     }
 
     pub fn default_base(&self) -> Option<RefName> {

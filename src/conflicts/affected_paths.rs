@@ -17,6 +17,8 @@ pub struct AffectedPaths {
     paths: BTreeSet<RepoPath>,
     /// Those of `paths` in which only the content of a file can conflict.
     pub edits: BTreeMap<RepoPath, ContentEdit>,
+    /// Those whose merge driver is a program of the user's.
+    pub merged_by_program: Vec<RepoPath>,
     adds_files: bool,
     /// It changes a file that the base no longer has, and merging did not show where that file went.
     /// Git could take any new file for its rename.
@@ -72,6 +74,7 @@ impl AffectedPaths {
                 .chain(emptied)
                 .collect(),
             edits: BTreeMap::new(),
+            merged_by_program: Vec::new(),
             adds_files: landing.iter().any(|file| file.old.is_none()),
             lost_a_file: lost.count() > followed.count(),
         }

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::model::{DiskPath, RefName, RepoPath};
+use crate::model::{DiskPath, Oid, RefName, RepoPath};
 
 #[derive(Debug, Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -53,6 +53,9 @@ pub struct ForecastWorktree {
     pub base_ref: RefName,
     /// The worktrees that it is stacked on, sorted.
     pub stacked_on: Vec<DiskPath>,
+    /// The last of its commits that need not land again. It is judged as after `git rebase --onto BASE` from there.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rebase_from: Option<Oid>,
 }
 
 impl Forecast {

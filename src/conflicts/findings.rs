@@ -6,11 +6,13 @@ use std::path::Path;
 use super::lineage::Lineage;
 use super::stacks::Stacks;
 use super::trial_merge::{BaseMerge, TrialMerges};
-use super::work::{ConflictInput, Unlanded, WorkToMerge};
-use super::{BaseConflict, Forecast, ForecastWorktree, PairConflict, Unjudged, order, pairs, submodules};
+use super::work::{ConflictInput, MergeStart, Unlanded, WorkToMerge};
+use super::{
+    BaseConflict, Forecast, ForecastWorktree, PairConflict, Unjudged, order, pairs, rewrites, submodules,
+};
 use crate::context::Context;
 use crate::error::{Error, Result, contain};
-use crate::model::{DiskPath, Oid, RefName, RepoPath};
+use crate::model::{DiskPath, Mergeability, Oid, RefName, RepoPath};
 use crate::os::parallel;
 use crate::worktree::OpenedWorktree;
 
@@ -19,6 +21,16 @@ use crate::worktree::OpenedWorktree;
 ///
 /// With `only`, a worktree's directory, just the pairs that it is in are looked at, and there is no `order`.
 pub fn forecast(
+    context: &Context,
+    worktrees: &[ConflictInput],
+    unopened: Vec<Unjudged>,
+    only: Option<&Path>,
+) -> Result<Forecast> {
+    forecast_from(MergeStart::AfterLanded, context, worktrees, unopened, only)
+}
+
+fn forecast_from(
+    start: MergeStart,
     context: &Context,
     worktrees: &[ConflictInput],
     unopened: Vec<Unjudged>,
@@ -45,7 +57,7 @@ pub fn forecast(
     for group in groups.into_values() {
         let dirs: Vec<DiskPath> = group.iter().map(|unlanded| DiskPath::new(&unlanded.opened.dir)).collect();
         if only.is_none_or(|only| dirs.iter().any(|dir| dir.path() == only))
-            && let Err(error) = contain(findings.judge(context, group, only))?
+            && let Err(error) = contain(findings.judge(context, group, start, only))?
         {
             dirs.into_iter().for_each(|dir| findings.give_up(dir, error.clone()));
         }
@@ -56,15 +68,59 @@ pub fn forecast(
 
 /// The paths at which one worktree conflicts with its base, or why that is unknown. No other is looked at.
 pub fn with_base(context: &Context, worktree: ConflictInput) -> Result<Result<Vec<RepoPath>, String>> {
+    Ok(merge_alone(MergeStart::AfterLanded, context, worktree)?.map(|merge| merge.conflicts))
+}
+
+/// As `with_base`, but where only a rebase avoids them, the conflicts of a plain merge count.
+pub fn mergeability(context: &Context, worktree: ConflictInput) -> Result<Result<Mergeability, String>> {
+    match merge_alone(MergeStart::AfterLanded, context, worktree)? {
+        Ok(Mergeability { conflicts, rebase_from: rebase_from @ Some(_) }) if conflicts.is_empty() => {
+            Ok(merge_alone(MergeStart::Fork, context, worktree)?
+                .map(|plain| Mergeability { rebase_from, ..plain }))
+        }
+        merge => Ok(merge.map(|merge| Mergeability { rebase_from: None, ..merge })),
+    }
+}
+
+fn merge_alone(
+    start: MergeStart,
+    context: &Context,
+    worktree: ConflictInput,
+) -> Result<Result<Mergeability, String>> {
     // Merging a worktree that is not behind would be a fast-forward.
     if contain(worktree.unlanded())?.is_ok_and(|work| work.is_none_or(|work| work.comparison.behind == 0)) {
-        return Ok(Ok(Vec::new()));
+        return Ok(Ok(Mergeability::default()));
     }
-    let Forecast { mut with_base, mut unknown, .. } = forecast(context, &[worktree], Vec::new(), None)?;
+    let Forecast { mut with_base, mut unknown, worktrees, .. } =
+        forecast_from(start, context, &[worktree], Vec::new(), None)?;
     Ok(match (with_base.pop(), unknown.pop()) {
         (None, Some(unjudged)) => Err(unjudged.reason),
-        (conflict, _) => Ok(conflict.map(|conflict| conflict.paths).unwrap_or_default()),
+        (conflict, _) => Ok(Mergeability {
+            conflicts: conflict.map(|conflict| conflict.paths).unwrap_or_default(),
+            rebase_from: worktrees.first().and_then(|worktree| worktree.rebase_from),
+        }),
     })
+}
+
+/// Those that conflict with the base and are built on a commit that has landed in another form, with that commit.
+fn rewritten_below(
+    context: &Context,
+    works: &[WorkToMerge],
+    merges: &[Result<BaseMerge>],
+) -> Result<Vec<(usize, Oid)>> {
+    let mut found = Vec::new();
+    for (number, (work, merge)) in works.iter().zip(merges).enumerate() {
+        let is_built_on_something = work.lineage.commits.len() + usize::from(!work.is_all_committed()) > 1;
+        if is_built_on_something && merge.as_ref().is_ok_and(|merge| !merge.conflicts.is_empty()) {
+            found.extend(
+                contain(rewrites::landed_in_another_form(context, work))?
+                    .ok()
+                    .flatten()
+                    .map(|tip| (number, tip)),
+            );
+        }
+    }
+    Ok(found)
 }
 
 /// All by directory.
@@ -75,6 +131,7 @@ struct ForecastBuilder {
     with_base: BTreeMap<DiskPath, BTreeSet<RepoPath>>,
     pairs: BTreeMap<[DiskPath; 2], BTreeSet<RepoPath>>,
     stacked_on: BTreeMap<DiskPath, BTreeSet<DiskPath>>,
+    rebase_from: BTreeMap<DiskPath, Oid>,
     unknown: BTreeMap<DiskPath, String>,
 }
 
@@ -95,13 +152,19 @@ impl ForecastBuilder {
     }
 
     /// Of worktrees that have one repository and one base.
-    fn judge(&mut self, context: &Context, group: Vec<Unlanded>, only: Option<&Path>) -> Result<()> {
+    fn judge(
+        &mut self,
+        context: &Context,
+        group: Vec<Unlanded>,
+        start: MergeStart,
+        only: Option<&Path>,
+    ) -> Result<()> {
         let heads: Vec<Oid> = group.iter().map(|unlanded| unlanded.head).collect();
         let lineages = Lineage::of_each(&group[0].opened.repository, &heads, group[0].base)?;
         let mut works = Vec::new();
         for (unlanded, lineage) in group.into_iter().zip(lineages) {
             let dir = DiskPath::new(&unlanded.opened.dir);
-            match contain(unlanded.into_work(lineage))? {
+            match contain(unlanded.into_work(lineage, start))? {
                 Ok(work) => works.push(work),
                 Err(error) => self.give_up(dir, error),
             }
@@ -109,9 +172,20 @@ impl ForecastBuilder {
         if works.is_empty() {
             return Ok(());
         }
-        let trials = TrialMerges::new(context, &works)?;
-        let (merges, stacks) = parallel::both(|| trials.base_merges(), || Stacks::find(&works));
-        let merges = self.against_the_base(&works, merges?)?;
+        let mut trials = TrialMerges::new(context, &works)?;
+        let mut merges = trials.base_merges()?;
+        let rewritten =
+            if start == MergeStart::Fork { Vec::new() } else { rewritten_below(context, &works, &merges)? };
+        if !rewritten.is_empty() {
+            drop(trials);
+            for (number, tip) in rewritten {
+                let work = &mut works[number];
+                work.lineage = work.lineage.clone().above(&work.opened.repository, work.base, tip)?;
+            }
+            trials = TrialMerges::new(context, &works)?;
+            merges = trials.base_merges()?;
+        }
+        let (merges, stacks) = (self.against_the_base(&works, merges)?, Stacks::find(&works));
         for (lower, upper) in &stacks.layers {
             self.stacked_on.entry(works[*upper].dir()).or_default().insert(works[*lower].dir());
         }
@@ -129,6 +203,8 @@ impl ForecastBuilder {
     ) -> Result<BTreeMap<usize, BaseMerge>> {
         let mut known = BTreeMap::new();
         for (number, (work, merge)) in works.iter().zip(merges).enumerate() {
+            work.left_out.iter().for_each(|cause| self.give_up(work.dir(), cause.clone()));
+            self.rebase_from.extend(work.lineage.landed_tips.first().map(|tip| (work.dir(), *tip)));
             match merge {
                 Err(error) => self.give_up(work.dir(), error),
                 // Such as an edit that was staged and then undone, or one inside a submodule.
@@ -137,7 +213,7 @@ impl ForecastBuilder {
                 }
                 Ok(merge) => {
                     let mut paths = submodules::unsettled(&merge.conflicts, &[work])?;
-                    if let Some(doubt) = merge.snapshot.take_doubtful(&mut paths) {
+                    if let Some(doubt) = merge.take_doubtful(&mut paths) {
                         self.give_up(work.dir(), doubt);
                     }
                     self.with_base.insert(work.dir(), paths);
@@ -170,7 +246,7 @@ impl ForecastBuilder {
             let found = paths.clone();
             for (number, work) in numbers.iter().zip(sides) {
                 let mut sure = found.clone();
-                if let Some(doubt) = merges[number].snapshot.take_doubtful(&mut sure) {
+                if let Some(doubt) = merges[number].take_doubtful(&mut sure) {
                     self.give_up(work.dir(), doubt);
                     paths.retain(|path| sure.contains(path));
                 }
@@ -197,6 +273,7 @@ impl ForecastBuilder {
                 branch: opened.and_then(|opened| opened.head.branch.clone()).unwrap_or_default(),
                 base_ref: self.base_refs.get(dir).cloned().unwrap_or_default(),
                 stacked_on: self.stacked_on.get(dir).into_iter().flatten().cloned().collect(),
+                rebase_from: self.rebase_from.get(dir).copied(),
             }
         };
         let worktrees = named.into_iter().map(worktree).collect();

@@ -80,6 +80,18 @@ impl Lineage {
         )
     }
 
+    /// Leaves out `tip`, which is one of the commits, and all below it.
+    pub fn above(self, repository: &Repository, base: Oid, tip: Oid) -> Result<Lineage> {
+        let (head, mut below) = (self.commits[0].id, BTreeSet::from([tip]));
+        for commit in &self.commits {
+            if below.contains(&commit.id) {
+                below.extend(&commit.parents);
+            }
+        }
+        let lineage = Lineage::new(repository, head, base, self.split(&below).1, vec![tip])?;
+        Ok(Lineage { has_landed_commits: true, ..lineage })
+    }
+
     /// The commits that are `landed` and have only landed ones below them, and the others.
     fn split(self, landed: &BTreeSet<Oid>) -> (Vec<Authored>, Vec<Authored>) {
         let mut open = HashSet::new();

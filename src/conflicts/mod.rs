@@ -16,6 +16,7 @@ mod hunks;
 mod lineage;
 mod order;
 mod pairs;
+mod rewrites;
 mod snapshot;
 mod stacks;
 mod submodules;
@@ -25,7 +26,7 @@ mod work;
 
 pub use answer::*;
 pub use file_edits::edits_to;
-pub use findings::{forecast, with_base};
+pub use findings::{forecast, mergeability, with_base};
 pub use lineage::Lineage;
 pub use touching::{from_top, touches};
 pub use work::ConflictInput;

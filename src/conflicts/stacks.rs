@@ -8,9 +8,11 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::OnceLock;
 
+use super::rewrites::has_rewritten;
 use super::work::WorkToMerge;
 use crate::git::tree_merge::Authored;
 use crate::model::Oid;
+use crate::worktree::BranchLog;
 
 /// Two works, in the order in which they land.
 #[derive(Clone, Copy)]
@@ -37,7 +39,7 @@ pub struct Stacks {
 struct CommitIndex<'a> {
     works: &'a [WorkToMerge<'a>],
     owners: HashMap<Oid, Vec<(usize, &'a Authored)>>,
-    reflogs: Vec<OnceLock<Vec<Oid>>>,
+    reflogs: Vec<OnceLock<BranchLog>>,
 }
 
 fn unordered(one: usize, other: usize) -> (usize, usize) {
@@ -58,7 +60,9 @@ impl Stacks {
                 }
             }
         }
-        for succession in branches.with_twins().into_iter().flat_map(|work| branches.rewritten_by(work)) {
+        for succession in
+            (0..works.len()).filter(|_| works.len() > 1).flat_map(|work| branches.rewritten_by(work))
+        {
             let Succession { first, second, .. } = succession;
             if let Entry::Vacant(entry) = stacks.rewritten.entry(unordered(first, second)) {
                 entry.insert(succession);
@@ -101,10 +105,10 @@ impl<'a> CommitIndex<'a> {
         self.owners_of(commit).binary_search_by_key(&work, |(owner, _)| *owner).is_ok()
     }
 
-    /// Newest first. A branch without a reflog is judged by its commits alone.
-    fn reflog(&self, work: usize) -> &[Oid] {
+    /// A branch without a reflog is judged by its commits alone.
+    fn reflog(&self, work: usize) -> &BranchLog {
         let opened = self.works[work].opened;
-        let read = || opened.repository.git.former_tips(opened.head.branch.as_ref()?).ok();
+        let read = || opened.repository.branch_log(opened.head.branch.as_ref()?).ok();
         self.reflogs[work].get_or_init(|| read().unwrap_or_default())
     }
 
@@ -126,41 +130,31 @@ impl<'a> CommitIndex<'a> {
         match (self.contains(upper, lower_head), self.contains(lower, upper_head)) {
             (true, false) => true,
             (false, true) => false,
-            _ => match self.reflog(lower) {
-                [later @ .., _] => self
-                    .reflog(upper)
-                    .last()
-                    .is_some_and(|start| self.contains(upper, *start) && later.contains(start)),
+            _ => match self.reflog(lower).moves() {
+                [_, later @ ..] => self.reflog(upper).moves().first().is_some_and(|start| {
+                    self.contains(upper, start.to) && later.iter().any(|it| it.to == start.to)
+                }),
                 [] => false,
             },
         }
     }
 
-    /// The works that have a commit as old as a different commit of another's. Only their reflogs are read.
-    fn with_twins(&self) -> BTreeSet<usize> {
-        let mut by_date: HashMap<i64, Vec<(usize, Oid)>> = HashMap::new();
-        for (work, commit) in self.owners.values().flatten() {
-            by_date.entry(commit.written_at).or_default().push((*work, commit.id));
-        }
-        let varied = |group: &&Vec<(usize, Oid)>| {
-            group.iter().any(|(work, _)| *work != group[0].0) && group.iter().any(|(_, id)| *id != group[0].1)
-        };
-        by_date.values().filter(varied).flatten().map(|(work, _)| *work).collect()
-    }
-
-    /// Finds the others that still contain a commit which `work` has amended or rebased: one in its reflog, of
-    /// which it now has a twin with the same author's date. Merging from there is `git rebase --fork-point`.
+    /// Finds the others that still contain a commit which `work` has rewritten. Its reflog says so, or has the
+    /// commit while `work` now has a twin of it, with the same author's date.
     fn rewritten_by(&self, work: usize) -> Vec<Succession> {
-        let (reflog, mut found, mut seen) = (self.reflog(work), Vec::new(), HashSet::new());
-        for former in reflog.iter().filter(|former| !self.contains(work, **former)) {
-            for &(other, original) in self.owners_of(*former) {
+        let (log, mut found, mut seen) = (self.reflog(work), Vec::new(), HashSet::new());
+        let repository = &self.works[work].opened.repository;
+        for former in log.moves().iter().rev().map(|entry| entry.to).filter(|it| !self.contains(work, *it)) {
+            for &(other, original) in self.owners_of(former) {
                 let is_twin = |commit: &&Authored| {
                     commit.written_at == original.written_at && !self.contains(other, commit.id)
                 };
-                let Some(twin) = self.works[work].lineage.commits.iter().rfind(is_twin) else { continue };
-                let was_started_there = reflog.last() == Some(former);
-                let (first, second, rewritten) =
-                    if was_started_there { (other, work, twin.id) } else { (work, other, original.id) };
+                let (first, second, rewritten) = match self.works[work].lineage.commits.iter().rfind(is_twin)
+                {
+                    Some(twin) if log.moves()[0].to == former => (other, work, twin.id),
+                    None if seen.contains(&other) || !has_rewritten(repository, log, former) => continue,
+                    _ => (work, other, former),
+                };
                 // With nothing built on it, one version of a commit is the rival of the other.
                 let upper = &self.works[second];
                 if (upper.head != rewritten || !upper.is_all_committed()) && seen.insert(other) {

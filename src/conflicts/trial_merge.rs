@@ -5,13 +5,15 @@ use std::sync::OnceLock;
 
 use super::affected_paths::{AffectedPaths, BlobsByPath};
 use super::snapshot::{self, Snapshot};
-use super::work::WorkToMerge;
+use super::work::{WorkToMerge, unknown};
 use crate::cache::kinds;
 use crate::context::Context;
 use crate::error::{Code, Error, Result, contain};
 use crate::git::FileChange;
-use crate::git::tree_merge::{AttributeFiles, Conflict, Draft, MergeRepository, MergeRules, Merged};
-use crate::model::Oid;
+use crate::git::tree_merge::{
+    AttributeFiles, Conflict, Draft, MergeDriver, MergeRepository, MergeRules, Merged,
+};
+use crate::model::{Oid, RepoPath};
 use crate::os::parallel;
 
 /// Works are known by their index in `works`, which is not empty.
@@ -37,6 +39,23 @@ pub struct BaseMerge {
     pub snapshot: Snapshot,
     pub conflicts: Vec<Conflict>,
     pub affected: AffectedPaths,
+}
+
+impl BaseMerge {
+    /// A conflict proves nothing in a file that one of the user's programs would have had a hand in. This takes
+    /// those out of `paths`, and says why.
+    pub fn take_doubtful(&self, paths: &mut BTreeSet<RepoPath>) -> Option<Error> {
+        let mut doubt = None;
+        for (files, cause) in [
+            (&self.affected.merged_by_program, "only its merge driver can tell, and komrad runs none"),
+            (&self.snapshot.unfiltered, "only its filter can say what git would store; commit it"),
+        ] {
+            for path in files.iter().filter(|path| paths.remove(path)) {
+                doubt.get_or_insert_with(|| unknown(format!("{path} may conflict, but {cause}")));
+            }
+        }
+        doubt
+    }
 }
 
 /// That merge itself, in the scratch repository.
@@ -98,18 +117,37 @@ impl<'a> TrialMerges<'a> {
         let spans: Vec<_> =
             results.iter().flat_map(|(work, it)| since_fork(*work, it.snapshot.commit)).collect();
         let own_changes = repository.changes(&spans)?;
-        let edited = own_changes.iter().flatten().filter(|file| file.old.is_some() && file.new.is_some());
-        let drivers = repository.drivers(attributes, BTreeSet::from_iter(edited.map(|file| &file.path)))?;
+        // Where the base has renamed a file, the driver goes by the new name.
+        let landing = results.iter().flat_map(|(_, result)| &result.changes);
+        let edited = own_changes
+            .iter()
+            .flatten()
+            .chain(landing)
+            .filter(|file| file.old.is_some() && file.new.is_some());
+        let conflicting = results.iter().flat_map(|(_, result)| &result.merged.conflicts).map(|it| &it.path);
+        let drivers =
+            repository.drivers(attributes, edited.map(|file| &file.path).chain(conflicting).collect())?;
 
         let (mut own_changes, mut merges) = (own_changes.iter(), BTreeMap::new());
-        for (work, MergeResult { snapshot, merged, changes }) in results {
+        for (work, MergeResult { snapshot, merged, changes }) in results.iter().copied() {
             let own: Vec<FileChange> =
                 own_changes.by_ref().take(forks(work).len()).flatten().cloned().collect();
             let mut affected = AffectedPaths::new(&own, changes, &merged.conflicts, files);
             if affected.has_lost_a_file() {
                 affected.widen(&repository.changes(&Vec::from_iter(since_fork(work, self.base)))?.concat());
             }
-            if self.works[work].lineage.has_plain_fork() && attributes.after(changes) == *attributes {
+            let edits = own
+                .iter()
+                .chain(changes)
+                .map(|file| &file.path)
+                .chain(merged.conflicts.iter().map(|it| &it.path));
+            affected.merged_by_program =
+                edits.filter(|path| drivers.get(path) == Some(&MergeDriver::Program)).cloned().collect();
+            // With `merge.renormalize`, the blobs are rewritten before they are merged.
+            if self.works[work].lineage.has_plain_fork()
+                && attributes.after(changes) == *attributes
+                && !self.rules.renormalizes()
+            {
                 affected.note_edits(&own, changes, &merged.conflicts, files, &drivers);
             }
             self.context.cache.put(

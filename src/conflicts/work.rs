@@ -8,6 +8,10 @@ use crate::worktree::OpenedWorktree;
 use crate::worktree::compare::Comparison;
 use crate::worktree::sequence::Sequence;
 
+const MAX_FILE_MIB: u64 = 32;
+const MAX_TOTAL_MIB: u64 = 256;
+const MAX_FILES: usize = 20_000;
+
 /// What the caller has read of one worktree. Each `Err` says why that part is unknown.
 #[derive(Clone, Copy)]
 pub struct ConflictInput<'a> {
@@ -34,6 +38,17 @@ pub struct WorkToMerge<'a> {
     pub base: Oid,
     pub lineage: Lineage,
     pub uncommitted: Uncommitted,
+    /// Why some uncommitted files are not among those.
+    pub left_out: Option<Error>,
+}
+
+/// Which of a branch's commits a merge takes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum MergeStart {
+    /// Those above what has landed, as after `git rebase --onto`.
+    AfterLanded,
+    /// All, as `git merge` does.
+    Fork,
 }
 
 /// Why one worktree cannot be judged.
@@ -48,6 +63,34 @@ pub fn uncommitted_in(status: &Status) -> Result<Uncommitted> {
     }
     let untracked = status.untracked.iter().filter(|path| !path.bytes().ends_with(b"/"));
     Ok(Uncommitted { modified: status.modified.clone(), untracked: untracked.cloned().collect() })
+}
+
+/// Leaves out what is too much to read, and says why. The commits and the other files can still conflict.
+fn within_limits(opened: &OpenedWorktree, mut paths: Uncommitted) -> Result<(Uncommitted, Option<Error>)> {
+    let (mut total, mut count, mut cause) = (0, 0, None);
+    // A new file seldom conflicts, so those give way first.
+    for list in [&mut paths.modified, &mut paths.untracked] {
+        if count + list.len() > MAX_FILES {
+            cause = Some(format!("over {MAX_FILES} files are uncommitted; commit them"));
+            list.clear();
+        }
+        count += list.len();
+        list.retain(|path| {
+            let size = path.on_disk(&opened.dir).symlink_metadata().map_or(0, |metadata| metadata.len());
+            let excess = if size > MAX_FILE_MIB << 20 {
+                format!("{path} is uncommitted and larger than {MAX_FILE_MIB} MiB; commit it")
+            } else if total + size > MAX_TOTAL_MIB << 20 {
+                format!("the uncommitted files take over {MAX_TOTAL_MIB} MiB; commit them")
+            } else {
+                total += size;
+                return true;
+            };
+            cause.get_or_insert(excess);
+            false
+        });
+        opened.git.deadline().check()?;
+    }
+    Ok((paths, cause.map(|cause| unknown(format!("{cause}, or add that to .gitignore")))))
 }
 
 impl<'a> ConflictInput<'a> {
@@ -86,10 +129,14 @@ impl<'a> ConflictInput<'a> {
 
 impl<'a> Unlanded<'a> {
     /// `by_hash` is its answer from `Lineage::of_each`.
-    pub fn into_work(self, by_hash: Lineage) -> Result<WorkToMerge<'a>> {
+    pub fn into_work(self, by_hash: Lineage, start: MergeStart) -> Result<WorkToMerge<'a>> {
         let Unlanded { opened, head, base, comparison, uncommitted, .. } = self;
-        let lineage = by_hash.without_landed(&opened.repository, base, comparison)?;
-        Ok(WorkToMerge { opened, head, base, lineage, uncommitted })
+        let lineage = match start {
+            MergeStart::AfterLanded => by_hash.without_landed(&opened.repository, base, comparison)?,
+            MergeStart::Fork => by_hash,
+        };
+        let (uncommitted, left_out) = within_limits(opened, uncommitted)?;
+        Ok(WorkToMerge { opened, head, base, lineage, uncommitted, left_out })
     }
 }
 

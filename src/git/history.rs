@@ -24,6 +24,8 @@ pub struct Logged {
     pub id: Oid,
     pub parents: Vec<Oid>,
     pub committed_at: Timestamp,
+    /// The name alone: a forge often gives a squash another address.
+    pub author: String,
     pub message: String,
 }
 
@@ -61,7 +63,7 @@ impl Git {
     /// The commits that any of `tips` contains and `known` does not. A parent never precedes its child.
     pub fn log(&self, tips: &[Oid], known: Oid) -> Result<Vec<Logged>> {
         let call = self.call(
-            "rev-list --date-order --encoding=UTF-8 --no-commit-header --format=%H%x20%ct%x20%P%n%B%x00",
+            "rev-list --date-order --encoding=UTF-8 --no-commit-header --format=%H%x20%ct%x20%P%x09%an%n%B%x00",
         );
         // A range among the arguments shows in `--verbose`, but many tips would not fit there.
         let call = match tips {
@@ -112,6 +114,7 @@ fn read_log(output: &mut impl BufRead) -> io::Result<Vec<Logged>> {
 }
 
 fn parse_commit(header: &[u8], message: &[u8]) -> Option<Logged> {
+    let (header, author) = header.split_once_str("\t").unwrap_or((header, b""));
     let mut fields = header.split_str(" ");
     let id = Oid::from_hex(fields.next()?)?;
     // Git prints nothing for a date that it cannot read.
@@ -121,6 +124,7 @@ fn parse_commit(header: &[u8], message: &[u8]) -> Option<Logged> {
         id,
         parents,
         committed_at: Timestamp::from_seconds(seconds),
+        author: author.to_str_lossy().into(),
         message: message.to_str_lossy().into(),
     })
 }

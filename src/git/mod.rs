@@ -35,6 +35,7 @@ pub use packs::{CommitSummary, Range};
 pub use ref_writes::SPECIAL_REFS;
 pub use reflog::ReflogEntry;
 pub use refs::{BranchMove, Refs, Settings, Stash};
+pub use remote::pull_request_number;
 pub use run::{Git, INHERITED};
 pub use status::{Status, Tracked};
 pub use worktree::{Head, WorktreeRecord};

@@ -48,6 +48,9 @@ impl Git {
     /// Those of `ids` that are here.
     pub fn present(&self, ids: impl IntoIterator<Item = Oid>) -> Result<HashSet<Oid>> {
         let names: Vec<RefName> = ids.into_iter().map(|id| RefName::new(id.to_string())).collect();
+        if names.is_empty() {
+            return Ok(HashSet::new());
+        }
         Ok(self.objects_named(&names)?.into_iter().flatten().collect())
     }
 

@@ -1,6 +1,6 @@
 //! Which commits other refs hold.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use bstr::ByteSlice;
 
@@ -25,7 +25,13 @@ impl Git {
     /// For each of `tips`, how many commits it contains that none of `others` does.
     pub fn count_each(&self, tips: &[Oid], others: &[Oid]) -> Result<HashMap<Oid, i32>> {
         let parents = self.parents_above(tips, others)?;
-        Ok(tips.iter().map(|tip| (*tip, count_from(*tip, &parents))).collect())
+        Ok(tips.iter().map(|tip| (*tip, reached_from(*tip, &parents).len() as i32)).collect())
+    }
+
+    /// For each of `tips`, those commits themselves.
+    pub fn commits_of_each(&self, tips: &[Oid], others: &[Oid]) -> Result<HashMap<Oid, BTreeSet<Oid>>> {
+        let parents = if tips.is_empty() { HashMap::new() } else { self.parents_above(tips, others)? };
+        Ok(tips.iter().map(|tip| (*tip, reached_from(*tip, &parents).into_iter().collect())).collect())
     }
 }
 
@@ -37,7 +43,7 @@ fn parse_parents(output: &[u8]) -> Option<HashMap<Oid, Vec<Oid>>> {
     output.lines().map(parse_one).collect()
 }
 
-fn count_from(tip: Oid, parents: &HashMap<Oid, Vec<Oid>>) -> i32 {
+fn reached_from(tip: Oid, parents: &HashMap<Oid, Vec<Oid>>) -> HashSet<Oid> {
     let (mut seen, mut next) = (HashSet::new(), vec![tip]);
     while let Some(commit) = next.pop() {
         if let Some(parents) = parents.get(&commit)
@@ -46,5 +52,5 @@ fn count_from(tip: Oid, parents: &HashMap<Oid, Vec<Oid>>) -> i32 {
             next.extend(parents);
         }
     }
-    seen.len() as i32
+    seen
 }

@@ -10,10 +10,13 @@
 //! came with S. `undone` finds that B edits S but does not revert it. So x and y have landed, in S.
 //!
 //! Each of these imports only from those after it: `proof`, `undone`, `arrival`, `history`, `text`.
+//! `detours` and `likely` only say where else to look.
 //! Only equal blobs or a clean three-way merge prove a landing. The rules in `text` can only rule one out.
 
 mod arrival;
+mod detours;
 mod history;
+mod likely;
 mod proof;
 mod text;
 mod undone;
@@ -21,9 +24,11 @@ mod undone;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use self::history::timeline::Timeline;
+
 use self::history::bases::Bases;
 use self::history::branch::{self, BranchCommits};
-use self::history::mainline::Fork;
+use self::history::mainline::{Fork, Mainline};
 use self::history::objects::Objects;
 use self::history::reflog;
 use self::history::rounds::Rounds;
@@ -154,13 +159,35 @@ impl LandingFinder {
         if commits.len() > MOST_COMMITS {
             return Err(Code::LimitReached.with(format!("it is over {MOST_COMMITS} commits ahead")));
         }
-        let objects = self.objects();
-        let branch = BranchCommits::load(&objects, commits)?;
-        let timeline = self.bases.timeline(&objects, base, &branch::built_on(commits))?;
-        let search = Search::run(Prover::new(objects, &timeline, &branch), base)?;
+        let mut objects = self.objects();
+        let (branch, fork_points) = (BranchCommits::load(&objects, commits)?, branch::built_on(commits));
+        let timeline = self.bases.timeline(&objects, base, &fork_points)?;
+        let mut found = self.search(&timeline, &branch, base)?;
+        let oldest = fork_points.first().and_then(|oldest| timeline.fork(*oldest));
+        let Some(oldest) = oldest.filter(|_| found.landed.len() < commits.len()) else { return Ok(found) };
+        if timeline.mainline.landings[oldest.start..].iter().all(|landing| landing.members.len() < 2) {
+            return Ok(found);
+        }
+        let newest = fork_points.iter().filter_map(|it| timeline.fork(*it)).max_by_key(|fork| fork.start);
+        let whole = objects.tree_changes(&[(newest.unwrap_or(oldest).commit, commits[0].id)])?;
+        let changes = Vec::from_iter(whole.iter().chain(&branch.own).map(Vec::as_slice));
+        for via in detours::find(&mut objects, &timeline, oldest.start, &changes)? {
+            let mainline = Mainline::load_through(&self.git, base, oldest.commit, via)?;
+            let mut other = self.search(&Timeline::load(&objects, mainline.into(), 0)?, &branch, base)?;
+            let watched = found.watched.union(&other.watched).cloned().collect();
+            if (other.landed.len(), other.undone.by().len()) > (found.landed.len(), found.undone.by().len()) {
+                std::mem::swap(&mut found, &mut other);
+            }
+            found.watched = watched;
+        }
+        Ok(found)
+    }
+
+    fn search(&self, timeline: &Timeline, branch: &BranchCommits, base: Oid) -> Result<Landings> {
+        let search = Search::run(Prover::new(self.objects(), timeline, branch), base)?;
         let mut undone = Undone::default();
         undone.add(&timeline.mainline, &search.reverts(), None);
-        let landed = commits.iter().zip(search.landed).filter(|(_, landed)| *landed);
+        let landed = branch.commits.iter().zip(search.landed).filter(|(_, landed)| *landed);
         Ok(Landings {
             landed: landed.map(|(commit, _)| commit.id).collect(),
             landed_in: search.landings.iter().rev().map(|at| timeline.landing(*at).commit).collect(),
@@ -168,6 +195,15 @@ impl LandingFinder {
             watched: search.prover.watched,
             ..Landings::default()
         })
+    }
+
+    /// The pull requests that may have taken `head` further, by the numbers in the messages of `base`.
+    pub fn likely_numbers(&self, head: Oid, base: Oid, changed: &[RepoPath]) -> Result<Vec<u64>> {
+        let commits = self.commits_ahead(head, base)?;
+        let fork_points = branch::built_on(&commits);
+        let timeline = self.bases.timeline(&self.objects(), base, &fork_points)?;
+        let start = fork_points.iter().filter_map(|it| Some(timeline.fork(*it)?.start)).min();
+        Ok(start.map_or_else(Vec::new, |start| likely::numbers(&timeline, start, &commits, changed)))
     }
 
     /// Corrects what was found for a commit by what the reflog of the branch `name` says: commits that

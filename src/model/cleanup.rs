@@ -1,7 +1,9 @@
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{DiskPath, RawText, Reason, RepoPath};
+use super::{DiskPath, Over, RawText, Reason, RepoPath};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -44,6 +46,13 @@ pub struct Staying {
     pub stays_because: Vec<Reason>,
     /// Whether that is because git or the disk failed.
     pub failed: bool,
+}
+
+impl Staying {
+    /// The kinds that `also` would need for it to go, if nothing else holds it.
+    pub fn goes_with(&self) -> Option<BTreeSet<Over>> {
+        self.stays_because.iter().map(|reason| reason.over.first().copied()).collect()
+    }
 }
 
 #[derive(Serialize, JsonSchema)]

@@ -1,10 +1,11 @@
 use std::fmt;
 
+use clap::ValueEnum;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{DiskPath, Landed, Oid, RefName, RiskKind, Timestamp};
+use super::{DiskPath, Landed, Oid, PullRequest, RefName, RiskKind, Timestamp};
 
 /// Whether a worktree or a branch can go.
 #[skip_serializing_none]
@@ -20,6 +21,10 @@ pub struct Verdict {
 }
 
 impl Verdict {
+    pub fn is_unlanded(&self) -> bool {
+        self.stays_because.iter().any(|reason| reason.kind == ReasonKind::Unlanded)
+    }
+
     pub fn is_finished(&self) -> bool {
         self.finished == Some(true)
     }
@@ -32,6 +37,30 @@ pub struct Reason {
     pub kind: ReasonKind,
     /// The particulars, and what to do about them.
     pub message: String,
+    /// Why the work is over although it did not land. A clean-up with one of these in `also` passes this reason by.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(default)]
+    pub over: Vec<Over>,
+}
+
+/// How work can be over without having landed.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, ValueEnum,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Over {
+    /// Its pull request has all of it, and was closed unmerged
+    Closed,
+    /// Its pull request was merged after a forced push had replaced its last commit
+    Superseded,
+    /// All of it is committed, it has no open pull request, and it was unused for 30 days
+    Abandoned,
+}
+
+impl fmt::Display for Over {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(formatter)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -40,6 +69,7 @@ pub enum ReasonKind {
     LongLived,
     Agent,
     Unlanded,
+    PullRequest,
     Stash,
     Stacked,
     Recent,
@@ -55,7 +85,7 @@ impl ReasonKind {
     }
 
     pub fn with(self, message: impl Into<String>) -> Reason {
-        Reason { kind: self, message: message.into() }
+        Reason { kind: self, message: message.into(), over: Vec::new() }
     }
 }
 
@@ -65,6 +95,7 @@ impl fmt::Display for ReasonKind {
             ReasonKind::LongLived => "long-lived",
             ReasonKind::Agent => "agent",
             ReasonKind::Unlanded => "unlanded",
+            ReasonKind::PullRequest => "pull-request",
             ReasonKind::Stash => "stash",
             ReasonKind::Stacked => "stacked",
             ReasonKind::Recent => "recent",
@@ -102,6 +133,13 @@ pub struct Branch {
     pub unpushed: Option<i32>,
     /// Whether its upstream is configured and absent. Left out if no refspec fetches the upstream.
     pub upstream_gone: Option<bool>,
+    /// Its pull request, as of the last fetch. Left out if none is known.
+    pub pull_request: Option<PullRequest>,
+    /// With fetch, why the pull requests could not be brought up to date. Git's own answers stand.
+    pub forge_error: Option<String>,
+    /// The worktrees of the work that is stacked on it, and is over too.
+    #[serde(skip)]
+    pub waits_for: Vec<DiskPath>,
     #[serde(flatten)]
     pub verdict: Verdict,
 }

@@ -2,7 +2,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{DiskPath, Landed, Oid, RefName, RepoPath, Timestamp, Verdict, WorktreeAgent, WorktreeSession};
+use super::{
+    DiskPath, Landed, Oid, PullRequest, RefName, RepoPath, Timestamp, Verdict, WorktreeAgent, WorktreeSession,
+};
 
 /// One worktree directory.
 #[skip_serializing_none]
@@ -69,6 +71,14 @@ pub struct Conflicts {
     pub others_unknown: usize,
 }
 
+/// How a worktree would merge into its base.
+#[derive(Clone, Default)]
+pub struct Mergeability {
+    pub conflicts: Vec<RepoPath>,
+    /// Where `git rebase --onto` from this commit would avoid them.
+    pub rebase_from: Option<Oid>,
+}
+
 /// Another worktree that this one conflicts with.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ConflictingWorktree {
@@ -124,6 +134,10 @@ pub struct Detail {
     pub used_at: Option<Timestamp>,
     /// Whether its branch's upstream is configured and absent. Left out if no refspec fetches that.
     pub upstream_gone: Option<bool>,
+    /// Its pull request, as of the last fetch. Left out if none is known.
+    pub pull_request: Option<PullRequest>,
+    /// With fetch, why the pull requests could not be brought up to date. Git's own answers stand.
+    pub forge_error: Option<String>,
     /// Which operation is part-way, and how to end it. This is known even where there is no base.
     #[serde(skip)]
     pub part_way: Option<&'static str>,

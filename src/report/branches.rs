@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::ReportOptions;
 use super::stacked::BranchStacks;
 use super::work;
+use super::{ReportOptions, fetching};
 use crate::context::Context;
 use crate::error::{Result, contain};
 use crate::git::Settings;
@@ -56,6 +56,11 @@ pub fn branches(
     }
     let pairs: Vec<(Oid, Oid)> =
         measured.iter().filter_map(|(_, tip, _, base)| Some((*tip, base.as_ref().ok()?.commit))).collect();
+    if options.fetch {
+        let works =
+            measured.iter().filter_map(|(name, tip, _, base)| Some((Some(*name), *tip, base.as_ref().ok()?)));
+        contain(fetching::pull_requests(context, repository, &Vec::from_iter(works)))?.ok();
+    }
     let unpushed = contain(repository.unpushed(&pairs))?.unwrap_or_default();
     repository.prepare_comparisons(context, &pairs)?;
 
@@ -66,7 +71,7 @@ pub fn branches(
         let mut work = work::gather(context, repository, Some(name), Some(*tip), &position, long_lived)?;
         if let Ok(base) = base
             && !long_lived
-            && work.has_landed()
+            && (work.has_landed() || !work.over(*moved_at).is_empty())
         {
             work.stacked = contain(stacks.on(name, *tip, base))?.map_err(|error| error.message);
         }
@@ -86,6 +91,9 @@ pub fn branches(
             unpushed: base.as_ref().and_then(|base| unpushed.get(&(*tip, base.commit)).copied()),
             base_ref: base.map(|base| base.reference).unwrap_or_default(),
             upstream_gone: work::upstream_gone(repository, &settings, Some(name))?,
+            pull_request: work.pull_request.as_ref().map(|found| found.shown.clone()),
+            forge_error: work.forge_error.clone(),
+            waits_for: work.stacked.iter().flatten().filter_map(|upper| upper.dir.clone()).collect(),
             verdict: judge(&Facts { risks: &risks, agent, work: Some(&work), used_at: *moved_at }),
         })
     });

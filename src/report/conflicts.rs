@@ -2,13 +2,15 @@
 
 use std::collections::HashMap;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use super::{Report, WorktreeReport};
 use crate::conflicts::{self, ConflictInput, Forecast, Unjudged};
 use crate::error::{Error, Result, contain};
-use crate::model::{ConflictingWorktree, Conflicts, DiskPath, RepoPath};
+use crate::model::{ConflictingWorktree, Conflicts, DiskPath, Mergeability};
 use crate::os::parallel;
 use crate::verdict::NO_RECORD;
+use crate::worktree::compare::Comparison;
 
 impl Report {
     /// Of all pairs, or of those that have the worktree at `only` in them.
@@ -76,15 +78,28 @@ impl WorktreeReport {
         matches!(self.conflict_input(), Ok(Ok(input)) if input.has_work())
     }
 
-    /// The paths at which it conflicts with its base, or why that is unknown.
-    pub fn conflicts_with_base(&self) -> Result<Result<Vec<RepoPath>, String>> {
-        match self.conflict_input()? {
-            Ok(input) => conflicts::with_base(self.context(), input),
+    /// Whatever branch it is on, since the caller has asked.
+    pub fn mergeability(&self) -> Result<Result<Mergeability, String>> {
+        match self.against_its_base()? {
+            Ok(input) => conflicts::mergeability(self.context(), input),
             Err(reason) => Ok(Err(reason)),
         }
     }
 
+    /// What is uncommitted on a release branch is meant for that branch.
     fn conflict_input(&self) -> Result<Result<ConflictInput<'_>, String>> {
+        static LEVEL: LazyLock<Comparison> = LazyLock::new(Comparison::level);
+        let mut input = self.against_its_base()?;
+        if let Ok(input) = &mut input
+            && let Some((branch, head)) = input.opened.head.branch.as_ref().zip(input.opened.head.commit)
+            && !contain(self.is_to_land())?.unwrap_or(true)
+        {
+            input.base = Ok((branch, head, &LEVEL));
+        }
+        Ok(input)
+    }
+
+    fn against_its_base(&self) -> Result<Result<ConflictInput<'_>, String>> {
         let read = || {
             let Some(opened) = self.opened()? else { return Ok(Err(NO_RECORD.to_owned())) };
             let status = self.status()?.ok_or("it has no files");

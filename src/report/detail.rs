@@ -96,6 +96,8 @@ impl WorktreeReport {
             .map_or(Ok(false), |branch| work::is_long_lived(context, repository, settings, branch, base))?;
         let work = work::gather(context, repository, branch, opened.head.commit, position, is_long_lived)?;
         detail.upstream_gone = work::upstream_gone(repository, settings, branch)?;
+        detail.pull_request = work.pull_request.as_ref().map(|found| found.shown.clone());
+        detail.forge_error = work.forge_error.clone();
         detail.base_error = Some(position.as_ref().err().cloned().unwrap_or_default());
         if let Ok((base, comparison)) = position {
             (detail.base_ref, detail.changed) = (base.reference.clone(), comparison.changed());

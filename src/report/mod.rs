@@ -14,6 +14,7 @@
 mod branches;
 mod conflicts;
 mod detail;
+mod fetching;
 mod inspection;
 mod reporter;
 mod stacked;
@@ -80,6 +81,10 @@ impl Report {
             // The bases come first, because what a fetch brings bears on all else.
             let pairs: Vec<(Oid, Oid)> =
                 worktrees.iter().filter_map(|worktree| worktree.head_and_base()).collect();
+            if self.reporter.options.fetch {
+                let works = Vec::from_iter(worktrees.iter().filter_map(|worktree| worktree.work_and_base()));
+                let _ = fetching::pull_requests(&self.reporter.context, repository, &works);
+            }
             parallel::both(
                 || {
                     let _ = repository.prepare_comparisons(&self.reporter.context, &pairs);

@@ -12,10 +12,10 @@ use super::work;
 use crate::context::Context;
 use crate::error::{Result, contain};
 use crate::git::Settings;
-use crate::model::{Oid, RawText, RefName};
+use crate::model::{DiskPath, Oid, Over, RawText, RefName};
 use crate::status;
 use crate::store::AgentRow;
-use crate::verdict::Stacked;
+use crate::verdict::{Stacked, StackedAs};
 use crate::worktree::base::{self, Base};
 use crate::worktree::{Asked, LocatedWorktree, OpenedWorktree, Repository, detail};
 
@@ -87,7 +87,7 @@ impl<'a> BranchStacks<'a> {
     pub fn on(&self, branch: &RefName, tip: Oid, base: &Base) -> Result<Vec<Stacked>> {
         let agents = self.agents_on.get(branch).into_iter().flatten().filter(|agent| agent.branch != *branch);
         let mut found: Vec<Stacked> =
-            agents.clone().map(|agent| Stacked::Agent(agent.name.clone())).collect();
+            agents.clone().map(|agent| Stacked::plain(StackedAs::Agent(agent.name.clone()))).collect();
         let built = self.built_on(branch, tip, base)?;
         let tracking = self.tracking.get(branch).into_iter().flatten().copied();
         for index in tracking.chain(built.iter().copied()).collect::<BTreeSet<_>>() {
@@ -99,9 +99,20 @@ impl<'a> BranchStacks<'a> {
             }
             let name =
                 head.branch.as_ref().map(RawText::new).or(head.dir.map(RawText::new)).unwrap_or_default();
-            found.push(if built.contains(&index) { Stacked::Built(name) } else { Stacked::Tracks(name) });
+            let how = if built.contains(&index) { StackedAs::Built(name) } else { StackedAs::Tracks(name) };
+            let over = contain(self.over(head, base))?.unwrap_or_default();
+            found.push(Stacked { how, dir: head.dir.filter(|_| !over.is_empty()).map(DiskPath::new), over });
         }
         Ok(found)
+    }
+
+    fn over(&self, head: &StackHead, base: &Base) -> Result<Vec<Over>> {
+        let (context, repository, tip) = (self.context, self.repository, head.tip);
+        let Some(branch) = &head.branch else { return Ok(Vec::new()) };
+        let position = detail::position_of(context, repository, Some(branch), tip, Ok(base.clone()))?;
+        let moved_at = repository.branches_moved_at(&[(branch.clone(), tip)])?[0];
+        let work = work::gather(context, repository, Some(branch), Some(tip), &position, false)?;
+        Ok(if work.stashes.as_ref().is_ok_and(Vec::is_empty) { work.over(moved_at) } else { Vec::new() })
     }
 
     fn built_on(&self, branch: &RefName, tip: Oid, base: &Base) -> Result<BTreeSet<usize>> {

@@ -5,10 +5,12 @@ use crate::error::{Result, contain};
 use crate::git::Settings;
 use crate::model::text::shell_word;
 use crate::model::{Landed, Oid, RefName};
-use crate::verdict::{LandingProgress, Work};
+use crate::verdict::{LandingProgress, MatchedPullRequest, Work};
 use crate::worktree::Repository;
 use crate::worktree::base::{self, Base, BaseOptions};
+use crate::worktree::compare::Comparison;
 use crate::worktree::detail::{self, Position};
+use crate::worktree::pull_requests::{BranchNames, LocalWork};
 
 /// The branch of the usual base is long-lived even when a caller or an agent names another `base`.
 pub fn is_long_lived(
@@ -40,6 +42,13 @@ pub fn gather(
         on_local: None,
         stashes: contain(stashes)?.map_err(|error| error.message),
         stacked: Ok(Vec::new()),
+        pull_request: match (tip, position) {
+            (Some(tip), Ok((base, comparison))) => {
+                pull_request(context, repository, branch, tip, base, comparison)?
+            }
+            _ => None,
+        },
+        forge_error: repository.forge_error.get().cloned(),
     };
     if let (Some(tip), Ok((base, _)), false) = (tip, position, long_lived)
         && !work.on_base.as_ref().is_ok_and(LandingProgress::is_complete)
@@ -48,6 +57,33 @@ pub fn gather(
         work.on_local = contain(on_local(context, repository, branch, tip, base, undone))?.ok().flatten();
     }
     Ok(work)
+}
+
+/// As of the last fetch.
+pub fn pull_request(
+    context: &Context,
+    repository: &Repository,
+    branch: Option<&RefName>,
+    tip: Oid,
+    base: &Base,
+    comparison: &Comparison,
+) -> Result<Option<MatchedPullRequest>> {
+    let known = repository.pull_requests();
+    if known.records.is_empty() || !context.config.asks_forge() {
+        return Ok(None);
+    }
+    let names = &BranchNames::of(repository.settings()?, branch, base.branch.as_ref());
+    let stood_at = &|commit| {
+        let log = branch.and_then(|branch| repository.branch_log(branch).ok());
+        log.is_some_and(|log| log.moves().iter().any(|entry| entry.to == commit))
+    };
+    let found =
+        known.of(&LocalWork { names, tip, commits: comparison.ids(), stood_at }, &*repository.refs()?);
+    Ok(found.map(|(record, relation)| MatchedPullRequest {
+        shown: record.shown(),
+        relation,
+        was_open_though_landed: known.open_though_landed.contains(&(record.url.clone(), tip)),
+    }))
 }
 
 /// Work that was merged by hand has landed before it is pushed.
@@ -101,16 +137,13 @@ pub fn upstream_gone(
     settings: &Settings,
     branch: Option<&RefName>,
 ) -> Result<Option<bool>> {
-    let upstream = branch.and_then(|branch| settings.upstreams.get(branch));
-    let Some((remote, source)) =
-        upstream.and_then(|upstream| upstream.remote.as_ref().zip(upstream.merge.as_ref()))
-    else {
-        return Ok(Some(false));
+    let has_upstream = |branch: &&RefName| {
+        settings
+            .upstreams
+            .get(branch)
+            .is_some_and(|upstream| upstream.remote.is_some() && upstream.merge.is_some())
     };
-    let stored = match settings.remotes.get(remote) {
-        Some(remote) => remote.destinations(source).find(|name| name.bytes().starts_with(b"refs/remotes/")),
-        None => (remote.bytes() == b".").then(|| source.clone()),
-    };
+    let Some(branch) = branch.filter(has_upstream) else { return Ok(Some(false)) };
     let refs = repository.refs()?;
-    Ok(stored.map(|name| refs.get(&name).is_none()))
+    Ok(settings.tracking_ref(branch).map(|name| refs.get(&name).is_none()))
 }

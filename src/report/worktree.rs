@@ -3,11 +3,12 @@
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use super::Reporter;
+use super::fetching::WorkAndBase;
+use super::{Reporter, work};
 use crate::context::Context;
 use crate::error::{Code, Result};
 use crate::git::Status;
-use crate::model::{Detail, Oid, RefName, Worktree};
+use crate::model::{Detail, Oid, PullRequest, RefName, Worktree};
 use crate::os::parallel;
 use crate::presence::Presence;
 use crate::status::{self, HeadStart};
@@ -150,9 +151,32 @@ impl WorktreeReport {
         })
     }
 
+    /// As of the last fetch.
+    pub fn pull_request(&self) -> Result<Option<PullRequest>> {
+        let (Some(opened), Some((branch, head, base)), Ok((_, comparison))) =
+            (self.opened()?, self.work_and_base(), self.position()?)
+        else {
+            return Ok(None);
+        };
+        let found = work::pull_request(self.context(), &opened.repository, branch, head, base, comparison)?;
+        Ok(found.map(|found| found.shown))
+    }
+
+    /// Whether its commits are meant for its base.
+    pub fn is_to_land(&self) -> Result<bool> {
+        match self.opened()?.zip(self.base()?.as_ref().ok()) {
+            Some((opened, base)) => detail::is_to_land(self.context(), opened, base),
+            None => Ok(true),
+        }
+    }
+
     pub fn head_and_base(&self) -> Option<(Oid, Oid)> {
-        let base = self.base().ok()?.as_ref().ok()?;
-        Some((self.opened().ok()??.head.commit?, base.commit))
+        self.work_and_base().map(|(_, head, base)| (head, base.commit))
+    }
+
+    pub(super) fn work_and_base(&self) -> Option<WorkAndBase<'_>> {
+        let (base, head) = (self.base().ok()?.as_ref().ok()?, &self.opened().ok()??.head);
+        Some((head.branch.as_ref(), head.commit?, base))
     }
 
     /// The branch that `keepsBranch` is about: the agent's, whatever HEAD names now.

@@ -9,7 +9,7 @@ use super::{Item, Trash, base_of};
 use crate::disk;
 use crate::error::{Code, IoContext, Result};
 use crate::git::{Git, ReflogEntry};
-use crate::model::{Exact, ItemKind, Oid, RawText, RefName};
+use crate::model::{Branch, Exact, ItemKind, Oid, RawText, RefName};
 use crate::os::{entries, files, parallel};
 use crate::worktree::{Repository, folder_of};
 
@@ -49,21 +49,21 @@ impl GitState {
 }
 
 impl Trash {
-    /// For a branch whose work has landed on the default base, or on `base`. Fails, and deletes nothing,
-    /// if it is no longer at `tip`.
+    /// For a branch that was judged against the default base, or against `base`. Fails, and deletes nothing,
+    /// if it has moved since.
     pub fn put_branch(
         &self,
         repository: &Repository,
-        name: &RefName,
-        tip: Oid,
+        branch: &Branch,
         base: Option<&RefName>,
         removal: Option<&str>,
     ) -> Result<Item> {
+        let (name, tip, landed) = (&branch.name, branch.sha, !branch.verdict.is_unlanded());
         let git = Git::in_git_dir(&repository.common_dir, &self.context.deadline);
         let (history, base) = (BranchHistory::read(&git, name)?, base_of(&self.context, repository, base)?);
         let has_settings = !history.settings.is_empty();
         let state = GitState::of_branch(&repository.common_dir, base, (Exact(name.clone()), tip), history);
-        let mut item = self.keep_branch(&repository.dir()?, GitState { landed: true, ..state }, removal)?;
+        let mut item = self.keep_branch(&repository.dir()?, GitState { landed, ..state }, removal)?;
         if let Err(error) = git.delete_ref(&name.with_prefix("refs/heads/"), Some(tip)) {
             // A git that was killed may have deleted it all the same.
             if git.has_branch(name).unwrap_or(false) {

@@ -4,8 +4,8 @@ use serde::Serialize;
 use serde_with::skip_serializing_none;
 
 use super::NO_RECORD;
-use crate::model::text::counted;
-use crate::model::{Detail, RepoPath, Risk, RiskKind, Standing};
+use crate::model::text::{counted, shell_word};
+use crate::model::{Detail, Mergeability, RepoPath, Risk, RiskKind, Standing};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Condition {
@@ -52,8 +52,8 @@ pub struct Evidence<'a> {
     /// Or why it is unknown.
     pub size_bytes: Result<i64, &'a str>,
     pub has_submodules: bool,
-    /// The paths at which it conflicts with its base, or why that is unknown. `None` if that was not asked.
-    pub conflicts: Option<Result<Vec<RepoPath>, String>>,
+    /// How it merges into its base, or why that is unknown. `None` if that was not asked.
+    pub conflicts: Option<Result<Mergeability, String>>,
     /// Puts a number of bytes into words.
     pub size: fn(i64) -> String,
 }
@@ -144,13 +144,21 @@ impl Evidence<'_> {
     }
 
     fn mergeable(&self) -> Evaluation {
-        let paths = self.conflicts.clone().unwrap_or_else(|| Err(self.why_unmeasured()))?;
+        let Mergeability { conflicts: paths, rebase_from } =
+            self.conflicts.clone().unwrap_or_else(|| Err(self.why_unmeasured()))?;
         let (base, first) = (&self.detail.base_ref, paths.iter().take(3).map(RepoPath::to_string));
         Ok(match paths.len() {
             0 => (true, format!("it merges into {base} with no conflict")),
             count => {
                 let first = first.collect::<Vec<_>>().join(", ");
-                (false, format!("it conflicts with {base} in {} ({first})", counted(count, "path")))
+                let remedy = rebase_from.map(|commit| {
+                    format!("; it merges after `git rebase --onto {} {}`", shell_word(base), commit.short())
+                });
+                let paths = counted(count, "path");
+                (
+                    false,
+                    format!("it conflicts with {base} in {paths} ({first}){}", remedy.unwrap_or_default()),
+                )
             }
         })
     }

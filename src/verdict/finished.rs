@@ -4,10 +4,15 @@ use std::time::Duration;
 
 use super::NO_RECORD;
 use crate::model::text::counted;
-use crate::model::{Oid, RawText, Reason, ReasonKind, RefName, Risk, RiskKind, Timestamp, Verdict};
+use crate::model::{
+    DiskPath, Oid, Over, PullRequest, PullRequestState, RawText, Reason, ReasonKind, RefName, Relation, Risk,
+    RiskKind, Timestamp, Verdict, short_age,
+};
 
 /// How long `prune` and `clean` leave finished work alone, unless they are told otherwise.
 pub const DEFAULT_IDLE: Duration = Duration::from_secs(86_400);
+
+const ABANDONED_AFTER: Duration = Duration::from_secs(30 * 86_400);
 
 pub struct Facts<'a> {
     /// Those that need no walk of the disk.
@@ -30,18 +35,61 @@ pub struct Work {
     pub on_local: Option<LandingProgress>,
     /// The `N` of each `stash@{N}` that was made on the branch, or why that is unknown.
     pub stashes: Result<Vec<usize>, String>,
-    /// Or why that is unknown. It is looked for only once the work has landed.
+    /// Or why that is unknown. It is looked for only once the work has landed, or is over.
     pub stacked: Result<Vec<Stacked>, String>,
+    pub pull_request: Option<MatchedPullRequest>,
+    /// Why a fetch could not tell whether it has one.
+    pub forge_error: Option<String>,
+}
+
+pub struct MatchedPullRequest {
+    pub shown: PullRequest,
+    pub relation: Relation,
+    /// Whether the work had already landed when the forge last said that it was open.
+    pub was_open_though_landed: bool,
 }
 
 impl Work {
     pub fn has_landed(&self) -> bool {
         self.on_base.iter().chain(&self.on_local).any(LandingProgress::is_complete)
     }
+
+    /// The ways in which it is over without having landed.
+    pub fn over(&self, used_at: Option<Timestamp>) -> Vec<Over> {
+        // What could not be asked may have been opened again.
+        if self.has_landed()
+            || self.on_base.is_err()
+            || self.long_lived.is_some()
+            || self.forge_error.is_some()
+        {
+            return Vec::new();
+        }
+        let ending = match self.pull_request.as_ref().map(|found| (found.shown.state, found.relation)) {
+            Some((state, _)) if state.is_open() => return Vec::new(),
+            Some((PullRequestState::Closed, Relation::Contains)) => Some(Over::Closed),
+            Some((PullRequestState::Merged, Relation::Replaced)) => Some(Over::Superseded),
+            _ => None,
+        };
+        ending.into_iter().chain(is_idle(used_at, ABANDONED_AFTER).then_some(Over::Abandoned)).collect()
+    }
 }
 
-/// Open work that needs a branch. It is named by its own branch, or by its directory if it has none.
-pub enum Stacked {
+/// Open work that needs a branch.
+pub struct Stacked {
+    pub how: StackedAs,
+    /// Where that work is over too: in what ways, and its worktree.
+    pub over: Vec<Over>,
+    pub dir: Option<DiskPath>,
+}
+
+impl Stacked {
+    pub fn plain(how: StackedAs) -> Stacked {
+        Stacked { how, over: Vec::new(), dir: None }
+    }
+}
+
+/// The work is named by its own branch, or by its directory if it has none.
+pub enum StackedAs {
     Built(RawText),
     Tracks(RawText),
     /// The branch is this agent's base.
@@ -75,7 +123,9 @@ pub fn judge(facts: &Facts) -> Verdict {
         if let Some(branch) = &work.long_lived {
             reasons.push(ReasonKind::LongLived.with(format!("{branch} is a long-lived branch")));
         }
-        reasons.extend(unlanded(work));
+        let is_dirty = facts.risks.iter().any(|risk| risk.kind == RiskKind::Uncommitted);
+        reasons.extend(unlanded(work, facts.used_at.filter(|_| !is_dirty)));
+        reasons.extend(open_pull_request(work));
         reasons.extend(each_or_unknown(&work.stashes, stashed));
         reasons.extend(each_or_unknown(&work.stacked, stacked));
     } else if reasons.iter().all(|reason| !reason.kind.is_doubt()) {
@@ -115,16 +165,25 @@ fn stashed(number: &usize) -> Reason {
 }
 
 fn stacked(upper: &Stacked) -> Reason {
-    ReasonKind::Stacked.with(match upper {
-        Stacked::Built(name) => {
+    let message = match &upper.how {
+        StackedAs::Built(name) => {
             format!("{name} is stacked on it; land that, or move it with `git rebase --onto`")
         }
-        Stacked::Tracks(name) => format!("{name} tracks it; land that, or give it another upstream"),
-        Stacked::Agent(name) => format!("it is the base of the agent '{name}', and stays as long as that"),
-    })
+        StackedAs::Tracks(name) => format!("{name} tracks it; land that, or give it another upstream"),
+        StackedAs::Agent(name) => format!("it is the base of the agent '{name}', and stays as long as that"),
+    };
+    Reason { over: upper.over.clone(), ..ReasonKind::Stacked.with(message) }
 }
 
-fn unlanded(work: &Work) -> Option<Reason> {
+/// Work that has landed since the forge was asked has most likely landed through this very pull request.
+fn open_pull_request(work: &Work) -> Option<Reason> {
+    let MatchedPullRequest { shown, was_open_though_landed, .. } = work.pull_request.as_ref()?;
+    let message = format!("#{} is open; merge or close that, and pass --fetch", shown.number);
+    (shown.state.is_open() && (*was_open_though_landed || !work.has_landed()))
+        .then(|| ReasonKind::PullRequest.with(message))
+}
+
+fn unlanded(work: &Work, used_at: Option<Timestamp>) -> Option<Reason> {
     if work.has_landed() {
         return None;
     }
@@ -133,10 +192,19 @@ fn unlanded(work: &Work) -> Option<Reason> {
         Err(cause) => return Some(ReasonKind::Unknown.with(cause)),
     };
     let LandingProgress { base, ahead, landed_commits, undone_by } = progress;
-    Some(ReasonKind::Unlanded.with(match undone_by.first() {
+    let mut message = match undone_by.first() {
         Some(commit) => format!("its work reached {base}, and {} undid it", commit.short()),
         None => format!("{landed_commits} of {} landed on {base}", counted(*ahead as usize, "commit")),
-    }))
+    };
+    let (over, number) =
+        (work.over(used_at), work.pull_request.as_ref().map_or(0, |found| found.shown.number));
+    message += &match over.first() {
+        Some(Over::Closed) => format!("; #{number} was closed"),
+        Some(Over::Superseded) => format!("; #{number} was merged with other commits in their place"),
+        Some(Over::Abandoned) => format!("; unused for over {}", short_age(ABANDONED_AFTER)),
+        None => String::new(),
+    };
+    Some(Reason { over, ..ReasonKind::Unlanded.with(message) })
 }
 
 /// What always holds it comes first, then who holds it, then the state of its work.
@@ -150,7 +218,7 @@ fn rank(kind: ReasonKind) -> u8 {
         ReasonKind::Risk(RiskKind::Sequence) => 5,
         ReasonKind::Risk(RiskKind::UnreferencedCommits) | ReasonKind::Stash | ReasonKind::Stacked => 8,
         ReasonKind::Risk(_) => 6,
-        ReasonKind::Unlanded => 7,
+        ReasonKind::Unlanded | ReasonKind::PullRequest => 7,
         ReasonKind::Recent | ReasonKind::Unknown => 9,
     }
 }
@@ -176,6 +244,8 @@ mod tests {
     ) -> (Option<bool>, String) {
         let risks: Vec<Risk> = risks.iter().map(|kind| kind.with("", Vec::new())).collect();
         let work = Work {
+            pull_request: None,
+            forge_error: None,
             long_lived: None,
             on_base: on_base.ok_or_else(|| "no base".into()),
             on_local,

@@ -14,6 +14,7 @@ use crate::model::{Oid, RefName};
 use crate::os::files;
 
 /// Oldest entry first. It is empty where reflogs are off or have expired.
+#[derive(Default)]
 pub struct BranchLog(Vec<BranchMove>);
 
 impl BranchLog {
@@ -32,6 +33,11 @@ impl BranchLog {
                 || (cause.contains_str("(finish): ") && !cause.ends_with(entry.to.to_string().as_bytes()))
         };
         self.0.iter().filter(makes_commit).map(|entry| entry.to)
+    }
+
+    /// Oldest first.
+    pub fn moves(&self) -> &[BranchMove] {
+        &self.0
     }
 
     fn was_called(&self, name: &RefName) -> bool {

@@ -32,9 +32,48 @@ pub struct Comparison {
     shown: Vec<(String, Timestamp)>,
     changed: Option<Vec<RepoPath>>,
     verdict: Result<Landings, String>,
+    pub(super) landed_as: Option<Oid>,
 }
 
 impl Comparison {
+    /// Of a commit with itself.
+    pub fn level() -> Comparison {
+        let (ids, shown, changed, verdict) =
+            (Vec::new(), Vec::new(), Some(Vec::new()), Ok(Landings::default()));
+        Comparison { ahead: 0, behind: 0, ids, shown, changed, verdict, landed_as: None }
+    }
+
+    /// The commits that `ahead` counts, newest first.
+    pub fn ids(&self) -> &[Oid] {
+        &self.ids
+    }
+
+    /// Whether that is known.
+    pub fn has_unlanded_commits(&self) -> bool {
+        self.verdict.as_ref().is_ok_and(|verdict| verdict.landed.len() < self.ids.len())
+    }
+
+    pub(super) fn shares_a_path_with(&self, other: &Comparison) -> bool {
+        let theirs = other.changed.as_deref().unwrap_or_default();
+        self.changed.iter().flatten().any(|path| theirs.binary_search(path).is_ok())
+    }
+
+    /// Counts those of its commits that have landed among the other's. Says whether any was new.
+    pub(super) fn take_landed_from(&mut self, other: &Comparison) -> bool {
+        let (Ok(own), Ok(theirs)) = (&mut self.verdict, &other.verdict) else { return false };
+        let before = own.landed.len();
+        own.landed.extend(self.ids.iter().filter(|commit| theirs.landed.contains(commit)));
+        if own.landed.len() == before {
+            return false;
+        }
+        own.landed_in.retain(|landing| !theirs.landed_in.contains(landing));
+        own.landed_in.splice(..0, theirs.landed_in.iter().copied());
+        if own.landed.len() == self.ids.len() {
+            own.undone = Default::default();
+        }
+        true
+    }
+
     pub fn commits(&self) -> Vec<Commit> {
         let landed = |sha: &Oid| self.verdict.as_ref().ok().map(|verdict| verdict.landed.contains(sha));
         let commit = |(sha, (subject, at)): (&Oid, &(String, Timestamp))| Commit {
@@ -60,6 +99,7 @@ impl Comparison {
         Ok(Landed {
             landed_commits: verdict.landed.len() as i32,
             landed: verdict.landed.len() == self.ids.len(),
+            landed_as: self.landed_as,
             landed_in: verdict.landed_in.clone(),
             undone_by: verdict.undone.by(),
             had_landed_in: verdict.undone.landed_in(),
@@ -90,15 +130,7 @@ pub fn compare_branch(
 
 pub fn compare(context: &Context, repository: &Repository, head: Oid, base: Oid) -> Result<Compared> {
     if head == base {
-        let (ids, shown, changed) = (Vec::new(), Vec::new(), Some(Vec::new()));
-        return Ok(Ok(Comparison {
-            ahead: 0,
-            behind: 0,
-            ids,
-            shown,
-            changed,
-            verdict: Ok(Landings::default()),
-        }));
+        return Ok(Ok(Comparison::level()));
     }
     repository.prepare_comparisons(context, &[(head, base)])?;
     lock(&repository.comparisons)[&(head, base)].clone()
@@ -216,6 +248,7 @@ impl Comparer<'_> {
             shown: shown.map(|commit| (commit.subject().to_owned(), commit.committed_at)).collect(),
             changed,
             verdict: verdict.map_err(|error| format!("cannot tell what has landed: {}", error.message)),
+            landed_as: None,
         });
         Ok(if is_final { self.remember(head, compared) } else { compared })
     }

@@ -2,9 +2,9 @@
 
 use super::base::{self, Base, BaseOptions, Unmeasurable};
 use super::compare::{Comparison, compare_branch};
-use super::{OpenedWorktree, Repository};
+use super::{OpenedWorktree, Repository, landed_as};
 use crate::context::Context;
-use crate::error::Result;
+use crate::error::{Result, contain};
 use crate::model::{Oid, RefName};
 use crate::store::AgentRow;
 
@@ -28,6 +28,12 @@ pub fn base_of(
     }
 }
 
+/// The commits of a release branch, or of `dev`, are no work that waits for the base.
+pub fn is_to_land(context: &Context, opened: &OpenedWorktree, base: &Base) -> Result<bool> {
+    let other = opened.head.branch.as_ref().filter(|branch| base.branch.as_ref() != Some(branch));
+    other.map_or(Ok(true), |branch| Ok(!base::is_long_lived(context, opened.settings()?, branch)?))
+}
+
 pub fn position(
     context: &Context,
     opened: &OpenedWorktree,
@@ -47,10 +53,14 @@ pub fn position_of(
     tip: Oid,
     base: Result<Base, Unmeasurable>,
 ) -> Result<Position> {
-    match base {
-        Ok(base) => {
-            Ok(compare_branch(context, repository, branch, tip, &base)?.map(|comparison| (base, comparison)))
-        }
-        Err(reason) => Ok(Err(reason)),
+    let base = match base {
+        Ok(base) => base,
+        Err(reason) => return Ok(Err(reason)),
+    };
+    let mut compared = compare_branch(context, repository, branch, tip, &base)?;
+    if let Ok(comparison) = &mut compared {
+        // Where the other branches cannot be read, the branch's own answer stands.
+        contain(landed_as::add_to(context, repository, (branch, tip), base.commit, comparison))?.ok();
     }
+    Ok(compared.map(|comparison| (base, comparison)))
 }

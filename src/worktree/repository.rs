@@ -1,6 +1,6 @@
 //! A repository, and the questions about it that are asked once for all of its worktrees.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -10,7 +10,8 @@ use super::base::Targets;
 use super::compare::Compared;
 use super::link::{Link, LocatedWorktree, Registration, folder_of, listed_path};
 use super::paths::canonical;
-use crate::cache::Cache;
+use super::pull_requests::PullRequests;
+use crate::cache::{Cache, kinds};
 use crate::context::Context;
 use crate::error::{Code, Result, contain};
 use crate::git::tree_merge::MergeRules;
@@ -35,6 +36,12 @@ pub struct Repository {
     pub(super) reftable_logs: OnceLock<Result<Option<BranchLogs>>>,
     /// By the base's name and commit.
     pub(super) backport_targets: Asked<(RefName, Oid), Arc<Targets>>,
+    /// By the base's commit.
+    pub(super) relatives: Asked<Oid, Arc<HashMap<Oid, Vec<Oid>>>>,
+    pull_requests: Mutex<Option<Arc<PullRequests>>>,
+    /// The branches and HEADs whose pull requests this call has fetched, and its first failure to.
+    pub asked_about: Mutex<HashSet<(Option<RefName>, Oid)>>,
+    pub forge_error: OnceLock<String>,
     /// The primary checkout, where the repository was reached through it.
     checkout: Option<PathBuf>,
     worktrees: OnceLock<Result<Vec<WorktreeRecord>>>,
@@ -74,6 +81,10 @@ impl Repository {
             stashes: OnceLock::new(),
             reftable_logs: OnceLock::new(),
             backport_targets: Asked::new(),
+            relatives: Asked::new(),
+            pull_requests: Mutex::default(),
+            asked_about: Mutex::default(),
+            forge_error: OnceLock::new(),
             refs: Mutex::default(),
             revisions: Asked::new(),
             default_branches: Asked::new(),
@@ -210,6 +221,18 @@ impl Repository {
             *lock(&self.refs) = None;
             Ok(())
         })
+    }
+
+    /// As of the last fetch.
+    pub fn pull_requests(&self) -> Arc<PullRequests> {
+        let kept =
+            || self.cache.get(kinds::PULL_REQUESTS, &DiskPath::new(&self.common_dir)).unwrap_or_default();
+        lock(&self.pull_requests).get_or_insert_with(kept).clone()
+    }
+
+    pub fn keep_pull_requests(&self, known: PullRequests) {
+        self.cache.put(kinds::PULL_REQUESTS, &DiskPath::new(&self.common_dir), &known);
+        *lock(&self.pull_requests) = Some(known.into());
     }
 
     pub fn merge_rules(&self) -> Result<MergeRules> {

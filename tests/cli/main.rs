@@ -32,6 +32,7 @@ mod plans;
 mod plugin;
 mod privacy;
 mod prompt;
+mod pull_requests;
 mod reading;
 mod removal;
 mod removal_random;

@@ -1,11 +1,11 @@
-//! Deletes a local branch whose work has landed.
+//! Deletes a local branch whose work has landed, or is over.
 
 use std::sync::Arc;
 
 use super::{Gone, PlanStep};
 use crate::cleanup::{Estimate, Finished, NotRemoved, Outcome, Preview, Removed, Remover};
 use crate::error::Code;
-use crate::model::{Branch, ReasonKind};
+use crate::model::{Branch, Reason, ReasonKind};
 use crate::report::{self, ReportOptions};
 use crate::worktree::Repository;
 
@@ -15,6 +15,16 @@ pub struct DeleteBranch {
     pub finished: Finished,
     /// Whether the caller asked for it by name.
     pub is_named: bool,
+}
+
+impl DeleteBranch {
+    /// Work that is stacked on it and is over too lets it go only once that work's worktree has gone.
+    fn admit(&self, branch: &Branch, mut reasons: Vec<Reason>, gone: &Gone) -> Outcome<()> {
+        if !branch.waits_for.iter().all(|dir| gone.contains(dir.path())) {
+            reasons.iter_mut().filter(|it| it.kind == ReasonKind::Stacked).for_each(|it| it.over.clear());
+        }
+        self.finished.admit(reasons, "moved", branch.moved_at)
+    }
 }
 
 impl PlanStep for DeleteBranch {
@@ -28,7 +38,7 @@ impl PlanStep for DeleteBranch {
             true => branch.own_reasons().cloned().collect(),
             false => branch.verdict.stays_because.clone(),
         };
-        Some(self.finished.admit(reasons, "moved", branch.moved_at))
+        Some(self.admit(branch, reasons, gone))
     }
 
     fn preview(&self, _: &Preview) -> Outcome<Estimate> {
@@ -46,10 +56,10 @@ impl PlanStep for DeleteBranch {
         let branch =
             report::branches(context, &repository, &ReportOptions::against(base, false), Some(name))?.pop();
         let branch = branch.ok_or_else(|| ReasonKind::Unknown.with("it has been deleted already"))?;
-        self.finished.admit(branch.verdict.stays_because, "moved", branch.moved_at)?;
+        self.admit(&branch, branch.verdict.stays_because.clone(), &Gone::new())?;
 
         let (trash, id) = remover.hold_trash()?;
-        let item = trash.put_branch(&repository, name, branch.sha, base, id)?;
+        let item = trash.put_branch(&repository, &branch, base, id)?;
         // Git deletes a ref whoever has just checked it out.
         if report::is_held(&*reopen()?, name)? {
             trash.restore(item)?;

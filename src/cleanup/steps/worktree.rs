@@ -176,7 +176,7 @@ impl RemoveWorktree {
             committed: if options.lean { report.committed_files()? } else { Vec::new() },
             head: opened.and_then(|opened| opened.head.commit),
             base: base.transpose()?.flatten(),
-            landed: options.finished.is_some(),
+            landed: options.finished.is_some() && !report.detail()?.verdict.is_unlanded(),
         };
         Ok(Cleared {
             input,

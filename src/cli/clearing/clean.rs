@@ -6,8 +6,8 @@ use crate::cli::example;
 use crate::cli::output::{self, Exit};
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::Span;
 use crate::model::text::parse_size;
+use crate::model::{Over, Span};
 use crate::ops::cleanup::{CleanupPlan, CleanupResult, PlanCleanup};
 
 /// Clear finished worktrees, landed branches and unused build output; without --yes, only show the plan
@@ -32,6 +32,9 @@ pub struct CleanArgs {
     /// Go on to newer build output, least recently used first, until this much is freed, such as 20G
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     free: Option<i64>,
+    /// Also take work that is over in these ways, although it did not land
+    #[arg(long, value_name = "KINDS", value_delimiter = ',', ignore_case = true)]
+    also: Vec<Over>,
     #[command(flatten)]
     against: Against,
     /// Print the response of plan-cleanup, or with --yes that of apply-cleanup
@@ -41,8 +44,8 @@ pub struct CleanArgs {
 
 impl CleanArgs {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        let CleanArgs { yes, all, idle, stale, free, against: Against { base, fetch }, json } = self;
-        let request = PlanCleanup { repo: scope(context, all)?, idle, stale, free, base, fetch };
+        let CleanArgs { yes, all, idle, stale, free, also, against: Against { base, fetch }, json } = self;
+        let request = PlanCleanup { repo: scope(context, all)?, idle, stale, free, also, base, fetch };
         let steps = StepProgress::start(yes);
         let cleaned = request.clean(context, &[], !yes, &|action, target| steps.before(action, target))?;
         drop(steps);

@@ -6,7 +6,7 @@ use super::{names_of, receipts};
 use crate::cleanup::Cleaned;
 use crate::cli::draw::{BAD, BOLD, DIM, Page, WARN, format, plain, styled};
 use crate::model::text::counted;
-use crate::model::{Action, DiskPath, RawText, ReasonKind, RepoPath, RiskKind, Staying, Step};
+use crate::model::{Action, DiskPath, Over, RawText, ReasonKind, RepoPath, RiskKind, Staying, Step};
 
 struct Names {
     of_dirs: HashMap<DiskPath, String>,
@@ -14,6 +14,7 @@ struct Names {
     several_repositories: bool,
     /// Whether every step is named, however many there are.
     in_full: bool,
+    only_landed: bool,
 }
 
 impl Names {
@@ -21,7 +22,12 @@ impl Names {
         let of_steps = cleaned.steps.iter().map(|step| &step.repo);
         let repos: BTreeSet<_> =
             of_steps.chain(cleaned.staying.iter().map(|staying| &staying.repo)).collect();
-        Names { of_dirs: names_of(&cleaned.worktrees), several_repositories: repos.len() > 1, in_full }
+        Names {
+            of_dirs: names_of(&cleaned.worktrees),
+            several_repositories: repos.len() > 1,
+            in_full,
+            only_landed: cleaned.also.is_empty(),
+        }
     }
 
     fn of(&self, action: Action, repo: &DiskPath, target: &RawText) -> String {
@@ -101,6 +107,7 @@ pub fn draw(cleaned: &Cleaned, acted: bool, wanted: Option<i64>) -> Page {
     if !cleaned.steps.is_empty() {
         page.line(&[]);
     }
+    cleaned.forge_errors.iter().for_each(|cause| page.sentence(styled(WARN, "? "), plain(cause)));
     if cleaned.interrupted {
         page.line(&[styled(WARN, "Stopped before the end.")]);
     }
@@ -110,13 +117,14 @@ pub fn draw(cleaned: &Cleaned, acted: bool, wanted: Option<i64>) -> Page {
 
 fn taken(page: &mut Page, steps: &[Step], names: &Names, acted: bool) {
     let (count, action) = (steps.len(), steps[0].action);
+    let (finished, landed) = if names.only_landed { ("finished ", "landed ") } else { ("", "") };
     let (to_do, done, what) = match action {
-        Action::RemoveWorktree => ("Remove", "Removed", counted(count, "finished worktree")),
+        Action::RemoveWorktree => ("Remove", "Removed", counted(count, &format!("{finished}worktree"))),
         Action::DropRegistration => {
             ("Drop", "Dropped", format!("git's record of {}", counted(count, "deleted worktree")))
         }
         Action::DeleteBranch => {
-            ("Delete", "Deleted", format!("{count} landed branch{}", if count == 1 { "" } else { "es" }))
+            ("Delete", "Deleted", format!("{count} {landed}branch{}", if count == 1 { "" } else { "es" }))
         }
         Action::DeleteBuildOutput => {
             ("Delete", "Deleted", format!("the build output of {}", counted(count, "unused worktree")))
@@ -154,6 +162,7 @@ fn kept(page: &mut Page, steps: &[Step], names: &Names) {
 /// Grouped by the first reason of each. A reason that only its message explains is a group of its own.
 fn staying(page: &mut Page, staying: &[Staying], names: &Names) {
     let mut groups: BTreeMap<(bool, ReasonKind, &str), Vec<String>> = BTreeMap::new();
+    let mut over: BTreeMap<BTreeSet<Over>, Vec<String>> = BTreeMap::new();
     for one in staying {
         let Some(reason) =
             one.stays_because.first().filter(|reason| reason.kind != ReasonKind::Risk(RiskKind::Primary))
@@ -168,9 +177,12 @@ fn staying(page: &mut Page, staying: &[Staying], names: &Names) {
         };
         let is_usual = !one.failed && one.action != Action::DeleteBuildOutput;
         let next_step = next_step(reason.kind).filter(|_| is_usual).unwrap_or(&reason.message);
-        groups.entry((one.failed, reason.kind, next_step)).or_default().push(name);
+        match one.goes_with() {
+            Some(kinds) => over.entry(kinds).or_default().push(name),
+            None => groups.entry((one.failed, reason.kind, next_step)).or_default().push(name),
+        }
     }
-    if groups.is_empty() {
+    if groups.is_empty() && over.is_empty() {
         return;
     }
     page.line(&[styled(BOLD, "Staying")]);
@@ -178,13 +190,19 @@ fn staying(page: &mut Page, staying: &[Staying], names: &Names) {
         let title = if failed { styled(BAD, "failed") } else { plain(kind) };
         (title, vec![plain(receipts::run_on(names)), styled(DIM, format!("→ {next_step}"))])
     });
-    page.definitions(entries, 20);
+    let over = over.into_iter().map(|(kinds, names)| {
+        let kinds = Vec::from_iter(kinds.iter().map(Over::to_string)).join(",");
+        let next_step = format!("→ {} over, but not landed: add `--also {kinds}`", names.len());
+        (plain(kinds), vec![plain(receipts::run_on(names)), styled(DIM, next_step)])
+    });
+    page.definitions(entries.chain(over), 20);
     page.line(&[]);
 }
 
 fn next_step(kind: ReasonKind) -> Option<&'static str> {
     Some(match kind {
         ReasonKind::Unlanded => "land it, or `komrad remove NAME`, which keeps the branch",
+        ReasonKind::PullRequest => "merge or close its pull request, and add --fetch",
         ReasonKind::Recent => "wait, or lower --idle",
         ReasonKind::LongLived => "`komrad remove NAME` takes a worktree that you do not need",
         ReasonKind::Agent | ReasonKind::Risk(RiskKind::Occupied) => {

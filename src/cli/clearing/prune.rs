@@ -46,7 +46,7 @@ impl PruneArgs {
         let request = cleanup::Prune {
             repo: repo.as_ref().map(DiskPath::path),
             fetch: self.against.fetch,
-            finished: Finished { idle: self.idle.0, base: self.against.base },
+            finished: Finished { idle: self.idle.0, base: self.against.base, also: Vec::new() },
             accepted: AcceptedRisks { allow: self.allow, force: false },
             dry_run: !self.yes,
         };

@@ -7,8 +7,8 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::cli::draw::{BAD, BOLD, Column, DIM, GOOD, Page, Table, Text, WARN, plain, styled};
 use crate::conflicts::{Forecast, ForecastWorktree};
-use crate::model::text::counted;
-use crate::model::{DiskPath, RefName, RepoPath};
+use crate::model::text::{counted, shell_word};
+use crate::model::{DiskPath, Oid, RefName, RepoPath};
 
 const PATHS_SHOWN: usize = 5;
 /// A matrix is drawn while names keep this much room, or all that they need.
@@ -101,6 +101,17 @@ impl<'a> Sheet<'a> {
             conflicts.push((plain(self.name(place)), base.into_iter().chain(rivals).collect()));
         }
         section(page, "Conflicts", conflicts);
+        let rebase = |(place, worktree): (usize, &&ForecastWorktree)| {
+            let command = |from: Oid| {
+                format!("`git rebase --onto {} {}`", shell_word(&worktree.base_ref), from.short())
+            };
+            (plain(self.name(place)), Vec::from_iter(worktree.rebase_from.map(command).map(plain)))
+        };
+        section(
+            page,
+            "Judged as after a rebase, since a part has landed",
+            self.worktrees.iter().enumerate().map(rebase).collect(),
+        );
         let reason = |place| (plain(self.name(place)), Vec::from_iter(self.why_unknown(place).map(plain)));
         section(page, "Unknown", (0..self.worktrees.len()).map(reason).collect());
     }

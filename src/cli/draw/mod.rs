@@ -7,6 +7,7 @@ mod progress;
 mod table;
 
 use std::fmt::Display;
+use std::io::IsTerminal;
 
 use anstyle::{AnsiColor, Style};
 use unicode_truncate::UnicodeTruncateStr;
@@ -29,10 +30,11 @@ pub const BAD: Style = AnsiColor::Red.on_default();
 pub struct Text {
     text: String,
     style: Style,
+    link: Option<String>,
 }
 
 pub fn styled(style: Style, text: impl Display) -> Text {
-    Text { text: printable(text), style }
+    Text { text: printable(text), style, link: None }
 }
 
 pub fn plain(text: impl Display) -> Text {
@@ -43,10 +45,19 @@ pub fn plain(text: impl Display) -> Text {
 pub type Line = Vec<Text>;
 
 fn spaces(count: usize) -> Text {
-    Text { text: " ".repeat(count), style: PLAIN }
+    Text { text: " ".repeat(count), ..Text::default() }
 }
 
 impl Text {
+    /// A terminal that knows of links opens `url` on a click. Only a web address in plain characters is taken.
+    pub fn linked_to(self, url: &str) -> Text {
+        let is_web = url.starts_with("https://") || url.starts_with("http://");
+        Text {
+            link: (is_web && url.bytes().all(|byte| byte.is_ascii_graphic())).then(|| url.to_owned()),
+            ..self
+        }
+    }
+
     pub fn as_str(&self) -> &str {
         &self.text
     }
@@ -60,10 +71,11 @@ impl Text {
     }
 
     fn painted(&self) -> String {
-        if self.text.is_empty() {
-            String::new()
-        } else {
-            format!("{}{}{:#}", self.style, self.text, self.style)
+        let Text { text, style, link } = self;
+        match link.as_ref().filter(|_| std::io::stdout().is_terminal()) {
+            _ if text.is_empty() => String::new(),
+            Some(url) => format!("\x1b]8;;{url}\x1b\\{style}{text}{style:#}\x1b]8;;\x1b\\"),
+            None => format!("{style}{text}{style:#}"),
         }
     }
 
@@ -74,6 +86,6 @@ impl Text {
         }
         let (end, end_width) = self.text.unicode_truncate_start(tail);
         let (start, _) = self.text.unicode_truncate(width.saturating_sub(1 + end_width));
-        Text { text: format!("{start}…{end}"), style: self.style }
+        Text { text: format!("{start}…{end}"), ..self.clone() }
     }
 }

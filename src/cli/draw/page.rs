@@ -109,7 +109,7 @@ fn hanging(label: &Text, sentence: &Text, width: usize) -> Vec<Line> {
     }
     let with_lead = |(index, line): (usize, &String)| {
         let lead = if index == 0 { label.clone() } else { spaces(label.width()) };
-        vec![lead, Text { text: line.trim_end().to_owned(), style: sentence.style }]
+        vec![lead, Text { text: line.trim_end().to_owned(), ..sentence.clone() }]
     };
     lines.iter().enumerate().map(with_lead).collect()
 }
@@ -117,19 +117,19 @@ fn hanging(label: &Text, sentence: &Text, width: usize) -> Vec<Line> {
 /// Breaks a line where a terminal of that width would.
 fn folded(line: Line, width: usize) -> Vec<Line> {
     let (mut lines, mut current, mut used) = (Vec::new(), Line::new(), 0);
-    for Text { text: whole, style } in line {
+    for Text { text: whole, style, .. } in line {
         let mut text = String::new();
         for character in whole.chars() {
             let needed = character.width().unwrap_or(0);
             if used > 0 && used + needed > width {
-                current.push(Text { text: std::mem::take(&mut text), style });
+                current.push(Text { text: std::mem::take(&mut text), style, link: None });
                 lines.push(std::mem::take(&mut current));
                 used = 0;
             }
             text.push(character);
             used += needed;
         }
-        current.push(Text { text, style });
+        current.push(Text { text, style, link: None });
     }
     lines.push(current);
     lines

@@ -5,7 +5,7 @@ use clap::Args;
 use super::cells;
 use super::notes::Notes;
 use crate::cli::arguments::Against;
-use crate::cli::draw::{Column, DIM, Page, Progress, Table, WARN, format, plain, styled};
+use crate::cli::draw::{Column, DIM, Page, Progress, Table, format, plain, styled};
 use crate::cli::example;
 use crate::cli::output::{self, Exit};
 use crate::context::Context;
@@ -57,6 +57,8 @@ fn draw(branches: &[Branch], clean_command: &str) -> Page {
         Number("LANDED"),
         Number("UNPUSHED"),
         Word("UPSTREAM"),
+        Word("PR"),
+        Prose("STATE"),
         Number("AGE"),
         Word("STAYS"),
         Spare("WORKTREE"),
@@ -66,23 +68,28 @@ fn draw(branches: &[Branch], clean_command: &str) -> Page {
             Some(reason) if reason.kind == ReasonKind::Risk(RiskKind::InUse) => plain("worktree"),
             reason => cells::stays(reason, branch.landed.as_ref(), &branch.verdict),
         };
+        let [number, state] = cells::pull_request(branch.pull_request.as_ref());
         table.row([
             cells::mark(&branch.verdict),
             plain(&branch.name),
             cells::count(branch.behind),
             cells::landed(branch.ahead, branch.landed.as_ref()),
             cells::count(branch.unpushed),
-            styled(WARN, if branch.upstream_gone == Some(true) { "gone" } else { "" }),
+            cells::upstream(branch.upstream_gone),
+            number,
+            state,
             cells::age(branch.moved_at),
             stays,
             styled(DIM, branch.dir.as_ref().map(format::path).unwrap_or_default()),
         ]);
         let doubts = branch.verdict.stays_because.iter().filter(|reason| reason.kind.is_doubt());
-        doubts.for_each(|reason| notes.add(&branch.name.to_string(), &reason.message));
+        let causes = doubts.map(|reason| &reason.message).chain(&branch.forge_error);
+        causes.for_each(|cause| notes.add(&branch.name.to_string(), cause));
     }
     page.table(&table);
     page.line(&[]);
     notes.draw(&mut page);
+    cells::age_of_news(branches.iter().filter_map(|branch| branch.pull_request.as_ref()), &mut page);
     page.sentence(plain(""), plain(summary(branches, clean_command)));
     page
 }

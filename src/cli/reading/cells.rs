@@ -2,9 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use crate::cli::draw::{BAD, DIM, GOOD, PLAIN, Text, WARN, format, plain, styled};
+use crate::cli::draw::{BAD, DIM, GOOD, PLAIN, Page, Text, WARN, format, plain, styled};
 use crate::model::text::shell_word;
-use crate::model::{Conflicts, Landed, Reason, ReasonKind, RefName, RiskKind, Timestamp, Verdict};
+use crate::model::{
+    Checks, Conflicts, Landed, PullRequest, PullRequestState, Reason, ReasonKind, RefName, Review, RiskKind,
+    Timestamp, Verdict,
+};
 
 pub fn unknown() -> Text {
     styled(DIM, "?")
@@ -51,6 +54,30 @@ pub fn conflicts(conflicts: Option<&Conflicts>) -> Text {
     }
 }
 
+/// Its number, and then how it stands.
+pub fn pull_request(found: Option<&PullRequest>) -> [Text; 2] {
+    let Some(found) = found else { return Default::default() };
+    let style = match found.state {
+        PullRequestState::Merged | PullRequestState::Closed => DIM,
+        _ if found.checks == Some(Checks::Failing) => BAD,
+        _ if found.review == Some(Review::ChangesRequested) => WARN,
+        _ => PLAIN,
+    };
+    [plain(format!("#{}", found.number)).linked_to(&found.url), styled(style, found.words().join(" "))]
+}
+
+pub fn upstream(is_gone: Option<bool>) -> Text {
+    styled(WARN, if is_gone == Some(true) { "gone" } else { "" })
+}
+
+/// How old the oldest news is. A merged one does not change.
+pub fn age_of_news<'a>(found: impl Iterator<Item = &'a PullRequest>, page: &mut Page) {
+    if let Some(at) = found.filter(|it| it.state != PullRequestState::Merged).map(|it| it.checked_at).min() {
+        let age = format::age(at.age());
+        page.sentence(plain(""), plain(format!("Pull requests are as of {age} ago; --fetch asks again.")));
+    }
+}
+
 /// A reason in one short word. With none, the work is finished, and only recent use keeps it.
 pub fn stays(reason: Option<&Reason>, landed: Option<&Landed>, verdict: &Verdict) -> Text {
     let Some(reason) = reason else {
@@ -64,6 +91,7 @@ pub fn stays(reason: Option<&Reason>, landed: Option<&Landed>, verdict: &Verdict
         ReasonKind::Unlanded if landed.is_some_and(|landed| !landed.undone_by.is_empty()) => {
             styled(WARN, "undone")
         }
+        ReasonKind::Unlanded if !reason.over.is_empty() => plain(reason.over[0]),
         ReasonKind::Unknown => styled(WARN, reason.kind),
         ReasonKind::LongLived | ReasonKind::Risk(RiskKind::Primary) => styled(DIM, reason.kind),
         ReasonKind::Risk(RiskKind::Uncommitted | RiskKind::HiddenEdits) => plain("dirty"),

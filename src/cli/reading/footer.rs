@@ -36,6 +36,7 @@ pub fn draw(context: &Context, overview: &Overview, page: &mut Page) {
         );
     }
     waiting(lines, page);
+    cells::age_of_news(lines.iter().filter_map(|line| line.row.detail.as_ref()?.pull_request.as_ref()), page);
     if lines.is_empty() {
         let is_all_there_is = overview.covers_all && !overview.filtered;
         let advice = "No worktrees are known yet. Run komrad inside a git repository.";
@@ -54,7 +55,9 @@ fn causes(ListingRow { worktree, detail, .. }: &ListingRow) -> BTreeSet<&String>
     causes.extend(&worktree.sessions_error);
     if let Some(detail) = detail {
         let doubts = detail.verdict.stays_because.iter().filter(|reason| reason.kind.is_doubt());
-        causes.extend(doubts.map(|reason| &reason.message).chain(&detail.status_error));
+        causes.extend(
+            doubts.map(|reason| &reason.message).chain(&detail.status_error).chain(&detail.forge_error),
+        );
     }
     causes
 }

@@ -55,6 +55,9 @@ impl Overview<'_> {
             Number("DIRTY"),
             Extra("BEHIND"),
             Number("LANDED"),
+            Word("UPSTREAM"),
+            Word("PR"),
+            Prose("STATE"),
             Number("CONFLICTS"),
             Number("SIZE"),
             Number("AGE"),
@@ -80,12 +83,13 @@ pub fn bases(lines: &[LabelledRow]) -> BTreeSet<String> {
 }
 
 impl LabelledRow<'_> {
-    fn cells(&self, repo: Text) -> [Text; 12] {
+    fn cells(&self, repo: Text) -> [Text; 15] {
         let here = self.row.here == Some(true);
         let (worktree, detail) = (&self.row.worktree, self.row.detail.as_ref());
         let standing = detail.and_then(|detail| detail.standing.as_ref());
         let landed = standing.and_then(|standing| standing.landed.as_ref());
         let dirty = detail.and_then(|detail| detail.uncommitted.as_ref()).map(|paths| paths.count());
+        let [number, state] = cells::pull_request(detail.and_then(|detail| detail.pull_request.as_ref()));
         let (mark, stays) = match detail {
             None => (plain(" "), styled(WARN, "unknown")),
             Some(detail) if here && detail.verdict.is_finished() => (plain(" "), plain("here")),
@@ -102,6 +106,9 @@ impl LabelledRow<'_> {
             dirty.map_or_else(cells::unknown, |count| styled(if count == 0 { DIM } else { WARN }, count)),
             cells::count(standing.map(|standing| standing.behind)),
             cells::landed(standing.map(|standing| standing.ahead), landed),
+            cells::upstream(detail.and_then(|detail| detail.upstream_gone)),
+            number,
+            state,
             cells::conflicts(self.row.conflicts.as_ref()),
             plain(format::known_size(worktree.size_bytes)),
             cells::age(detail.and_then(|detail| detail.used_at)),

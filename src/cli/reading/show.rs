@@ -44,6 +44,7 @@ pub fn page(answer: &WorktreeAnswer) -> Page {
     page.line(&[styled(DIM, format::path(&worktree.dir))]);
     attendance(worktree, &mut page);
     verdict(answer, &mut page);
+    pull_request(&answer.detail, &mut page);
     disk(answer, &mut page);
     commits(&answer.detail, &mut page);
     uncommitted(&answer.detail, &mut page);
@@ -129,6 +130,22 @@ fn verdict(answer: &WorktreeAnswer, page: &mut Page) {
     }
 }
 
+fn pull_request(detail: &Detail, page: &mut Page) {
+    if let Some(found) = &detail.pull_request {
+        let (words, age) = (found.words().join(", "), format::age(found.checked_at.age()));
+        heading(
+            page,
+            "Pull request",
+            format!("#{} into {}: {words}, as of {age} ago", found.number, found.base),
+        );
+        page.sentence(plain("  "), plain(&found.title));
+        page.line(&[plain("  "), styled(DIM, &found.url).linked_to(&found.url)]);
+    }
+    if let Some(cause) = &detail.forge_error {
+        heading(page, "Pull requests were not fetched", cause.clone());
+    }
+}
+
 fn hashes(commits: &[Oid]) -> String {
     let first: Vec<String> = commits.iter().take(3).map(Oid::short).collect();
     format!("{}{}", first.join(", "), if commits.len() > 3 { " and others" } else { "" })
@@ -138,7 +155,9 @@ fn history(Standing { ahead, landed, landed_error, .. }: &Standing) -> String {
     let Some(landed) = landed else { return format!("; {}", landed_error.as_deref().unwrap_or_default()) };
     let within =
         |commits: &[Oid]| if commits.is_empty() { String::new() } else { format!(" in {}", hashes(commits)) };
-    let (place, former) = (within(&landed.landed_in), within(&landed.had_landed_in));
+    let part_of =
+        landed.landed_as.map(|commit| format!(", as a part of {}", commit.short())).unwrap_or_default();
+    let (place, former) = (within(&landed.landed_in) + &part_of, within(&landed.had_landed_in));
     match (landed.landed_commits, &landed.undone_by[..]) {
         (0, []) if *ahead == 0 => String::new(),
         (0, []) => "; none has landed".into(),

@@ -22,7 +22,7 @@ use crate::error::{Result, contain};
 use crate::git::tree_merge::LineRange;
 use crate::model::{DiskPath, Oid, RefName, RepoPath};
 use crate::os::{files, parallel};
-use crate::worktree::compare::compare;
+use crate::worktree::base::Base;
 use crate::worktree::{LocatedWorktree, OpenedWorktree, Repository, detail, discover, row, worktree_around};
 
 const RANGES_SHOWN: usize = 12;
@@ -129,10 +129,12 @@ fn suspects(
             let Some(opened) = opened.filter(|opened| ours && !opened.bare) else { return Ok(None) };
             let owner = row::owner(agents.iter().filter(|agent| agent.dir.path() == opened.dir));
             let base = detail::base_of(context, &opened, owner, None, false)?.map_err(unknown)?;
-            Ok(opened.head.commit.map(|head| (Suspect { opened, head, copy, start: head }, base)))
+            let Some(head) = opened.head.commit else { return Ok(None) };
+            let base = if detail::is_to_land(context, &opened, &base)? { base.commit } else { head };
+            Ok(Some((Suspect { opened, head, copy, start: head }, base)))
         };
         if let Ok(Some((suspect, base))) = contain(open())? {
-            by_base.entry(base.commit).or_default().push(suspect);
+            by_base.entry(base).or_default().push(suspect);
         }
     }
 
@@ -152,7 +154,10 @@ fn suspects(
             let Some(by_hash) = start(&lineage) else { continue };
             // What has landed is costly to learn, and matters only where commits change the file.
             let unlanded = || -> Result<_> {
-                let comparison = compare(context, repository, suspect.head, base)?.map_err(unknown)?;
+                let branch = suspect.opened.head.branch.as_ref();
+                let position =
+                    detail::position_of(context, repository, branch, suspect.head, Ok(Base::at(base)))?;
+                let (_, comparison) = position.map_err(unknown)?;
                 Ok(start(&lineage.without_landed(repository, base, &comparison)?))
             };
             let start = match versions.blob(by_hash) == versions.blob(suspect.head) {

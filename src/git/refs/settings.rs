@@ -97,6 +97,25 @@ impl Git {
 }
 
 impl Settings {
+    /// The ref that stands for the branch's upstream here. `None` if it has none, or no refspec fetches it.
+    pub fn tracking_ref(&self, branch: &RefName) -> Option<RefName> {
+        let upstream = self.upstreams.get(branch)?;
+        let (remote, source) = upstream.remote.as_ref().zip(upstream.merge.as_ref())?;
+        match self.remotes.get(remote) {
+            Some(remote) => {
+                remote.destinations(source).find(|name| name.bytes().starts_with(b"refs/remotes/"))
+            }
+            None => (remote.bytes() == b".").then(|| source.clone()),
+        }
+    }
+
+    /// Those of the remotes, and those that a branch has in place of a remote's name.
+    pub fn urls(&self) -> impl Iterator<Item = String> {
+        let of_branches =
+            self.upstreams.values().filter_map(|upstream| Some(upstream.remote.as_ref()?.to_string()));
+        self.remotes.values().filter_map(|remote| Some(remote.url.as_ref()?.to_string())).chain(of_branches)
+    }
+
     /// Whether this starts with the name of a setting that git itself writes to a `config.worktree`.
     pub fn is_routine(key: &[u8]) -> bool {
         ["sparse", "bare"].iter().any(|word| key.starts_with(word.as_bytes()))

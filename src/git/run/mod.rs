@@ -99,6 +99,10 @@ impl Git {
         Git { scope: RepositorySearch::Anywhere, ..Git::in_checkout(dir, deadline) }
     }
 
+    pub fn with_deadline(&self, deadline: &Deadline) -> Git {
+        Git { deadline: deadline.clone(), ..self.clone() }
+    }
+
     pub fn deadline(&self) -> &Deadline {
         &self.deadline
     }

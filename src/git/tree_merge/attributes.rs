@@ -15,12 +15,14 @@ use crate::model::{Oid, RepoPath};
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct AttributeFiles(BTreeMap<RepoPath, Oid>);
 
-/// Git's own ways to merge a file. A driver of the user's is unknown here, so it merges as text.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+/// The ways to merge a file.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum MergeDriver {
     Text,
     Union,
     Binary,
+    /// One of the user's. Here it fails whenever git would run it.
+    Program,
 }
 
 impl AttributeFiles {
@@ -44,20 +46,20 @@ impl AttributeFiles {
 }
 
 impl MergeRepository {
-    /// The driver that gets the blobs of each path. There is none with `merge.renormalize`, under which
-    /// the blobs are rewritten first.
+    /// The driver that gets the blobs of each path.
     pub fn drivers<'a>(
         &self,
         attributes: &AttributeFiles,
         paths: BTreeSet<&'a RepoPath>,
     ) -> Result<HashMap<&'a RepoPath, MergeDriver>> {
-        if paths.is_empty() || self.rules.renormalizes() {
+        if paths.is_empty() {
             return Ok(HashMap::new());
         }
         let input = bstr::concat(paths.iter().flat_map(|path| [path.bytes(), b"\0"]));
         let checkout = self.check_out(attributes)?;
         let output = self.call_in(&checkout, "check-attr -z --stdin merge").input(input).stdout()?;
         let driver = |value: &[u8]| match (value, self.rules.default_driver()) {
+            (b"unspecified", name) | (name, _) if self.rules.is_program(name) => MergeDriver::Program,
             (b"union", _) | (b"unspecified", b"union") => MergeDriver::Union,
             (b"binary" | b"unset", _) | (b"unspecified", b"binary") => MergeDriver::Binary,
             _ => MergeDriver::Text,

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::{IoContext, Result};
 use crate::git::scratch::Scratch;
 use crate::git::{Git, lines_of, oids, records};
-use crate::model::{Oid, RawText, RefName, RepoPath};
+use crate::model::{Oid, RawText, RepoPath};
 use crate::os::Deadline;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -56,11 +56,6 @@ impl Git {
     pub fn descends_from(&self, commit: Oid, ancestor: Oid) -> Result<bool> {
         let call = self.call("merge-base --is-ancestor").arg(ancestor.to_string()).arg(commit.to_string());
         Ok(call.answer()?.is_some())
-    }
-
-    /// Where a local branch has stood, newest first, as far as its reflog goes.
-    pub fn former_tips(&self, branch: &RefName) -> Result<Vec<Oid>> {
-        self.call("rev-list --walk-reflogs").arg(branch.with_prefix("refs/heads/")).arg("--").parse(oids)
     }
 
     /// The blob that each commit has at `path`.

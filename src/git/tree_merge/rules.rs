@@ -31,6 +31,7 @@ const FOLLOWED: [&str; 12] = [
 pub struct MergeSettings {
     values: BTreeMap<&'static str, Vec<u8>>,
     filters: BTreeSet<RawText>,
+    drivers: BTreeSet<RawText>,
 }
 
 /// Those settings, with the attributes that are in no tree.
@@ -57,6 +58,8 @@ impl MergeSettings {
         {
             self.filters.insert(RawText::from_bytes(name));
         }
+        let driver = key.strip_prefix(b"merge.").and_then(|rest| rest.strip_suffix(b".driver"));
+        self.drivers.extend(driver.filter(|name| !name.contains(&b'=')).map(RawText::from_bytes));
     }
 
     pub fn rules(&self, common_dir: &Path) -> MergeRules {
@@ -64,7 +67,8 @@ impl MergeSettings {
         let setting = |key: &str, value| RawText::from_bytes(value).after(&format!("{key}="));
         let renames = setting("merge.renames", value("diff.renames").unwrap_or(b"true"));
         let followed = FOLLOWED.iter().filter_map(|key| Some(setting(key, value(key)?)));
-        let settings: Vec<RawText> = [renames].into_iter().chain(followed).collect();
+        let failing = self.drivers.iter().map(|name| setting(&format!("merge.{name}.driver"), b"exit 1"));
+        let settings: Vec<RawText> = [renames].into_iter().chain(followed).chain(failing).collect();
         // Git too carries on without a file of attributes that it cannot read.
         let read = |path: PathBuf| files::read_small(&path).ok().flatten();
         let own_attributes = read(common_dir.join("info/attributes")).unwrap_or_default();
@@ -81,7 +85,11 @@ impl MergeRules {
         self.settings.iter().find_map(|it| it.bytes().strip_prefix(key.as_bytes())?.strip_prefix(b"="))
     }
 
-    pub(super) fn renormalizes(&self) -> bool {
+    pub(super) fn is_program(&self, driver: &[u8]) -> bool {
+        self.value(&format!("merge.{}.driver", driver.as_bstr())).is_some()
+    }
+
+    pub fn renormalizes(&self) -> bool {
         self.value("merge.renormalize").is_some_and(|value| value != b"false")
     }
 

@@ -5,19 +5,31 @@
 //!   \ p - q /        p and q are the members of M.
 //! ```
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
+use super::numbers::pull_request_number_in;
 use super::revert_messages::{RevertTarget, revert_targets_in};
 use crate::error::Result;
 use crate::git::{Git, Logged};
-use crate::model::Oid;
+use crate::model::{Oid, Timestamp};
 
 pub struct Landing {
     pub commit: Oid,
     pub parents: Vec<Oid>,
     pub subject: String,
-    /// For a merge, the commits that came with it, and their subjects.
-    pub members: Vec<(Oid, String)>,
+    pub author: String,
+    pub committed_at: Timestamp,
+    /// The pull request that its message names.
+    pub number: Option<u64>,
+    /// For a merge, the commits that came with it.
+    pub members: Vec<Member>,
+}
+
+pub struct Member {
+    pub id: Oid,
+    /// `None` for a merge or a root.
+    pub sole_parent: Option<Oid>,
+    subject: String,
 }
 
 /// One of the base's commits, as a place to build on.
@@ -39,14 +51,21 @@ pub struct Mainline {
     targets: Vec<(usize, Vec<RevertTarget>)>,
 }
 
+impl Member {
+    fn of(commit: &Logged) -> Member {
+        let sole_parent = commit.parents.first().copied().filter(|_| commit.parents.len() == 1);
+        Member { id: commit.id, sole_parent, subject: commit.subject().to_owned() }
+    }
+}
+
 impl Landing {
     pub fn commits(&self) -> impl Iterator<Item = Oid> {
-        self.members.iter().map(|(id, _)| *id).chain([self.commit])
+        self.members.iter().map(|member| member.id).chain([self.commit])
     }
 
     /// Whether it, or a commit that came with it, has this subject. A forge may have added ` (#12)`.
     pub fn is_named_after(&self, subject: &str) -> bool {
-        let mut own = self.members.iter().map(|(_, subject)| subject).chain([&self.subject]);
+        let mut own = self.members.iter().map(|member| &member.subject).chain([&self.subject]);
         own.any(|own| {
             own.strip_prefix(subject).is_some_and(|rest| rest.is_empty() || rest.starts_with(" (#"))
         })
@@ -54,7 +73,7 @@ impl Landing {
 
     pub fn may_be_meant(&self, target: &RevertTarget) -> bool {
         target.suggests(self.commit, &self.subject)
-            || self.members.iter().any(|(member, subject)| target.suggests(*member, subject))
+            || self.members.iter().any(|member| target.suggests(member.id, &member.subject))
     }
 }
 
@@ -72,6 +91,18 @@ impl Mainline {
             }
             _ => Ok(mainline),
         }
+    }
+
+    /// As `load`, but each merge above `via` takes for its first parent the one that leads there.
+    pub fn load_through(git: &Git, tip: Oid, fork_point: Oid, via: Oid) -> Result<Mainline> {
+        let (mut log, mut above) = (git.log(&[tip], fork_point)?, HashSet::from([via]));
+        for commit in log.iter_mut().rev() {
+            if let Some(toward) = commit.parents.iter().position(|parent| above.contains(parent)) {
+                commit.parents.swap(0, toward);
+                above.insert(commit.id);
+            }
+        }
+        Ok(Mainline::arrange(&log, tip, fork_point))
     }
 
     fn arrange(log: &[Logged], tip: Oid, fork_point: Oid) -> Mainline {
@@ -111,7 +142,10 @@ impl Mainline {
                 commit: commit.id,
                 parents: commit.parents.clone(),
                 subject: commit.subject().to_owned(),
-                members: members.iter().map(|member| (member.id, member.subject().to_owned())).collect(),
+                author: commit.author.clone(),
+                committed_at: commit.committed_at,
+                number: pull_request_number_in(&commit.message),
+                members: members.iter().map(|member| Member::of(member)).collect(),
             });
         }
         mainline

@@ -3,6 +3,7 @@
 pub mod bases;
 pub mod branch;
 pub mod mainline;
+mod numbers;
 pub mod objects;
 pub mod reflog;
 pub mod revert_messages;

@@ -3,6 +3,7 @@ use std::ops::ControlFlow;
 use clap::Args;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 
 use super::PlanCleanup;
 use crate::cleanup::Cleaned;
@@ -26,6 +27,7 @@ pub struct ApplyCleanup {
     pub only: Vec<RawText>,
 }
 
+#[skip_serializing_none]
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct CleanupResult {
@@ -41,6 +43,8 @@ pub struct CleanupResult {
     pub trash_bytes: i64,
     /// Whether the file system may share blocks between copies, so that less may have come back.
     pub up_to: bool,
+    /// With fetch, why the pull requests could not be brought up to date.
+    pub forge_error: Option<String>,
 }
 
 impl From<Cleaned> for CleanupResult {
@@ -53,6 +57,7 @@ impl From<Cleaned> for CleanupResult {
             refused: cleaned.refused,
             staying: cleaned.staying,
             up_to: cleaned.up_to,
+            forge_error: cleaned.forge_errors.into_iter().next(),
         }
     }
 }

@@ -4,12 +4,13 @@ use std::time::Duration;
 use clap::{Args, ValueHint};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 
 use crate::cleanup::{Before, CleanOptions, Cleaned, Finished, Plan};
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::text::parse_size;
-use crate::model::{DiskPath, RawText, RefName, Span, Staying, Step};
+use crate::model::{DiskPath, Over, RawText, RefName, Span, Staying, Step};
 use crate::ops::{Effect, Operation, Service};
 use crate::verdict::DEFAULT_IDLE;
 
@@ -34,14 +35,18 @@ pub struct PlanCleanup {
     /// Go on to newer build output, least recently used first, until this many bytes are freed.
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     pub free: Option<i64>,
+    /// Also take work that is over in these ways, although it did not land.
+    #[arg(long, value_name = "KINDS", value_delimiter = ',', ignore_case = true)]
+    pub also: Vec<Over>,
     /// Measure against this branch or revision, in place of the usual base.
     #[arg(long)]
     pub base: Option<RefName>,
-    /// Fetch each base from its remote first.
+    /// Fetch each base and the pull requests first.
     #[arg(long)]
     pub fetch: bool,
 }
 
+#[skip_serializing_none]
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct CleanupPlan {
@@ -53,6 +58,8 @@ pub struct CleanupPlan {
     pub trash_bytes: i64,
     /// Whether the file system may share blocks between copies, so that less may come back.
     pub up_to: bool,
+    /// With fetch, why the pull requests could not be brought up to date.
+    pub forge_error: Option<String>,
 }
 
 impl From<Cleaned> for CleanupPlan {
@@ -63,6 +70,7 @@ impl From<Cleaned> for CleanupPlan {
             steps: cleaned.steps,
             staying: cleaned.staying,
             up_to: cleaned.up_to,
+            forge_error: cleaned.forge_errors.into_iter().next(),
         }
     }
 }
@@ -75,6 +83,7 @@ impl PlanCleanup {
             finished: Finished {
                 idle: self.idle.map_or(DEFAULT_IDLE, |span| span.0),
                 base: self.base.clone(),
+                also: self.also.clone(),
             },
             fetch: self.fetch,
             stale: self.stale.map_or(DEFAULT_STALE, |span| span.0),

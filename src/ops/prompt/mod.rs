@@ -17,12 +17,14 @@ use crate::conflicts::{ConflictInput, with_base};
 use crate::context::Context;
 use crate::error::{Result, contain};
 use crate::home::Home;
-use crate::model::{ConflictingWorktree, DiskPath, RefName, RepoPath, Uncommitted, WorktreeSession};
+use crate::model::{
+    ConflictingWorktree, DiskPath, PullRequest, RefName, RepoPath, Uncommitted, WorktreeSession,
+};
 use crate::os::lock::Lock;
 use crate::os::{Deadline, liveness, parallel, platform};
 use crate::report::{Report, ReportOptions};
 use crate::sessions::providers::{Catalog, Session};
-use crate::worktree::compare::compare;
+use crate::worktree::compare::Comparison;
 use crate::worktree::{self, LocatedWorktree};
 
 /// What is unknown is left out.
@@ -40,6 +42,7 @@ pub struct PromptFacts {
     pub behind: Option<i32>,
     #[serde(flatten)]
     pub landed: Option<Arrived>,
+    pub pull_request: Option<PullRequest>,
     pub base_conflicts: Option<Vec<RepoPath>>,
     /// The conflicts with other worktrees that are on record and still hold. There may be more.
     pub known_conflicts: Vec<ConflictingWorktree>,
@@ -80,27 +83,29 @@ pub fn take(
         ..PromptFacts::default()
     };
     let Some((position, head)) = position.zip(opened.head.commit) else { return Ok(Some(facts)) };
-    let PromptPosition { base_ref, base, ahead, behind, landed } = position;
+    let PromptPosition { base_ref, base, comparison, is_to_land, pull_request } = position;
+    let Comparison { ahead, behind, .. } = comparison;
     facts = PromptFacts {
         base_ref: Some(base_ref.clone()),
         ahead: Some(ahead),
         behind: Some(behind),
-        landed,
+        landed: comparison.landed().ok().map(Arrived::from),
+        pull_request: pull_request.map(|record| record.shown()),
         ..facts
     };
 
     let Some((landed, dirty)) = facts.landed.as_ref().zip(facts.dirty).filter(|_| sequence.is_none()) else {
         return Ok(Some(facts));
     };
-    let (has_work, key) = (!landed.landed || dirty > 0, ConflictKey::new(opened, head, base)?);
+    let (has_work, key) =
+        ((is_to_land && !landed.landed) || dirty > 0, ConflictKey::new(opened, head, base)?);
     if has_work {
         (facts.known_conflicts, facts.is_due) = conflicts::on_record(context, opened, key)?;
     }
-    if !has_work || behind == 0 {
+    if !has_work || !is_to_land || behind == 0 {
         return Ok(Some(PromptFacts { base_conflicts: Some(Vec::new()), ..facts }));
     }
     so_far(&facts);
-    let Ok(comparison) = compare(context, &opened.repository, head, base)? else { return Ok(Some(facts)) };
     let input = ConflictInput { opened, status: Ok(status), base: Ok((&base_ref, base, &comparison)) };
     Ok(Some(PromptFacts { base_conflicts: with_base(context, input)?.ok(), ..facts }))
 }

@@ -78,7 +78,7 @@ impl Check<'_> {
         has_submodules: bool,
     ) -> Result<Vec<Finding>> {
         let needs_a_merge = self.conditions.contains(&Condition::Mergeable) && detail.standing.is_some();
-        let conflicts = needs_a_merge.then(|| worktree.conflicts_with_base()).transpose()?;
+        let conflicts = needs_a_merge.then(|| worktree.mergeability()).transpose()?;
         let evidence = Evidence { detail, risks, size_bytes, has_submodules, conflicts, size: self.size };
         Ok(self.conditions.iter().map(|condition| evidence.test(*condition)).collect())
     }

@@ -23,7 +23,7 @@ pub struct ForecastConflicts {
     /// Merge into this branch or revision, in place of the usual base.
     #[arg(long)]
     pub base: Option<RefName>,
-    /// Fetch the base first.
+    /// Fetch the base and the pull requests first.
     #[arg(long)]
     pub fetch: bool,
 }

@@ -25,7 +25,7 @@ pub struct GetWorktree {
     /// The top directory of the worktree.
     #[arg(long, value_hint = ValueHint::DirPath)]
     pub dir: DiskPath,
-    /// Fetch the base from its remote first. Otherwise it is taken as last fetched.
+    /// Fetch the base and the pull request first. Otherwise they are taken as last fetched.
     #[arg(long)]
     #[serde(default)]
     pub fetch: bool,
@@ -76,6 +76,10 @@ impl GetWorktree {
         let report = Report::of_one(context, located, ReportOptions { fresh: true, ..options.clone() });
         let one = &report.worktrees[0];
         report.reporter.use_agents(launcher::in_dir(context, one.dir())?);
+        if self.fetch {
+            // The risks rest on what it brings.
+            report.read_ahead(false);
+        }
         let (inspection, ()) = parallel::both(|| one.inspect(&BTreeSet::new()), || report.read_ahead(true));
         let (inspection, detail, mut worktree) = (inspection?, one.full_detail()?, one.row()?);
         one.opened()?.map_or(Ok(()), |opened| opened.repository.remember(context))?;

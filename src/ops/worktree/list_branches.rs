@@ -25,7 +25,7 @@ pub struct ListBranches {
     /// Measure against this branch or revision, in place of the usual base.
     #[arg(long)]
     pub base: Option<RefName>,
-    /// Fetch the base from its remote first.
+    /// Fetch the base and the pull requests first.
     #[arg(long)]
     pub fetch: bool,
 }

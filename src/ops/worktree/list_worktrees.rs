@@ -33,7 +33,7 @@ pub struct ListWorktrees {
     /// With detail, measure against this branch or revision, in place of the usual base.
     #[arg(long)]
     pub base: Option<RefName>,
-    /// With detail, fetch each base from its remote first.
+    /// With detail, fetch each base and the pull requests first.
     #[arg(long)]
     pub fetch: bool,
 }

@@ -28,7 +28,7 @@ fn has_lasting_name(branch: &RefName) -> bool {
 }
 
 /// Such as `release/2`, `release-1.2`, `v2.3.x` and `2-3-stable`.
-pub(super) fn is_release(branch: &RefName) -> bool {
+pub fn is_release(branch: &RefName) -> bool {
     let name = branch.to_string().to_ascii_lowercase();
     if ["release/", "releases/", "stable/"].iter().any(|folder| name.starts_with(folder)) {
         return true;

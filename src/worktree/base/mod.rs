@@ -7,7 +7,7 @@ mod long_lived;
 mod remotes;
 
 pub use self::backport::Targets;
-pub use self::long_lived::is_long_lived;
+pub use self::long_lived::{is_long_lived, is_release};
 use self::remotes::Remotes;
 use super::Repository;
 use crate::context::Context;
@@ -24,6 +24,14 @@ pub struct Base {
     pub lasting_name: RefName,
     /// Its name without the remote's, if it is a branch.
     pub branch: Option<RefName>,
+}
+
+impl Base {
+    /// One that is known by its hash alone.
+    pub fn at(commit: Oid) -> Base {
+        let name = RefName::new(commit.to_string());
+        Base { reference: name.clone(), commit, lasting_name: name, branch: None }
+    }
 }
 
 /// Why there is no base, or no measuring against it. This is an answer, and no failure of the call.
@@ -85,6 +93,13 @@ pub fn branch_in(repository: &Repository, settings: &Settings, name: &RefName) -
     Ok(Remotes::read(repository, settings)?.branch_in(name))
 }
 
+/// The remote on which work for this base lands.
+pub fn remote_of(repository: &Repository, settings: &Settings, base: &Base) -> Result<Option<RefName>> {
+    let remotes = Remotes::read(repository, settings)?;
+    let remote = remotes.split(&base.reference).map(|(remote, _)| remote).or(remotes.own()?);
+    Ok(remote.filter(|remote| settings.remotes.contains_key(remote)))
+}
+
 /// Without `settings`, those of the place where the repository was entered apply.
 pub fn resolve(
     context: &Context,
@@ -113,9 +128,8 @@ pub fn resolve(
     let commit = if stated.is_some() { repository.commit_named(&name)? } else { None };
     let base = commit.map(|commit| Base {
         reference: name.clone(),
-        commit,
-        lasting_name: RefName::new(commit.to_string()),
         branch: name.strip_prefix("refs/heads/").or_else(|| name.strip_prefix("heads/")),
+        ..Base::at(commit)
     });
     Ok(base.ok_or_else(|| {
         format!("this clone does not hold the base '{name}'; check the name, or fetch it with --fetch")

@@ -2,6 +2,7 @@
 
 mod commands;
 mod cost;
+mod histories;
 mod merging;
 mod stacks;
 
@@ -105,7 +106,7 @@ fn nothing_is_written_or_touched_and_no_program_runs() {
     );
     let content = || w.sh("find repo/.git -type f -exec cksum {} +");
     let before = content();
-    assert_eq!(summary(&w.forecast()), ["a+b: a.txt"]);
+    assert_eq!(summary(&w.forecast()), ["a?", "b?"]);
     assert!(content() == before && !w.exists("ran"));
     assert_eq!(w.sh("find repo/.git -newer since ! -name index"), "");
 }

@@ -1,0 +1,98 @@
+//! GitLab: one GraphQL query takes many names. It has no lookup by commit for many commits at once.
+
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::{Forge, ForgeRecord, Found, Lookup, nodes, oid, text};
+use crate::error::Result;
+use crate::model::{Checks, Oid, PullRequestState, RefName, Review, Timestamp};
+
+const NAMES_IN_A_REQUEST: usize = 100;
+/// Of a hundred merge requests each, the newest first.
+const MOST_PAGES: usize = 2;
+
+const FIELDS: &str = "iid webUrl title targetBranch state draft headPipeline { status } detailedMergeStatus \
+    approvedBy(first: 1) { nodes { id } } sourceBranch diffHeadSha mergeCommitSha sourceProjectId targetProjectId \
+    sourceProject { fullPath }";
+
+pub fn look_up(forge: &Forge, lookups: &[Lookup], found: &mut Found) -> Result<()> {
+    let (mut names, mut numbers) = (Vec::new(), Vec::new());
+    for lookup in lookups {
+        match lookup {
+            Lookup::Branch(name) => names.push(name.to_string()),
+            Lookup::Number(number) => numbers.push(number.to_string()),
+            Lookup::Commit(_) => {}
+        }
+    }
+    for names in names.chunks(NAMES_IN_A_REQUEST) {
+        let records = ask(forge, "sourceBranches", names)?;
+        found.extend(records.into_iter().map(|record| (Lookup::Branch(record.branch.clone()), record)));
+    }
+    for numbers in numbers.chunks(NAMES_IN_A_REQUEST) {
+        let records = ask(forge, "iids", numbers)?;
+        found.extend(records.into_iter().map(|record| (Lookup::Number(record.number), record)));
+    }
+    Ok(())
+}
+
+fn ask(forge: &Forge, filter: &str, values: &[String]) -> Result<Vec<ForgeRecord>> {
+    let query = format!(
+        "query($path: ID!, ${filter}: [String!], $after: String) {{ project(fullPath: $path) {{ \
+         mergeRequests({filter}: ${filter}, sort: CREATED_DESC, first: 100, after: $after) \
+         {{ pageInfo {{ hasNextPage endCursor }} nodes {{ {FIELDS} }} }} }} }}"
+    );
+    let (mut records, mut after) = (Vec::new(), Value::Null);
+    for _ in 0..MOST_PAGES {
+        let variables = json!({ "path": forge.project.path, filter: values, "after": after });
+        let page = &forge.client.graphql(&query, variables, "project/mergeRequests")?;
+        records.extend(nodes(page).iter().filter_map(|node| record(forge, node)));
+        after = page["pageInfo"]["endCursor"].clone();
+        if page["pageInfo"]["hasNextPage"] != true {
+            break;
+        }
+    }
+    Ok(records)
+}
+
+/// The head that a merge request had after each push. Only the REST API has them.
+pub fn versions(forge: &Forge, number: u64) -> Result<Vec<Oid>> {
+    let project = utf8_percent_encode(&forge.project.path, NON_ALPHANUMERIC);
+    let versions = forge.client.rest_list(&format!("projects/{project}/merge_requests/{number}/versions"))?;
+    Ok(versions.iter().filter_map(|version| oid(&version["head_commit_sha"])).collect())
+}
+
+fn record(forge: &Forge, node: &Value) -> Option<ForgeRecord> {
+    let fork = node["sourceProject"]["fullPath"]
+        .as_str()
+        .filter(|_| node["sourceProjectId"] != node["targetProjectId"]);
+    Some(ForgeRecord {
+        number: node["iid"].as_str()?.parse().ok()?,
+        url: text(&node["webUrl"]),
+        title: text(&node["title"]),
+        base: RefName::new(text(&node["targetBranch"])),
+        state: match node["state"].as_str()? {
+            "merged" => PullRequestState::Merged,
+            "closed" => PullRequestState::Closed,
+            _ if node["draft"] == true => PullRequestState::Draft,
+            _ => PullRequestState::Open,
+        },
+        checks: match node["headPipeline"]["status"].as_str() {
+            Some("SUCCESS") => Some(Checks::Passing),
+            Some("FAILED" | "CANCELED" | "CANCELING") => Some(Checks::Failing),
+            None | Some("SKIPPED") => None,
+            Some(_) => Some(Checks::Pending),
+        },
+        // `approved` would be true wherever no approval is required.
+        review: match node["detailedMergeStatus"].as_str() {
+            Some("REQUESTED_CHANGES") => Some(Review::ChangesRequested),
+            Some("NOT_APPROVED") => Some(Review::Required),
+            _ => nodes(&node["approvedBy"]).first().map(|_| Review::Approved),
+        },
+        checked_at: Timestamp::now(),
+        branch: RefName::new(text(&node["sourceBranch"])),
+        head: oid(&node["diffHeadSha"])?,
+        former_heads: Vec::new(),
+        merge_commit: oid(&node["mergeCommitSha"]),
+        is_strangers: forge.is_stranger(fork.and_then(|path| Some(path.rsplit_once('/')?.0))),
+    })
+}
