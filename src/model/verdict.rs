@@ -137,16 +137,12 @@ pub struct Branch {
     pub pull_request: Option<PullRequest>,
     /// With fetch, why the pull requests could not be brought up to date. Git's own answers stand.
     pub forge_error: Option<String>,
+    /// The reasons that would remain once the worktrees of `held_by` were gone.
+    #[serde(skip)]
+    pub own_reasons: Vec<Reason>,
     /// The worktrees of the work that is stacked on it, and is over too.
     #[serde(skip)]
     pub waits_for: Vec<DiskPath>,
     #[serde(flatten)]
     pub verdict: Verdict,
-}
-
-impl Branch {
-    /// The reasons that would remain once the worktrees of `held_by` were gone.
-    pub fn own_reasons(&self) -> impl Iterator<Item = &Reason> {
-        self.verdict.stays_because.iter().filter(|reason| !matches!(reason.kind, ReasonKind::Risk(_)))
-    }
 }

@@ -78,6 +78,7 @@ pub fn branches(
         let holds = holds_on(name);
         let risks: Vec<_> = holds.iter().map(BranchClaim::risk).collect();
         let agent = agents.get(name).map(|agent| agent.name.as_str());
+        let facts = Facts { risks: &risks, agent, work: Some(&work), used_at: *moved_at };
         let (base, comparison) = position.ok().unzip();
         Ok(Branch {
             name: (*name).clone(),
@@ -94,7 +95,8 @@ pub fn branches(
             pull_request: work.pull_request.as_ref().map(|found| found.shown.clone()),
             forge_error: work.forge_error.clone(),
             waits_for: work.stacked.iter().flatten().filter_map(|upper| upper.dir.clone()).collect(),
-            verdict: judge(&Facts { risks: &risks, agent, work: Some(&work), used_at: *moved_at }),
+            own_reasons: judge(&Facts { risks: &[], ..facts }).stays_because,
+            verdict: judge(&facts),
         })
     });
     branches.into_iter().collect()

@@ -123,8 +123,9 @@ pub fn judge(facts: &Facts) -> Verdict {
         if let Some(branch) = &work.long_lived {
             reasons.push(ReasonKind::LongLived.with(format!("{branch} is a long-lived branch")));
         }
-        let is_dirty = facts.risks.iter().any(|risk| risk.kind == RiskKind::Uncommitted);
-        reasons.extend(unlanded(work, facts.used_at.filter(|_| !is_dirty)));
+        let is_under_way =
+            facts.risks.iter().any(|risk| matches!(risk.kind, RiskKind::Uncommitted | RiskKind::InUse));
+        reasons.extend(unlanded(work, facts.used_at.filter(|_| !is_under_way)));
         reasons.extend(open_pull_request(work));
         reasons.extend(each_or_unknown(&work.stashes, stashed));
         reasons.extend(each_or_unknown(&work.stacked, stacked));

@@ -57,8 +57,9 @@ fn a_branch_moves_when_its_ref_does_and_without_a_reflog_goes_by_its_commit() {
 #[test]
 fn asking_again_costs_three_gits_however_many_branches_there_are() {
     let w = World::new();
-    w.sh("cd tree; for n in 1 2 3 4 5; do put f$n 1; commit; git branch b$n; done; cd ../repo; squash b2; commit");
+    w.sh("CLOCK=$(date +%s); cd tree; for n in 1 2 3 4 5; do put f$n 1; commit; git branch b$n; done; cd ../repo; squash b2; commit");
     let first = w.rpc("list-branches --repo repo");
     assert_eq!(each(&first["branches"], "unpushed"), json!([1, 2, 3, 4, 5, 5, 1]));
-    assert_eq!(w.git_calls(|| assert_eq!(w.rpc("list-branches --repo repo"), first)).len(), 3);
+    let calls = w.git_calls(|| assert_eq!(w.rpc("list-branches --repo repo"), first));
+    assert_eq!(calls.len(), 3, "{calls:#?}");
 }

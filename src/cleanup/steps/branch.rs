@@ -35,7 +35,7 @@ impl PlanStep for DeleteBranch {
             return None;
         }
         let reasons = match branch.held_by.iter().all(|dir| gone.contains(dir.path())) {
-            true => branch.own_reasons().cloned().collect(),
+            true => branch.own_reasons.clone(),
             false => branch.verdict.stays_because.clone(),
         };
         Some(self.admit(branch, reasons, gone))

@@ -64,7 +64,9 @@ fn draw(branches: &[Branch], clean_command: &str) -> Page {
         Spare("WORKTREE"),
     ]);
     for branch in branches {
-        let stays = match branch.own_reasons().next().or(branch.verdict.stays_because.first()) {
+        let reasons = &branch.verdict.stays_because;
+        let own = reasons.iter().find(|reason| !matches!(reason.kind, ReasonKind::Risk(_)));
+        let stays = match own.or(reasons.first()) {
             Some(reason) if reason.kind == ReasonKind::Risk(RiskKind::InUse) => plain("worktree"),
             reason => cells::stays(reason, branch.landed.as_ref(), &branch.verdict),
         };
