@@ -101,9 +101,25 @@ impl<'a> BranchStacks<'a> {
                 head.branch.as_ref().map(RawText::new).or(head.dir.map(RawText::new)).unwrap_or_default();
             let how = if built.contains(&index) { StackedAs::Built(name) } else { StackedAs::Tracks(name) };
             let over = contain(self.over(head, base))?.unwrap_or_default();
+            if !over.is_empty() && self.is_bookmark(head, branch)? {
+                continue;
+            }
             found.push(Stacked { how, dir: head.dir.filter(|_| !over.is_empty()).map(DiskPath::new), over });
         }
         Ok(found)
+    }
+
+    /// Whether it only names a commit: it has no worktree, nobody has committed on it here, and nothing ties it to
+    /// `lower` by name. Once its work is over, nobody is going to rebase it.
+    fn is_bookmark(&self, head: &StackHead, lower: &RefName) -> Result<bool> {
+        let (Some(branch), None) = (&head.branch, head.dir) else { return Ok(false) };
+        let log = self.repository.branch_log(branch)?;
+        let is_at_a_hash = log
+            .creation()
+            .is_some_and(|(first, source)| first.to.to_string().starts_with(&source.to_string()));
+        let tracks_it =
+            self.tracking.get(lower).into_iter().flatten().any(|it| self.heads[*it].branch == head.branch);
+        Ok(is_at_a_hash && log.moves().len() == 1 && !tracks_it)
     }
 
     fn over(&self, head: &StackHead, base: &Base) -> Result<Vec<Over>> {

@@ -6,6 +6,7 @@ use super::MergeRepository;
 use crate::error::Result;
 use crate::git::{Blob, oids};
 use crate::model::{Oid, RepoPath};
+use crate::os::parallel::lock;
 
 /// Later than any real commit, as git's search for a merge base expects of a child. It never changes, so
 /// the same draft always gets the same hash.
@@ -26,6 +27,8 @@ impl MergeRepository {
             return Ok(Vec::new());
         }
         let stream: String = drafts.iter().map(import_commands).collect();
+        // Two imports of the same drafts would write one pack, and the second would fail.
+        let _alone = lock(&self.importing);
         self.with_every_object(|| {
             let call = self.scratch.call("fast-import --quiet --depth=0").input(stream.as_str());
             call.parse(|output| oids(output).filter(|ids| ids.len() == drafts.len()))
@@ -33,7 +36,7 @@ impl MergeRepository {
     }
 }
 
-/// The closing `reset` leaves no ref to write, so that several imports can run at once.
+/// The closing `reset` leaves no ref to write.
 fn import_commands(draft: &Draft) -> String {
     let mut commands = format!("commit refs/draft\nmark :1\ncommitter komrad <> {DATE}\ndata 0\n");
     for (index, parent) in draft.parents.iter().enumerate() {

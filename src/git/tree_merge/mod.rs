@@ -14,6 +14,7 @@ mod uncommitted;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{fs, io};
 
@@ -38,6 +39,7 @@ pub struct MergeRepository {
     borrowed: Borrowed,
     rules: MergeRules,
     names_given: AtomicUsize,
+    importing: Mutex<()>,
 }
 
 impl MergeRepository {
@@ -54,7 +56,13 @@ impl MergeRepository {
             .and_then(|()| fs::write(info.join("attributes"), &rules.own_attributes))
             .and_then(|()| fs::write(info.join("global-attributes"), &rules.global_attributes))
             .cannot("write in", &info)?;
-        Ok(MergeRepository { scratch, borrowed, rules: rules.clone(), names_given: AtomicUsize::new(0) })
+        Ok(MergeRepository {
+            scratch,
+            borrowed,
+            rules: rules.clone(),
+            names_given: AtomicUsize::new(0),
+            importing: Mutex::default(),
+        })
     }
 
     /// Its folder of objects, for a git that runs in another repository.

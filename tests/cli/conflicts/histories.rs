@@ -75,3 +75,10 @@ fn a_file_that_a_program_would_merge_is_unknown() {
     has(&forecast(&w), json!({ "withBase": [], "pairs": [], "order": [] }));
     assert_eq!((w.run_in("tree", "check --mergeable").code, w.exists("ran")), (Some(3), false));
 }
+
+#[test]
+fn worktrees_with_the_very_same_uncommitted_file_are_all_judged() {
+    let w = World::new();
+    w.sh("cd repo; for n in 1 2 3 4 5 6; do git worktree add -q --detach ../w$n; : > ../w$n/empty; done");
+    has(&forecast(&w), json!({ "unknown": [], "pairs": [] }));
+}

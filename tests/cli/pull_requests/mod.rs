@@ -177,6 +177,11 @@ fn abandoned_work_goes_with_what_is_stacked_on_it_unless_that_is_still_wanted() 
     );
     w.sh("git -C repo worktree add -q ../upper upper");
     assert_eq!(taken("--also abandoned"), json!([]));
+
+    w.sh("cd repo; squash lower; git worktree remove ../upper");
+    assert_eq!(taken(""), json!([]));
+    w.sh("cd repo; git branch bookmark $(git rev-parse upper); git branch -qD upper");
+    assert_eq!(taken(""), json!(["lower"]));
 }
 
 #[test]
