@@ -1,4 +1,4 @@
-//! Where komrad keeps its files, and where other programs keep theirs.
+//! Where komrad keeps its files.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -12,7 +12,7 @@ pub struct Home {
 }
 
 /// A variable that is empty counts as unset.
-fn variable(name: &str) -> Option<PathBuf> {
+pub fn variable(name: &str) -> Option<PathBuf> {
     env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
@@ -77,24 +77,9 @@ impl Home {
         self.state.join(format!("start-{agent_id}.sh"))
     }
 
-    pub fn claude(&self) -> PathBuf {
-        variable("CLAUDE_CONFIG_DIR").unwrap_or_else(|| self.user.join(".claude"))
-    }
-
-    pub fn codex(&self) -> PathBuf {
-        variable("CODEX_HOME").unwrap_or_else(|| self.user.join(".codex"))
-    }
-
-    pub fn codex_databases(&self) -> PathBuf {
-        variable("CODEX_SQLITE_HOME").unwrap_or_else(|| self.codex())
-    }
-
-    pub fn codex_worktrees(&self) -> PathBuf {
-        self.codex().join("worktrees")
-    }
-
-    pub fn copilot(&self) -> PathBuf {
-        variable("COPILOT_HOME").unwrap_or_else(|| self.user.join(".copilot"))
+    /// Notes of the folders in which agent CLIs have been seen to keep their records.
+    pub fn agent_folders(&self) -> PathBuf {
+        self.state.join("agent-folders")
     }
 
     pub fn narnia_settings(&self) -> PathBuf {

@@ -19,6 +19,7 @@ mod model;
 mod ops;
 mod os;
 mod presence;
+mod providers;
 mod report;
 mod risks;
 mod server;

@@ -27,6 +27,27 @@ const START: &str = r#"rm -f -- "$0"; cd "$KOMRAD_WORKTREE" && exec /bin/sh -c '
 /// All that tmux itself is given of the caller's environment.
 const FOR_TMUX: [&str; 8] = ["HOME", "LANG", "LC_ALL", "LC_CTYPE", "PATH", "SHELL", "TMUX_TMPDIR", "USER"];
 
+/// The server's options, which let an agent work as it does in the person's own terminal. With `-q`, an older
+/// tmux skips one that it lacks.
+const OPTIONS: [&str; 12] = [
+    // What a command said last must outlive it.
+    "-g remain-on-exit on",
+    // Shift+Enter and the like. A program that asks for them in kitty's way gets them only with `always`.
+    "-sq extended-keys always",
+    "-sq extended-keys-format csi-u",
+    "-s terminal-features[90] *:extkeys",
+    // Esc interrupts an agent, and tmux would hold it back for half a second.
+    "-s escape-time 10",
+    "-s focus-events on",
+    "-s set-clipboard on",
+    "-gq allow-passthrough on",
+    "-g mouse on",
+    "-g history-limit 20000",
+    // Some builds offer only eight colours.
+    "-sF default-terminal #{?#{==:#{default-terminal},screen},screen-256color,#{default-terminal}}",
+    "-g set-titles on",
+];
+
 const NO_SERVER: [&str; 3] = ["no server running", "No such file or directory", "server exited"];
 
 pub enum Screen {
@@ -49,7 +70,17 @@ pub fn attach_command(agent_id: &str, pane: &Pane) -> String {
 /// The same, as a program and its arguments.
 pub fn attach_words(agent_id: &str, pane: &Pane) -> Vec<OsString> {
     let socket = pane.socket.path().into();
-    vec!["tmux".into(), "-S".into(), socket, "attach".into(), "-t".into(), session(agent_id).into()]
+    let mut words =
+        vec!["tmux".into(), "-S".into(), socket, "attach".into(), "-t".into(), session(agent_id).into()];
+    // tmux would cut the colours down to 256 for a terminal that it does not know.
+    if has_true_colour() {
+        words.splice(1..1, ["-T".into(), "RGB".into()]);
+    }
+    words
+}
+
+fn has_true_colour() -> bool {
+    std::env::var("COLORTERM").is_ok_and(|depth| depth == "truecolor" || depth == "24bit")
 }
 
 /// From `/`, so that a server which this starts holds no worktree open.
@@ -78,7 +109,15 @@ pub fn agent_environment(agent_id: &str, dir: &Path) -> Vec<(OsString, OsString)
     let dropped = |name: &OsString| {
         INHERITED
             .iter()
-            .chain(&["KOMRAD_PROMPT", "PWD", "TERM", "TMUX", "TMUX_PANE"])
+            .chain(&[
+                "KOMRAD_PROMPT",
+                "PWD",
+                "TERM",
+                "TERM_PROGRAM",
+                "TERM_PROGRAM_VERSION",
+                "TMUX",
+                "TMUX_PANE",
+            ])
             .any(|known| name == known)
     };
     let own = [("KOMRAD_AGENT".into(), agent_id.into()), ("KOMRAD_WORKTREE".into(), dir.into())];
@@ -94,7 +133,9 @@ pub struct PaneCommand<'a> {
 
 fn start_script(agent_id: &str, start: &PaneCommand) -> Vec<u8> {
     let prompt = start.prompt.map(|prompt| ("KOMRAD_PROMPT".into(), prompt.into()));
-    let own = [("KOMRAD_COMMAND".into(), start.command.into())].into_iter().chain(prompt);
+    // Without it, Claude Code uses only 256 colours under tmux.
+    let colours = has_true_colour().then(|| ("CLAUDE_CODE_TMUX_TRUECOLOR".into(), "1".into()));
+    let own = [("KOMRAD_COMMAND".into(), start.command.into())].into_iter().chain(prompt).chain(colours);
     let is_name = |name: &[u8]| name.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'_');
     let mut script = Vec::new();
     for (name, value) in agent_environment(agent_id, start.dir).into_iter().chain(own) {
@@ -119,7 +160,10 @@ fn new_session(session: &str, dir: &Path, script: &Path, deadline: &Deadline) ->
     // Only where windows that a person opens will start; the script does the pane's own cd.
     let start_dir = if DiskPath::new(dir).bytes().contains(&b'#') { "/".into() } else { dir.join(".") };
     // The user's tmux.conf could restore old sessions or destroy unattached ones.
-    let fixed = "-L komrad -f /dev/null set -g remain-on-exit on ; new-session -d -x 160 -y 50 -P -F #{pane_id}:#{pane_pid}:#{socket_path} -s";
+    let fixed = format!(
+        "-L komrad -f /dev/null set {} ; new-session -d -x 160 -y 50 -P -F #{{pane_id}}:#{{pane_pid}}:#{{socket_path}} -s",
+        OPTIONS.join(" ; set ")
+    );
     let own =
         [session.as_ref(), "-c".as_ref(), start_dir.as_os_str(), "/bin/sh".as_ref(), script.as_os_str()];
     let arguments: Vec<&OsStr> = fixed.split(' ').map(OsStr::new).chain(own).collect();
@@ -164,7 +208,11 @@ pub fn close(agent_id: &str, pane: Option<&Pane>, deadline: &Deadline) -> Result
 
 /// Interrupts the program in the pane, and gives it a moment to act on that.
 pub fn press_escape(agent_id: &str, pane: &Pane, deadline: &Deadline) -> Result<()> {
-    run_script(&pane.socket, format!("send-keys -t '={}:' Escape\n", session(agent_id)), deadline)?;
+    run_script(
+        &pane.socket,
+        format!("copy-mode -q -t '={0}:'\nsend-keys -t '={0}:' Escape\n", session(agent_id)),
+        deadline,
+    )?;
     std::thread::sleep(Duration::from_secs(1));
     Ok(())
 }

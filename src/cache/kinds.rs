@@ -72,6 +72,9 @@ pub const CODEX_THREADS: Kind = kind("codex-threads/2", &[]);
 pub const CODEX_ROLLOUTS: Kind = kind("codex-rollouts/2", &[]);
 pub const COPILOT_ROWS: Kind = kind("copilot-rows/2", &[]);
 pub const COPILOT_FOLDERS: Kind = kind("copilot-folders/2", &[]);
+pub const CURSOR_CHATS: Kind = kind("cursor-chats/1", &[]);
+pub const GEMINI_CHATS: Kind = kind("gemini-chats/1", &[]);
+pub const OPENCODE_ROWS: Kind = kind("opencode-rows/1", &[]);
 
 // Records of what was last done, which claim nothing about the present.
 

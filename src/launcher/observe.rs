@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::model::{AgentState, DiskPath};
 use crate::os::lock::Lock;
 use crate::presence::agents;
-use crate::sessions::providers::Catalog;
+use crate::sessions::Catalog;
 use crate::store::{AgentRow, warn_not_recording};
 use crate::tmux::{self, Screen};
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::context::Context;
 use crate::error::{Code, Result};
 use crate::os::files;
-use crate::sessions::providers::{PROVIDERS, Provider};
+use crate::providers::{PROVIDERS, Provider};
 
 /// Linux takes no argument or variable over 128 KiB.
 const MAX_BYTES: usize = 100_000;
@@ -27,7 +27,7 @@ fn last_program(command: &str) -> Option<&str> {
 pub fn provider_of(command: &str) -> Option<&'static Provider> {
     let named = |word: &str| {
         let file = Path::new(word.trim_matches(['\'', '"', ';'])).file_name()?;
-        PROVIDERS.into_iter().find(|provider| file == provider.name)
+        PROVIDERS.iter().copied().find(|provider| file == provider.command)
     };
     named(last_program(command.trim_end_matches([';', ' ']))?)
 }
@@ -44,7 +44,9 @@ pub fn with_prompt(command: &str) -> Result<String> {
             "a prompt cannot be added to the command `{command}`; write \"$KOMRAD_PROMPT\" where it should go"
         )));
     }
-    let lead = provider_of(command).map_or("", |provider| provider.before_prompt);
+    let words: Vec<&str> =
+        command.rsplit([';', '&', '|', '\n']).take(1).flat_map(str::split_whitespace).collect();
+    let lead = provider_of(command).map_or("", |provider| (provider.before_prompt)(&words));
     Ok(format!("{command} {lead}\"$KOMRAD_PROMPT\""))
 }
 
@@ -87,6 +89,9 @@ mod tests {
             ("claude --model opus", Some(r#"claude --model opus -- "$KOMRAD_PROMPT""#)),
             ("make && A=1 exec /opt/codex;", Some(r#"make && A=1 exec /opt/codex -- "$KOMRAD_PROMPT""#)),
             ("copilot", Some(r#"copilot --interactive="$KOMRAD_PROMPT""#)),
+            ("opencode", Some(r#"opencode --prompt="$KOMRAD_PROMPT""#)),
+            ("opencode run", Some(r#"opencode run "$KOMRAD_PROMPT""#)),
+            ("gemini", Some(r#"gemini --prompt-interactive="$KOMRAD_PROMPT""#)),
             ("gemini -i", Some(r#"gemini -i "$KOMRAD_PROMPT""#)),
             (r#"aider -m "$KOMRAD_PROMPT" --yes"#, Some(r#"aider -m "$KOMRAD_PROMPT" --yes"#)),
             ("claude &", None),

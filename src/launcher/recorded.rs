@@ -6,7 +6,8 @@ use super::prompt::provider_of;
 use crate::context::Context;
 use crate::model::AgentState;
 use crate::os::liveness;
-use crate::sessions::providers::{Activity, Catalog};
+use crate::providers::Activity;
+use crate::sessions::Catalog;
 use crate::store::AgentRow;
 use crate::worktree::LocatedWorktree;
 
@@ -61,7 +62,7 @@ fn in_worktree<'a>(
     let started = workflow.command().and_then(provider_of);
     let located = LocatedWorktree::read(agent.row.dir.path()).ok()?;
     let is_its_own = |name: &str, activity: &Activity| match started {
-        Some(provider) => provider.name == name && activity.pid.is_none(),
+        Some(provider) => provider.name == name && (activity.pid.is_none() || activity.attach.is_some()),
         // A script can start any of them.
         None => agent.pid.is_some() && agent.state == AgentState::Uncertain,
     };

@@ -1,22 +1,24 @@
 //! Ends what an agent has running.
 
+use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::pane_process::{self, PaneProcess};
 use super::prompt::provider_of;
 use crate::context::Context;
 use crate::error::{Code, Result};
 use crate::model::SessionId;
 use crate::os::process::{self, Signal};
 use crate::os::{liveness, platform};
-use crate::sessions::providers::codex_daemon::{self, Daemon};
-use crate::sessions::providers::{CODEX, Catalog};
+use crate::presence::pane_process::{self, PaneProcess};
+use crate::presence::{Occasion, Processes};
+use crate::providers;
+use crate::providers::codex::{self, CODEX};
+use crate::sessions::{Catalog, Session};
 use crate::store::AgentRow;
 use crate::tmux;
 use crate::worktree::LocatedWorktree;
 
 const GRACE: Duration = Duration::from_secs(2);
-const DAEMON_PATIENCE: Duration = Duration::from_secs(10);
 
 /// Waits for the pane's processes to leave, so that a delete which follows finds nobody there.
 pub fn close_pane(context: &Context, row: &AgentRow) -> Result<()> {
@@ -44,8 +46,16 @@ pub fn close_pane(context: &Context, row: &AgentRow) -> Result<()> {
         }
     }
     wait_for(row, &groups);
-    if codex.own && !codex.others {
-        end_codex_threads(context, row)?;
+    if let Ok(located) = LocatedWorktree::read(row.dir.path()) {
+        let workflow = context.config.workflow(&row.workflow).unwrap_or_default();
+        let started = workflow.command().and_then(provider_of);
+        let is_its_own = |session: &Session| match session.provider.name == CODEX.name {
+            true => codex.own && !codex.others,
+            // A job does not say which terminal it came from. In another's worktree it may be theirs.
+            false => !row.occupant && started.is_none_or(|started| started.name == session.provider.name),
+        };
+        end_background_sessions(context, &located, is_its_own)?;
+        end_leftovers(context, row);
     }
     pane_process::forget(context, &row.id);
     Ok(())
@@ -60,15 +70,84 @@ fn wait_for(row: &AgentRow, groups: &[i32]) {
     };
     // Closing a pane sends SIGHUP, which a command may ignore.
     for signal in [Signal::TERM, Signal::KILL] {
-        let start = Instant::now();
-        while is_running() {
-            if start.elapsed() > GRACE {
-                groups.iter().for_each(|group| process::signal_group(*group, signal));
-                break;
-            }
-            std::thread::sleep(Duration::from_millis(10));
+        if !ends_soon(is_running) {
+            groups.iter().for_each(|group| process::signal_group(*group, signal));
         }
     }
+    ends_soon(is_running);
+}
+
+fn ends_soon(is_running: impl Fn() -> bool) -> bool {
+    let start = Instant::now();
+    while is_running() {
+        if start.elapsed() > GRACE {
+            return false;
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    true
+}
+
+/// Ends those of the worktree's background sessions that are `wanted`.
+fn end_background_sessions(
+    context: &Context,
+    located: &LocatedWorktree,
+    is_wanted: impl Fn(&Session) -> bool,
+) -> Result<()> {
+    let catalog = Catalog::running(context);
+    for session in catalog.in_background(located).filter(|session| is_wanted(session)) {
+        session.stop(&context.for_a_change())?;
+        let pid = session.activity().and_then(|activity| activity.pid);
+        ends_soon(|| pid.is_some_and(|pid| liveness::has_ended(pid, None) == Some(false)));
+    }
+    Ok(())
+}
+
+/// Ends the sessions that work in the worktree with no terminal, whoever started them.
+pub fn end_unattended(context: &Context, located: &LocatedWorktree) -> Result<()> {
+    let has_terminal = !codex_terminals(context, &located.dir).is_empty();
+    end_background_sessions(context, located, |session| session.provider.name != CODEX.name || !has_terminal)
+}
+
+/// Ends what the agent started, and still uses its directory: a server under `nohup`, say. Such a process
+/// has the agent's id in its environment. So may a daemon that the agent happened to start for everybody,
+/// and all that runs below that.
+fn end_leftovers(context: &Context, row: &AgentRow) {
+    let mark = format!("KOMRAD_AGENT={}", row.id);
+    let visitors = Processes::new(Occasion::Removing).in_dir(row.dir.path()).unwrap_or_default();
+    let mut pids: Vec<i32> = visitors.iter().map(|visitor| visitor.pid).collect();
+    pids.dedup();
+    pids.retain(|pid| platform::was_given(*pid, &mark));
+    if pids.is_empty() {
+        return;
+    }
+    let sessions = Catalog::running(context).sessions;
+    let in_background = sessions.iter().filter(|session| session.attach().is_some());
+    let mut shared = providers::daemons(&context.home);
+    shared.extend(in_background.filter_map(|session| session.activity()?.pid));
+    let caller: Vec<i32> = liveness::lineage(std::process::id().cast_signed()).collect();
+    pids.retain(|pid| !caller.contains(pid) && !liveness::lineage(*pid).any(|above| shared.contains(&above)));
+    for signal in [Signal::TERM, Signal::KILL] {
+        // A pid may have been given out again meanwhile.
+        pids.retain(|pid| platform::was_given(*pid, &mark));
+        pids.iter().for_each(|pid| process::signal(*pid, signal));
+        ends_soon(|| pids.iter().any(|pid| liveness::has_ended(*pid, None) == Some(false)));
+    }
+}
+
+/// The Codex processes that stand in `dir`, other than its daemon.
+fn codex_terminals(context: &Context, dir: &Path) -> Vec<i32> {
+    let daemons = providers::daemons(&context.home);
+    let is_terminal = |pid: &i32| {
+        platform::process(*pid).is_some_and(|process| process.name == CODEX.command)
+            && !liveness::lineage(*pid).any(|above| daemons.contains(&above))
+    };
+    platform::working_in(dir)
+        .unwrap_or_default()
+        .into_iter()
+        .map(|(pid, _)| pid)
+        .filter(is_terminal)
+        .collect()
 }
 
 /// Who has Codex open in an agent's directory.
@@ -90,16 +169,11 @@ impl Terminals {
         // The terminal of `codex --worktree` stays where it was started.
         let made_for = LocatedWorktree::read(row.dir.path())
             .ok()
-            .and_then(|located| (CODEX.owner)(&located.registration()?.git_dir));
+            .and_then(|located| codex::owner(&located.registration()?.git_dir));
         let is_live =
             |id: SessionId| Catalog::running(context).sessions.iter().any(|session| session.id == id);
         let mut terminals = Terminals { own: named, others: made_for.is_some_and(is_live) };
-        let daemon = codex_daemon::pids(context);
-        for (pid, _) in platform::working_in(row.dir.path()).unwrap_or_default() {
-            let is_codex = platform::process(pid).is_some_and(|process| process.name == CODEX.name);
-            if !is_codex || liveness::lineage(pid).any(|above| daemon.contains(&above)) {
-                continue;
-            }
+        for pid in codex_terminals(context, row.dir.path()) {
             match process {
                 PaneProcess::Running(process) if liveness::lineage(pid).any(|above| above == *process) => {
                     terminals.own = true
@@ -109,28 +183,4 @@ impl Terminals {
         }
         terminals
     }
-}
-
-/// Codex's daemon goes on with a turn after its pane has closed.
-fn end_codex_threads(context: &Context, row: &AgentRow) -> Result<()> {
-    let (catalog, located) = (Catalog::running(context), LocatedWorktree::read(row.dir.path())?);
-    let in_daemon = catalog.live_in(&located).filter(|session| {
-        session.provider.name == CODEX.name
-            && session.activity().is_some_and(|activity| activity.pid.is_none())
-    });
-    let threads: Vec<&SessionId> = in_daemon.map(|session| &session.id).collect();
-    if threads.is_empty() {
-        return Ok(());
-    }
-    let silent = || {
-        Code::FailedPrecondition
-            .with(format!("the turn of {} may go on: Codex's daemon does not answer", row.id))
-    };
-    let mut daemon = Daemon::connect(context, DAEMON_PATIENCE).ok_or_else(silent)?;
-    for id in threads {
-        daemon.interrupt(id)?;
-        // If this fails, as it does before the first prompt, the daemon lets go in a minute.
-        let _ = daemon.unload(id);
-    }
-    Ok(())
 }

@@ -9,21 +9,36 @@ use uuid::fmt::Hyphenated;
 use super::{AgentState, DiskPath, Oid, RefName, Timestamp};
 use crate::error::{Code, Result};
 
-/// A GUID in lower case. Having been checked, it is safe as part of a path.
+/// A GUID in lower case, or another id of letters, digits, `_` and `-`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 pub struct SessionId(String);
 
 impl SessionId {
-    pub const LENGTH: usize = Hyphenated::LENGTH;
+    pub const GUID_LENGTH: usize = Hyphenated::LENGTH;
+    const LONGEST: usize = 128;
 
+    /// What passes is safe as a file's name, as a word in a shell, and as an argument.
     pub fn parse(text: &str) -> Result<SessionId> {
-        if let Ok(guid) = text.trim().parse::<Hyphenated>() {
-            return Ok(SessionId(guid.to_string()));
+        let id = text.trim();
+        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
+        if (1..=SessionId::LONGEST).contains(&id.len()) && id.bytes().all(is_plain) && !id.starts_with('-') {
+            let is_guid = id.parse::<Hyphenated>().is_ok();
+            return Ok(SessionId(if is_guid { id.to_ascii_lowercase() } else { id.to_owned() }));
         }
         let shown: String = text.chars().take(60).collect();
-        Err(Code::InvalidArgument
-            .with(format!("'{shown}' is not a session id, which is a GUID of 8-4-4-4-12 hex digits")))
+        Err(Code::InvalidArgument.with(format!(
+            "'{shown}' is not a session id, which is a GUID, or up to 128 letters, digits, _ and -"
+        )))
+    }
+
+    /// For the programs whose ids are all GUIDs.
+    pub fn guid(text: &str) -> Option<SessionId> {
+        text.trim().parse::<Hyphenated>().ok().map(|_| SessionId(text.trim().to_ascii_lowercase()))
+    }
+
+    pub fn is_guid(&self) -> bool {
+        self.0.parse::<Hyphenated>().is_ok()
     }
 
     pub fn as_str(&self) -> &str {
@@ -94,7 +109,7 @@ pub enum AdvisoryKind {
 #[serde(rename_all = "camelCase")]
 pub struct WorktreeSession {
     pub id: SessionId,
-    /// `claude`, `codex` or `copilot`.
+    /// Its program, such as `claude` or `opencode`.
     pub provider: String,
     /// Whether it is running now. Left out when that cannot be told.
     pub live: Option<bool>,
@@ -106,6 +121,28 @@ pub struct WorktreeSession {
     pub used_at: Option<Timestamp>,
     /// The shell command that resumes it. Left out when there is nothing to resume.
     pub resume: Option<String>,
+    /// For a live one: what it asks while it waits, or the start of its last answer while it is idle.
+    pub last_message: Option<String>,
+    /// The subagents that it has at work. In a worktree's row, only those that work there.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(with = "Option<Vec<SessionSubagent>>")]
+    pub subagents: Vec<SessionSubagent>,
+}
+
+/// A conversation that a session has started for a part of its work.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct SessionSubagent {
+    pub id: String,
+    pub title: Option<String>,
+    /// Left out when it works where its session does.
+    pub directory: Option<DiskPath>,
+}
+
+impl fmt::Display for SessionSubagent {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.title.as_ref().map_or(self.id.clone(), |title| format!("\"{title}\"")).fmt(formatter)
+    }
 }
 
 #[cfg(test)]
@@ -118,7 +155,7 @@ mod tests {
         #![proptest_config(crate::testing::seeded())]
 
         #[test]
-        fn a_guid_passes_and_one_wrong_character_fails_it(guid in "[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}", at in 0..36usize, wrong in "[/.g%é\0]") {
+        fn a_guid_passes_and_one_wrong_character_fails_it(guid in "[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}", at in 0..36usize, wrong in "[/.$%é\0]") {
             prop_assert_eq!(SessionId::parse(&guid).unwrap().0, guid.to_lowercase());
             let mut spoiled = guid;
             spoiled.replace_range(at..=at, &wrong);

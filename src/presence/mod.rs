@@ -15,7 +15,8 @@ use crate::context::Context;
 use crate::disk::SharedFile;
 use crate::error::Result;
 use crate::os::{Stat, platform};
-use crate::sessions::providers;
+use crate::providers;
+use crate::sessions::{InWorktree, Sessions};
 use crate::store::AgentRow;
 use crate::worktree::{LocatedWorktree, OpenedWorktree};
 
@@ -31,7 +32,7 @@ pub struct Presence {
     /// Archived ones too.
     pub agents: Vec<AgentRow>,
     pub processes: Result<Vec<Visitor>>,
-    pub sessions: providers::InWorktree,
+    pub sessions: InWorktree,
     /// Why there may be processes in it that cannot be seen from here.
     pub hidden: Option<&'static str>,
     located: LocatedWorktree,
@@ -62,15 +63,15 @@ impl Presence {
 /// One look at the machine, shared by all the worktrees of a call.
 pub struct MachineSnapshot {
     processes: Arc<Processes>,
-    sessions: providers::Sessions,
+    sessions: Sessions,
     references: Arc<References>,
 }
 
 impl MachineSnapshot {
     pub fn take(context: &Context, occasion: Occasion) -> MachineSnapshot {
         MachineSnapshot {
-            processes: Processes::new(occasion).with_daemons(providers::codex_daemon::pids(context)).into(),
-            sessions: providers::Sessions::read(context),
+            processes: Processes::new(occasion).with_daemons(providers::daemons(&context.home)).into(),
+            sessions: Sessions::read(context),
             references: References::new(context).into(),
         }
     }

@@ -30,8 +30,10 @@ pub fn processes(presence: &Presence) -> Result<Vec<Risk>> {
         Err(_) if doubt.is_some() => &[][..],
         listed => listed.as_ref().map_err(Clone::clone)?,
     };
+    let (mounting, visitors): (Vec<&Visitor>, Vec<_>) =
+        visitors.iter().partition(|visitor| visitor.how == Use::Mounts);
     let (mut running, others): (Vec<&Visitor>, Vec<_>) =
-        visitors.iter().partition(|visitor| visitor.how == Use::Runs);
+        visitors.into_iter().partition(|visitor| visitor.how == Use::Runs);
     running.retain(|visitor| others.iter().all(|other| other.pid != visitor.pid));
     let (standing, writing): (Vec<&Visitor>, _) =
         others.iter().partition(|visitor| visitor.how == Use::WorkingDir);
@@ -44,6 +46,9 @@ pub fn processes(presence: &Presence) -> Result<Vec<Risk>> {
     }));
     risks.extend(about(RiskKind::InUse, paths(&running), |_, examples| {
         format!("{} is running or has loaded {examples}; end that", names(&running))
+    }));
+    risks.extend(about(RiskKind::InUse, paths(&mounting), |_, _| {
+        format!("it is mounted in the container or sandbox of {}; end that", names(&mounting))
     }));
     risks.extend(doubt);
     Ok(risks)

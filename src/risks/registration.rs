@@ -7,6 +7,7 @@ use crate::error::Result;
 use crate::model::text::shell_word;
 use crate::model::{Risk, RiskKind};
 use crate::os::{liveness, platform};
+use crate::providers::claude::LockReason;
 use crate::worktree::{Link, LocatedWorktree, Registration, discover};
 
 pub fn check(context: &Context, located: &LocatedWorktree) -> Result<Vec<Risk>> {
@@ -41,8 +42,13 @@ pub fn check(context: &Context, located: &LocatedWorktree) -> Result<Vec<Risk>> 
         ),
     };
     risks.extend(lock.filter(|reason| !is_dead(reason, &located.dir)).map(|reason| {
+        // A model that reads this would unlock a worktree that another is at work in.
+        let remedy = match LockReason::parse(&reason) {
+            Some(_) => "the lock ends with that Claude Code".to_owned(),
+            None => format!("run `git worktree unlock {}`", shell_word(&located.dir)),
+        };
         let reason = if reason.is_empty() { reason } else { format!(" ({reason})") };
-        let message = format!("it is locked{reason}; run `git worktree unlock {}`", shell_word(&located.dir));
+        let message = format!("it is locked{reason}; {remedy}");
         RiskKind::Locked.with(message, Vec::new())
     }));
     Ok(risks)
@@ -56,31 +62,5 @@ pub fn standing_lock(registration: &Registration) -> Result<Option<String>> {
 /// Whether the reason names a process that has ended. Where some that use `dir` are hidden, none is known to.
 fn is_dead(reason: &str, dir: &Path) -> bool {
     platform::hidden_from(dir).is_none()
-        && holder(reason).is_some_and(|(pid, start)| liveness::has_ended(pid, start) == Some(true))
-}
-
-/// The pid and the start time in Claude Code's `claude session NAME (pid P start T)`.
-fn holder(reason: &str) -> Option<(i32, Option<&str>)> {
-    let (_, process) = reason.strip_prefix("claude ")?.strip_suffix(')')?.rsplit_once(" (pid ")?;
-    let (pid, start) =
-        process.split_once(" start ").map_or((process, None), |(pid, start)| (pid, Some(start)));
-    Some((pid.parse().ok().filter(|pid| *pid > 0)?, start))
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-
-    proptest! {
-        #![proptest_config(crate::testing::seeded())]
-
-        #[test]
-        fn no_name_can_pass_for_the_holder(name in "[ -~]{0,9}( \\(pid 7\\))?", pid in 1..i32::MAX) {
-            let reason = format!("claude session {name} (pid {pid} start 42)");
-            prop_assert_eq!(holder(&reason), Some((pid, Some("42"))));
-            prop_assert_eq!(holder(&reason[1..]), None);
-        }
-    }
+        && LockReason::parse(reason).is_some_and(|by| liveness::has_ended(by.pid, by.start) == Some(true))
 }

@@ -8,7 +8,7 @@ use crate::error::{Error, IoContext, Result};
 use crate::git::Git;
 use crate::model::{DiskPath, SessionWorktree};
 use crate::os::files;
-use crate::sessions::providers::Session;
+use crate::sessions::Session;
 use crate::store::LaunchOverride;
 use crate::worktree::{LocatedWorktree, Registration, listed_path};
 

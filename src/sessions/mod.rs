@@ -1,7 +1,13 @@
-//! Coding agents' sessions. `providers` reads what each program keeps on record. The rest says where a session
-//! would launch, and whether its branch label tells the truth.
+//! Coding agents' sessions, as the `providers` read them: which worktree each belongs to, where it would launch,
+//! and whether its branch label tells the truth.
 
 pub mod advisories;
+mod catalog;
+pub mod claims;
 pub mod launch_dir;
 pub mod overrides;
-pub mod providers;
+mod places;
+mod session;
+
+pub use self::catalog::{Catalog, InWorktree, Sessions};
+pub use self::session::Session;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::{DiskPath, RefName, SessionId};
-use crate::sessions::providers::external_table::ExternalTable;
+use crate::providers::external_table::ExternalTable;
 use crate::store::LaunchOverride;
 
 /// Each of the two values falls back by itself.

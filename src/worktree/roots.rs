@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::context::Context;
 use crate::error::Result;
 use crate::os::files;
+use crate::providers::{self, PROVIDERS};
 
 /// How far below a folder a worktree may be, for that folder to be one that groups worktrees.
 const GROUP_DEPTH: usize = 3;
@@ -23,20 +24,20 @@ pub struct RootScan {
     pub unreadable: BTreeSet<PathBuf>,
 }
 
-/// Where Claude Code and Copilot CLI put the worktrees that they make.
-pub fn of_repository(repo_dir: &Path) -> [PathBuf; 2] {
-    let mut beside = repo_dir.as_os_str().to_owned();
-    beside.push(".worktrees");
-    [repo_dir.join(".claude/worktrees"), beside.into()]
+/// Where the agent CLIs put the worktrees that they make of one repository.
+pub fn of_repository(repo_dir: &Path) -> Vec<PathBuf> {
+    PROVIDERS.iter().filter_map(|provider| (provider.worktrees_of)(repo_dir)).collect()
 }
 
-/// Searches komrad's, Codex's and the configured roots, and those of `repo_dirs`.
+/// Searches komrad's, the agent CLIs' and the configured roots, and those of `repo_dirs`.
 pub fn scan(context: &Context, repo_dirs: &[PathBuf]) -> Result<RootScan> {
     let home = &context.home;
     let configured: Vec<PathBuf> =
         context.config.roots.iter().map(|root| files::resolve(&home.expand(&root.0))).collect();
-    let usual = [home.worktrees(), home.codex_worktrees()]
+    let sources = providers::sources(home);
+    let usual = [home.worktrees()]
         .into_iter()
+        .chain(sources.iter().flat_map(|source| (source.provider.worktrees)(home, source)))
         .chain(repo_dirs.iter().flat_map(|dir| of_repository(dir)));
     let usual =
         usual.filter(|root| !matches!(files::exists(root), Ok(false))).map(|root| files::resolve(&root));

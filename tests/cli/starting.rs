@@ -147,13 +147,7 @@ fn stopping_codex_ends_the_turn_that_its_daemon_runs() {
     eventually("the pane ends", || w.only_agent()["error"] != "");
     has(&w.only_agent(), json!({ "state": "AGENT_STATE_THINKING" }));
     assert_eq!(w.run_in("repo", "stop feature").code, Some(0));
-    assert!(
-        daemon
-            .lock()
-            .unwrap()
-            .calls
-            .ends_with(&["turn/interrupt", "thread/archive", "thread/unarchive"].map(String::from))
-    );
+    mentions(daemon.lock().unwrap().calls.join(" "), "turn/interrupt thread/archive thread/unarchive");
     session.is("IDLE");
 }
 

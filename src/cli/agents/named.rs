@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Write};
 
 use clap::{Args, ValueHint};
 
-use crate::cli::draw::{BOLD, DIM, Page, format, plain, styled};
+use crate::cli::draw::{BOLD, DIM, Page, WARN, format, plain, styled};
 use crate::cli::example;
 use crate::cli::output::{self, Exit};
 use crate::context::Context;
@@ -12,7 +12,6 @@ use crate::error::{Error, Result};
 use crate::git::INHERITED;
 use crate::model::text::printable;
 use crate::model::{DiskPath, RawText};
-use crate::ops::agent::Agents;
 use crate::ops::agent::by_name::{Named, WayIn};
 use crate::os::{process, terminal};
 
@@ -36,28 +35,36 @@ impl AttachArgs {
     }
 }
 
-/// End an agent's command and archive it; the worktree stays
+/// End the agents and background sessions of worktrees; the worktrees stay
 #[derive(Args)]
-#[command(after_help = example("komrad stop fix-login"))]
+#[command(after_help = example("komrad stop fix-login fix-cart"))]
 pub struct StopArgs {
     /// A directory, a branch, or an agent's name or id
-    #[arg(value_hint = ValueHint::DirPath)]
-    name: RawText,
-    /// Print the response of archive-agents
+    #[arg(value_name = "NAME", value_hint = ValueHint::DirPath, required = true)]
+    names: Vec<RawText>,
+    /// Print the response of archive-agents, with the sessions that were ended or are still live
     #[arg(long)]
     json: bool,
 }
 
 impl StopArgs {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        let agents = Named::find(context, &self.name)?.stop(context)?;
+        let named = self.names.iter().map(|name| Named::find(context, name)).collect::<Result<_>>()?;
+        let stopped = Named::stop(context, named)?;
         if self.json {
-            return output::json(&Agents { agents }).map(|()| Exit::Success);
+            return output::json(&stopped).map(|()| Exit::Success);
         }
         let mut page = Page::new();
-        for agent in agents {
+        for agent in stopped.agents {
             let stays = format!("; its worktree stays in {}", format::path(&agent.dir));
             page.line(&[plain("Stopped "), styled(BOLD, &agent.summary.name), styled(DIM, stays)]);
+        }
+        for session in stopped.sessions {
+            let name = format!("{} session {}", session.provider, session.id);
+            match session.live {
+                Some(false) => page.line(&[plain(format!("Stopped the {name}"))]),
+                _ => page.sentence(styled(WARN, "! "), plain(format!("The {name} is still live there."))),
+            }
         }
         page.print().map(|()| Exit::Success)
     }

@@ -16,7 +16,7 @@ use crate::ops::session::{ListSessions, SessionRow};
 /// How many ended sessions are shown without `--all`, besides those whose label is wrong.
 const LATEST: usize = 20;
 
-/// List the sessions of Claude Code, Codex and Copilot CLI, the live ones first
+/// List the sessions of coding agents, the live ones first
 #[derive(Args)]
 #[command(after_help = example("komrad sessions --repo ."))]
 pub struct SessionsArgs {
@@ -85,10 +85,18 @@ fn draw(page: &mut Page, session: &SessionRow) {
         styled(BOLD, place.map_or_else(|| "No directory".to_owned(), format::path)),
         styled(DIM, branch.into_iter().chain(label).collect::<String>()),
     ]);
-    if let Some(title) = &summary.title {
+    for text in summary.title.clone().into_iter().chain(format::last_message(summary)) {
         let mut line = Table::new(&[Column::Word(""), Column::Prose("")]);
-        line.row([plain(&INDENT[2..]), plain(title)]);
+        line.row([plain(&INDENT[2..]), plain(text)]);
         page.table(&line);
+    }
+    for subagent in &summary.subagents {
+        let place = subagent.directory.as_ref().map(|dir| format!(" in {}", format::path(dir)));
+        page.line(&[
+            plain(INDENT),
+            plain(format!("subagent {subagent}")),
+            styled(DIM, place.unwrap_or_default()),
+        ]);
     }
     let resume = summary.resume.clone().filter(|_| summary.live == Some(false));
     let name = resume.unwrap_or_else(|| format!("{} {}", summary.provider, summary.id));

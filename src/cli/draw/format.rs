@@ -58,6 +58,11 @@ pub fn session_state(session: &WorktreeSession) -> &'static str {
     }
 }
 
+pub fn last_message(session: &WorktreeSession) -> Option<String> {
+    let verb = if session.state == Some(AgentState::Waiting) { "asks" } else { "said" };
+    session.last_message.as_ref().map(|message| format!("{verb}: {message}"))
+}
+
 fn state_word(state: AgentState) -> &'static str {
     match state {
         AgentState::FailedToCleanup => "stuck",

@@ -111,6 +111,11 @@ fn attendance(worktree: &Worktree, page: &mut Page) {
         let resume = resume.map(|command| format!("; resume it with `{command}`")).unwrap_or_default();
         let state = format::session_state(session);
         page.sentence(plain("Session: "), plain(format!("{}{title}, {state}{resume}", session.provider)));
+        let subagents =
+            session.subagents.iter().map(|subagent| format!("has the subagent {subagent} at work"));
+        for line in format::last_message(session).into_iter().chain(subagents) {
+            page.sentence(plain("  It "), plain(line));
+        }
     }
     if let Some(cause) = &worktree.sessions_error {
         page.sentence(plain("Sessions: "), plain(format!("unknown: {cause}")));

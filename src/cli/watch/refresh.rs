@@ -20,7 +20,7 @@ use crate::model::DiskPath;
 use crate::ops::worktree::{ListWorktrees, Listing};
 use crate::os::Deadline;
 use crate::report::Report;
-use crate::sessions::providers::Catalog;
+use crate::sessions::Catalog;
 use crate::status::Watching;
 use crate::worktree::sizes::{self, Priority};
 

@@ -11,8 +11,8 @@ use crate::ops::{Effect, Operation, Service};
 
 /// Put agents away: close their panes, and keep their worktrees and branches.
 ///
-/// Call this when an agent's work is done. It ends the agent's running command, and a turn that
-/// Codex's daemon runs for it. Only an archived agent can be deleted.
+/// Call this when an agent's work is done. It ends the agent's running command, its sessions in the
+/// background, and what it has left running in its worktree. Only an archived agent can be deleted.
 #[derive(Args, Deserialize, JsonSchema)]
 pub struct ArchiveAgents {
     /// The agents' ids. If one is unknown, none is archived.

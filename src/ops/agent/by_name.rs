@@ -3,13 +3,15 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use serde::Serialize;
+
 use super::{ArchiveAgents, CreateAgent, RestoreAgents};
 use crate::context::Context;
 use crate::error::{Code, Result};
-use crate::launcher::{self, prompt};
-use crate::model::{Agent, DiskPath, RawText};
+use crate::launcher::{self, prompt, stop};
+use crate::model::{Agent, DiskPath, RawText, WorktreeSession};
 use crate::ops::Operation;
-use crate::sessions::providers::{Session, Sessions};
+use crate::sessions::{Catalog, Session, Sessions};
 use crate::store::AgentRow;
 use crate::tmux;
 use crate::worktree::{LocatedWorktree, Repository, names};
@@ -18,6 +20,16 @@ use crate::worktree::{LocatedWorktree, Repository, names};
 pub struct Named {
     pub dir: PathBuf,
     agents: Vec<AgentRow>,
+    /// The name is the worktree's, and not one agent's.
+    is_whole_worktree: bool,
+}
+
+#[derive(Serialize)]
+pub struct Stopped {
+    pub agents: Vec<Agent>,
+    /// Those that were ended in the background, and those that are still live in these worktrees.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub sessions: Vec<WorktreeSession>,
 }
 
 impl Named {
@@ -34,22 +46,49 @@ impl Named {
         };
         let mut agents = launcher::in_dir(context, &dir)?;
         let names_the_branch = agents.iter().any(|row| row.branch.bytes() == name.bytes());
-        if !names_the_branch && agents.iter().any(is_named) {
+        let is_whole_worktree = names_the_branch || !agents.iter().any(is_named);
+        if !is_whole_worktree {
             agents.retain(is_named);
         }
-        Ok(Named { dir, agents })
+        Ok(Named { dir, agents, is_whole_worktree })
     }
 
-    /// Archives its agents. Doing so again changes nothing.
-    pub fn stop(self, context: &Context) -> Result<Vec<Agent>> {
-        if self.agents.is_empty() {
-            return Err(Code::FailedPrecondition.with(format!(
-                "{} has no agent of komrad's; a session that was started elsewhere is ended in its own terminal",
-                self.dir.display()
-            )));
+    /// Archives the agents, and ends the sessions in the background. Doing so again changes nothing. A name
+    /// that has nothing to stop fails them all.
+    pub fn stop(context: &Context, all: Vec<Named>) -> Result<Stopped> {
+        let before = Catalog::running(context);
+        let worktrees: Vec<_> = all.iter().map(|named| LocatedWorktree::read(&named.dir).ok()).collect();
+        let in_background = |located: &Option<LocatedWorktree>| {
+            Vec::from_iter(located.iter().flat_map(|located| before.in_background(located)))
+        };
+        for (named, located) in all.iter().zip(&worktrees) {
+            if named.agents.is_empty() && in_background(located).is_empty() {
+                return Err(Code::FailedPrecondition.with(format!(
+                    "{} has no agent of komrad's and no session in the background; any other session is ended in its own terminal",
+                    named.dir.display()
+                )));
+            }
         }
-        let ids = self.agents.into_iter().map(|row| row.id).collect();
-        Ok(ArchiveAgents { ids }.call(context)?.agents)
+        let ids: Vec<String> = all.iter().flat_map(|named| &named.agents).map(|row| row.id.clone()).collect();
+        let agents = if ids.is_empty() { Vec::new() } else { ArchiveAgents { ids }.call(context)?.agents };
+        for (_, located) in all.iter().zip(&worktrees).filter(|(named, _)| named.is_whole_worktree) {
+            located.iter().try_for_each(|located| stop::end_unattended(&context.renewed(), located))?;
+        }
+        let after = Catalog::running(&context.renewed());
+        let has_ended = |session: &&Session| after.sessions.iter().all(|other| other.id != session.id);
+        let ended = worktrees.iter().flat_map(in_background).filter(has_ended);
+        let live = worktrees.iter().flatten().flat_map(|located| after.live_in(located));
+        let as_ended = |session: &Session| WorktreeSession {
+            live: Some(false),
+            state: None,
+            last_message: None,
+            subagents: Vec::new(),
+            ..session.summary()
+        };
+        let mut sessions: Vec<_> = ended.map(as_ended).chain(live.map(Session::summary)).collect();
+        sessions.sort_by(|one, other| one.id.cmp(&other.id));
+        sessions.dedup_by(|one, other| one.id == other.id);
+        Ok(Stopped { agents, sessions })
     }
 
     /// The pane of its agent, or else the session that last worked there.
@@ -63,11 +102,12 @@ impl Named {
         let (sessions, located) = (Sessions::read(context), LocatedWorktree::read(&self.dir)?);
         let sessions = sessions.newest_first(&located);
         // A daemon takes a second terminal, but two processes must not write one session.
-        let is_taken = |session: &&&Session| {
-            session.live() != Some(false)
-                && !session.activity().is_some_and(|activity| activity.is_exact && activity.pid.is_none())
-        };
-        if let Some(taken) = sessions.iter().find(is_taken) {
+        if let Some((session, words)) = sessions.iter().find_map(|session| Some((session, session.attach()?)))
+        {
+            let own_dir = session.running_in().filter(|dir| dir.is_dir()).map(Path::to_owned);
+            return Ok(WayIn { words, dir: own_dir.unwrap_or(self.dir) });
+        }
+        if let Some(taken) = sessions.iter().find(|session| session.live() != Some(false)) {
             let pid = taken.activity().and_then(|activity| activity.pid).map(|pid| format!(" (pid {pid})"));
             return Err(Code::FailedPrecondition.with(taken.doubt().unwrap_or_else(|| {
                 let (provider, id) = (taken.provider.name, &taken.id);
@@ -84,7 +124,7 @@ impl Named {
         // Resumed from another directory than its own, a session would move, or ask whether to.
         let mut on_record = session.dirs().unwrap_or_default().iter().map(DiskPath::path);
         let own_dir = on_record.find(|dir| dir.starts_with(&self.dir) && dir.is_dir()).map(Path::to_owned);
-        Ok(WayIn { words: words.into_iter().map(Into::into).collect(), dir: own_dir.unwrap_or(self.dir) })
+        Ok(WayIn { words, dir: own_dir.unwrap_or(self.dir) })
     }
 }
 

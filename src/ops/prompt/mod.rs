@@ -23,7 +23,7 @@ use crate::model::{
 use crate::os::lock::Lock;
 use crate::os::{Deadline, liveness, parallel, platform};
 use crate::report::{Report, ReportOptions};
-use crate::sessions::providers::{Catalog, Session};
+use crate::sessions::{Catalog, Session};
 use crate::worktree::compare::Comparison;
 use crate::worktree::{self, LocatedWorktree};
 

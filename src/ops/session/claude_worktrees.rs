@@ -10,12 +10,23 @@ use crate::ops::Operation;
 use crate::ops::cleanup::RemoveUnownedWorktrees;
 use crate::os::{Deadline, liveness};
 use crate::presence::{MachineSnapshot, Occasion};
-use crate::sessions::providers::Catalog;
+use crate::sessions::{Catalog, claims};
 use crate::worktree::{self, OpenedWorktree, Repository, base};
+
+/// Claude Code takes no lock on a worktree that a hook has made, so komrad notes whose it is.
+pub fn create_for(
+    session: Option<&SessionId>,
+    deadline: &Deadline,
+    cwd: &Path,
+    name: &str,
+) -> Result<PathBuf> {
+    let dir = create(deadline, cwd, name)?;
+    session.map_or(Ok(()), |session| claims::record(&dir, session)).map(|()| dir)
+}
 
 /// Makes it where Claude Code would, or finds the one that is there. It needs no config and no store,
 /// so that a fault in those does not keep Claude Code from starting.
-pub fn create(deadline: &Deadline, cwd: &Path, name: &str) -> Result<PathBuf> {
+fn create(deadline: &Deadline, cwd: &Path, name: &str) -> Result<PathBuf> {
     let git = Git::around(cwd, deadline);
     let listed = git.worktrees()?;
     let folder = name.replace('/', "+");

@@ -6,10 +6,10 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::model::{Advisory, DiskPath, RefName, SessionId, SessionWorktree};
 use crate::ops::{Effect, Operation, Service};
+use crate::sessions::Catalog;
 use crate::sessions::advisories::{Launch, advise};
 use crate::sessions::launch_dir::{self, LaunchDir, NoList};
 use crate::sessions::overrides;
-use crate::sessions::providers::Catalog;
 
 /// Show where a coding agent's session would launch, and whether its branch label matches git.
 ///
@@ -18,15 +18,15 @@ use crate::sessions::providers::Catalog;
 #[derive(Args, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct GetSessionWorktrees {
-    /// The GUID of a Claude Code, Codex or Copilot CLI session.
-    #[arg(long, value_name = "GUID")]
+    /// The session's id, as list-sessions gives it.
+    #[arg(long, value_name = "ID")]
     pub session_id: String,
 }
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct SessionAnswer {
-    /// The session's GUID, in lower case.
+    /// The session's id. A GUID is in lower case.
     pub session_id: SessionId,
     /// Where it would launch today. Null if none of its directories exists.
     pub resolved_directory: Option<DiskPath>,

@@ -15,14 +15,14 @@ use crate::os::parallel;
 use crate::sessions::advisories::{Launch, advise};
 use crate::sessions::launch_dir::{self, LaunchDir, NoList};
 use crate::sessions::overrides;
-use crate::sessions::providers::{Catalog, Session};
+use crate::sessions::{Catalog, Session};
 use crate::store::LaunchOverride;
 use crate::worktree::Repository;
 
 /// Naming every neighbour in every row would make the answer grow with the square of the sessions.
 const MOST_NEIGHBOURS: usize = 20;
 
-/// List the sessions of Claude Code, Codex and Copilot CLI, each with its worktree and state.
+/// List the sessions of the coding agents on this machine, each with its worktree and state.
 ///
 /// Call this to learn which sessions are live, which wait for a person, which would edit the same
 /// files, and how to resume one. Git is asked once for each repository.

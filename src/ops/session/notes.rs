@@ -11,7 +11,8 @@ use crate::error::Result;
 use crate::model::text::printable;
 use crate::model::{AgentState, SessionId};
 use crate::os::liveness;
-use crate::sessions::providers::{Activity, Catalog, Session};
+use crate::providers::Activity;
+use crate::sessions::{Catalog, Session};
 use crate::worktree::{self, LocatedWorktree};
 
 const MOST_NAMED: usize = 5;

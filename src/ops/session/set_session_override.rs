@@ -7,7 +7,7 @@ use crate::context::Context;
 use crate::error::{Code, IoContext, Result};
 use crate::model::{DiskPath, RefName, SessionId};
 use crate::ops::{Effect, Operation, Service};
-use crate::sessions::providers::Catalog;
+use crate::sessions::Catalog;
 
 /// Label a coding agent's session with a branch, or give it a launch directory.
 ///
@@ -16,8 +16,8 @@ use crate::sessions::providers::Catalog;
 #[derive(Args, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct SetSessionOverride {
-    /// The GUID of a Claude Code, Codex or Copilot CLI session.
-    #[arg(long, value_name = "GUID")]
+    /// The session's id, as list-sessions gives it.
+    #[arg(long, value_name = "ID")]
     pub session_id: String,
     /// The branch label.
     #[arg(long)]
@@ -48,7 +48,7 @@ impl Operation for SetSessionOverride {
         let id = SessionId::parse(&self.session_id)?;
         // The override of a session that its program has since deleted can still be cleared.
         if let Err(error) = Catalog::find(context, &id)
-            && error.code == Code::NotFound
+            && matches!(error.code, Code::NotFound | Code::InvalidArgument)
             && !context.store.overrides()?.contains_key(&id)
         {
             return Err(error);

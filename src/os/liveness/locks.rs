@@ -1,9 +1,11 @@
-//! The `flock`s of other programs. A lock goes with its process, so a reused pid cannot mislead.
+//! The locks of other programs. A lock goes with its process, so a reused pid cannot mislead.
 
 use std::collections::BTreeSet;
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+
+use rustix::process::{Flock, FlockType, fcntl_getlk};
 
 use super::system;
 use crate::error::{Error, IoContext, Result};
@@ -27,7 +29,7 @@ pub struct LockHolder {
     pub pid: Option<i32>,
 }
 
-/// The system's list of locks, read when it is first needed.
+/// The system's list of `flock`s, read when it is first needed.
 #[derive(Default)]
 pub struct Locks(OnceLock<Option<LockTable>>);
 
@@ -68,4 +70,15 @@ impl Locks {
         let open = holders.into_iter().filter_map(system::open_files).flatten();
         Some(open.filter(|path| path.starts_with(&dir)).collect())
     }
+}
+
+/// One of those who hold a lock on a part of the file, as SQLite's are. Asking takes no lock, and works
+/// from inside a sandbox. It drops this process's own locks of that kind on the file.
+pub fn range_lock_on(path: &Path) -> Result<Option<LockHolder>> {
+    let file = files::optional(files::open_without_waiting(path, File::options().read(true)))
+        .cannot("open", path)?;
+    let Some(file) = file else { return Ok(None) };
+    let found = fcntl_getlk(&file, &Flock::from(FlockType::WriteLock)).map_err(std::io::Error::from);
+    let lock = found.cannot("look for locks on", path)?;
+    Ok(lock.map(|lock| LockHolder { pid: lock.pid.map(|pid| pid.as_raw_nonzero().get()) }))
 }

@@ -8,11 +8,13 @@ mod locks;
 #[cfg_attr(target_os = "linux", allow(dead_code, reason = "built here only to be tested"))]
 mod portable;
 
+use std::path::Path;
+
 #[cfg(target_os = "linux")]
 use linux as system;
 #[cfg(target_os = "linux")]
 pub use linux::{age, is_in_outermost_namespace};
-pub use locks::{LockHolder, Locks};
+pub use locks::{LockHolder, Locks, range_lock_on};
 #[cfg(not(target_os = "linux"))]
 use portable as system;
 use rustix::io::Errno;
@@ -28,6 +30,11 @@ pub fn has_ended(pid: i32, start: Option<&str>) -> Option<bool> {
     let is_absent = test_kill_process(id) == Err(Errno::SRCH);
     let ended = if is_absent { Some(true) } else { system::has_ended(pid, start) };
     ended.filter(|ended| !ended || !platform::hides_pids())
+}
+
+/// Whether the process has this file open.
+pub fn has_open(pid: i32, path: &Path) -> Option<bool> {
+    Some(system::open_files(pid)?.contains(&path.canonicalize().ok()?))
 }
 
 /// The process and those above it, nearest first.

@@ -39,6 +39,9 @@ pub enum Use {
     Writes(PathBuf),
     /// Its program, its script, or a file that it has mapped into memory.
     Runs,
+    /// Its container or sandbox has the folder mounted.
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux has mount namespaces"))]
+    Mounts,
 }
 
 /// The change time, which no program can set. For a folder, it moves when an entry comes or goes.
@@ -61,7 +64,8 @@ mod tests {
         let dir = folder.path().canonicalize().unwrap();
         let mut command = Command::new("bash");
         command.args(["-c", "exec 3> 'é out' 4< 'é out'; echo; read"]).current_dir(&dir).process_group(0);
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut child =
+            command.env("MARK", "1").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
 
         let pid = child.id().cast_signed();
@@ -80,6 +84,15 @@ mod tests {
         if crate::os::process::find_program("lsof").is_ok() || std::env::var_os("CI").is_some() {
             assert_eq!(of_child(portable::holds().unwrap(), portable::place_of(&dir).unwrap()), held);
         }
+        for lines in [command_lines(), portable::command_lines()] {
+            assert!(
+                lines
+                    .iter()
+                    .any(|(own, words)| *own == pid && words[..2] == ["bash", "-c"].map(PathBuf::from))
+            );
+        }
+        assert_eq!([was_given(pid, "MARK=1"), portable::was_given(pid, "MARK=1")], [true; 2]);
+        assert_eq!([was_given(pid, "MARK="), portable::was_given(pid, "MARK=")], [false; 2]);
         assert_eq!([process(pid), portable::process(pid)], [Some(expected.clone()), Some(expected)]);
         child.wait().unwrap();
         assert_eq!([process(pid), portable::process(pid)], [None, None]);

@@ -91,8 +91,27 @@ pub fn holds() -> io::Result<Vec<Hold>> {
     Ok(holds)
 }
 
-/// Seatbelt can hide other processes from lsof. A process that is under it cannot enter another sandbox.
+pub fn command_lines() -> Vec<(i32, Vec<PathBuf>)> {
+    let Ok(system) = snapshot(ProcessesToUpdate::All) else { return Vec::new() };
+    let line = |(pid, process): (&Pid, &sysinfo::Process)| {
+        (pid.as_u32().cast_signed(), process.cmd().iter().map(PathBuf::from).collect())
+    };
+    system.processes().iter().map(line).collect()
+}
+
+pub fn was_given(pid: i32, setting: &str) -> bool {
+    let (Ok(mut system), id) = (System::new(), Pid::from_u32(pid.cast_unsigned())) else { return false };
+    let with_environment = ProcessRefreshKind::nothing().with_environ(UpdateKind::Always);
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[id]), true, with_environment);
+    system.process(id).is_some_and(|process| process.environ().iter().any(|given| given == setting))
+}
+
 pub fn hidden_from(_dir: &Path) -> Option<&'static str> {
+    hides_processes().then_some("komrad runs in a sandbox")
+}
+
+/// Seatbelt can hide other processes from lsof. A process that is under it cannot enter another sandbox.
+pub fn hides_processes() -> bool {
     static IS_SANDBOXED: LazyLock<bool> = LazyLock::new(|| {
         let arguments = ["-p", "(version 1) (allow default)", "/usr/bin/true"];
         let probe = command(Path::new("/usr/bin/sandbox-exec"), &arguments).dir("/");
@@ -101,7 +120,7 @@ pub fn hidden_from(_dir: &Path) -> Option<&'static str> {
             .and_then(Child::finish)
             .is_ok_and(|output| output.stderr.contains("Operation not permitted"))
     });
-    IS_SANDBOXED.then_some("komrad runs in a sandbox")
+    *IS_SANDBOXED
 }
 
 /// There are no pid namespaces here.

@@ -4,7 +4,7 @@ use std::io::{self, PipeWriter, Write};
 use std::path::Path;
 use std::sync::{Mutex, RwLock};
 
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
 use super::{Isolation, SHELL, TICK, command};
 use crate::os::parallel::lock;
@@ -17,6 +17,10 @@ static SPAWNING: RwLock<()> = RwLock::new(());
 /// A group that has already gone needs no signal.
 pub fn signal_group(group: i32, signal: Signal) {
     let _ = Pid::from_raw(group).map(|group| kill_process_group(group, signal));
+}
+
+pub fn signal(pid: i32, signal: Signal) {
+    let _ = Pid::from_raw(pid).map(|pid| kill_process(pid, signal));
 }
 
 /// Ends every child, lets no other start, and deletes the temporary folders that they worked in. For a

@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
-pub use groups::{kill_all, signal_group};
+pub use groups::{kill_all, signal, signal_group};
 pub use rustix::process::Signal;
 
 use self::groups::Group;

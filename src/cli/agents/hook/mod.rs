@@ -47,7 +47,8 @@ fn answer(input: Input) -> Result<Option<Vec<u8>>> {
     let deadline = Deadline::after(PATIENCE_WITH_WORKTREES);
     match input.event {
         HookEvent::WorktreeCreate => {
-            let dir = claude_worktrees::create(&deadline, &input.cwd, &input.name.unwrap_or_default())?;
+            let name = input.name.as_deref().unwrap_or_default();
+            let dir = claude_worktrees::create_for(input.session().as_ref(), &deadline, &input.cwd, name)?;
             Ok(Some(dir.into_os_string().into_encoded_bytes()))
         }
         HookEvent::WorktreeRemove => {

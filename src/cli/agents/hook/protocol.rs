@@ -15,7 +15,8 @@ const MAX_INPUT: u64 = 32 << 20;
 
 /// Those of Claude Code and Copilot CLI, which name one file.
 const EDITING_TOOLS: [&str; 6] = ["Write", "Edit", "MultiEdit", "NotebookEdit", "create", "edit"];
-/// Codex edits with a patch, in a tool of its own or through the shell. These start the lines that name a file.
+/// Codex edits with a patch, in a tool of its own or through the shell, and so does Copilot CLI with a GPT
+/// model. These start the lines that name a file.
 const PATCH_HEADS: [&str; 4] = ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -76,7 +77,7 @@ impl Input {
             .into_iter()
             .filter_map(text)
             .filter(|_| EDITING_TOOLS.contains(&&*self.tool_name));
-        let patch = text("command").unwrap_or_default().lines();
+        let patch = text("command").or(self.tool_input.as_str()).unwrap_or_default().lines();
         let patched = patch.filter_map(|line| PATCH_HEADS.iter().find_map(|head| line.strip_prefix(head)));
         named.chain(patched).map(|path| self.cwd.join(path)).collect()
     }

@@ -13,8 +13,8 @@ use std::time::Duration;
 
 use bstr::ByteSlice;
 
-pub use self::confinement::{hidden_from, hides_pids, is_mounted_without};
-use self::mounts::{Mount, Mounts};
+pub use self::confinement::{hidden_from, hides_pids, hides_pids as hides_processes, is_mounted_without};
+use self::mounts::{Mount, Mounts, Views};
 use super::{Hold, Process, Use, scripts};
 use crate::model::text::path_from_bytes;
 
@@ -45,14 +45,31 @@ pub fn process(pid: i32) -> Option<Process> {
     Some(Process { parent: numbers.next()??, group: numbers.next()??, name: name.to_str_lossy().into() })
 }
 
-/// What every process holds. Other users' are visible to root alone.
+/// Each process's program and arguments.
+pub fn command_lines() -> Vec<(i32, Vec<PathBuf>)> {
+    let read = |entry: fs::DirEntry| {
+        let pid = entry.file_name().to_str()?.parse().ok()?;
+        let line = fs::read(entry.path().join("cmdline")).ok().filter(|line| !line.is_empty())?;
+        Some((pid, line.split_str("\0").map(path_from_bytes).collect()))
+    };
+    fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(read).collect()
+}
+
+/// Whether the process started with `NAME=VALUE` in its environment.
+pub fn was_given(pid: i32, setting: &str) -> bool {
+    let environment = fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
+    environment.split_str("\0").any(|given| given == setting.as_bytes())
+}
+
+/// What every process holds. Of other users' processes, all but root see only the mounts.
 pub fn holds() -> io::Result<Vec<Hold>> {
     let own = Mounts::own()?;
     let own_namespace = fs::read_link("/proc/self/ns/mnt").ok();
-    let (mut others, mut holds) = (HashMap::new(), Vec::new());
+    let (mut others, mut views, mut holds) = (HashMap::new(), Views::own(), Vec::new());
     for entry in fs::read_dir("/proc")? {
         let process = entry?.path();
         let Some(pid) = process.file_name().and_then(|name| name.to_str()?.parse().ok()) else { continue };
+        holds.extend(views.mounted_for(&process, &own).map(|place| Hold { pid, place, how: Use::Mounts }));
         // A kernel thread has no program, and another user's cannot be looked into.
         let Ok(program) = fs::read_link(process.join("exe")) else { continue };
         let namespace =

@@ -1,7 +1,8 @@
 //! Linux's table of mounts.
 
-use std::fs;
-use std::io;
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
@@ -58,4 +59,30 @@ impl Mounts {
             self.around(path).and_then(|mount| Some(mount.place.join(path.strip_prefix(&mount.point).ok()?)));
         within.unwrap_or_else(|| path.to_owned())
     }
+}
+
+/// The mount namespaces that have been looked at. Anybody may read a process's table of mounts, and not the
+/// name of its namespace. So one is known by the id of its first mount, which no other has.
+pub struct Views(HashSet<Vec<u8>>);
+
+impl Views {
+    pub fn own() -> Views {
+        Views(first_mount(Path::new("/proc/self")).into_iter().collect())
+    }
+
+    /// What was mounted for this process's container, unless an earlier process has shown that.
+    pub fn mounted_for(&mut self, process: &Path, own: &Mounts) -> impl Iterator<Item = PathBuf> {
+        let is_new = first_mount(process).is_some_and(|id| self.0.insert(id));
+        let theirs =
+            is_new.then(|| Mounts::of(process).ok()).flatten().into_iter().flat_map(|mounts| mounts.0);
+        // A new namespace starts with a copy of every mount.
+        let is_inherited = |mount: &Mount| own.0.iter().any(|other| other.place == mount.place);
+        theirs.filter(move |mount| mount.is_bind() && !is_inherited(mount)).map(|mount| mount.place)
+    }
+}
+
+fn first_mount(process: &Path) -> Option<Vec<u8>> {
+    let mut start = [0; 12];
+    File::open(process.join("mountinfo")).ok()?.read_exact(&mut start).ok()?;
+    start.split_str(" ").next().map(<[u8]>::to_vec)
 }

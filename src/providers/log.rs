@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 use serde::de::DeserializeOwned;
 
 use crate::error::{Code, IoContext, Result};
-use crate::model::Timestamp;
+use crate::model::{SessionId, Timestamp};
 use crate::os::files;
 
 /// The most that is read from either end of a log.
@@ -29,6 +29,12 @@ pub fn is_file(path: &Path) -> Result<bool> {
 pub fn entries(dir: &Path) -> Result<Vec<PathBuf>> {
     let entries = files::optional(dir.read_dir()).cannot("list", dir)?.into_iter().flatten();
     entries.map(|entry| Ok(entry?.path())).collect::<io::Result<_>>().cannot("list", dir)
+}
+
+/// The GUID at the end of a file's name, such as `ID.jsonl`.
+pub fn id_in(path: &Path, suffix: &str) -> Option<SessionId> {
+    let stem = path.file_name()?.to_str()?.strip_suffix(suffix)?;
+    SessionId::guid(stem.get(stem.len().checked_sub(SessionId::GUID_LENGTH)?..)?)
 }
 
 pub struct Log {

@@ -1,26 +1,26 @@
 //! Codex's daemon, which runs the turns of every Codex terminal and outlives them. It speaks JSON-RPC
 //! over a WebSocket.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tungstenite::{Message, WebSocket};
 
-use super::log;
 use crate::context::Context;
 use crate::error::{Code, Result};
 use crate::model::{AgentState, SessionId};
 use crate::os::files;
 use crate::os::liveness;
 use crate::os::socket::{self, LocalSocket};
+use crate::providers::log;
 
 /// The pids of the daemon and of its updater. They stand where the first Codex was started, which says
 /// nothing of where they work.
-pub fn pids(context: &Context) -> Vec<i32> {
+pub fn pids(folder: &Path) -> Vec<i32> {
     let pid_in = |name: &str| {
-        let bytes = files::read_small(&context.home.codex().join("app-server-daemon").join(name)).ok()??;
+        let bytes = files::read_small(&folder.join("app-server-daemon").join(name)).ok()??;
         let pid = log::salvage(&bytes, "pid").or_else(|| log::parse(&bytes))?;
         let start = log::salvage::<u64>(&bytes, "startTicks").map(|ticks| ticks.to_string());
         (liveness::has_ended(pid, start.as_deref()) != Some(true)).then_some(pid)
@@ -60,8 +60,8 @@ pub struct Daemon {
 
 impl Daemon {
     /// `None` if none answers. The whole talk gets `patience`, so one that hangs costs little.
-    pub fn connect(context: &Context, patience: Duration) -> Option<Daemon> {
-        let path = context.home.codex().join("app-server-control/app-server-control.sock");
+    pub fn connect(context: &Context, folder: &Path, patience: Duration) -> Option<Daemon> {
+        let path = folder.join("app-server-control/app-server-control.sock");
         let patience = patience.min(context.deadline.remaining());
         let stream = socket::connect(&path, patience).ok()?;
         let (socket, _) = tungstenite::client("ws://localhost/", stream).ok()?;

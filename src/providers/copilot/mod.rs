@@ -2,16 +2,21 @@
 //! prompt on, `events.jsonl` and a row in `session-store.db`. Either record is enough. Whoever runs it
 //! holds a lock on `inuse.PID.hold` in that folder.
 
+mod workspace;
+
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use serde_json::Value;
 
-use super::copilot_workspace::{EVENTS, WORKSPACE, read_folder, timestamp};
+use self::workspace::{EVENTS, WORKSPACE, read_folder, timestamp};
 use super::external_table::ExternalTable;
 use super::log::{self, Log};
-use super::provider::{Activity, Place, Provider, Record, Recorded, Running, title_from};
+use super::machine::Machine;
+use super::provider::{Provider, Record, Recorded, Source};
+use super::running::{Activity, Place, Running};
+use super::text::{asked_by, start_of};
 use super::unchanged;
 use crate::cache::kinds;
 use crate::context::Context;
@@ -21,18 +26,22 @@ use crate::os::liveness::{self, Locks};
 
 pub static COPILOT: Provider = Provider {
     name: "copilot",
+    command: "copilot",
+    folder: ".copilot",
+    moved_by: ("COPILOT_HOME", ""),
     resume: |id| vec![format!("--resume={id}")],
-    before_prompt: "--interactive=",
+    before_prompt: |_| "--interactive=",
     running,
     recorded,
-    owner: |_| None,
+    worktrees_of: |repository| Some(repository.with_added_extension("worktrees")),
+    ..Provider::DEFAULTS
 };
 
 /// Up to this many, looking into each folder is quicker than asking the system for its locks.
 const FEW_FOLDERS: usize = 500;
 
 fn id_of(folder: &Path) -> Option<SessionId> {
-    SessionId::parse(folder.file_name()?.to_str()?).ok()
+    SessionId::guid(folder.file_name()?.to_str()?)
 }
 
 fn folders(home: &Path) -> Result<Vec<(SessionId, PathBuf)>> {
@@ -40,9 +49,9 @@ fn folders(home: &Path) -> Result<Vec<(SessionId, PathBuf)>> {
     Ok(entries.into_iter().filter_map(|folder| Some((id_of(&folder)?, folder))).collect())
 }
 
-fn running(context: &Context, locks: &Locks) -> Result<Vec<Running>> {
-    let home = context.home.copilot();
-    let folders = folders(&home)?;
+fn running(context: &Context, source: &Source, machine: &Machine) -> Result<Vec<Running>> {
+    let (home, locks) = (&source.folder, &machine.locks);
+    let folders = folders(home)?;
     let held = (folders.len() > FEW_FOLDERS).then(|| locks.held_under(&home.join("session-state"))).flatten();
     let held: Option<Vec<SessionId>> =
         held.map(|held| held.iter().filter_map(|path| id_of(path.parent()?)).collect());
@@ -50,8 +59,10 @@ fn running(context: &Context, locks: &Locks) -> Result<Vec<Running>> {
     for (id, folder) in folders.iter().filter(|(id, _)| held.as_ref().is_none_or(|held| held.contains(id))) {
         let running = match holder(locks, folder) {
             Ok(None) => continue,
-            Ok(Some(hold)) => read_running(context, id, folder, hold.pid),
-            Err(error) => Running { activity: Err(error.message), ..read_running(context, id, folder, None) },
+            Ok(Some(hold)) => read_running(context, source, id, folder, hold.pid),
+            Err(error) => {
+                Running { activity: Err(error.message), ..read_running(context, source, id, folder, None) }
+            }
         };
         found.insert(id.clone(), running);
     }
@@ -60,7 +71,7 @@ fn running(context: &Context, locks: &Locks) -> Result<Vec<Running>> {
         log::entries(&home.join("logs")).unwrap_or_default().iter().filter_map(|log| foreground(log))
     {
         found.entry(id).or_insert_with_key(|id| {
-            let place = match recorded_dir(context, id) {
+            let place = match recorded_dir(context, source, id) {
                 Ok(Some(dir)) if dir.exists() => Place::Known(dir),
                 Err(error) => Place::Unreadable(error.message),
                 Ok(_) => Place::Unrecorded(liveness::working_dir(pid)),
@@ -72,9 +83,15 @@ fn running(context: &Context, locks: &Locks) -> Result<Vec<Running>> {
 }
 
 fn holder(locks: &Locks, folder: &Path) -> Result<Option<liveness::LockHolder>> {
-    let holds =
+    let mut holds =
         log::entries(folder)?.into_iter().filter(|path| path.extension().is_some_and(|end| end == "hold"));
-    holds.filter_map(|path| locks.on(&path).transpose()).next().transpose()
+    let hold_on = |path: PathBuf| {
+        // Where the system does not say who holds a lock, the name `inuse.PID.hold` does.
+        let named = || path.file_stem()?.to_str()?.strip_prefix("inuse.")?.parse().ok();
+        let pid = named().filter(|_| liveness::pid_namespace().is_none());
+        Some(locks.on(&path).transpose()?.map(|hold| liveness::LockHolder { pid: hold.pid.or(pid) }))
+    };
+    holds.find_map(hold_on).transpose()
 }
 
 /// The process that is writing `process-TIME-PID.log`, and the session that it has on its screen.
@@ -88,33 +105,40 @@ fn foreground(path: &Path) -> Option<(i32, SessionId)> {
     let is_about_it = |line: &Vec<u8>| line.contains_str("egistering foreground session: ");
     let latest = log.last_lines().find(is_about_it);
     let line = latest.or_else(|| log.first_lines().filter(is_about_it).last())?;
-    let id = line.split_once_str("Registering foreground session: ")?.1.get(..SessionId::LENGTH)?;
-    Some((pid, SessionId::parse(id.to_str().ok()?).ok()?))
+    let id = line.split_once_str("Registering foreground session: ")?.1.get(..SessionId::GUID_LENGTH)?;
+    Some((pid, SessionId::guid(id.to_str().ok()?)?))
 }
 
 /// `workspace.yaml` comes first here, since `/cwd` rewrites it.
-fn recorded_dir(context: &Context, id: &SessionId) -> Result<Option<PathBuf>> {
-    let home = context.home.copilot();
-    let written = read_folder(&home.join("session-state").join(id.as_str()));
+fn recorded_dir(context: &Context, source: &Source, id: &SessionId) -> Result<Option<PathBuf>> {
+    let written = read_folder(&source.folder.join("session-state").join(id.as_str()));
     if let Ok(Some(Record { dirs, .. })) = &written
         && let Some(dir) = dirs.first()
     {
         return Ok(Some(dir.path().to_owned()));
     }
-    let Recorded { mut sessions, mut errors } = recorded(context, Some(id));
+    let Recorded { mut sessions, mut errors } = recorded(context, source, Some(id));
     match sessions.pop() {
         Some((_, record)) => Ok(record?.dirs.first().map(|dir| dir.path().to_owned())),
         None => errors.pop().map_or(Ok(None), Err),
     }
 }
 
-fn read_running(context: &Context, id: &SessionId, folder: &Path, pid: Option<i32>) -> Running {
+fn read_running(
+    context: &Context,
+    source: &Source,
+    id: &SessionId,
+    folder: &Path,
+    pid: Option<i32>,
+) -> Running {
     let (mut state, mut moved_to, mut started_in) = (Some(AgentState::Idle), None, None);
+    let mut message = None;
     match Log::open(&folder.join(EVENTS)) {
         Ok(None) => {}
         Ok(Some(mut log)) => {
             let latest = log.last_lines().find_map(|line| state_after(&line));
             state = latest.or(state.filter(|_| log.is_within_reach()));
+            message = state.and_then(|state| last_message(&mut log, state));
             // Where a resume finds the worktree gone, the other records go on naming it.
             moved_to = log
                 .last_lines()
@@ -123,17 +147,41 @@ fn read_running(context: &Context, id: &SessionId, folder: &Path, pid: Option<i3
         }
         Err(_) => state = None,
     }
-    let place = match (moved_to.map_or_else(|| recorded_dir(context, id), |dir| Ok(Some(dir))), started_in) {
-        (Ok(Some(dir)), _) | (_, Some(dir)) => Place::Known(dir),
-        (Ok(None), None) if !folder.join(WORKSPACE).exists() => {
-            Place::Unrecorded(pid.and_then(liveness::working_dir))
+    let place =
+        match (moved_to.map_or_else(|| recorded_dir(context, source, id), |dir| Ok(Some(dir))), started_in) {
+            (Ok(Some(dir)), _) | (_, Some(dir)) => Place::Known(dir),
+            (Ok(None), None) if !folder.join(WORKSPACE).exists() => {
+                Place::Unrecorded(pid.and_then(liveness::working_dir))
+            }
+            (Ok(None), None) => {
+                Place::Unreadable(format!("{} names no directory", folder.join(WORKSPACE).display()))
+            }
+            (Err(error), None) => Place::Unreadable(error.message),
+        };
+    let activity = Activity::inferred(state.unwrap_or(AgentState::Uncertain), pid);
+    Running::new(id.clone(), place, Activity { last_message: message, ..activity })
+}
+
+fn last_message(log: &mut Log, state: AgentState) -> Option<String> {
+    let mut events = log.last_lines().filter_map(|line| log::parse::<Value>(&line));
+    match state {
+        AgentState::Idle => events
+            .filter(|event| event["type"] == "assistant.message")
+            .find_map(|event| start_of(event["data"]["content"].as_str()?)),
+        AgentState::Waiting => {
+            let mut call_id = None;
+            let call = events.find(|event| {
+                let data = &event["data"];
+                if event["type"] == "permission.requested" && call_id.is_none() {
+                    call_id = data["permissionRequest"].get("toolCallId").cloned();
+                }
+                event["type"] == "tool.execution_start"
+                    && call_id.as_ref().is_none_or(|id| *id == data["toolCallId"])
+            })?;
+            asked_by(&call["data"]["toolName"], &call["data"]["arguments"])
         }
-        (Ok(None), None) => {
-            Place::Unreadable(format!("{} names no directory", folder.join(WORKSPACE).display()))
-        }
-        (Err(error), None) => Place::Unreadable(error.message),
-    };
-    Running::new(id.clone(), place, Activity::inferred(state.unwrap_or(AgentState::Uncertain), pid))
+        _ => None,
+    }
 }
 
 fn state_after(line: &[u8]) -> Option<AgentState> {
@@ -154,8 +202,8 @@ fn dir_in(line: &[u8], types: &[&str]) -> Option<PathBuf> {
     event["data"]["context"]["cwd"].as_str().or(event["data"]["cwd"].as_str()).map(PathBuf::from)
 }
 
-fn recorded(context: &Context, only: Option<&SessionId>) -> Recorded {
-    let (home, mut errors) = (context.home.copilot(), Vec::new());
+fn recorded(context: &Context, source: &Source, only: Option<&SessionId>) -> Recorded {
+    let (home, mut errors) = (&source.folder, Vec::new());
     let database = home.join("session-store.db");
     let stored = match only {
         None if database.exists() => {
@@ -164,14 +212,14 @@ fn recorded(context: &Context, only: Option<&SessionId>) -> Recorded {
         _ => read_rows(&database, only),
     };
     let mut stored = stored.map_err(|error| errors.push(error)).unwrap_or_default();
-    let folders = folders(&home).map_err(|error| errors.push(error)).unwrap_or_default();
+    let folders = folders(home).map_err(|error| errors.push(error)).unwrap_or_default();
     let (ids, folders): (Vec<_>, Vec<_>) =
         folders.into_iter().filter(|(id, _)| only.is_none_or(|only| only == id)).unzip();
     let written = match only {
         Some(_) => folders.iter().map(|folder| read_folder(folder)).collect(),
         None => {
             let sources = |folder: &Path| vec![folder.join(WORKSPACE), folder.join(EVENTS)];
-            unchanged::read_each(context, (kinds::COPILOT_FOLDERS, &home), &folders, sources, read_folder)
+            unchanged::read_each(context, (kinds::COPILOT_FOLDERS, home), &folders, sources, read_folder)
         }
     };
     let mut sessions = Vec::new();
@@ -204,9 +252,9 @@ fn read_rows(database: &Path, only: Option<&SessionId>) -> Result<HashMap<Sessio
     let record = |[cwd, summary, updated_at]: [Option<RawText>; 3]| Record {
         dirs: cwd.into_iter().map(DiskPath::new).collect(),
         left: None,
-        title: summary.and_then(|summary| title_from(&summary.to_string())),
+        title: summary.and_then(|summary| start_of(&summary.to_string())),
         used_at: updated_at.and_then(|time| timestamp(time.to_string())),
         resumable: true,
     };
-    Ok(rows.into_iter().map(|(id, row)| (id, record(row))).collect())
+    Ok(rows.into_iter().filter(|(id, _)| id.is_guid()).map(|(id, row)| (id, record(row))).collect())
 }

@@ -28,50 +28,59 @@ pub(super) fn beside(database: &Path, suffix: &str) -> PathBuf {
     path.into()
 }
 
+/// Runs `query` on the database. One that is missing holds nothing.
+pub(super) fn read_only<T: Default>(
+    database: &Path,
+    query: impl Fn(&Connection) -> rusqlite::Result<T>,
+) -> Result<T> {
+    if !log::is_file(database)? {
+        return Ok(T::default());
+    }
+    let has_log = log::is_file(&beside(database, "-wal"))?;
+    for suffix in ["-shm", "-journal"] {
+        log::is_file(&beside(database, suffix))?;
+    }
+    let query_at = |location: &OsStr| {
+        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+        let connection = Connection::open_with_flags(location, flags)?;
+        connection.busy_timeout(Duration::from_secs(5))?;
+        query(&connection)
+    };
+    // Read-only, and not `immutable`, which would miss all that is still in the write-ahead log.
+    let read = match query_at(database.as_os_str()) {
+        // With no log there is no writer, and in a read-only folder SQLite cannot make one.
+        Err(error)
+            if matches!(error.sqlite_error_code(), Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen))
+                && !has_log =>
+        {
+            let escaped: String =
+                DiskPath::new(database).bytes().iter().map(|byte| format!("%{byte:02x}")).collect();
+            query_at(format!("file:{escaped}?immutable=1").as_ref())
+        }
+        read => read,
+    };
+    read.map_err(|error| {
+        Code::FailedPrecondition.with(format!("cannot read {}: {error}", database.display()))
+    })
+}
+
 impl ExternalTable<'_> {
     /// These columns of one session's row, or of all. A missing file, table or column holds nothing,
-    /// and a row whose key is no GUID is no session.
+    /// and a row whose key is no id is no session.
     pub fn read<const N: usize>(
         &self,
         only: Option<&SessionId>,
         columns: [&str; N],
     ) -> Result<ExternalRows<N>> {
-        if !log::is_file(self.database)? {
-            return Ok(HashMap::new());
-        }
-        let has_log = log::is_file(&beside(self.database, "-wal"))?;
-        for suffix in ["-shm", "-journal"] {
-            log::is_file(&beside(self.database, suffix))?;
-        }
-        // Read-only, and not `immutable`, which would miss all that is still in the write-ahead log.
-        let read = match self.query(self.database.as_os_str(), only, columns) {
-            // With no log there is no writer, and in a read-only folder SQLite cannot make one.
-            Err(error)
-                if matches!(error.sqlite_error_code(), Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen))
-                    && !has_log =>
-            {
-                let escaped: String =
-                    DiskPath::new(self.database).bytes().iter().map(|byte| format!("%{byte:02x}")).collect();
-                self.query(format!("file:{escaped}?immutable=1").as_ref(), only, columns)
-            }
-            read => read,
-        };
-        read.map_err(|error| {
-            Code::FailedPrecondition.with(format!("cannot read {}: {error}", self.database.display()))
-        })
+        read_only(self.database, |connection| self.query(connection, only, columns))
     }
 
     fn query<const N: usize>(
         &self,
-        location: &OsStr,
+        connection: &Connection,
         only: Option<&SessionId>,
         columns: [&str; N],
     ) -> rusqlite::Result<ExternalRows<N>> {
-        let connection = Connection::open_with_flags(
-            location,
-            OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI,
-        )?;
-        connection.busy_timeout(Duration::from_secs(5))?;
         let mut found = HashMap::new();
         let mut listing = connection.prepare("SELECT lower(name) FROM pragma_table_info(?)")?;
         let present: Vec<String> =

@@ -5,11 +5,12 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::log;
-use super::provider::{Record, title_from};
 use crate::error::{Code, Result};
 use crate::model::{DiskPath, Timestamp};
 use crate::os::files;
+use crate::providers::log;
+use crate::providers::provider::Record;
+use crate::providers::text::start_of;
 
 pub const WORKSPACE: &str = "workspace.yaml";
 pub const EVENTS: &str = "events.jsonl";
@@ -49,7 +50,7 @@ pub fn read_folder(folder: &Path) -> Result<Option<Record>> {
     Ok(Some(Record {
         dirs: [cwd, git_root].into_iter().filter_map(|dir| DiskPath::trimmed(dir?.as_bytes())).collect(),
         left: None,
-        title: name.as_str().or(summary.as_str()).and_then(title_from),
+        title: name.as_str().or(summary.as_str()).and_then(start_of),
         used_at: updated_at.max(prompted_at),
         // Copilot refuses to resume one that never had a prompt.
         resumable: prompted_at.is_some(),

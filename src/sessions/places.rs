@@ -5,7 +5,6 @@ use std::ops::Bound;
 use std::path::{Path, PathBuf};
 
 use super::Session;
-use super::provider::Place;
 use crate::model::DiskPath;
 use crate::os::files;
 use crate::worktree::LocatedWorktree;
@@ -14,21 +13,21 @@ use crate::worktree::LocatedWorktree;
 pub struct Places {
     /// The directories are canonical, so those of one worktree lie side by side.
     by_dir: BTreeMap<PathBuf, Vec<usize>>,
-    /// The running ones whose records name no directory.
-    unplaced: Vec<usize>,
 }
 
 impl Places {
     pub fn of(sessions: &[Session]) -> Places {
-        let mut places = Places { by_dir: BTreeMap::new(), unplaced: Vec::new() };
+        let mut places = Places { by_dir: BTreeMap::new() };
         let mut resolved: HashMap<&DiskPath, Option<PathBuf>> = HashMap::new();
         for (index, session) in sessions.iter().enumerate() {
             let mut add = |dir: Option<PathBuf>| {
                 dir.into_iter().for_each(|dir| places.by_dir.entry(dir).or_default().push(index))
             };
-            if let Some(running) = session.as_running() {
-                add(running.dir().filter(|dir| dir.is_absolute()).map(files::resolve));
-                places.unplaced.extend((!matches!(running.place, Place::Known(_))).then_some(index));
+            if session.as_running().is_some() {
+                session
+                    .works_in()
+                    .filter(|dir| dir.is_absolute())
+                    .for_each(|dir| add(Some(files::resolve(dir))));
             } else if let Some(record) = session.record() {
                 // One whose directory is gone is nobody's, though the worktree around that is still there.
                 let mut resolve = |dir| resolved.entry(dir).or_insert_with(|| existing(dir)).clone();
@@ -44,10 +43,6 @@ impl Places {
             self.by_dir.range::<Path, _>((Bound::Included(located.dir.as_path()), Bound::Unbounded));
         let below = from_there.take_while(|(dir, _)| dir.starts_with(&located.dir));
         below.filter(|(dir, _)| is_innermost(located, dir)).flat_map(|(_, sessions)| sessions).copied()
-    }
-
-    pub fn unplaced(&self) -> &[usize] {
-        &self.unplaced
     }
 }
 

@@ -1,35 +1,17 @@
-//! Coding agents' sessions, read from their own records. Whether one runs is decided first, and a
-//! state is read only then: after a kill, every program's records still say that it works.
-
-mod claude;
-mod codex;
-pub mod codex_daemon;
-mod copilot;
-mod copilot_workspace;
-pub mod external_table;
-mod log;
-mod places;
-mod provider;
-mod session;
-mod unchanged;
+//! The sessions of all the programs, and those of one worktree.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-pub use self::codex::CODEX;
-use self::places::{Places, holds};
-pub use self::provider::{Activity, Provider};
-use self::provider::{Place, Recorded, Running};
-pub use self::session::Session;
+use super::places::{Places, holds};
+use super::{Session, claims};
 use crate::context::Context;
 use crate::error::{Code, Error, Result};
 use crate::model::{SessionId, Timestamp, WorktreeSession};
-use crate::os::liveness::Locks;
 use crate::os::parallel;
+use crate::providers::{self, Machine, PROVIDERS, Place, Record, Recorded, Running, Source};
 use crate::worktree::LocatedWorktree;
-
-pub static PROVIDERS: [&Provider; 3] = [&claude::CLAUDE, &codex::CODEX, &copilot::COPILOT];
 
 /// Nothing is read until a worktree is asked about, and then only once.
 pub struct Sessions {
@@ -59,17 +41,11 @@ impl Sessions {
         })
     }
 
-    /// The running sessions whose records name no directory.
-    fn unplaced(&self) -> impl Iterator<Item = &Session> {
-        let (catalog, places) = self.placed();
-        places.unplaced().iter().map(|index| &catalog.sessions[*index])
-    }
-
     /// All the sessions of the worktree.
     pub fn newest_first(&self, located: &LocatedWorktree) -> Vec<&Session> {
         let (catalog, places) = self.placed();
         let mut here: Vec<&Session> = places.within(located).map(|index| &catalog.sessions[index]).collect();
-        here.extend(self.unplaced().filter(|session| session.owns(located)));
+        here.extend(catalog.claiming(located));
         here.sort_by_key(|session| (Reverse(session.used_at()), &session.id));
         here.dedup_by_key(|session| &session.id);
         here
@@ -82,17 +58,23 @@ impl Sessions {
         let resumable = ended.into_iter().find(|session| session.resume().is_some());
 
         let doubtful = running.iter().filter_map(|session| session.doubt());
-        let anywhere =
-            self.unplaced().filter(|session| !session.owns(located)).filter_map(Session::unreadable_place);
+        let catalog = &self.placed().0;
+        let elsewhere = catalog.may_run().filter(|session| running.iter().all(|own| own.id != session.id));
+        let anywhere = elsewhere.filter_map(Session::unreadable_place);
         let nameless =
-            self.placed().0.nameless.iter().filter(|doubt| doubt.dir().is_none_or(|dir| holds(located, dir)));
+            catalog.nameless.iter().filter(|doubt| doubt.dir().is_none_or(|dir| holds(located, dir)));
         InWorktree {
             unknown: doubtful
                 .chain(anywhere)
                 .chain(nameless.filter_map(|doubt| doubt.activity.clone().err()))
                 .next(),
             used_at: here.first().and_then(|session| session.used_at()),
-            shown: running.iter().copied().chain(resumable).map(Session::summary).collect(),
+            shown: running
+                .iter()
+                .copied()
+                .chain(resumable)
+                .map(|session| session.summary_in(located))
+                .collect(),
         }
     }
 }
@@ -100,7 +82,7 @@ impl Sessions {
 /// What the providers know.
 #[derive(Default)]
 pub struct Catalog {
-    /// In no order. One that runs in two processes is here twice.
+    /// Those that are or may be running come first. One that runs in two processes is here twice.
     pub sessions: Vec<Session>,
     /// What may be running sessions, and has lost even its id.
     nameless: Vec<Running>,
@@ -110,7 +92,7 @@ pub struct Catalog {
 
 impl Catalog {
     pub fn read(context: &Context) -> Catalog {
-        Catalog::gather(context, |provider| (provider.recorded)(context, None))
+        Catalog::gather(context, |source| (source.provider.recorded)(context, source, None))
     }
 
     /// Only those that are or may be running, with no titles from their records. It is quick however
@@ -121,13 +103,18 @@ impl Catalog {
 
     pub fn find(context: &Context, id: &SessionId) -> Result<Session> {
         let Catalog { sessions, errors, .. } =
-            Catalog::gather(context, |provider| (provider.recorded)(context, Some(id)));
+            Catalog::gather(context, |source| (source.provider.recorded)(context, source, Some(id)));
         let unknown = || {
-            let names = PROVIDERS.map(|provider| provider.name).join(", ");
-            Code::NotFound.with(format!("no session {id} is on record with any of {names}"))
+            let names = Vec::from_iter(PROVIDERS.iter().map(|provider| provider.name)).join(", ");
+            match id.is_guid() {
+                true => Code::NotFound.with(format!("no session {id} is on record with any of {names}")),
+                false => Code::InvalidArgument.with(format!(
+                    "'{id}' is not a GUID of 8-4-4-4-12 hex digits, nor the id of a session of any of {names}"
+                )),
+            }
         };
         let found = sessions.into_iter().find(|session| session.id == *id);
-        found.ok_or_else(|| errors.into_iter().next().unwrap_or_else(unknown))
+        found.ok_or_else(|| errors.into_iter().find(|_| id.is_guid()).unwrap_or_else(unknown))
     }
 
     /// Why sessions may be missing.
@@ -139,34 +126,54 @@ impl Catalog {
         Some(causes.join("; ")).filter(|causes| !causes.is_empty())
     }
 
-    /// The sessions that are known to be running in the worktree.
-    pub fn live_in(&self, located: &LocatedWorktree) -> impl Iterator<Item = &Session> {
-        let is_in = |session: &Session| {
-            session.owns(located) || session.running_in().is_some_and(|dir| holds(located, dir))
-        };
-        self.sessions.iter().filter(move |session| session.live() == Some(true) && is_in(session))
+    fn may_run(&self) -> impl Iterator<Item = &Session> {
+        self.sessions.iter().take_while(|session| session.as_running().is_some())
     }
 
-    fn gather(context: &Context, recorded: impl Fn(&Provider) -> Recorded + Sync) -> Catalog {
-        let locks = Locks::default();
+    /// The running sessions that the worktree names as its users.
+    fn claiming(&self, located: &LocatedWorktree) -> Vec<&Session> {
+        let claims = self.may_run().next().map(|_| claims::on(located)).unwrap_or_default();
+        self.may_run().filter(|session| claims.iter().any(|claim| session.has(claim, located))).collect()
+    }
+
+    /// The sessions that are known to be running in the worktree, or to have a subagent there.
+    pub fn live_in(&self, located: &LocatedWorktree) -> impl Iterator<Item = &Session> {
+        let claiming = self.claiming(located);
+        let is_in = move |session: &Session| {
+            claiming.iter().any(|other| other.id == session.id)
+                || session.works_in().any(|dir| holds(located, dir))
+        };
+        self.may_run().filter(move |session| session.live() == Some(true) && is_in(session))
+    }
+
+    /// The live sessions that have the worktree as their own, and go on with no terminal.
+    pub fn in_background(&self, located: &LocatedWorktree) -> impl Iterator<Item = &Session> {
+        let is_in = |session: &&Session| session.running_in().is_some_and(|dir| holds(located, dir));
+        self.may_run().filter(|session| session.attach().is_some()).filter(is_in)
+    }
+
+    fn gather(context: &Context, recorded: impl Fn(&Source) -> Recorded + Sync) -> Catalog {
+        let (sources, machine) = (providers::sources(&context.home), Machine::default());
+        let running = |source: &Source| (source.provider.running)(context, source, &machine);
         // The list of locks is slow to come and takes no processor, so the records are read meanwhile.
-        let (running, recorded) = parallel::both(
-            || PROVIDERS.map(|provider| (provider.running)(context, &locks)),
-            || PROVIDERS.map(&recorded),
+        let (running, recorded): (Vec<_>, Vec<_>) = parallel::both(
+            || sources.iter().map(running).collect(),
+            || sources.iter().map(&recorded).collect(),
         );
         let mut catalog = Catalog::default();
-        for ((provider, running), recorded) in PROVIDERS.into_iter().zip(running).zip(recorded) {
-            catalog.add(provider, running, recorded);
+        for ((source, running), recorded) in sources.into_iter().zip(running).zip(recorded) {
+            catalog.add(&source.into(), running, recorded);
         }
+        catalog.sessions.sort_by_key(|session| session.as_running().is_none());
         catalog
     }
 
-    fn add(&mut self, provider: &'static Provider, running: Result<Vec<Running>>, recorded: Recorded) {
+    fn add(&mut self, source: &Arc<Source>, running: Result<Vec<Running>>, recorded: Recorded) {
         self.errors.extend(recorded.errors);
         let mut records = HashMap::with_capacity(recorded.sessions.len());
         for (id, record) in recorded.sessions {
             // A transcript that was moved can leave an older copy behind.
-            let age = |record: &Result<provider::Record>| record.as_ref().ok().map(|record| record.used_at);
+            let age = |record: &Result<Record>| record.as_ref().ok().map(|record| record.used_at);
             if records.get(&id).is_none_or(|other| age(other) < age(&record)) {
                 records.insert(id, record);
             }
@@ -178,15 +185,15 @@ impl Catalog {
         for running in running {
             match running.id.clone() {
                 Some(id) => {
-                    let record = records.remove(&id).unwrap_or_else(|| Ok(provider::Record::default()));
-                    self.sessions.push(Session::running(id, provider, record, running));
+                    let record = records.remove(&id).unwrap_or_else(|| Ok(Record::default()));
+                    self.sessions.push(Session::running(id, source, record, running));
                 }
                 None => self.nameless.push(running),
             }
         }
         let ended = records
             .into_iter()
-            .map(|(id, record)| Session::ended(id, provider, record, is_known_to_have_ended));
+            .map(|(id, record)| Session::ended(id, source, record, is_known_to_have_ended));
         self.sessions.extend(ended);
     }
 }
