@@ -65,7 +65,9 @@ pub fn running_chats(
     mut chats: Vec<Chat>,
     activity: impl Fn(&Chat, i32) -> Activity,
 ) -> Vec<Running> {
-    let is_since = |chat: &Chat, start: Option<Timestamp>| start.is_none_or(|start| chat.written_at >= start);
+    let is_since = |chat: &Chat, start: Option<Timestamp>| {
+        start.is_none_or(|start| chat.written_at.0 + CLOCK_SLACK >= start.0)
+    };
     chats.sort_by_key(|chat| std::cmp::Reverse(chat.written_at));
     let mut processes: Vec<_> = pids.iter().map(|pid| (liveness::started_at(*pid), *pid)).collect();
     processes.sort();

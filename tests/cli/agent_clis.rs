@@ -1,8 +1,10 @@
-//! One story with each of the real coding agents, offline. `.ci/agent-clis` installs and runs them.
+//! Stories with the real coding agents, offline. `.ci/agent-clis` installs and runs them.
 
+mod elsewhere;
 mod model;
 mod stage;
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 
 use self::model::{ANSWER, Model, Tools};
@@ -22,9 +24,18 @@ struct Cli {
 
 #[test]
 fn claude_code() {
+    story(claude());
+}
+
+#[test]
+fn codex_cli() {
+    story(codex());
+}
+
+fn claude() -> Cli {
     let shell = json!({ "name": "Bash", "input": { "command": "touch made", "description": "Make a file" } });
     let list_sessions = json!({ "name": "mcp__plugin_komrad_komrad__list_sessions", "input": {} });
-    story(Cli {
+    Cli {
         name: "claude",
         flags: "--permission-mode manual",
         in_worktree: "--worktree own",
@@ -44,15 +55,14 @@ fn claude_code() {
                 json!({ "hasCompletedOnboarding": true, "projects": trusted }).to_string(),
             );
         },
-    });
+    }
 }
 
-#[test]
-fn codex() {
+fn codex() -> Cli {
     let input = json!({ "cmd": "touch made", "sandbox_permissions": "require_escalated", "justification": "Make a file" });
     let patch = "apply_patch <<'END'\n*** Begin Patch\n*** Add File: FILE\n+mine\n*** End Patch\nEND";
     let list_sessions = json!({ "name": "list_sessions", "namespace": "mcp__komrad", "input": {} });
-    story(Cli {
+    Cli {
         name: "codex",
         flags: "",
         in_worktree: "--worktree",
@@ -64,14 +74,14 @@ fn codex() {
         },
         set_up: |w, url| {
             let config = format!(
-                "model = 'stand-in'\nmodel_provider = 'local'\ncheck_for_update_on_startup = false\n\
+                "model = 'stand-in'\nmodel_provider = 'local'\ncheck_for_update_on_startup = false\nanalytics.enabled = false\n\
                  model_providers.local = {{ name = 'local', base_url = '{url}/v1', wire_api = 'responses' }}\n\
                  [projects.'{}']\ntrust_level = 'trusted'\n",
                 w.path("repo")
             );
             w.write("home/.codex/config.toml", config);
         },
-    });
+    }
 }
 
 #[test]
@@ -98,27 +108,25 @@ fn copilot_cli() {
     });
 }
 
-fn story(Cli { name, flags, in_worktree, install, tools, set_up }: Cli) {
-    if !stage::enter() {
-        return;
-    }
+fn world_with(tools: Tools, set_up: fn(&mut World, &str)) -> (World, Arc<Model>) {
     let (mut w, model) = (World::new(), Model::serve(tools));
     set_up(&mut w, &model.url);
     w.set("SHELL", "/bin/bash");
     w.set("TMPDIR", w.path("tmp"));
-    w.set(
-        "PATH",
-        format!(
-            "{}:{}:{}",
-            w.path("bin"),
-            std::env::var("KOMRAD_AGENT_CLIS").unwrap(),
-            std::env::var("PATH").unwrap()
-        ),
-    );
+    let [programs, path] = ["KOMRAD_AGENT_CLIS", "PATH"].map(|name| std::env::var(name).unwrap());
+    w.set("PATH", format!("{}:{programs}:{path}", w.path("bin")));
+    w.sh(r#"mkdir bin tmp; ln -s "$KOMRAD" bin/komrad"#);
+    (w, model)
+}
+
+fn story(Cli { name, flags, in_worktree, install, tools, set_up }: Cli) {
+    if !stage::enter() {
+        return;
+    }
+    let (w, model) = world_with(tools, set_up);
     w.configure(&format!("workflows.default.command = '{name} {flags}'"));
     w.sh(&format!(
-        r#"mkdir bin tmp; ln -s "$KOMRAD" bin/komrad
-        {name} plugin marketplace add '{}'; {name} plugin {install} komrad@komrad"#,
+        "{name} plugin marketplace add '{}'; {name} plugin {install} komrad@komrad",
         env!("CARGO_MANIFEST_DIR")
     ));
     let stage = Stage(w);
@@ -136,7 +144,7 @@ fn live(w: &World) -> Vec<Value> {
 /// komrad has only its records to go by. Gives the worktree.
 fn in_its_own_worktree(stage: &Stage, model: &Model, command: &str) -> String {
     let (w, pane) = (&stage.0, "own:");
-    w.sh(&format!(r#"tmux -L komrad -f /dev/null new -d -s own -x 160 -y 50 -c "$ROOT/repo" {command}"#));
+    stage.open("own", command);
     let becomes = |state: &str| {
         stage
             .until(pane, state, || each(&json!(live(w)), "state") == json!([format!("AGENT_STATE_{state}")]));
@@ -152,9 +160,13 @@ fn in_its_own_worktree(stage: &Stage, model: &Model, command: &str) -> String {
 
     stage.say(pane, "please-touch");
     becomes("WAITING");
+    stage.until(pane, "it is known what it asks", || {
+        live(w)[0]["lastMessage"].to_string().contains(": touch made")
+    });
     stage.press(pane, "Enter");
     stage.until(pane, "it answers", || stage.screen(pane).contains(ANSWER));
     becomes("IDLE");
+    stage.until(pane, "its answer is known", || live(w)[0]["lastMessage"] == ANSWER);
 
     w.write("tree/shared.txt", "theirs\n");
     *model.file.lock().unwrap() = format!("{dir}/shared.txt");
@@ -217,7 +229,7 @@ fn as_an_agent(stage: &Stage, model: &Model) {
     assert_eq!(w.run_in("repo", "stop task").code, Some(0));
     assert_eq!(live(w), [] as [Value; 0]);
 
-    w.sh(r#"tmux -L komrad -f /dev/null new -d -s again -x 160 -y 50 -c "$ROOT/repo" komrad attach task"#);
+    stage.open("again", "komrad attach task");
     stage.until("again:", "it is resumed", || each(&json!(live(w)), "id") == json!([session]));
     has(&live(w)[0], json!({ "worktree": agent["dir"] }));
 }

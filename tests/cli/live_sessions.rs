@@ -1,6 +1,8 @@
 //! The sessions of Claude Code, Codex and Copilot CLI: live or ended, their states, and what they protect.
 
 pub mod daemon;
+mod elsewhere;
+mod more_programs;
 pub mod records;
 
 use self::records::{Process, Records};

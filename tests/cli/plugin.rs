@@ -138,6 +138,7 @@ fn a_session_is_told_once_of_another_worktree_that_changes_the_file_that_it_edit
             "apply_patch",
             json!({ "command": "*** Begin Patch\n*** Update File: b.txt\n*** Update File: a.txt\n*** End Patch" }),
         ),
+        ("Edit", json!("*** Begin Patch\n*** Update File: a.txt\n*** End Patch")),
     ];
     assert_eq!(call(0, "Read", &edits[0].1), "");
     for (session, (tool, input)) in edits.iter().enumerate() {

@@ -168,3 +168,67 @@ fn a_lost_socket_is_not_a_dead_pane() {
     assert_eq!(w.run_in("repo", "stop task").code, Some(0));
     assert_eq!(w.hung_children(), 0);
 }
+
+#[test]
+fn attach_and_stop_reach_a_claude_in_the_background() {
+    let w = World::new();
+    let (session, process) = (Records::new(&w, 1, "tree"), Process::start(&w));
+    let record = session.claude_in(process.pid(), json!({ "kind": "bg", "jobId": "9167a260" }));
+    w.stand_in("claude", "echo busy >&2; exit 7");
+    assert_eq!(w.run_in("repo", "attach feature").code, Some(7));
+    assert_eq!(w.ran(), format!("{}|attach|9167a260|", session.dir));
+    mentions(w.run_in("repo", "stop feature").stderr, "may work on: `claude stop 9167a260` failed: busy");
+
+    w.stand_in("claude", &format!("kill {}; rm $ROOT/{record}", process.pid()));
+    mentions(w.run_in("repo", "stop feature main").stderr, "has no agent");
+    assert!(w.exists(&record));
+    mentions(w.run_in("repo", "stop feature").stdout, &format!("Stopped the claude session {}", session.id));
+    assert_eq!(w.ran(), "/|stop|9167a260|");
+}
+
+#[test]
+fn stop_takes_several_names_and_ends_what_those_agents_left_running() {
+    let w = World::new();
+    if lacks_program("tmux") {
+        return;
+    }
+    // With job control, the server gets a process group of its own.
+    w.write("agent", "set -m; nohup sleep 60 > /dev/null 2>&1 & echo $! >> $ROOT/hung; exec sleep 60");
+    w.configure("workflows.default.command = 'exec bash $ROOT/agent'");
+    for name in ["feature", "second", "third"] {
+        w.start(&[name]);
+    }
+    eventually("they run", || w.hung_children() == 3);
+    let stranger = Process::running(w.command("cat").current_dir(w.path("tree")));
+    let stopped = w.run_in("repo", "stop feature second --json").json();
+    assert_eq!(each(&stopped["agents"], "name"), json!(["feature", "second"]));
+    assert_eq!(w.hung_children(), 1);
+    mentions(&w.get("tree")["risks"], &format!("of cat (pid {});", stranger.pid()));
+    w.run_in("repo", "stop third");
+}
+
+#[test]
+fn a_pane_tells_shift_enter_from_enter_and_passes_on_colours_the_mouse_and_the_clipboard() {
+    let mut w = World::new();
+    if lacks_program("tmux") {
+        return;
+    }
+    w.set("COLORTERM", "truecolor");
+    w.write(
+        "agent",
+        r"stty raw; printf '\033[>4;2m\033[38;2;1;2;3mready'; read -r keys; exec sleep 60"
+            .replace("read -r keys", "dd bs=20 count=1 of=$ROOT/keys"),
+    );
+    w.configure("workflows.default.command = 'sh $ROOT/agent'");
+    w.start(&["feature"]);
+    w.write("outer.conf", "set -s extended-keys always");
+    w.sh(r#"tmux -L outer -f outer.conf new -d -c "$ROOT/repo" "$KOMRAD" attach feature"#);
+    eventually("it is shown", || w.sh("tmux -L outer capture-pane -p -e").contains("[38;2;1;2;3mready"));
+    w.sh("tmux -L outer send-keys S-Enter");
+    eventually("the key arrives", || w.exists("keys") && !w.sh("cat keys").is_empty());
+    mentions(w.sh("cat keys"), "13");
+    assert_eq!(
+        w.sh("tmux -L outer display -p '#{mouse_any_flag}'; tmux -L komrad show -sv set-clipboard"),
+        "1\non"
+    );
+}

@@ -101,7 +101,7 @@ fn prompted_since(connection: &Connection, since: Timestamp) -> rusqlite::Result
     let mut query = connection.prepare(
         "SELECT id, parent_id, directory, title FROM session WHERE time_updated >= ? ORDER BY time_updated DESC",
     )?;
-    let (mut rows, mut found) = (query.query([since.0])?, Vec::new());
+    let (mut rows, mut found) = (query.query([since.0 - CLOCK_SLACK])?, Vec::new());
     while let Some(row) = rows.next()? {
         let text = |column| row.get::<_, Option<String>>(column).ok().flatten();
         let id_in = |column| SessionId::parse(&text(column)?).ok();

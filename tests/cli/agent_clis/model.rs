@@ -1,5 +1,5 @@
-//! A stand-in for a model, which streams Anthropic's Messages and OpenAI's Responses. It does what the
-//! last `please-WORD` of the conversation says, unless it has spoken since.
+//! A stand-in for a model, which streams Anthropic's Messages, OpenAI's Responses and Gemini's API.
+//! It does what the last `please-WORD` of the conversation says, unless it has spoken since.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 pub const ANSWER: &str = "That is done.";
 
 /// The tools for `please-touch`, `please-look` and `please-edit`.
+#[derive(Default)]
 pub struct Tools {
     pub shell: Value,
     pub list_sessions: Value,
@@ -23,6 +24,8 @@ pub struct Model {
     pub url: String,
     tools: Tools,
     pub file: Mutex<String>,
+    /// The tool for `please-call`.
+    pub call: Mutex<Value>,
     heard: Mutex<String>,
     replies: AtomicUsize,
     /// Set by `please-wait`, whose turn stays open until it is cleared.
@@ -37,6 +40,7 @@ impl Model {
             url,
             tools,
             file: Mutex::default(),
+            call: Mutex::default(),
             heard: Mutex::default(),
             replies: 0.into(),
             is_waiting: false.into(),
@@ -57,38 +61,50 @@ impl Model {
 
     fn reply(&self, mut stream: TcpStream) -> io::Result<()> {
         let (path, request) = read_request(&stream)?;
-        let is_anthropic = path == "/v1/messages";
-        if !is_anthropic && path != "/v1/responses" {
-            return stream
-                .write_all(b"HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\nConnection: close\r\n\r\n");
-        }
-        let conversation = &request[if is_anthropic { "messages" } else { "input" }];
+        let (field, speak): (_, fn(&str, Option<&Value>) -> Vec<Value>) = match path.as_str() {
+            "/v1/messages" => ("messages", messages),
+            "/v1/responses" => ("input", responses),
+            _ if path.ends_with(":streamGenerateContent") => ("contents", candidates),
+            _ => {
+                return stream
+                    .write_all(b"HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\nConnection: close\r\n\r\n");
+            }
+        };
+        let conversation = &request[field];
         self.heard.lock().unwrap().push_str(&conversation.to_string());
         // A request on the side, as for a title, offers no shell.
-        let is_turn = request["tools"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .any(|tool| tool["name"] == self.tools.shell["name"]);
-        let is_its_own = |item: &&Value| item["role"] == "assistant" || item["type"] == "function_call";
+        let is_turn =
+            request["tools"].to_string().contains(&format!("\"name\":{}", self.tools.shell["name"]));
+        let is_its_own = |item: &&Value| {
+            item["role"] == "assistant" || item["role"] == "model" || item["type"] == "function_call"
+        };
         let news = conversation.as_array().into_iter().flatten().rev().take_while(|item| !is_its_own(item));
         let news: String = news.map(Value::to_string).collect();
         // A tool's result can quote an earlier prompt.
-        let is_result = news.contains("tool_result") || news.contains("function_call_output");
+        let is_result = ["tool_result", "function_call_output", "functionResponse"]
+            .iter()
+            .any(|kind| news.contains(kind));
         let asked = |word: &str| is_turn && !is_result && news.contains(&format!("please-{word}"));
         let write: Value =
             serde_json::from_str(&self.tools.write.to_string().replace("FILE", &self.file.lock().unwrap()))?;
-        let call = [("touch", &self.tools.shell), ("look", &self.tools.list_sessions), ("edit", &write)]
-            .into_iter()
-            .find(|(word, _)| asked(word));
+        let any = self.call.lock().unwrap().clone();
+        let call = [
+            ("touch", &self.tools.shell),
+            ("look", &self.tools.list_sessions),
+            ("edit", &write),
+            ("call", &any),
+        ]
+        .into_iter()
+        .find(|(word, _)| asked(word));
 
         let id = format!("id_{}", self.replies.fetch_add(1, SeqCst));
-        let events = if is_anthropic { messages } else { responses }(&id, call.map(|(_, tool)| tool));
+        let events = speak(&id, call.map(|(_, tool)| tool));
         stream
             .write_all(b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nConnection: close\r\n\r\n")?;
         self.is_waiting.fetch_or(asked("wait"), SeqCst);
         for event in events {
-            write!(stream, "event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap())?;
+            let name = event["type"].as_str().map(|name| format!("event: {name}\n"));
+            write!(stream, "{}data: {event}\n\n", name.unwrap_or_default())?;
             while asked("wait") && self.is_waiting.load(SeqCst) {
                 std::thread::sleep(Duration::from_millis(100));
             }
@@ -148,5 +164,16 @@ fn responses(id: &str, call: Option<&Value>) -> Vec<Value> {
         json!({ "type": "response.created", "response": { "id": id } }),
         json!({ "type": "response.output_item.done", "item": item }),
         json!({ "type": "response.completed", "response": { "id": id } }),
+    ]
+}
+
+fn candidates(_id: &str, call: Option<&Value>) -> Vec<Value> {
+    let part = match call {
+        Some(tool) => json!({ "functionCall": { "name": tool["name"], "args": tool["input"] } }),
+        None => json!({ "text": ANSWER }),
+    };
+    vec![
+        json!({ "candidates": [{ "content": { "role": "model", "parts": [] } }] }),
+        json!({ "candidates": [{ "content": { "role": "model", "parts": [part] }, "finishReason": "STOP" }] }),
     ]
 }

@@ -36,6 +36,13 @@ pub fn enter() -> bool {
 pub struct Stage(pub World);
 
 impl Stage {
+    /// Runs the command in the repository, in the pane `NAME:`.
+    pub fn open(&self, name: &str, command: &str) {
+        self.0.sh(&format!(
+            r#"tmux -L komrad -f /dev/null new -d -s {name} -x 160 -y 50 -c "$ROOT/repo" {command}"#
+        ));
+    }
+
     pub fn screen(&self, pane: &str) -> String {
         self.0.sh(&format!("tmux -L komrad capture-pane -p -t {pane} || true"))
     }

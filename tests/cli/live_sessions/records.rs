@@ -2,7 +2,7 @@
 //! live with real processes and locks.
 
 use std::fs::File;
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use rusqlite::Connection;
 
@@ -15,7 +15,11 @@ pub struct Process(Child);
 
 impl Process {
     pub fn start(w: &World) -> Process {
-        Process(w.command("cat").stdin(Stdio::piped()).spawn().unwrap())
+        Process::running(&mut w.command("cat"))
+    }
+
+    pub fn running(command: &mut Command) -> Process {
+        Process(command.stdin(Stdio::piped()).spawn().unwrap())
     }
 
     pub fn writing_to(w: &World, log: impl Fn(u32) -> String) -> Process {
@@ -87,7 +91,7 @@ impl Records<'_> {
     }
 
     /// A log up to its last line that has `words` in it.
-    fn until(&self, name: &str, words: &str) -> String {
+    pub fn until(&self, name: &str, words: &str) -> String {
         let text = self.captured(name);
         let at = text.rfind(words).unwrap();
         text[..at + text[at..].find('\n').unwrap() + 1].to_owned()
