@@ -71,10 +71,16 @@ pub fn fresh() {
 pub fn sessions() {
     let (hundred, one) = &(workloads::settled_hundred(), workloads::with_entries(60_000));
     let list = |name| Contender::new(name, hundred, &[komrad(), "list"]);
+    // komrad goes on reading a folder that the variable has once named.
+    let forget = |stage: &Stage| stage.sh("rm -rf ~/.local/state/komrad/agent-folders");
     let with_sessions =
         list("5,000 sessions").with("CLAUDE_CONFIG_DIR", workloads::transcripts(hundred, 100));
-    race("list: ended sessions, one of 1 GB", 15, [list("none"), with_sessions]);
+    race("list: ended sessions, one of 1 GB", 15, [list("none").after(|| forget(hundred)), with_sessions]);
     let with_sessions =
         get_worktree("5,000 sessions", one).with("CLAUDE_CONFIG_DIR", workloads::transcripts(one, 1));
-    race("get-worktree: ended sessions, one of 1 GB", 31, [get_worktree("none", one), with_sessions]);
+    race(
+        "get-worktree: ended sessions, one of 1 GB",
+        31,
+        [get_worktree("none", one).after(|| forget(one)), with_sessions],
+    );
 }

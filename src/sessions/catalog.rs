@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
-use super::places::{Places, holds};
+use super::innermost::holds;
+use super::places::Places;
 use super::{Session, claims};
 use crate::context::Context;
 use crate::error::{Code, Error, Result};

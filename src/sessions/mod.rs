@@ -4,6 +4,7 @@
 pub mod advisories;
 mod catalog;
 pub mod claims;
+mod innermost;
 pub mod launch_dir;
 pub mod overrides;
 mod places;

@@ -1,10 +1,11 @@
-//! Which worktree a session belongs to.
+//! Finds the sessions of a worktree among thousands.
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 
 use super::Session;
+use super::innermost::is_innermost;
 use crate::model::DiskPath;
 use crate::os::files;
 use crate::worktree::LocatedWorktree;
@@ -49,21 +50,4 @@ impl Places {
 fn existing(dir: &DiskPath) -> Option<PathBuf> {
     // Most old directories are gone, and this finds that out in one step.
     Some(dir.path()).filter(|dir| dir.is_absolute() && dir.is_dir())?.canonicalize().ok()
-}
-
-/// Whether a session in `dir` is this worktree's.
-pub fn holds(located: &LocatedWorktree, dir: &Path) -> bool {
-    let resolved = files::resolve(dir);
-    dir.is_absolute() && resolved.starts_with(&located.dir) && is_innermost(located, &resolved)
-}
-
-/// A submodule or a clone inside a linked worktree would be removed with it, so a session there is
-/// that worktree's too.
-fn is_innermost(located: &LocatedWorktree, dir: &Path) -> bool {
-    let is_linked = |dir: &Path| {
-        LocatedWorktree::read(dir)
-            .is_ok_and(|inner| inner.registration().is_some_and(|own| !own.is_primary()))
-    };
-    let mut between = dir.ancestors().take_while(|above| *above != located.dir);
-    !between.any(|above| above.join(".git").exists() && (located.is_primary() || is_linked(above)))
 }

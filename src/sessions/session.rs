@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::places::holds;
+use super::innermost::holds;
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::model::text::shell_word;

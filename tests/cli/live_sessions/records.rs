@@ -2,6 +2,7 @@
 //! live with real processes and locks.
 
 use std::fs::File;
+use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 
 use rusqlite::Connection;
@@ -19,7 +20,7 @@ impl Process {
     }
 
     pub fn running(command: &mut Command) -> Process {
-        Process(command.stdin(Stdio::piped()).spawn().unwrap())
+        Process(command.process_group(0).stdin(Stdio::piped()).spawn().unwrap())
     }
 
     pub fn writing_to(w: &World, log: impl Fn(u32) -> String) -> Process {
