@@ -67,14 +67,8 @@ pub const HEAD_MOVED: Kind = kind("head-moved/1", &[]);
 /// Raise this one with any change to how the base is chosen.
 pub const PROMPT_POSITION: Kind = kind("glance-position/4", &[COMPARISON]);
 pub const PROMPT_CONFLICTS: Kind = kind("glance-rivals/2", &[HUNKS, PAIR_MERGE]);
-pub const CLAUDE_TRANSCRIPTS: Kind = kind("claude-transcripts/2", &[]);
-pub const CODEX_THREADS: Kind = kind("codex-threads/2", &[]);
-pub const CODEX_ROLLOUTS: Kind = kind("codex-rollouts/2", &[]);
-pub const COPILOT_ROWS: Kind = kind("copilot-rows/2", &[]);
-pub const COPILOT_FOLDERS: Kind = kind("copilot-folders/2", &[]);
-pub const CURSOR_CHATS: Kind = kind("cursor-chats/1", &[]);
-pub const GEMINI_CHATS: Kind = kind("gemini-chats/1", &[]);
-pub const OPENCODE_ROWS: Kind = kind("opencode-rows/1", &[]);
+/// Raise this one with any change to what a provider reads from a record.
+pub const SESSION_RECORDS: Kind = kind("session-records/1", &[]);
 
 // Records of what was last done, which claim nothing about the present.
 

@@ -54,8 +54,9 @@ pub fn close_pane(context: &Context, row: &AgentRow) -> Result<()> {
             // A job does not say which terminal it came from. In another's worktree it may be theirs.
             false => !row.occupant && started.is_none_or(|started| started.name == session.provider.name),
         };
-        end_background_sessions(context, &located, is_its_own)?;
-        end_leftovers(context, row);
+        let mut marks = end_background_sessions(context, &located, is_its_own)?;
+        marks.push(format!("KOMRAD_AGENT={}", row.id));
+        end_leftovers(context, row.dir.path(), &marks);
     }
     pane_process::forget(context, &row.id);
     Ok(())
@@ -88,36 +89,39 @@ fn ends_soon(is_running: impl Fn() -> bool) -> bool {
     true
 }
 
-/// Ends those of the worktree's background sessions that are `wanted`.
+/// Ends those of the worktree's background sessions that are `wanted`, and gives their marks.
 fn end_background_sessions(
     context: &Context,
     located: &LocatedWorktree,
     is_wanted: impl Fn(&Session) -> bool,
-) -> Result<()> {
-    let catalog = Catalog::running(context);
+) -> Result<Vec<String>> {
+    let (catalog, mut marks) = (Catalog::running(context), Vec::new());
     for session in catalog.in_background(located).filter(|session| is_wanted(session)) {
         session.stop(&context.for_a_change())?;
         let pid = session.activity().and_then(|activity| activity.pid);
         ends_soon(|| pid.is_some_and(|pid| liveness::has_ended(pid, None) == Some(false)));
+        marks.extend(session.marks().map(|(name, id)| format!("{name}={id}")));
     }
-    Ok(())
+    Ok(marks)
 }
 
 /// Ends the sessions that work in the worktree with no terminal, whoever started them.
 pub fn end_unattended(context: &Context, located: &LocatedWorktree) -> Result<()> {
     let has_terminal = !codex_terminals(context, &located.dir).is_empty();
-    end_background_sessions(context, located, |session| session.provider.name != CODEX.name || !has_terminal)
+    let is_unattended = |session: &Session| session.provider.name != CODEX.name || !has_terminal;
+    end_leftovers(context, &located.dir, &end_background_sessions(context, located, is_unattended)?);
+    Ok(())
 }
 
-/// Ends what the agent started, and still uses its directory: a server under `nohup`, say. Such a process
-/// has the agent's id in its environment. So may a daemon that the agent happened to start for everybody,
-/// and all that runs below that.
-fn end_leftovers(context: &Context, row: &AgentRow) {
-    let mark = format!("KOMRAD_AGENT={}", row.id);
-    let visitors = Processes::new(Occasion::Removing).in_dir(row.dir.path()).unwrap_or_default();
+/// Ends what an agent or a session started, and still uses `dir`: a server under `nohup`, say. Such a process
+/// has one of the `marks`, which are `NAME=VALUE`, in its environment. So may a daemon that the agent happened
+/// to start for everybody, and all that runs below that.
+fn end_leftovers(context: &Context, dir: &Path, marks: &[String]) {
+    let is_marked = |pid: &i32| marks.iter().any(|mark| platform::was_given(*pid, mark));
+    let visitors = Processes::new(Occasion::Removing).in_dir(dir).unwrap_or_default();
     let mut pids: Vec<i32> = visitors.iter().map(|visitor| visitor.pid).collect();
     pids.dedup();
-    pids.retain(|pid| platform::was_given(*pid, &mark));
+    pids.retain(is_marked);
     if pids.is_empty() {
         return;
     }
@@ -129,7 +133,7 @@ fn end_leftovers(context: &Context, row: &AgentRow) {
     pids.retain(|pid| !caller.contains(pid) && !liveness::lineage(*pid).any(|above| shared.contains(&above)));
     for signal in [Signal::TERM, Signal::KILL] {
         // A pid may have been given out again meanwhile.
-        pids.retain(|pid| platform::was_given(*pid, &mark));
+        pids.retain(is_marked);
         pids.iter().for_each(|pid| process::signal(*pid, signal));
         ends_soon(|| pids.iter().any(|pid| liveness::has_ended(*pid, None) == Some(false)));
     }

@@ -11,7 +11,6 @@ use super::provider::{Provider, Record, Recorded, Source};
 use super::running::{Activity, Running};
 use super::text::start_of;
 use super::unchanged;
-use crate::cache::kinds;
 use crate::context::Context;
 use crate::error::{Code, Result};
 use crate::model::{AgentState, DiskPath, SessionId};
@@ -54,8 +53,8 @@ fn recorded(context: &Context, source: &Source, only: Option<&SessionId>) -> Rec
     let projects = list(&source.folder.join("chats"));
     let (ids, folders): (Vec<_>, Vec<_>) =
         projects.iter().flat_map(|project| list(project)).filter_map(named).unzip();
-    let scope = (kinds::CURSOR_CHATS, source.folder.as_path());
-    let records = unchanged::read_each(context, scope, &folders, |folder| vec![folder.join(META)], read_chat);
+    let records =
+        unchanged::read_each(context, &source.folder, &folders, |folder| vec![folder.join(META)], read_chat);
     let sessions = ids.into_iter().zip(records).filter(|(id, _)| only.is_none_or(|only| only == id));
     Recorded {
         sessions: sessions.filter_map(|(id, read)| Some((id, read.transpose()?))).collect(),

@@ -11,7 +11,6 @@ use super::provider::{Provider, Record, Recorded, Source};
 use super::running::{Activity, Running};
 use super::text::{asked_by, start_of, texts_in};
 use super::unchanged;
-use crate::cache::kinds;
 use crate::context::Context;
 use crate::error::{Code, Result};
 use crate::model::{AgentState, DiskPath, SessionId};
@@ -104,8 +103,7 @@ fn chats(context: &Context, source: &Source) -> Vec<(PathBuf, Result<(SessionId,
     let projects = list(&source.folder.join("tmp"));
     let paths: Vec<PathBuf> =
         projects.iter().flat_map(|project| list(&project.join("chats"))).filter(is_chat).collect();
-    let scope = (kinds::GEMINI_CHATS, source.folder.as_path());
-    let read = unchanged::read_each(context, scope, &paths, |path| vec![path.to_owned()], read_chat);
+    let read = unchanged::read_each(context, &source.folder, &paths, |path| vec![path.to_owned()], read_chat);
     paths.into_iter().zip(read).collect()
 }
 

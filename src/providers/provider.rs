@@ -18,6 +18,8 @@ pub struct Provider {
     pub folder: &'static str,
     /// The variable that moves that folder, and the folder's path below the variable's value.
     pub moved_by: (&'static str, &'static str),
+    /// The variable in which it gives a session's id to the commands that it runs.
+    pub id_variable: Option<&'static str>,
     /// The arguments that resume a session.
     pub resume: fn(&SessionId) -> Vec<String>,
     /// What goes between these words of a command and a first prompt, so that it cannot pass for a flag.
@@ -45,6 +47,7 @@ impl Provider {
         command: "",
         folder: "",
         moved_by: ("", ""),
+        id_variable: None,
         resume: |id| vec!["--resume".into(), id.to_string()],
         before_prompt: |_| "",
         running: |_, _, _| Ok(Vec::new()),

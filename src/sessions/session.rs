@@ -145,6 +145,12 @@ impl Session {
         Some(self.source.command(self.activity()?.attach.as_ref()?))
     }
 
+    /// What the commands that it and its subagents run have in their environment: a variable, and its values.
+    pub fn marks(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        let ids = self.subagents().iter().map(|subagent| subagent.id.as_str()).chain([self.id.as_str()]);
+        ids.filter_map(|id| Some((self.provider.id_variable?, id)))
+    }
+
     /// Ends one that runs in the background. It can be resumed later.
     pub fn stop(&self, context: &Context) -> Result<()> {
         let stopped =

@@ -16,7 +16,7 @@ use super::scope::WatchScope;
 use crate::context::Context;
 use crate::error::Result;
 use crate::launcher;
-use crate::model::DiskPath;
+use crate::model::{DiskPath, WorktreeSession};
 use crate::ops::worktree::{ListWorktrees, Listing};
 use crate::os::Deadline;
 use crate::report::Report;
@@ -142,13 +142,13 @@ impl Refresher {
         files_changed
     }
 
-    /// Changes when a session or an agent starts, ends, moves, or changes its state.
+    /// Changes when a session or an agent starts, ends, moves, or changes its state or its words.
     fn attendance(&self) -> String {
         let Ok(context) = Context::open(self.deadline.renewed()) else { return String::new() };
         let mut states = Vec::new();
         for session in Catalog::running(&context).sessions {
-            let state = session.activity().map(|activity| activity.state);
-            states.push(format!("{} {state:?} {:?}", session.id, session.running_in()));
+            let WorktreeSession { id, state, last_message, subagents, .. } = session.summary();
+            states.push(format!("{id} {state:?} {last_message:?} {subagents:?} {:?}", session.running_in()));
         }
         for agent in launcher::observe(&context, |agent| agent.is_live()).unwrap_or_default() {
             states.push(format!("{} {:?}", agent.id, agent.state));

@@ -112,11 +112,10 @@ pub fn take(
 
 fn other_sessions(context: &Context, located: &LocatedWorktree) -> Option<Vec<WorktreeSession>> {
     let catalog = Catalog::running(context);
-    // Codex runs commands from a daemon that all its sessions share, and names the session to them.
-    let named = std::env::var("CODEX_THREAD_ID").unwrap_or_default();
     let is_asking = |session: &Session| {
         let is_above = |pid| liveness::lineage(std::process::id().cast_signed()).any(|above| above == pid);
-        session.id.as_str() == named
+        // Codex runs commands from a daemon that all its sessions share.
+        session.marks().any(|(name, id)| std::env::var_os(name).is_some_and(|value| value == id))
             || session.activity().and_then(|activity| activity.pid).is_some_and(is_above)
     };
     let others: Vec<_> =

@@ -13,13 +13,15 @@ use std::path::Path;
 #[cfg(target_os = "linux")]
 use linux as system;
 #[cfg(target_os = "linux")]
-pub use linux::{age, is_in_outermost_namespace};
+pub use linux::age;
 pub use locks::{LockHolder, Locks, range_lock_on};
 #[cfg(not(target_os = "linux"))]
 use portable as system;
 use rustix::io::Errno;
 use rustix::process::{Pid, test_kill_process};
-pub use system::{booted_at, pid_namespace, start_mark, started_at, working_dir, writes_to};
+pub use system::{
+    booted_at, is_in_outermost_namespace, pid_namespace, start_mark, started_at, working_dir, writes_to,
+};
 
 use super::platform;
 

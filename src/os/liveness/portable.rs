@@ -37,6 +37,10 @@ pub fn pid_namespace() -> Option<String> {
     None
 }
 
+pub fn is_in_outermost_namespace() -> bool {
+    true
+}
+
 pub fn working_dir(pid: i32) -> Option<PathBuf> {
     ask(pid, |process| process.cwd().map(Path::to_owned))
 }

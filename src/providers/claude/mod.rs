@@ -17,13 +17,14 @@ use crate::context::Context;
 use crate::error::{Code, Result};
 use crate::model::{AgentState, SessionId, Timestamp};
 use crate::os::process::{self, Child, Isolation};
-use crate::os::{files, liveness, platform};
+use crate::os::{files, liveness};
 
 pub static CLAUDE: Provider = Provider {
     name: "claude",
     command: "claude",
     folder: ".claude",
     moved_by: ("CLAUDE_CONFIG_DIR", ""),
+    id_variable: Some("CLAUDE_CODE_SESSION_ID"),
     before_prompt: |_| "-- ",
     running,
     recorded: transcript::recorded,
@@ -96,15 +97,13 @@ fn read_process(path: &Path) -> Option<Running> {
     let shown = path.display();
     let damaged = format!("{shown} is damaged, and its process (pid {pid}) is running");
     let place = dir.map_or_else(|| Place::Unreadable(damaged.clone()), Place::Known);
-    if !is_here && platform::hides_pids() {
-        let cause = format!("{shown} is of a Claude Code outside this sandbox, which may be running");
-        return Some(Running::doubtful(id, place, cause));
-    }
     if !is_here {
-        let cause = format!(
-            "{shown} is of a Claude Code in another container, which may be running; if it is not, delete that file"
-        );
-        return Some(Running::doubtful(id, place, cause));
+        // It may be a model that reads this, and takes any advice.
+        let cause = match liveness::is_in_outermost_namespace() {
+            true => "in a container, which may be running; if it is not, delete that file",
+            false => "outside this sandbox or container, which may be running",
+        };
+        return Some(Running::doubtful(id, place, format!("{shown} is of a Claude Code {cause}")));
     }
     let Some(id) = id else { return Some(Running::doubtful(None, place, damaged)) };
     let state = match fields.get("status").as_deref() {

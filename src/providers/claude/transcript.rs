@@ -8,7 +8,6 @@ use serde::Deserialize;
 use serde_json::Value;
 use walkdir::WalkDir;
 
-use crate::cache::kinds;
 use crate::context::Context;
 use crate::error::{Code, Result};
 use crate::model::{AgentState, DiskPath, SessionId};
@@ -39,13 +38,7 @@ pub fn recorded(context: &Context, source: &Source, only: Option<&SessionId>) ->
         Some(_) => paths.iter().map(|path| read_transcript(path)).collect(),
         None => {
             let itself = |path: &Path| vec![path.to_owned()];
-            unchanged::read_each(
-                context,
-                (kinds::CLAUDE_TRANSCRIPTS, &projects),
-                &paths,
-                itself,
-                read_transcript,
-            )
+            unchanged::read_each(context, &projects, &paths, itself, read_transcript)
         }
     };
     Recorded { sessions: ids.into_iter().zip(records).collect(), errors }

@@ -22,7 +22,6 @@ use super::provider::{Claim, Provider, Record, Recorded, Source};
 use super::running::{Activity, Place, Running};
 use super::text::start_of;
 use super::unchanged;
-use crate::cache::kinds;
 use crate::context::Context;
 use crate::error::{Code, Result};
 use crate::model::text::path_from_bytes;
@@ -34,6 +33,7 @@ pub static CODEX: Provider = Provider {
     command: "codex",
     folder: ".codex",
     moved_by: ("CODEX_HOME", ""),
+    id_variable: Some("CODEX_THREAD_ID"),
     resume,
     before_prompt: |_| "-- ",
     running,
@@ -223,9 +223,7 @@ fn recorded(context: &Context, source: &Source, only: Option<&SessionId>) -> Rec
     let rows = settings::database(&context.home, source).and_then(|database| match (database, only) {
         (None, _) => Ok(Vec::new()),
         (Some(database), Some(_)) => read_rows(&database, only),
-        (Some(database), None) => {
-            unchanged::read_database(context, kinds::CODEX_THREADS, &database, |path| read_rows(path, None))
-        }
+        (Some(database), None) => unchanged::read_database(context, &database, |path| read_rows(path, None)),
     });
     match rows {
         Ok(rows) if rows.iter().any(|row| !row.record.dirs.is_empty()) => {
@@ -240,13 +238,7 @@ fn recorded(context: &Context, source: &Source, only: Option<&SessionId>) -> Rec
                 Some(_) => paths.iter().map(|path| rollout::read(path)).collect(),
                 None => {
                     let itself = |path: &Path| vec![path.to_owned()];
-                    unchanged::read_each(
-                        context,
-                        (kinds::CODEX_ROLLOUTS, &source.folder),
-                        &paths,
-                        itself,
-                        rollout::read,
-                    )
+                    unchanged::read_each(context, &source.folder, &paths, itself, rollout::read)
                 }
             };
             let ids = paths.iter().filter_map(|path| id_in(path, ".jsonl"));

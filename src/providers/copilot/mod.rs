@@ -18,7 +18,6 @@ use super::provider::{Provider, Record, Recorded, Source};
 use super::running::{Activity, Place, Running};
 use super::text::{asked_by, start_of};
 use super::unchanged;
-use crate::cache::kinds;
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::{AgentState, DiskPath, RawText, SessionId};
@@ -207,7 +206,7 @@ fn recorded(context: &Context, source: &Source, only: Option<&SessionId>) -> Rec
     let database = home.join("session-store.db");
     let stored = match only {
         None if database.exists() => {
-            unchanged::read_database(context, kinds::COPILOT_ROWS, &database, |path| read_rows(path, None))
+            unchanged::read_database(context, &database, |path| read_rows(path, None))
         }
         _ => read_rows(&database, only),
     };
@@ -219,7 +218,7 @@ fn recorded(context: &Context, source: &Source, only: Option<&SessionId>) -> Rec
         Some(_) => folders.iter().map(|folder| read_folder(folder)).collect(),
         None => {
             let sources = |folder: &Path| vec![folder.join(WORKSPACE), folder.join(EVENTS)];
-            unchanged::read_each(context, (kinds::COPILOT_FOLDERS, home), &folders, sources, read_folder)
+            unchanged::read_each(context, home, &folders, sources, read_folder)
         }
     };
     let mut sessions = Vec::new();

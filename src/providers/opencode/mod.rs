@@ -19,7 +19,6 @@ use super::provider::{Provider, Record, Recorded, Source};
 use super::running::{Activity, Place, Running};
 use super::text::start_of;
 use super::{log, unchanged};
-use crate::cache::kinds;
 use crate::context::Context;
 use crate::error::Result;
 use crate::home::variable;
@@ -188,9 +187,7 @@ fn recorded(context: &Context, source: &Source, only: Option<&SessionId>) -> Rec
     for database in databases(source).map_err(|error| recorded.errors.push(error)).unwrap_or_default() {
         let rows = match only {
             Some(_) => read_rows(&database, only),
-            None => unchanged::read_database(context, kinds::OPENCODE_ROWS, &database, |path| {
-                read_rows(path, None)
-            }),
+            None => unchanged::read_database(context, &database, |path| read_rows(path, None)),
         };
         match rows {
             Ok(rows) => recorded.sessions.extend(rows.into_iter().map(|(id, record)| (id, Ok(record)))),
