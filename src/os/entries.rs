@@ -89,7 +89,7 @@ pub fn copy_leaf(source: &Path, target: &Path, metadata: &Metadata) -> io::Resul
     } else if metadata.file_type().is_fifo() {
         // macOS has no mkfifoat, and this is rare enough for a process.
         let mkfifo = process::find_program("mkfifo").map_err(|error| io::Error::other(error.message))?;
-        process::command(&mkfifo, &[target]).stdin_null().stdout_null().stderr_null().run()?;
+        process::run(&process::command(&mkfifo, &[target]).stdin_null().stdout_null().stderr_null())?;
     } else if metadata.file_type().is_socket() {
         return Ok(());
     } else {

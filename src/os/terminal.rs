@@ -28,7 +28,7 @@ pub fn start_detached(program: &Path, arguments: &[&OsStr]) -> io::Result<()> {
         command.process_group(0);
         Ok(())
     });
-    in_own_group.start().map(drop)
+    process::start(&in_own_group).map(drop)
 }
 
 /// Asks a child that shares the terminal to end, so that it can put the terminal right first.

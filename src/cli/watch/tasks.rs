@@ -191,7 +191,8 @@ impl Tasks {
 
 fn be_attached(dir: &DiskPath, is_to_stop: &dyn Fn() -> bool) -> Result<()> {
     let komrad = std::env::current_exe().cannot("find", "komrad")?;
-    let child = process::command(&komrad, &["attach".as_ref(), dir.path()]).start().cannot("run", &komrad)?;
+    let child = process::start(&process::command(&komrad, &["attach".as_ref(), dir.path()]))
+        .cannot("run", &komrad)?;
     let mut asked_at: Option<Instant> = None;
     loop {
         match child.try_wait().cannot("wait for", &komrad)?.map(|output| output.status) {

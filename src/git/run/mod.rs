@@ -234,7 +234,7 @@ impl Call<'_> {
         for name in INHERITED.iter().filter(|name| !name.contains("DIFF")) {
             command = command.env_remove(name);
         }
-        let status = command.unchecked().run().cannot("run", program()?)?.status;
+        let status = process::run(&command.unchecked()).cannot("run", program()?)?;
         // A signal ends git when the pager or `head` has seen enough.
         Ok(status.code().is_none_or(|code| code == 0 || code == 141))
     }

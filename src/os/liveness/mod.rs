@@ -59,7 +59,8 @@ mod tests {
         let mut child = Command::new("cat").stdin(Stdio::piped()).spawn().unwrap();
         let pid = child.id().cast_signed();
         assert_eq!([has_ended(pid, None), portable::has_ended(pid, None)], [Some(false); 2]);
-        for started in [started_at(pid), portable::started_at(pid)] {
+        let by_ps = portable::status_by_ps(pid).filter(|(_, is_zombie)| !is_zombie).map(|(start, _)| start);
+        for started in [started_at(pid), portable::started_at(pid), by_ps] {
             assert!(started.unwrap().0.abs_diff(Timestamp::now().0) < 60_000);
         }
         drop(child.stdin.take());
@@ -79,6 +80,17 @@ mod tests {
         assert_eq!(has_ended(pid, start), Some(false));
         assert_eq!(has_ended(pid, Some("1")), Some(true));
         assert_eq!(has_ended(pid, Some("Mon Dec 21 09:00:00 2026")), None);
+    }
+
+    #[test]
+    fn a_start_time_as_ps_prints_it_tells_a_later_process_too() {
+        let pid = std::process::id().cast_signed();
+        let mut ps = Command::new("/bin/ps");
+        ps.args(["-o", "lstart=", "-p", &pid.to_string()]).envs([("LC_ALL", "C"), ("TZ", "UTC")]);
+        let own = String::from_utf8(ps.output().unwrap().stdout).unwrap();
+        let starts = [own.as_str(), "Mon Dec  7 09:00:00 2020", "Mon Dec 7 09:00:00 2020", "4711"];
+        let ended = starts.map(|start| portable::has_ended(pid, Some(start)));
+        assert_eq!(ended, [Some(false), Some(true), Some(true), None]);
     }
 
     #[test]

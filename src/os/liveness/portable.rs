@@ -2,11 +2,15 @@
 
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
+use chrono::NaiveDateTime;
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
 use super::locks::{ListedLock, LockTable};
 use crate::model::Timestamp;
+use crate::os::Deadline;
+use crate::os::process::{Child, Isolation, command};
 
 fn ask<T>(pid: i32, question: impl FnOnce(&Process) -> Option<T>) -> Option<T> {
     let (mut system, id) = (System::new().ok()?, Pid::from_u32(pid.cast_unsigned()));
@@ -15,10 +19,38 @@ fn ask<T>(pid: i32, question: impl FnOnce(&Process) -> Option<T>) -> Option<T> {
     question(system.process(id)?)
 }
 
-/// The form in which Claude Code records a start time here is not known, so none is compared.
+/// sysinfo is shown no zombie here, and gives another user's process the start time 0. `ps` knows both, but
+/// costs a process. The answer is the start time, and whether it is a zombie.
+fn status(pid: i32) -> Option<(Timestamp, bool)> {
+    let of_a_running_one = |process: &Process| {
+        let is_known = process.start_time() > 0 && process.status() != ProcessStatus::Zombie;
+        is_known.then(|| (Timestamp::from_seconds(process.start_time().cast_signed()), false))
+    };
+    ask(pid, of_a_running_one).or_else(|| status_by_ps(pid))
+}
+
+pub(super) fn status_by_ps(pid: i32) -> Option<(Timestamp, bool)> {
+    let ps = command(Path::new("/bin/ps"), &["-o", "stat=", "-o", "lstart=", "-p", &pid.to_string()]);
+    let (ps, deadline) = (ps.env("LC_ALL", "C").env("TZ", "UTC"), Deadline::after(Duration::from_secs(30)));
+    let output =
+        Child::start("ps".into(), &ps, Vec::new(), Isolation::Group, &deadline).ok()?.finish().ok()?;
+    let (state, start) = str::from_utf8(&output.stdout).ok()?.trim().split_once(' ')?;
+    Some((parse_start(start)?, state.starts_with('Z')))
+}
+
+/// Such as `Mon Dec  7 09:00:00 2026`, in UTC. Claude Code records what `ps` prints.
+fn parse_start(text: &str) -> Option<Timestamp> {
+    let time = NaiveDateTime::parse_from_str(text.trim(), "%a %b %e %H:%M:%S %Y").ok()?;
+    Some(Timestamp::from_seconds(time.and_utc().timestamp()))
+}
+
 pub fn has_ended(pid: i32, start: Option<&str>) -> Option<bool> {
-    let is_zombie = ask(pid, |process| Some(process.status() == ProcessStatus::Zombie))?;
-    (is_zombie || start.is_none()).then_some(is_zombie)
+    let (started_at, is_zombie) = status(pid)?;
+    match start {
+        // Two programs may round a time differently.
+        Some(start) if !is_zombie => Some(started_at.0 > parse_start(start)?.0 + 2000),
+        _ => Some(is_zombie),
+    }
 }
 
 pub fn booted_at() -> Option<Timestamp> {
@@ -26,7 +58,7 @@ pub fn booted_at() -> Option<Timestamp> {
 }
 
 pub fn started_at(pid: i32) -> Option<Timestamp> {
-    ask(pid, |process| Some(Timestamp::from_seconds(process.start_time().cast_signed())))
+    status(pid).map(|(started_at, _)| started_at)
 }
 
 pub fn start_mark(pid: i32) -> Option<String> {

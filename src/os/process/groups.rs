@@ -6,7 +6,7 @@ use std::sync::{Mutex, RwLock};
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
-use super::{Isolation, SHELL, TICK, command};
+use super::{Isolation, SHELL, TICK, command, pipe, start};
 use crate::os::parallel::lock;
 use crate::os::temporary;
 
@@ -50,7 +50,7 @@ impl Group {
             Isolation::Session => Some(Lifeline::start()?),
             Isolation::Group => None,
         };
-        let handle = isolation.apply(command).start()?;
+        let handle = start(&isolation.apply(command))?;
         let id = handle.pids()[0].cast_signed();
         lock(&RUNNING).push(id);
         if let Some(lifeline) = &lifeline {
@@ -82,10 +82,10 @@ kill -s TERM -- "-$group" || exit; sleep 1; kill -s KILL -- "-$group""#;
 
 impl Lifeline {
     fn start() -> io::Result<Lifeline> {
-        let (shells_end, pipe) = io::pipe()?;
+        let (shells_end, pipe) = pipe()?;
         let shell = command(Path::new(SHELL), &["-c", LIFELINE]).dir("/");
         let shell = shell.stdin_file(shells_end).stdout_null().stderr_null();
-        Ok(Lifeline { pipe, shell: Isolation::Group.apply(&shell).start()? })
+        Ok(Lifeline { pipe, shell: start(&Isolation::Group.apply(&shell))? })
     }
 
     fn tie_to(&self, group: i32) {

@@ -10,6 +10,7 @@ use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
+use std::sync::RwLock;
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -46,6 +47,26 @@ pub fn find_program(name: &str) -> Result<PathBuf> {
 #[expect(clippy::disallowed_methods, reason = "the one place where a command is made")]
 pub fn command(program: &Path, arguments: &[impl AsRef<OsStr>]) -> duct::Expression {
     duct::cmd(program, arguments.iter().map(AsRef::as_ref)).unchecked()
+}
+
+/// macOS makes a pipe and marks it close-on-exec in two steps. A child that another thread started in between
+/// would hold it open, and its reader would never see the end.
+static PIPING: RwLock<()> = RwLock::new(());
+
+fn pipe() -> io::Result<(PipeReader, PipeWriter)> {
+    let _alone = cfg!(target_vendor = "apple").then(|| PIPING.write());
+    io::pipe()
+}
+
+/// Every command is started here, so that it inherits no other's pipe.
+pub fn start(command: &duct::Expression) -> io::Result<duct::Handle> {
+    let _no_new_pipe = PIPING.read();
+    command.start()
+}
+
+/// Starts the command and waits for it.
+pub fn run(command: &duct::Expression) -> io::Result<ExitStatus> {
+    Ok(start(command)?.wait()?.status)
 }
 
 #[derive(Clone, Copy)]
@@ -103,9 +124,9 @@ impl Child {
     ) -> Result<Child> {
         deadline.check()?;
         let spawn = || {
-            let (stdin_end, stdin) = io::pipe()?;
-            let (stdout, stdout_end) = io::pipe()?;
-            let (stderr, stderr_end) = io::pipe()?;
+            let (stdin_end, stdin) = pipe()?;
+            let (stdout, stdout_end) = pipe()?;
+            let (stderr, stderr_end) = pipe()?;
             rustix::io::ioctl_fionbio(&stdin, true)?;
             let piped = command.stdin_file(stdin_end).stdout_file(stdout_end).stderr_file(stderr_end);
             io::Result::Ok((Group::start(&piped, isolation)?, stdin, stdout, stderr))
