@@ -1,5 +1,6 @@
 //! Lays the view out on the screen.
 
+use std::cmp::Reverse;
 use std::sync::LazyLock;
 
 use anstyle::{AnsiColor, Effects};
@@ -13,6 +14,7 @@ use super::rows::{Rows, waiting};
 use super::view::{Mode, View};
 use crate::cli::draw::{BAD, BOLD, DIM, Line, Page, Text, WARN, format, plain, styled};
 use crate::model::text::counted;
+use crate::model::{AgentState, ListingRow};
 
 /// From this width on, the pane is beside the rows, and not below them.
 const WIDE: u16 = 150;
@@ -20,10 +22,13 @@ const PANE_WIDTH: u16 = 62;
 /// For the marks of the cursor and of a selection.
 const GUTTER: usize = 2;
 const LONGEST_NOTICE: usize = 3;
+/// The sessions' messages get one in so many of the screen's lines.
+const ROWS_PER_MESSAGE: u16 = 8;
 
 pub fn frame(frame: &mut Frame, view: &mut View) {
     view.rows.bring_table_up_to_date();
-    let top: Vec<Line> = [heading(view)].into_iter().chain(who_waits(&view.rows)).collect();
+    let mut top: Vec<Line> = [heading(view)].into_iter().chain(who_waits(&view.rows)).collect();
+    top.extend(last_messages(&view.rows).take((frame.area().height / ROWS_PER_MESSAGE).into()));
     let bottom = footing(view, frame.area().width.into());
     let height = |lines: &[Line]| Constraint::Length(lines.len() as u16);
     let [above, body, below] =
@@ -69,6 +74,23 @@ fn who_waits(rows: &Rows) -> Option<Line> {
     }
     let label = styled(WARN.bold(), format!("{} waiting for you: ", names.len()));
     (!names.is_empty()).then(|| vec![label, styled(WARN, names.join(", "))])
+}
+
+/// Questions first, then the latest answers.
+fn last_messages(rows: &Rows) -> impl Iterator<Item = Line> {
+    let mut lines = Vec::new();
+    for ListingRow { worktree, .. } in rows.all() {
+        for session in worktree.sessions.iter().flatten() {
+            let Some(message) = format::last_message(session) else { continue };
+            let asks = session.state == Some(AgentState::Waiting);
+            let who = styled(DIM, format!("{} in {} ", session.provider, format::worktree(worktree)));
+            lines.push((Reverse((asks, session.used_at)), &session.id, vec![who, plain(message)]));
+        }
+    }
+    lines.sort_by_key(|(order, id, _)| (*order, *id));
+    // One with a subagent is in two rows.
+    lines.dedup_by_key(|(_, id, _)| *id);
+    lines.into_iter().map(|(.., line)| line)
 }
 
 fn footing(view: &View, width: usize) -> Vec<Line> {
