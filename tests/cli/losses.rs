@@ -279,7 +279,7 @@ fn the_trash_counts_all_that_it_keeps_and_deletes_only_that() {
     assert!(emptied.find("a.txt").unwrap() < emptied.find("Deleted").unwrap(), "{emptied}");
     w.rpc("empty-trash --older-than 0s");
     assert_eq!(
-        w.sh(&format!("cd {}; find . -type f | grep -c letter; find . -type f | wc -l", trash.display())),
+        w.sh(&format!("cd {}; find . -type f | grep -c letter; find . -type f | grep -c .", trash.display())),
         "6\n6"
     );
 }

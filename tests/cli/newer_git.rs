@@ -4,7 +4,8 @@ use crate::support::*;
 
 fn with_git(minor: u32) -> Option<World> {
     let w = World::new();
-    (w.sh("git version | cut -d. -f2").parse::<u32>().unwrap() >= minor).then_some(w)
+    let version = w.sh("git version | cut -d' ' -f3 | cut -d. -f1,2");
+    version.split('.').map(|number| number.parse::<u32>().unwrap()).ge([2, minor]).then_some(w)
 }
 
 const WORK: &str = "cd tree; put c 1; commit; git push -q origin feature; git update-ref refs/worktree/mark HEAD~; put a.txt staged; git add a.txt";

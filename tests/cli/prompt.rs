@@ -176,7 +176,7 @@ fn completions_offer_the_names_that_each_command_takes() {
 #[test]
 fn a_tab_in_each_shell_types_an_odd_name_as_text() {
     for (shell, start, load) in [
-        ("bash", "bash --norc", "source <(komrad completions bash)"),
+        ("bash", "bash --norc", r#"eval "$(komrad completions bash)""#),
         ("zsh", "zsh -f", "autoload compinit; compinit -u; source <(komrad completions zsh)"),
         ("fish", "fish --no-config", "komrad completions fish | source"),
     ] {
