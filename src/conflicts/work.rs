@@ -61,7 +61,7 @@ pub fn uncommitted_in(status: &Status) -> Result<Uncommitted> {
     if let Some(gap) = &status.incomplete {
         return Err(unknown(gap));
     }
-    let untracked = status.untracked.iter().filter(|path| !path.bytes().ends_with(b"/"));
+    let untracked = status.untracked_work().filter(|path| !path.bytes().ends_with(b"/"));
     Ok(Uncommitted { modified: status.modified.clone(), untracked: untracked.cloned().collect() })
 }
 

@@ -25,6 +25,16 @@ pub struct Status {
     pub incomplete: Option<String>,
 }
 
+impl Status {
+    /// The untracked paths, less those that Finder and Explorer leave in a folder which they have shown.
+    pub fn untracked_work(&self) -> impl Iterator<Item = &RepoPath> {
+        let is_litter = |path: &RepoPath| {
+            matches!(path.bytes().rsplit_str("/").next(), Some(b".DS_Store" | b"Thumbs.db"))
+        };
+        self.untracked.iter().filter(move |path| !is_litter(path))
+    }
+}
+
 /// What git says of the files of one checkout.
 pub struct Tracked {
     pub status: Status,

@@ -126,8 +126,10 @@ impl WorktreeReport {
         let made_at = link.and_then(|link| link.modified().ok()).map(Timestamp::from);
         let orphan_changed_at = opened.is_none().then(|| written_at(dir)).flatten();
 
-        let uncommitted =
-            self.status()?.into_iter().flat_map(|status| status.modified.iter().chain(&status.untracked));
+        let uncommitted = self
+            .status()?
+            .into_iter()
+            .flat_map(|status| status.modified.iter().chain(status.untracked_work()));
         // The deletion of a file shows in the folder that held it.
         let edits = uncommitted.filter_map(|path| path.on_disk(dir).ancestors().find_map(written_at));
         let agents =

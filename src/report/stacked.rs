@@ -193,7 +193,9 @@ impl<'a> BranchStacks<'a> {
                 .filter(|opened| !opened.bare)
                 .map(|opened| status::of(context, &opened))
                 .transpose()?;
-            Ok(status.is_some_and(|status| !status.modified.is_empty() || !status.untracked.is_empty()))
+            Ok(status.is_some_and(|status| {
+                !status.modified.is_empty() || status.untracked_work().next().is_some()
+            }))
         };
         let local = base.branch.as_ref().and_then(|name| repository.refs().ok()?.branch(name));
         for commit in [base.commit, lower].into_iter().chain(local) {

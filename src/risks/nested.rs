@@ -118,7 +118,7 @@ fn is_untouched(context: &Context, clone: &Path) -> Result<bool> {
     let git = Git::in_checkout(clone, &context.deadline);
     let status = git.status()?;
     Ok(status.modified.is_empty()
-        && status.untracked.iter().all(is_installers_note)
+        && status.untracked_work().all(is_installers_note)
         && !git.holds_own_commits()?)
 }
 

@@ -21,7 +21,7 @@ pub fn paths(dir: &Path, scopes: &[Scope]) -> Result<Vec<Risk>> {
             }
         }
         paths.extend(
-            status.untracked.iter().map(|path| scope.within(path)).filter(|path| !is_no_work(dir, path)),
+            status.untracked_work().map(|path| scope.within(path)).filter(|path| !is_no_work(dir, path)),
         );
         // Git does not look into the folder of a submodule that is not checked out.
         for submodule in index.submodules.iter().map(|path| scope.within(path)) {

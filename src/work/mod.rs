@@ -21,5 +21,5 @@ use crate::model::RepoPath;
 
 /// Another repository or worktree that lies inside this one is no part of its work.
 fn untracked_files(status: &Status) -> Vec<RepoPath> {
-    status.untracked.iter().filter(|path| !path.bytes().ends_with(b"/")).cloned().collect()
+    status.untracked_work().filter(|path| !path.bytes().ends_with(b"/")).cloned().collect()
 }

@@ -111,6 +111,16 @@ fn a_branch_stays_while_anything_holds_it_or_it_has_just_moved() {
 }
 
 #[test]
+fn what_finder_or_explorer_left_is_no_work() {
+    let w = landed("browsed edited");
+    w.backdate("browsed edited");
+    w.sh("for tree in browsed edited; do put $tree/.DS_Store 1; put $tree/src/Thumbs.db 1; done; put edited/my.DS_Store 1");
+    assert_eq!(targets(&w, &w.rpc("apply-cleanup --repo repo")["done"], "remove-worktree"), "browsed");
+    w.rpc("undo-removal");
+    assert!(w.exists("browsed/src/Thumbs.db"));
+}
+
+#[test]
 fn a_registration_goes_only_if_its_directory_was_deleted() {
     let w = landed("deleted locked moved");
     let tip = w.sh("cd deleted; git checkout -q --detach; commit precious; put a.txt staged; git add a.txt; git rev-parse HEAD");
