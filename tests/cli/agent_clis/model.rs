@@ -61,7 +61,7 @@ impl Model {
 
     fn reply(&self, mut stream: TcpStream) -> io::Result<()> {
         let (path, request) = read_request(&stream)?;
-        let (field, speak): (_, fn(&str, Option<&Value>) -> Vec<Value>) = match path.as_str() {
+        let (field, speak): (_, Dialect) = match path.as_str() {
             "/v1/messages" => ("messages", messages),
             "/v1/responses" => ("input", responses),
             _ if path.ends_with(":streamGenerateContent") => ("contents", candidates),
@@ -112,6 +112,9 @@ impl Model {
         Ok(())
     }
 }
+
+/// Makes the events of one answer from its id and its call of a tool.
+type Dialect = fn(&str, Option<&Value>) -> Vec<Value>;
 
 fn read_request(stream: &TcpStream) -> io::Result<(String, Value)> {
     let mut reader = BufReader::new(stream);
