@@ -1,7 +1,7 @@
 //! Every name in a tree, as one walk found it.
 
 use std::collections::HashSet;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 
@@ -36,18 +36,27 @@ impl Folder {
         self.files.iter().map(move |file| (self, file))
     }
 
+    pub fn file(&self, name: &OsStr) -> Option<FileEntry<'_>> {
+        Some((self, &self.files[self.files.binary_search_by(|file| (*file.name).cmp(name)).ok()?]))
+    }
+
     pub fn path_of(&self, file: &File) -> PathBuf {
         self.path.join(&file.name)
     }
 }
 
 impl Inventory {
-    pub(super) fn of(mut folders: Vec<Folder>) -> Inventory {
-        folders.sort_unstable_by(|one, other| one.path.cmp(&other.path));
-        folders
-            .iter_mut()
-            .for_each(|folder| folder.files.sort_unstable_by(|one, other| one.name.cmp(&other.name)));
-        Inventory { folders }
+    pub(super) fn of(folders: Vec<Folder>) -> Inventory {
+        Inventory::default().with(folders)
+    }
+
+    pub(super) fn with(mut self, folders: impl IntoIterator<Item = Folder>) -> Inventory {
+        for mut folder in folders {
+            folder.files.sort_unstable_by(|one, other| one.name.cmp(&other.name));
+            self.folders.push(folder);
+        }
+        self.folders.sort_by(|one, other| one.path.cmp(&other.path));
+        self
     }
 
     pub fn folders(&self) -> &[Folder] {
@@ -60,11 +69,12 @@ impl Inventory {
         &rest[..rest.partition_point(|folder| folder.path.starts_with(top))]
     }
 
-    pub fn file(&self, path: &Path) -> Option<(&Folder, &File)> {
-        let (above, name) = (path.parent()?, path.file_name()?);
-        let folder =
-            &self.folders[self.folders.binary_search_by(|folder| folder.path.as_path().cmp(above)).ok()?];
-        Some((folder, &folder.files[folder.files.binary_search_by(|file| (*file.name).cmp(name)).ok()?]))
+    pub fn folder(&self, path: &Path) -> Option<&Folder> {
+        Some(&self.folders[self.folders.binary_search_by(|folder| folder.path.as_path().cmp(path)).ok()?])
+    }
+
+    pub fn file(&self, path: &Path) -> Option<FileEntry<'_>> {
+        self.folder(path.parent()?)?.file(path.file_name()?)
     }
 
     /// Differs once a file outside the `skipped` folders has been added, written or taken away.

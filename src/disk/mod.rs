@@ -13,4 +13,4 @@ pub use delete::delete_tree;
 pub use inventory::{File, FileEntry, Folder, Inventory};
 pub use ledger::{Ledger, Share, SharedFile};
 pub use selection::Selection;
-pub use walk::{Usage, Walk, walk, walk_and_list};
+pub use walk::{Usage, Walk, walk, walk_and_list, walk_and_list_beside};

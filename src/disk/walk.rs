@@ -77,19 +77,31 @@ struct Walker<'a> {
     deadline: &'a Deadline,
     /// Whether to keep every name, and the folders not to enter when doing so.
     listing: Option<HashSet<&'a Path>>,
+    /// Folders that are counted from here, with all below them, and not read.
+    known: Inventory,
 }
 
 /// Fails only when the deadline passes. What cannot be read is reported in `usage`.
 pub fn walk(root: &Path, deadline: &Deadline) -> Result<Walk> {
-    Ok(run(root, deadline, None)?.0)
+    Ok(run(root, deadline, None, Inventory::default())?.0)
 }
 
 /// The same walk, which also keeps every name. It leaves out the folders in `skipped`, which are relative.
 pub fn walk_and_list(root: &Path, skipped: &[&Path], deadline: &Deadline) -> Result<(Walk, Inventory)> {
-    run(root, deadline, Some(skipped.iter().copied().collect()))
+    run(root, deadline, Some(skipped.iter().copied().collect()), Inventory::default())
 }
 
-fn run(root: &Path, deadline: &Deadline, listing: Option<HashSet<&Path>>) -> Result<(Walk, Inventory)> {
+/// As `walk_and_list`, for a caller that has just looked at some folders, and at all below them.
+pub fn walk_and_list_beside(root: &Path, known: Vec<Folder>, deadline: &Deadline) -> Result<(Walk, Inventory)> {
+    run(root, deadline, Some(HashSet::new()), Inventory::of(known))
+}
+
+fn run(
+    root: &Path,
+    deadline: &Deadline,
+    listing: Option<HashSet<&Path>>,
+    known: Inventory,
+) -> Result<(Walk, Inventory)> {
     let (dir, own, names) = match list_top(root) {
         Ok(top) => top,
         Err(error) => {
@@ -99,7 +111,7 @@ fn run(root: &Path, deadline: &Deadline, listing: Option<HashSet<&Path>>) -> Res
             return Ok((walk, Inventory::default()));
         }
     };
-    let walker = Walker { root, device: own.device, deadline, listing };
+    let walker = Walker { root, device: own.device, deadline, listing, known };
     let (dir, mut top, mut jobs, mut entries) = (Arc::new(dir), Tally::default(), Vec::new(), Vec::new());
     let mut folder = Folder { path: PathBuf::new(), stat: own, files: Vec::new() };
     for name in names {
@@ -125,7 +137,7 @@ fn run(root: &Path, deadline: &Deadline, listing: Option<HashSet<&Path>>) -> Res
     deadline.check().map_err(|error| error.prefixed(format!("measuring {}", root.display())))?;
     let mut tallies: Vec<Tally> = tallies.into_iter().map(|(tally, _)| tally).chain([top]).collect();
     let folders = tallies.iter_mut().flat_map(|tally| std::mem::take(&mut tally.folders)).chain([folder]);
-    let inventory = Inventory::of(folders.collect());
+    let inventory = walker.known.with(folders);
     Ok((sum(&own, entries, tallies), inventory))
 }
 
@@ -142,7 +154,7 @@ enum Met {
     Nothing,
     Leaf,
     Folder(Stat),
-    /// On another file system, or skipped.
+    /// On another file system, skipped or known.
     ClosedFolder,
 }
 
@@ -206,15 +218,32 @@ impl Walker<'_> {
             tally.landmarks.mounted.push(folder.path.join(name));
             return if stat.is_folder() { Met::ClosedFolder } else { Met::Leaf };
         }
-        if stat.links > 1 && !stat.is_folder() {
-            tally.links.push(HardLink { inode: stat.inode, bytes: stat.bytes, entry, names: stat.links });
-            return Met::Leaf;
+        if stat.is_folder()
+            && !self.known.folders().is_empty()
+            && let path = folder.path.join(name)
+            && let known @ [top, ..] = self.known.within(&path)
+            && top.path == path
+        {
+            for folder in known {
+                tally.add(&folder.stat, entry);
+                folder.files.iter().for_each(|file| tally.add(&file.stat, entry));
+            }
+            return Met::ClosedFolder;
         }
-        if tally.bytes_by_entry.len() <= entry as usize {
-            tally.bytes_by_entry.resize(entry as usize + 1, 0);
-        }
-        tally.bytes_by_entry[entry as usize] += stat.bytes;
+        tally.add(&stat, entry);
         if stat.is_folder() { Met::Folder(stat) } else { Met::Leaf }
+    }
+}
+
+impl Tally {
+    fn add(&mut self, stat: &Stat, entry: u32) {
+        if stat.links > 1 && !stat.is_folder() {
+            return self.links.push(HardLink { inode: stat.inode, bytes: stat.bytes, entry, names: stat.links });
+        }
+        if self.bytes_by_entry.len() <= entry as usize {
+            self.bytes_by_entry.resize(entry as usize + 1, 0);
+        }
+        self.bytes_by_entry[entry as usize] += stat.bytes;
     }
 }
 

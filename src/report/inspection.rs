@@ -28,7 +28,10 @@ impl WorktreeReport {
     pub fn inspect(&self, gone: &BTreeSet<PathBuf>) -> Result<Inspection> {
         let (context, options) = (self.context(), &self.reporter.options);
         let ((walk, inventory), tracked) = match options.occasion {
-            Occasion::Removing => (disk::walk_and_list(self.dir(), &[], &context.deadline)?, self.tracked()?),
+            Occasion::Removing => {
+                let seen = std::mem::take(&mut *parallel::lock(&self.folders_seen));
+                (disk::walk_and_list_beside(self.dir(), seen, &context.deadline)?, self.tracked()?)
+            }
             Occasion::Reading => {
                 let (walk, tracked) = parallel::both(
                     || disk::walk(self.dir(), &context.deadline),
@@ -38,17 +41,13 @@ impl WorktreeReport {
                 ((walk?, Inventory::default()), tracked)
             }
         };
-        let has_landed = || {
-            let comparison = self.position()?.as_ref().map(|(_, comparison)| comparison);
-            Ok(comparison.is_ok_and(|comparison| comparison.landed().is_ok_and(|landed| landed.landed)))
-        };
         let input = RiskInput {
             located: &self.located,
             opened: self.opened()?,
             tracked: tracked.as_ref(),
             walk: &walk,
             presence: self.presence()?,
-            has_landed: &has_landed,
+            has_landed: &|| self.has_landed(),
         };
         let options = RiskOptions { occasion: options.occasion, gone, copies: &self.reporter.copies };
         let assessment = risks::assess(context, &input, &options)?;

@@ -34,6 +34,7 @@ use crate::context::Context;
 use crate::error::{Result, contain};
 use crate::model::{ListingRow, Oid, RefName, Worktree};
 use crate::os::parallel;
+use crate::presence::Occasion;
 use crate::worktree::discover::{self, Discovery};
 use crate::worktree::{LocatedWorktree, Repository, row};
 
@@ -93,10 +94,13 @@ impl Report {
                 || holders.then(|| find_holders(repository, worktrees, &pairs)),
             );
         };
-        parallel::both(
-            || parallel::map(&self.worktrees, |worktree| drop(worktree.status())),
-            || parallel::map(&Vec::from_iter(self.repositories().into_values()), compare),
-        );
+        let statuses = || parallel::map(&self.worktrees, |worktree| drop(worktree.status()));
+        let positions = || parallel::map(&Vec::from_iter(self.repositories().into_values()), compare);
+        match self.reporter.options.occasion {
+            Occasion::Reading => parallel::both(statuses, positions),
+            // For a plan, how a status is read depends on the position.
+            Occasion::Removing => (positions(), statuses()),
+        };
     }
 
     /// A failure that spoils one row is put in that row.

@@ -1,16 +1,17 @@
 //! The facts about one worktree. A new fact is a field here, and a method that fills it.
 
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use super::fetching::WorkAndBase;
 use super::{Reporter, work};
 use crate::context::Context;
+use crate::disk::Folder;
 use crate::error::{Code, Result};
 use crate::git::Status;
 use crate::model::{Detail, Oid, PullRequest, RefName, Worktree};
 use crate::os::parallel;
-use crate::presence::Presence;
+use crate::presence::{Occasion, Presence};
 use crate::status::{self, HeadStart};
 use crate::store::AgentRow;
 use crate::worktree::base::{Base, Unmeasurable};
@@ -33,6 +34,8 @@ pub struct WorktreeReport {
     is_listed: bool,
     opened: Fact<Option<OpenedWorktree>>,
     status: Fact<Option<Status>>,
+    /// What reading the status saw, until a walk takes it.
+    pub(super) folders_seen: Mutex<Vec<Folder>>,
     sequence: Fact<Option<Sequence>>,
     base: Fact<Result<Base, Unmeasurable>>,
     position: Fact<Position>,
@@ -58,6 +61,7 @@ impl WorktreeReport {
             is_listed,
             opened,
             status,
+            folders_seen: Mutex::default(),
             sequence,
             base,
             position,
@@ -106,8 +110,14 @@ impl WorktreeReport {
     /// `None` where there is no `checkout`.
     pub fn status(&self) -> Result<Option<&Status>> {
         let context = self.context();
+        let and_folders = |opened| {
+            let (status, folders) = status::with_folders(context, opened)?;
+            *parallel::lock(&self.folders_seen) = folders;
+            Ok(status)
+        };
         let read = || match (self.reporter.options.fresh, self.is_listed) {
             (true, _) => self.checkout()?.map(|opened| opened.git.status()).transpose(),
+            (false, true) if self.is_likely_to_be_listed() => self.checkout()?.map(and_folders).transpose(),
             (false, true) => self.checkout()?.map(|opened| status::of(context, opened)).transpose(),
             (false, false) => {
                 let (head_start, opened) =
@@ -116,6 +126,16 @@ impl WorktreeReport {
             }
         };
         once(&self.status, read).map(Option::as_ref)
+    }
+
+    /// A plan lists the files of each worktree that it would remove.
+    fn is_likely_to_be_listed(&self) -> bool {
+        self.reporter.options.occasion == Occasion::Removing && self.has_landed().is_ok_and(|landed| landed)
+    }
+
+    pub(super) fn has_landed(&self) -> Result<bool> {
+        let comparison = self.position()?.as_ref().map(|(_, comparison)| comparison);
+        Ok(comparison.is_ok_and(|comparison| comparison.landed().is_ok_and(|landed| landed.landed)))
     }
 
     /// The merge, rebase or the like that is part-way.

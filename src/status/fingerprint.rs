@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use walkdir::cursor::Dir;
 
 use crate::cache::{Stamp, digest_of};
+use crate::disk::{File, Folder};
 use crate::model::RawText;
 use crate::os::{Stat, parallel};
 
@@ -38,13 +39,23 @@ impl Fingerprint {
     pub fn matches(&self, dir: &Path) -> bool {
         let Ok(top) = Dir::open(dir) else { return false };
         if self.parts.len() < PARTS_WORTH_THREADS {
-            return self.parts.iter().all(|part| part.matches(&top));
+            return self.parts.iter().all(|part| part.matches(&top, |_, _| ()));
         }
         let matches = AtomicBool::new(true);
         parallel::map(&self.parts, |part| {
-            matches.load(Ordering::Relaxed) && matches.fetch_and(part.matches(&top), Ordering::Relaxed)
+            matches.load(Ordering::Relaxed) && matches.fetch_and(part.matches(&top, |_, _| ()), Ordering::Relaxed)
         });
         matches.into_inner()
+    }
+
+    /// If it matches, all that the check saw.
+    pub fn folders(&self, dir: &Path) -> Option<Vec<Folder>> {
+        let (top, mut folders) = (Dir::open(dir).ok()?, Vec::<Folder>::new());
+        let mut add = |path: &Path, stat: Stat| match (folders.last_mut(), path.file_name()) {
+            (Some(folder), Some(name)) if !stat.is_folder() => folder.files.push(File { name: name.into(), stat }),
+            (_, name) => folders.push(Folder { path: name.map(|_| path.into()).unwrap_or_default(), stat, files: Vec::new() }),
+        };
+        self.parts.iter().all(|part| part.matches(&top, &mut add)).then_some(folders)
     }
 
     /// The folders, and the other entries.
@@ -77,10 +88,12 @@ impl Part {
         })
     }
 
-    fn matches(&self, top: &Dir) -> bool {
+    fn matches(&self, top: &Dir, mut seen: impl FnMut(&Path, Stat)) -> bool {
         let mut stamp = Stamp::default();
-        let all_there = self
-            .each(|path, _| top.symlink_metadata(path).map(|found| stamp.add(&Stat::from(&found))).is_ok());
+        let all_there = self.each(|path, _| {
+            let stat = top.symlink_metadata(path).map(|found| Stat::from(&found));
+            stat.inspect(|stat| stamp.add(stat)).map(|stat| seen(path, stat)).is_ok()
+        });
         all_there && stamp.digest() == self.digest
     }
 }

@@ -18,6 +18,7 @@ mod lists;
 mod scan;
 mod watching;
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -29,6 +30,7 @@ use self::scan::Scan;
 pub use self::watching::Watching;
 use crate::cache::{Moment, Stamp, kinds};
 use crate::context::Context;
+use crate::disk::Folder;
 use crate::error::Result;
 use crate::git::{Git, Status};
 use crate::model::{DiskPath, Oid};
@@ -76,6 +78,24 @@ impl StatusRun {
 /// The worktree's status. It is found once for each `opened`, which lasts for one call.
 pub fn of(context: &Context, opened: &OpenedWorktree) -> Result<Status> {
     opened.status.get_or_init(|| find(context, opened, last_answer(context, &opened.dir), false)).clone()
+}
+
+/// As `of`, for a caller that will walk the worktree too. If the last answer holds, its check has looked at
+/// each file. Returns too the folders that it saw whole, with all below them, which spare the walk that work.
+pub fn with_folders(context: &Context, opened: &OpenedWorktree) -> Result<(Status, Vec<Folder>)> {
+    let (dir, last) = (&opened.dir, last_answer(context, &opened.dir));
+    let seen = last.as_ref().filter(|last| last.is_reusable && context.watcher.is_none()).and_then(|last| {
+        let mut folders = last.fingerprint(context, dir)?.folders(dir)?;
+        // The walk must read those too that may be laid out as a git directory.
+        let heads = folders.iter().flat_map(Folder::each_file).filter(|(_, file)| file.name == "HEAD");
+        let unseen = scan::passed_over(&last.status).map(|path| path.on_disk("")).chain([".git".into()]);
+        let unseen = Vec::from_iter(unseen.chain(heads.map(|(folder, file)| folder.path_of(file))));
+        let in_part: HashSet<&Path> = unseen.iter().flat_map(|path| path.ancestors()).collect();
+        folders.retain(|folder| !in_part.contains(&*folder.path));
+        Some(folders)
+    });
+    let status = opened.status.get_or_init(|| find(context, opened, last, seen.is_some())).clone()?;
+    Ok((status, seen.unwrap_or_default()))
 }
 
 /// The half of `of` that needs only the worktree's folder. A call about one worktree takes it while the gits
@@ -158,11 +178,9 @@ fn has_same_files(context: &Context, dir: &Path, answer: &mut CachedStatus) -> b
     }
     match answer.files {
         ScanState::Opaque(_) => false,
-        ScanState::Scanned(digest) => {
-            let fingerprint = context.cache.get::<Fingerprint>(kinds::FINGERPRINT, &DiskPath::new(dir));
-            let fingerprint = fingerprint.filter(|fingerprint| fingerprint.digest() == digest);
-            fingerprint.is_some_and(|fingerprint| watching::confirm(context, dir, &fingerprint, status))
-        }
+        ScanState::Scanned(_) => answer
+            .fingerprint(context, dir)
+            .is_some_and(|fingerprint| watching::confirm(context, dir, &fingerprint, status)),
         ScanState::NotScanned if !began.is_by_the_same_clock(Moment::now()) => false,
         ScanState::NotScanned => {
             let Ok(scan) = Scan::until_a_change(dir, status, *began, &context.deadline) else { return false };
@@ -207,6 +225,12 @@ fn keep(
 }
 
 impl CachedStatus {
+    fn fingerprint(&self, context: &Context, dir: &Path) -> Option<Fingerprint> {
+        let ScanState::Scanned(digest) = self.files else { return None };
+        let fingerprint: Fingerprint = context.cache.get(kinds::FINGERPRINT, &DiskPath::new(dir))?;
+        (fingerprint.digest() == digest).then_some(fingerprint)
+    }
+
     fn add(&mut self, context: &Context, dir: &Path, scan: &Scan) {
         self.files = if scan.is_opaque {
             ScanState::Opaque(scan.fingerprint.digest())

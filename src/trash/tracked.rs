@@ -40,8 +40,12 @@ pub fn candidates<'a, 'c>(
     committed: &'c [Committed],
 ) -> impl Iterator<Item = (&'c Committed, FileEntry<'a>)> {
     let owner = inventory.folders().first().map(|top| top.stat.owner);
+    let mut last: Option<&Folder> = None;
     committed.iter().filter_map(move |entry @ (path, _, length)| {
-        let found @ (_, File { stat, .. }) = inventory.file(&path.on_disk(""))?;
+        let path = path.on_disk("");
+        let above = path.parent()?;
+        last = last.filter(|last| last.path.as_os_str() == above).or_else(|| inventory.folder(above));
+        let found @ (_, File { stat, .. }) = last?.file(path.file_name()?)?;
         (stat.is_file() && stat.length == *length && stat.links == 1 && Some(stat.owner) == owner)
             .then_some((entry, found))
     })
