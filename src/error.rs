@@ -4,8 +4,6 @@ use std::fmt::{self, Display};
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
-use crate::model::text::abridged;
-
 /// In bytes. A message quotes what it was given, which can be long.
 const LONGEST_MESSAGE: usize = 4096;
 
@@ -47,6 +45,16 @@ impl Code {
     pub fn with(self, message: impl Into<String>) -> Error {
         Error { code: self, message: abridged(&message.into(), LONGEST_MESSAGE) }
     }
+}
+
+/// Cuts the middle out of a text of more than `most` bytes. The end of a message often has its cause.
+pub fn abridged(text: &str, most: usize) -> String {
+    if text.len() <= most {
+        return text.to_owned();
+    }
+    let start = &text[..text.floor_char_boundary(most / 2)];
+    let end = &text[text.ceil_char_boundary(text.len() - most / 2)..];
+    format!("{start} … {end}")
 }
 
 #[derive(Clone, Debug)]

@@ -92,7 +92,11 @@ pub fn walk_and_list(root: &Path, skipped: &[&Path], deadline: &Deadline) -> Res
 }
 
 /// As `walk_and_list`, for a caller that has just looked at some folders, and at all below them.
-pub fn walk_and_list_beside(root: &Path, known: Vec<Folder>, deadline: &Deadline) -> Result<(Walk, Inventory)> {
+pub fn walk_and_list_beside(
+    root: &Path,
+    known: Vec<Folder>,
+    deadline: &Deadline,
+) -> Result<(Walk, Inventory)> {
     run(root, deadline, Some(HashSet::new()), Inventory::of(known))
 }
 
@@ -238,7 +242,12 @@ impl Walker<'_> {
 impl Tally {
     fn add(&mut self, stat: &Stat, entry: u32) {
         if stat.links > 1 && !stat.is_folder() {
-            return self.links.push(HardLink { inode: stat.inode, bytes: stat.bytes, entry, names: stat.links });
+            return self.links.push(HardLink {
+                inode: stat.inode,
+                bytes: stat.bytes,
+                entry,
+                names: stat.links,
+            });
         }
         if self.bytes_by_entry.len() <= entry as usize {
             self.bytes_by_entry.resize(entry as usize + 1, 0);

@@ -7,8 +7,8 @@ use std::time::Instant;
 use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 
-use crate::error::{Code, Error, IoContext, Result};
-use crate::model::text::{abridged, printable};
+use crate::error::{Code, Error, IoContext, Result, abridged};
+use crate::model::text::printable;
 use crate::os::Deadline;
 use crate::os::process::{self, Child, Isolation, Output};
 

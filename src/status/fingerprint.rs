@@ -43,7 +43,8 @@ impl Fingerprint {
         }
         let matches = AtomicBool::new(true);
         parallel::map(&self.parts, |part| {
-            matches.load(Ordering::Relaxed) && matches.fetch_and(part.matches(&top, |_, _| ()), Ordering::Relaxed)
+            matches.load(Ordering::Relaxed)
+                && matches.fetch_and(part.matches(&top, |_, _| ()), Ordering::Relaxed)
         });
         matches.into_inner()
     }
@@ -52,8 +53,14 @@ impl Fingerprint {
     pub fn folders(&self, dir: &Path) -> Option<Vec<Folder>> {
         let (top, mut folders) = (Dir::open(dir).ok()?, Vec::<Folder>::new());
         let mut add = |path: &Path, stat: Stat| match (folders.last_mut(), path.file_name()) {
-            (Some(folder), Some(name)) if !stat.is_folder() => folder.files.push(File { name: name.into(), stat }),
-            (_, name) => folders.push(Folder { path: name.map(|_| path.into()).unwrap_or_default(), stat, files: Vec::new() }),
+            (Some(folder), Some(name)) if !stat.is_folder() => {
+                folder.files.push(File { name: name.into(), stat })
+            }
+            (_, name) => folders.push(Folder {
+                path: name.map(|_| path.into()).unwrap_or_default(),
+                stat,
+                files: Vec::new(),
+            }),
         };
         self.parts.iter().all(|part| part.matches(&top, &mut add)).then_some(folders)
     }

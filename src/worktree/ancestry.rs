@@ -3,27 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use bstr::ByteSlice;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::Repository;
+use super::fork::{ForkPoint, TipAndBase};
 use crate::cache::{Kind, kinds};
 use crate::error::{IoContext, Result};
 use crate::model::{Oid, RefName, Timestamp};
 use crate::os::files;
-
-/// A commit, and the base that it is measured against.
-pub type TipAndBase = (Oid, Oid);
-
-/// Where a tip's line of first parents leaves the base.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct ForkPoint {
-    /// The newest commit of that line which the base holds. `None` if they share no history.
-    pub start: Option<Oid>,
-    /// The commit after it. `None` if the base holds the tip.
-    pub first_commit: Option<Oid>,
-}
 
 impl Repository {
     pub fn fork_points(&self, tips: &[Oid], bases: &[Oid]) -> Result<HashMap<Oid, ForkPoint>> {

@@ -5,9 +5,8 @@ use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use super::ancestry::TipAndBase;
-use super::base::Targets;
-use super::compare::Compared;
+use super::comparison::Compared;
+use super::fork::{Targets, TipAndBase};
 use super::link::{Link, LocatedWorktree, Registration, folder_of, listed_path};
 use super::paths::canonical;
 use super::pull_requests::PullRequests;

@@ -310,3 +310,22 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_plan_that_reuses_a_status_promises_what_the_first_did() {
+    let w = World::new();
+    w.sh(
+        "cd tree; put .gitignore $'node_modules\n*.log'; put a/b/c/deep 1; put a/whole/x 2; put a/whole/y/z 3
+        put app/package.json {}; ln a/whole/x a/whole/twin; commit; installed app left-pad; put a/b/run.log 4
+        cd ../repo; squash",
+    );
+    let plan = || w.rpc("plan-cleanup --repo repo --idle 0s");
+    let first = plan();
+    has(&first["steps"][0], json!({ "action": "remove-worktree" }));
+    let status_of_tree = |call: &String| call.contains("/tree ") && call.contains("porcelain=v2");
+    eventually("reuse", || !w.git_calls(|| drop(plan())).iter().any(status_of_tree));
+    assert_eq!(plan()["steps"], first["steps"]);
+
+    w.write("tree/a/b/c/more.log", vec![0; 2 << 20]);
+    assert!(!each(&plan()["steps"], "action").as_array().unwrap().contains(&json!("remove-worktree")));
+}

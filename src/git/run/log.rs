@@ -6,9 +6,9 @@ use std::time::Instant;
 use bstr::ByteSlice;
 
 use super::Call;
-use crate::error::Result;
+use crate::error::{Result, abridged};
 use crate::model::RawText;
-use crate::model::text::{abridged, counted, printable, shell_word};
+use crate::model::text::{counted, printable, shell_word};
 use crate::os::process::Output;
 
 /// `NAME=VALUE` is quoted by halves, which reads better and keeps an assignment one.

@@ -8,8 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::Instant;
 
-use crate::error::{Code, Error, IoContext, Result};
-use crate::model::text::abridged;
+use crate::error::{Code, Error, IoContext, Result, abridged};
 use crate::os::Deadline;
 use crate::os::process::{self, Child, Isolation, Output};
 

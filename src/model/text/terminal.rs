@@ -66,16 +66,6 @@ pub fn shell_word(word: impl AsRef<OsStr>) -> String {
     }
 }
 
-/// Cuts the middle out of a text of more than `most` bytes. The end of a message often has its cause.
-pub fn abridged(text: &str, most: usize) -> String {
-    if text.len() <= most {
-        return text.to_owned();
-    }
-    let start = &text[..text.floor_char_boundary(most / 2)];
-    let end = &text[text.ceil_char_boundary(text.len() - most / 2)..];
-    format!("{start} … {end}")
-}
-
 /// "1 commit", "2 commits".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

@@ -3,7 +3,7 @@
 //! Say `fix` is cut from `release/1`, and picks a commit of `main`. Against `main` it has landed from
 //! the start, or never will if `release/1` has commits of its own. So its base is `release/1`.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::Base;
@@ -13,19 +13,9 @@ use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::git::Settings;
 use crate::model::{Oid, RefName};
-use crate::worktree::ancestry::ForkPoint;
 use crate::worktree::compare::compare;
+use crate::worktree::fork::Targets;
 use crate::worktree::{Repository, USUAL_DEFAULTS};
-
-/// The long-lived branches beside one base. They are read once for a repository.
-#[derive(Default)]
-pub struct Targets {
-    targets: Vec<Base>,
-    /// The base, and the local branch of its name.
-    trunk: Vec<Oid>,
-    /// Of the targets and of all local branches.
-    forks: HashMap<Oid, ForkPoint>,
-}
 
 impl Targets {
     fn read(

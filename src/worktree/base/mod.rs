@@ -6,36 +6,14 @@ mod fetch;
 mod long_lived;
 mod remotes;
 
-pub use self::backport::Targets;
 pub use self::long_lived::{is_long_lived, is_release};
 use self::remotes::Remotes;
 use super::Repository;
+pub use super::fork::{Base, Unmeasurable};
 use crate::context::Context;
 use crate::error::{Result, contain};
 use crate::git::Settings;
 use crate::model::{Oid, RefName};
-
-#[derive(Clone, Debug)]
-pub struct Base {
-    /// As `baseRef` shows it.
-    pub reference: RefName,
-    pub commit: Oid,
-    /// A name that will find this base again: a branch's, or else the hash.
-    pub lasting_name: RefName,
-    /// Its name without the remote's, if it is a branch.
-    pub branch: Option<RefName>,
-}
-
-impl Base {
-    /// One that is known by its hash alone.
-    pub fn at(commit: Oid) -> Base {
-        let name = RefName::new(commit.to_string());
-        Base { reference: name.clone(), commit, lasting_name: name, branch: None }
-    }
-}
-
-/// Why there is no base, or no measuring against it. This is an answer, and no failure of the call.
-pub type Unmeasurable = String;
 
 /// What a caller and an agent say of the base. They come before all settings.
 #[derive(Clone, Copy, Default)]
