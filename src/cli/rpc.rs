@@ -33,7 +33,8 @@ pub fn command() -> Command {
                 .action(ArgAction::SetTrue)
                 .help("Print the response on one line"),
         )
-        .subcommands(OPERATIONS.iter().map(verb))
+        // Every other command would wait for the verbs' flags to be built.
+        .defer(|rpc| rpc.subcommands(OPERATIONS.iter().map(verb)))
 }
 
 fn verb(operation: &Declaration) -> Command {

@@ -78,6 +78,10 @@ pub fn references(
             ReferenceKind::HooksPath => {
                 ("core.hooksPath for", "point that elsewhere with `git config core.hooksPath`")
             }
+            ReferenceKind::OwnHooksPath => (
+                "core.hooksPath for",
+                "point that elsewhere with `git config --worktree core.hooksPath` there",
+            ),
             ReferenceKind::Package => ("the linked package", "unlink that, or link it from another worktree"),
             ReferenceKind::Command => ("the command", "delete that link, or point it elsewhere"),
             ReferenceKind::EditableInstall => {

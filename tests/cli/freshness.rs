@@ -319,11 +319,15 @@ fn a_plan_that_reuses_a_status_promises_what_the_first_did() {
         put app/package.json {}; ln a/whole/x a/whole/twin; commit; installed app left-pad; put a/b/run.log 4
         cd ../repo; squash",
     );
+    w.intercept("git", r#"case "$*" in */tree\ *porcelain=v2*) echo status >> "$ROOT/asked";; esac"#);
     let plan = || w.rpc("plan-cleanup --repo repo --idle 0s");
     let first = plan();
     has(&first["steps"][0], json!({ "action": "remove-worktree" }));
-    let status_of_tree = |call: &String| call.contains("/tree ") && call.contains("porcelain=v2");
-    eventually("reuse", || !w.git_calls(|| drop(plan())).iter().any(status_of_tree));
+    eventually("reuse", || {
+        w.write("asked", "");
+        plan();
+        w.sh("cat asked").is_empty()
+    });
     assert_eq!(plan()["steps"], first["steps"]);
 
     w.write("tree/a/b/c/more.log", vec![0; 2 << 20]);

@@ -129,6 +129,10 @@ fn what_leads_into_a_worktree_keeps_it() {
         w.sh(&format!("git -C repo config core.hooksPath {hooks}"));
         assert_eq!(uses(&w).contains("core.hooksPath"), counts, "{hooks}");
     }
+    w.sh("cd repo; git config extensions.worktreeConfig true; git -C ../tree config --worktree core.hooksPath src");
+    assert_eq!(uses(&w), "");
+    w.sh("git -C repo config --worktree core.hooksPath ../tree/src");
+    assert!(uses(&w).contains("config --worktree"));
 }
 
 #[test]

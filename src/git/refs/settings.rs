@@ -94,6 +94,11 @@ impl Git {
         settings.for_status.read_at = Some(read_at);
         Ok(settings)
     }
+
+    /// `core.hooksPath`, if this worktree has its own. Git refuses to look where worktrees have no settings.
+    pub fn own_hooks_path(&self) -> Option<DiskPath> {
+        DiskPath::trimmed(&self.call("config --worktree --type=path core.hooksPath").stdout().ok()?)
+    }
 }
 
 impl Settings {

@@ -18,6 +18,7 @@ use crate::cache::Cache;
 use crate::context::Context;
 use crate::home::Home;
 use crate::model::DiskPath;
+use crate::os::Deadline;
 use crate::os::parallel::lock;
 use crate::worktree::LocatedWorktree;
 
@@ -32,6 +33,8 @@ pub enum ReferenceKind {
     Command,
     EditableInstall,
     Interpreter,
+    /// Set for one worktree.
+    OwnHooksPath,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -47,6 +50,7 @@ pub struct Reference {
 pub struct References {
     home: Arc<Home>,
     cache: Arc<Cache>,
+    deadline: Deadline,
     /// Like those of a repository, sorted by target.
     of_user: OnceLock<Vec<Reference>>,
     by_repository: Mutex<HashMap<PathBuf, Arc<Vec<Reference>>>>,
@@ -54,8 +58,8 @@ pub struct References {
 
 impl References {
     pub fn new(context: &Context) -> References {
-        let (home, cache) = (context.home.clone(), context.cache.clone());
-        References { home, cache, of_user: OnceLock::new(), by_repository: Mutex::default() }
+        let (home, cache, deadline) = (context.home.clone(), context.cache.clone(), context.deadline.clone());
+        References { home, cache, deadline, of_user: OnceLock::new(), by_repository: Mutex::default() }
     }
 
     /// `hooks_path` is the repository's `core.hooksPath`. The primary checkout never goes, so what leads
@@ -71,7 +75,10 @@ impl References {
         let of_user = self.of_user.get_or_init(|| sorted(places::of_user(&self.home, &self.cache)));
         let of_repository = located.common_dir().map(|common_dir| {
             let hooks_path = hooks_path.map(|path| self.home.expand(path.path()));
-            let read = || sorted(places::of_repository(common_dir, hooks_path, &self.cache)).into();
+            let read = || {
+                sorted(places::of_repository(common_dir, hooks_path, &self.cache, &self.deadline.renewed()))
+                    .into()
+            };
             lock(&self.by_repository).entry(common_dir.to_owned()).or_insert_with(read).clone()
         });
         let lists = [of_user].into_iter().chain(of_repository.as_deref());

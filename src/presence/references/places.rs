@@ -4,19 +4,27 @@ use std::collections::BTreeSet;
 use std::env;
 use std::path::{Path, PathBuf};
 
+use bstr::ByteSlice;
+
 use super::scan::{self, FolderKind};
 use super::{Reference, ReferenceKind};
 use crate::cache::Cache;
+use crate::git::Git;
 use crate::home::Home;
 use crate::model::DiskPath;
-use crate::os::{files, platform};
+use crate::os::{Deadline, files, platform};
 use crate::worktree::{discover, folder_of};
 
 /// Only the system's package manager puts links there.
 const SYSTEM_PROGRAMS: [&str; 4] = ["/bin", "/sbin", "/usr/bin", "/usr/sbin"];
 
 /// Its hooks, and the top of each of its worktrees.
-pub fn of_repository(common_dir: &Path, hooks_path: Option<PathBuf>, cache: &Cache) -> Vec<Reference> {
+pub fn of_repository(
+    common_dir: &Path,
+    hooks_path: Option<PathBuf>,
+    cache: &Cache,
+    deadline: &Deadline,
+) -> Vec<Reference> {
     let (primary, mut found) = (folder_of(common_dir), Vec::new());
     // Git takes a relative one from the worktree that runs the hook.
     let hooks = hooks_path.map(|path| files::resolve(&primary.join(path)));
@@ -29,9 +37,13 @@ pub fn of_repository(common_dir: &Path, hooks_path: Option<PathBuf>, cache: &Cac
     found.extend(scan::link(&hooks, ReferenceKind::Hook));
     found.extend(FolderKind::Hooks.read(&hooks, cache));
 
-    let primary = (primary != common_dir).then(|| primary.to_owned());
-    let checkouts = primary.into_iter().chain(discover::registered_dirs(common_dir));
-    for entry in checkouts.flat_map(std::fs::read_dir).flatten().flatten() {
+    let primary = (primary != common_dir).then(|| (primary.to_owned(), common_dir.to_owned()));
+    let linked = discover::registrations_in(common_dir).into_iter();
+    let checkouts = Vec::from_iter(
+        primary.into_iter().chain(linked.filter_map(|one| Some((one.listed_as?, one.git_dir)))),
+    );
+    found.extend(checkouts.iter().filter_map(|(dir, git_dir)| own_hooks(dir, git_dir, deadline)));
+    for entry in checkouts.iter().flat_map(|(dir, _)| std::fs::read_dir(dir)).flatten().flatten() {
         let (Ok(kind), name) = (entry.file_type(), entry.file_name()) else { continue };
         if kind.is_symlink() {
             found.extend(scan::link(&entry.path(), ReferenceKind::Symlink));
@@ -42,6 +54,14 @@ pub fn of_repository(common_dir: &Path, hooks_path: Option<PathBuf>, cache: &Cac
         }
     }
     found
+}
+
+/// Git is asked only about a worktree whose own settings have the word.
+fn own_hooks(dir: &Path, git_dir: &Path, deadline: &Deadline) -> Option<Reference> {
+    files::read_small(&git_dir.join("config.worktree")).ok()??.to_ascii_lowercase().find("hookspath")?;
+    let hooks = Git::in_checkout(dir, deadline).own_hooks_path()?;
+    let target = DiskPath::new(files::resolve(&dir.join(hooks.path())));
+    Some(Reference { target, path: DiskPath::new(dir), kind: ReferenceKind::OwnHooksPath })
 }
 
 /// The folders on `PATH`, the installations that those belong to, and the tools in the home folder.
