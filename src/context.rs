@@ -27,6 +27,19 @@ pub struct Context {
     pub silent_hosts: Arc<Mutex<HashMap<String, Error>>>,
     /// Only in a long-lived process.
     pub watcher: Option<Arc<Watcher>>,
+    /// Only where a person waits for the call.
+    pub on_progress: Option<Arc<ShowProgress>>,
+}
+
+type ShowProgress = dyn Fn(ProgressEvent) + Send + Sync;
+
+/// What a long change has to say before it ends.
+pub enum ProgressEvent<'a> {
+    /// What it is doing now.
+    Step(&'a str),
+    Note(&'a str),
+    /// More of what the user's own command has printed.
+    Output(&'a [u8]),
 }
 
 impl Context {
@@ -34,8 +47,19 @@ impl Context {
         let home = Home::from_environment();
         let config = Config::load(&home)?;
         let store = Store::open(&home.database(), &deadline)?;
+        Ok(Context::of(home, config, store, deadline))
+    }
+
+    /// For work that must go on although the config or the store cannot be read. It has neither, and `cause` is why.
+    pub fn without_user_files(deadline: Deadline, cause: Error) -> Result<Context> {
+        let home = Home::from_environment();
+        let store = Store::in_memory(&home.database(), &deadline, cause)?;
+        Ok(Context::of(home, Config::default(), store, deadline))
+    }
+
+    fn of(home: Home, config: Config, store: Store, deadline: Deadline) -> Context {
         let cache = Cache::at(store.is_durable().then(|| home.cache()));
-        Ok(Context {
+        Context {
             home: home.into(),
             config: config.into(),
             store: store.into(),
@@ -43,7 +67,14 @@ impl Context {
             deadline,
             silent_hosts: Arc::default(),
             watcher: None,
-        })
+            on_progress: None,
+        }
+    }
+
+    pub fn report(&self, event: ProgressEvent) {
+        if let Some(show) = &self.on_progress {
+            show(event);
+        }
     }
 
     pub fn with_deadline(&self, deadline: Deadline) -> Context {

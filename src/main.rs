@@ -8,6 +8,7 @@ mod cli;
 mod config;
 mod conflicts;
 mod context;
+mod create;
 mod disk;
 mod error;
 mod forge;

@@ -11,6 +11,7 @@
 
 mod fate;
 mod findings;
+mod installers;
 mod prove;
 mod recognize;
 mod records;
@@ -20,6 +21,7 @@ mod times;
 use std::path::{Path, PathBuf};
 
 pub use self::fate::{Checkout, Fates};
+pub use self::installers::{CopyFilter, Ecosystem};
 pub use self::prove::STRANGERS_NOTE;
 pub use self::recognize::{OutputFolder, Recognizer};
 

@@ -32,7 +32,31 @@ pub struct Rule {
     pub record: Option<RecordKind>,
     pub layout: Globs,
     pub written_last: Globs,
+    pub dependencies: Option<Dependencies>,
     pub housekeeping: Globs,
+}
+
+/// What a copy of a folder of dependencies must leave out or correct.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Dependencies {
+    pub names: Vec<String>,
+    #[serde(default)]
+    pub skipped: Globs,
+    pub with_paths: Globs,
+    pub installers: Vec<Installer>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Installer {
+    #[serde(default)]
+    pub locks: Vec<String>,
+    #[serde(default)]
+    pub manifests: Vec<String>,
+    #[serde(default)]
+    pub settings: Vec<String>,
+    pub command: String,
 }
 
 /// Names a reader in `records`.
@@ -103,7 +127,14 @@ mod tests {
             for rule in TABLE.rules() {
                 let is_named = rule.folders.is_match(path) || rule.files.is_match(path);
                 assert!(!is_named || !rule.beside.is_empty(), "{path}");
-                for list in [&rule.beside, &rule.own, &rule.layout, &rule.written_last, &rule.housekeeping] {
+                let of_copies = rule.dependencies.iter().flat_map(|own| [&own.skipped, &own.with_paths]);
+                for list in of_copies.chain([
+                    &rule.beside,
+                    &rule.own,
+                    &rule.layout,
+                    &rule.written_last,
+                    &rule.housekeeping,
+                ]) {
                     assert!(!list.is_match(path), "{path}");
                 }
             }

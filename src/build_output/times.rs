@@ -136,6 +136,7 @@ mod tests {
     /// How many of the files, each given as (modified, changed), are taken for the install.
     fn installed(times: impl IntoIterator<Item = (i64, i64)>) -> usize {
         let file = |(modified, changed)| File {
+            shared: Default::default(),
             name: "f".into(),
             stat: Stat { modified, changed, links: 1, ..Stat::default() },
         };

@@ -5,6 +5,7 @@ mod arguments;
 mod clearing;
 mod complete;
 mod conflicts;
+mod create;
 mod diff;
 mod draw;
 #[cfg(test)]
@@ -67,6 +68,8 @@ enum Command {
     Conflicts(conflicts::ConflictsArgs),
     Watch(watch::WatchArgs),
     Prompt(prompt::PromptArgs),
+    #[command(flatten)]
+    Create(create::CreateCommand),
     #[command(flatten)]
     Clearing(clearing::ClearingCommand),
     #[command(flatten)]
@@ -131,6 +134,7 @@ fn dispatch(matches: &ArgMatches) -> Result<Exit> {
             let outcome = open().and_then(|context| command.run(&context));
             return Ok(outcome.inspect_err(output::report).unwrap_or(on_error));
         }
+        Command::Create(command) => return command.run(&open()?),
         Command::Clearing(command) => return command.run(&open()?),
         Command::Conflicts(command) => return command.run(&open()?),
         Command::Diff(diff) => return diff.run(timeout),

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::os::Stat;
+use crate::os::blocks::SharedBlocks;
 
 #[derive(Default)]
 pub struct Inventory {
@@ -27,6 +28,7 @@ pub struct Folder {
 pub struct File {
     pub name: OsString,
     pub stat: Stat,
+    pub shared: SharedBlocks,
 }
 
 pub type FileEntry<'a> = (&'a Folder, &'a File);

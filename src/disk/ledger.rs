@@ -1,12 +1,13 @@
-//! Adds up disk across trees that have files in common, as those of pnpm and uv do.
+//! Adds up disk across trees that have files in common, as those of pnpm and uv do, or blocks, as copies do.
 
 use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::os::Stat;
+use super::File;
+use crate::os::blocks::SharedBlocks;
 
-/// A file that has several names, as seen from a tree that has some of them.
+/// A file that has several names, as seen from a tree that has some of them. Or the blocks that a file shares.
 #[derive(Clone, Copy, Debug, Hash, Serialize, Deserialize)]
 pub struct SharedFile {
     pub inode: u64,
@@ -15,11 +16,18 @@ pub struct SharedFile {
     pub names_here: u32,
 }
 
+impl From<SharedBlocks> for SharedFile {
+    /// The system does not say how many files have them, so no deletion is known to free them.
+    fn from(SharedBlocks { place, bytes }: SharedBlocks) -> SharedFile {
+        SharedFile { inode: place | 1 << 63, bytes, names: u32::MAX, names_here: 1 }
+    }
+}
+
 /// The disk of some files on one file system.
 #[derive(Clone, Debug, Default)]
 pub struct Share {
     pub device: u64,
-    /// Of the files that have one name.
+    /// Of the blocks that have one name.
     pub own_bytes: i64,
     pub shared: Vec<SharedFile>,
 }
@@ -32,11 +40,11 @@ impl Share {
         ledger.total_bytes
     }
 
-    pub fn of<'a>(entries: impl Iterator<Item = &'a Stat>) -> Share {
+    pub fn of<'a>(files: impl Iterator<Item = &'a File>) -> Share {
         let mut share = Share::default();
-        for stat in entries {
+        for File { stat, shared, .. } in files {
             share.device = stat.device;
-            if stat.links > 1 && !stat.is_folder() {
+            if stat.links > 1 {
                 share.shared.push(SharedFile {
                     inode: stat.inode,
                     bytes: stat.bytes,
@@ -44,7 +52,8 @@ impl Share {
                     names_here: 1,
                 });
             } else {
-                share.own_bytes += stat.bytes;
+                share.own_bytes += stat.bytes - shared.bytes;
+                share.shared.extend((shared.bytes > 0).then_some(SharedFile::from(*shared)));
             }
         }
         share

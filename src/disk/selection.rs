@@ -81,7 +81,9 @@ impl<'a> Selection<'a> {
     }
 
     pub fn share(&self) -> Share {
-        Share::of(self.files().map(|(_, file)| &file.stat).chain(self.folders().map(|folder| &folder.stat)))
+        let mut share = Share::of(self.files().map(|(_, file)| file));
+        share.own_bytes += self.folders().map(|folder| folder.stat.bytes).sum::<i64>();
+        share
     }
 
     /// `root` is where the inventory's tree is now. It needs no free space, and goes on after a failure.

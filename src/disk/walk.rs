@@ -13,6 +13,7 @@ use walkdir::cursor::{Dir, ReadDir, ReadDirBuffer};
 use super::{File, Folder, Inventory, SharedFile};
 use crate::error::{Error, Result};
 use crate::model::Entry;
+use crate::os::blocks::{self, SharedBlocks};
 use crate::os::entries::open_child;
 use crate::os::files::optional;
 use crate::os::{Deadline, Stat, parallel};
@@ -20,7 +21,7 @@ use crate::os::{Deadline, Stat, parallel};
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Usage {
     pub size_bytes: i64,
-    /// Leaves out the files that another hard link, outside the tree, would keep on the disk.
+    /// Leaves out what a hard link outside the tree would keep on the disk, and blocks that a copy shares.
     pub reclaimable_bytes: i64,
 }
 
@@ -30,7 +31,7 @@ pub struct Walk {
     /// Biggest first, then by name.
     pub entries: Vec<Entry>,
     pub landmarks: Landmarks,
-    /// The files that have a name outside the tree too, by inode.
+    /// The files that have a name outside the tree too, by inode, and then the shared blocks.
     pub shared: Vec<SharedFile>,
 }
 
@@ -66,6 +67,7 @@ struct HardLink {
 struct Tally {
     bytes_by_entry: Vec<i64>,
     links: Vec<HardLink>,
+    shared_blocks: Vec<SharedFile>,
     failures: Vec<(u32, String)>,
     landmarks: Landmarks,
     folders: Vec<Folder>,
@@ -74,6 +76,7 @@ struct Tally {
 struct Walker<'a> {
     root: &'a Path,
     device: u64,
+    shares_blocks: bool,
     deadline: &'a Deadline,
     /// Whether to keep every name, and the folders not to enter when doing so.
     listing: Option<HashSet<&'a Path>>,
@@ -115,7 +118,14 @@ fn run(
             return Ok((walk, Inventory::default()));
         }
     };
-    let walker = Walker { root, device: own.device, deadline, listing, known };
+    let walker = Walker {
+        root,
+        device: own.device,
+        shares_blocks: blocks::can_be_shared(root),
+        deadline,
+        listing,
+        known,
+    };
     let (dir, mut top, mut jobs, mut entries) = (Arc::new(dir), Tally::default(), Vec::new(), Vec::new());
     let mut folder = Folder { path: PathBuf::new(), stat: own, files: Vec::new() };
     for name in names {
@@ -213,8 +223,10 @@ impl Walker<'_> {
                 return Met::Leaf;
             }
         };
+        let shared =
+            if self.shares_blocks { shared_blocks(dir, name, &stat) } else { SharedBlocks::default() };
         match &self.listing {
-            Some(_) if !stat.is_folder() => folder.files.push(File { name: name.to_owned(), stat }),
+            Some(_) if !stat.is_folder() => folder.files.push(File { name: name.to_owned(), stat, shared }),
             Some(skipped) if skipped.contains(&*folder.path.join(name)) => return Met::ClosedFolder,
             _ => {}
         }
@@ -234,6 +246,7 @@ impl Walker<'_> {
             }
             return Met::ClosedFolder;
         }
+        tally.shared_blocks.extend((shared.bytes > 0).then_some(SharedFile::from(shared)));
         tally.add(&stat, entry);
         if stat.is_folder() { Met::Folder(stat) } else { Met::Leaf }
     }
@@ -256,10 +269,23 @@ impl Tally {
     }
 }
 
+/// Closing a file drops all of this process's locks on it, so a database that may be komrad's own is not opened.
+fn shared_blocks(dir: &Dir, name: &OsStr, stat: &Stat) -> SharedBlocks {
+    let is_database =
+        [&b"komrad.db"[..], b"cache.sqlite"].iter().any(|own| name.as_encoded_bytes().starts_with(own));
+    if !stat.is_file() || stat.bytes == 0 || stat.links > 1 || is_database {
+        return SharedBlocks::default();
+    }
+    let shared = blocks::shared(dir, name);
+    SharedBlocks { bytes: shared.bytes.min(stat.bytes), ..shared }
+}
+
 fn sum(own: &Stat, mut entries: Vec<Entry>, tallies: Vec<Tally>) -> Walk {
     let mut sizes = vec![0; entries.len()];
     let (mut links, mut failures, mut landmarks) = (Vec::new(), Vec::new(), Landmarks::default());
+    let mut blocks = Vec::new();
     for tally in tallies {
+        blocks.extend(tally.shared_blocks);
         sizes.iter_mut().zip(tally.bytes_by_entry).for_each(|(size, bytes)| *size += bytes);
         links.extend(tally.links);
         failures.extend(tally.failures);
@@ -286,6 +312,9 @@ fn sum(own: &Stat, mut entries: Vec<Entry>, tallies: Vec<Tally>) -> Walk {
             });
         }
     }
+
+    blocks.sort_unstable_by_key(|blocks| blocks.inode);
+    shared.append(&mut blocks);
 
     let linked_outside: i64 = shared.iter().map(|file| file.bytes).sum();
     let size_bytes = own.bytes + sizes.iter().sum::<i64>();

@@ -2,6 +2,7 @@
 //! commands, and the parsers of their output. Output stays bytes.
 
 mod blobs;
+mod checkout;
 mod diff;
 mod history;
 mod index;
@@ -35,7 +36,7 @@ pub use packs::{CommitSummary, Range};
 pub use ref_writes::SPECIAL_REFS;
 pub use reflog::ReflogEntry;
 pub use refs::{BranchMove, Refs, Settings, Stash};
-pub use remote::pull_request_number;
+pub use remote::{PullRequestHead, pull_request_number};
 pub use run::{Git, INHERITED};
 pub use status::{Status, Tracked};
 pub use worktree::{Head, WorktreeRecord};

@@ -107,6 +107,12 @@ impl Git {
         call.arg(name).arg(target.to_string()).arg("").succeed().map(drop)
     }
 
+    /// Fails if the ref is no longer at `from`.
+    pub fn move_ref(&self, name: &RefName, from: Oid, to: Oid) -> Result<()> {
+        let call = self.call("update-ref --no-deref --").without_hooks();
+        call.arg(name).arg(to.to_string()).arg(from.to_string()).succeed().map(drop)
+    }
+
     /// With `expected`, fails if the ref has moved.
     pub fn delete_ref(&self, name: &RefName, expected: Option<Oid>) -> Result<()> {
         let call = self.call("update-ref --no-deref -d --").without_hooks().arg(name);

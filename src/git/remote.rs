@@ -18,6 +18,14 @@ pub fn pull_request_number(name: &RefName) -> Option<u64> {
     HEAD_REFS.iter().find_map(|(start, end)| name.strip_prefix(start)?.strip_suffix(end)?.parse().ok())
 }
 
+pub struct PullRequestHead {
+    /// Such as `refs/pull/N/head`.
+    pub reference: RefName,
+    pub commit: Oid,
+    /// The remote's branches that are at the same commit.
+    pub branches: Vec<RefName>,
+}
+
 impl Git {
     /// Updates one remote-tracking branch and nothing else.
     pub fn fetch_branch(&self, remote: &RefName, branch: &RefName) -> Result<()> {
@@ -68,11 +76,21 @@ impl Git {
         let names =
             numbers.iter().flat_map(|number| HEAD_REFS.map(|(start, end)| format!("{start}{number}{end}")));
         let output = names.fold(self.call_remote("ls-remote --").arg(remote), Call::arg).stdout()?;
-        let head = |line: &[u8]| {
-            let (commit, name) = line.split_once_str("\t")?;
-            Some((pull_request_number(&RefName::from_bytes(name))?, Oid::from_hex(commit)?))
-        };
-        Ok(output.lines().filter_map(head).collect())
+        let refs = output.lines().filter_map(listed_ref);
+        Ok(refs.filter_map(|(name, commit)| Some((pull_request_number(&name)?, commit))).collect())
+    }
+
+    pub fn pull_request_head(&self, remote: &RefName, number: u64) -> Result<Option<PullRequestHead>> {
+        let names = HEAD_REFS.map(|(start, end)| format!("{start}{number}{end}"));
+        let call = self.call_remote("ls-remote --").arg(remote).arg("refs/heads/*");
+        let output = names.into_iter().fold(call, Call::arg).stdout()?;
+        let refs = Vec::from_iter(output.lines().filter_map(listed_ref));
+        let head = refs.iter().find(|(name, _)| pull_request_number(name) == Some(number));
+        Ok(head.cloned().map(|(reference, commit)| {
+            let alike = refs.iter().filter(|(_, other)| *other == commit);
+            let branches = alike.filter_map(|(name, _)| name.strip_prefix("refs/heads/")).collect();
+            PullRequestHead { reference, commit, branches }
+        }))
     }
 
     /// With `url.BASE.insteadOf` applied. It asks nothing of the remote.
@@ -83,4 +101,10 @@ impl Git {
     fn call_remote(&self, words: &'static str) -> Call<'_> {
         self.call(words).env("SSH_ASKPASS_REQUIRE", "never").env("GCM_INTERACTIVE", "never").online()
     }
+}
+
+/// A line of `git ls-remote`.
+fn listed_ref(line: &[u8]) -> Option<(RefName, Oid)> {
+    let (commit, name) = line.split_once_str("\t")?;
+    Some((RefName::from_bytes(name), Oid::from_hex(commit)?))
 }

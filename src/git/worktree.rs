@@ -1,6 +1,6 @@
-//! `git worktree`: the list, and adding one.
+//! `git worktree list`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use bstr::ByteSlice;
@@ -62,11 +62,6 @@ impl Git {
             Err(error) if error.message.contains("not a git repository (or any") => Ok(None),
             listed => listed.map(Some),
         }
-    }
-
-    /// Checks out an existing local branch. The user's hooks and filters run, as LFS needs.
-    pub fn add_worktree(&self, dir: &Path, branch: &RefName) -> Result<()> {
-        self.call("worktree add --quiet --").arg(dir).arg(branch).online().succeed().map(drop)
     }
 }
 

@@ -83,7 +83,7 @@ fn owns_worktree(row: &AgentRow) -> Result<bool> {
 }
 
 /// Or, where that is gone, its registration. One that is locked, or whose disk may be unmounted, is left alone.
-pub(super) fn remove_worktree<T: Default>(
+pub fn remove_worktree<T: Default>(
     row: &AgentRow,
     accepted: &AcceptedRisks,
     take: impl FnOnce(&dyn PlanStep) -> Outcome<T>,

@@ -1,31 +1,20 @@
-//! Takes an agent from its row to a running pane: cut the worktree, run the setup, start the command.
+//! Takes an agent from its row to a running pane: the caller readies the worktree, and then the command starts.
 //! The row comes first, so that whatever happens next, something accounts for the directory.
 
-use super::add_worktree::add_worktree;
-use super::setup::run_setup;
 use super::{Claim, pane_process, prompt};
 use crate::context::Context;
 use crate::error::{Code, Result};
-use crate::model::{AgentState, Oid};
-use crate::os::files;
+use crate::model::AgentState;
 use crate::os::lock::Lock;
 use crate::store::{AgentRow, Pane};
 use crate::tmux;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum LaunchSteps {
-    All,
-    /// For a worktree that is already set up.
-    CommandOnly,
-}
 
 /// A failure is recorded on the row that this returns, and does not fail the call.
 pub fn launch(
     context: &Context,
     row: &AgentRow,
     _claim: Claim,
-    steps: LaunchSteps,
-    start: Option<Oid>,
+    prepare: impl FnOnce(&Context, &AgentRow) -> Result<()>,
 ) -> Result<AgentRow> {
     let context = &context.uninterruptible();
     let gone = || Code::NotFound.with(format!("the agent {} has been deleted", row.id));
@@ -37,8 +26,7 @@ pub fn launch(
         row.pane = None;
         row.enter(AgentState::SettingUp, "");
     })?;
-    let outcome =
-        prepare(context, &setting_up, steps, start).and_then(|()| start_command(context, row, old_pane));
+    let outcome = prepare(context, &setting_up).and_then(|()| start_command(context, row, old_pane));
     let launched = update(&mut |row| match &outcome {
         Ok(None) => row.enter(AgentState::Idle, ""),
         Ok(Some(_)) if !row.is_live() => row.enter(AgentState::Idle, ""),
@@ -57,28 +45,11 @@ pub fn launch(
     Ok(launched)
 }
 
-/// Whether komrad made the directory for this agent. A directory that it took over is left as it is.
-fn is_own_worktree(row: &AgentRow) -> bool {
-    row.dir.bytes().ends_with(row.id.as_bytes())
-}
-
-fn prepare(context: &Context, row: &AgentRow, steps: LaunchSteps, start: Option<Oid>) -> Result<()> {
-    let (dir, workflow) = (row.dir.path(), context.config.workflow(&row.workflow)?);
-    let sets_up = steps == LaunchSteps::All && is_own_worktree(row);
-    if sets_up && (row.uncut || !files::exists(dir)?) {
-        add_worktree(context, row, start)?;
-        context
-            .store
-            .update_agents(&[&row.id], |row| (row.uncut, row.identity) = (false, files::identity(dir)))?;
-    }
-    if !dir.is_dir() {
-        return Err(Code::NotFound.with(format!("its directory {} is gone", dir.display())));
-    }
-    workflow.setup().filter(|_| sets_up).map_or(Ok(()), |setup| run_setup(context, row, setup))
-}
-
 fn start_command(context: &Context, row: &AgentRow, old_pane: Option<&Pane>) -> Result<Option<Pane>> {
     let workflow = context.config.workflow(&row.workflow)?;
+    if !row.dir.path().is_dir() {
+        return Err(Code::NotFound.with(format!("its directory {} is gone", row.dir)));
+    }
     let Some(command) = workflow.command() else { return Ok(None) };
     // Clients that find no server race to start one.
     let _alone = Lock::acquire(&context.home.lock("tmux"), &context.deadline)?;

@@ -1,6 +1,5 @@
 //! Agents: a row in the store, usually a worktree, and perhaps a tmux pane.
 
-mod add_worktree;
 mod claim;
 pub mod delete;
 pub mod launch;
@@ -9,7 +8,6 @@ mod observe;
 pub mod prompt;
 mod recorded;
 mod screen;
-mod setup;
 pub mod stop;
 
 pub use claim::{Claim, claim};

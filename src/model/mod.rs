@@ -5,6 +5,7 @@
 
 mod age;
 mod agent;
+mod borrow;
 mod cleanup;
 mod diff_stat;
 mod exact;
@@ -21,6 +22,7 @@ mod worktree;
 
 pub use age::short_age;
 pub use agent::*;
+pub use borrow::{Borrow, BorrowKind};
 pub use cleanup::*;
 pub use diff_stat::DiffStat;
 pub use exact::Exact;

@@ -31,7 +31,7 @@ pub struct Worktree {
     pub sessions_error: Option<String>,
     /// Disk taken at the last walk, in bytes. Left out before the first walk and after a failed one.
     pub size_bytes: Option<i64>,
-    /// The part of sizeBytes that has no hard link outside the directory.
+    /// The part of sizeBytes that has no hard link outside the directory, and shares no blocks with a copy.
     pub reclaimable_bytes: Option<i64>,
     /// When the last walk ended, whether or not it failed.
     pub measured_at: Option<Timestamp>,

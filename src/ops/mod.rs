@@ -3,6 +3,7 @@
 
 pub mod agent;
 pub mod cleanup;
+pub mod create;
 mod declaration;
 pub mod prompt;
 pub mod session;
@@ -18,6 +19,8 @@ pub static OPERATIONS: &[Declaration] = &[
     Declaration::of::<worktree::ListWorktrees>(),
     Declaration::of::<worktree::ListBranches>(),
     Declaration::of::<worktree::ForecastConflicts>(),
+    Declaration::of::<create::CreateWorktree>(),
+    Declaration::of::<create::SetupWorktree>(),
     Declaration::of::<cleanup::PlanCleanup>(),
     Declaration::of::<cleanup::ApplyCleanup>(),
     Declaration::of::<cleanup::UndoRemoval>(),

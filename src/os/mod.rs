@@ -2,7 +2,9 @@
 //! What differs between Linux and macOS is in `platform`.
 
 mod attributes;
+pub mod blocks;
 pub mod clock;
+pub mod clone;
 mod deadline;
 pub mod entries;
 pub mod file_system;

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 pub use self::processes::{Processes, Visitor};
 use self::references::References;
-pub use self::references::{Reference, ReferenceKind, target_of};
+pub use self::references::{Reference, ReferenceKind, borrows, target_of};
 use crate::context::Context;
 use crate::disk::SharedFile;
 use crate::error::Result;

@@ -9,9 +9,9 @@ use crate::context::Context;
 use crate::disk::Folder;
 use crate::error::{Code, Result};
 use crate::git::Status;
-use crate::model::{Detail, Oid, PullRequest, RefName, Worktree};
+use crate::model::{Borrow, Detail, Oid, PullRequest, RefName, Worktree};
 use crate::os::parallel;
-use crate::presence::{Occasion, Presence};
+use crate::presence::{self, Occasion, Presence};
 use crate::status::{self, HeadStart};
 use crate::store::AgentRow;
 use crate::worktree::base::{Base, Unmeasurable};
@@ -210,6 +210,14 @@ impl WorktreeReport {
 
     pub fn presence(&self) -> Result<&Presence> {
         once(&self.presence, || Ok(self.reporter.machine().of(&self.located, self.agents()?.to_vec())))
+    }
+
+    /// `None` where git cannot say which of its folders are ignored.
+    pub fn borrows(&self) -> Result<Option<Vec<Borrow>>> {
+        let among = |status: &Status| {
+            presence::borrows(self.context(), &self.located, status.ignored.iter().chain(&status.untracked))
+        };
+        Ok(self.status()?.map(among))
     }
 
     /// The `Worktree` that both a listing and a single answer carry, less its size.

@@ -54,7 +54,7 @@ impl Fingerprint {
         let (top, mut folders) = (Dir::open(dir).ok()?, Vec::<Folder>::new());
         let mut add = |path: &Path, stat: Stat| match (folders.last_mut(), path.file_name()) {
             (Some(folder), Some(name)) if !stat.is_folder() => {
-                folder.files.push(File { name: name.into(), stat })
+                folder.files.push(File { name: name.into(), stat, shared: Default::default() })
             }
             (_, name) => folders.push(Folder {
                 path: name.map(|_| path.into()).unwrap_or_default(),

@@ -120,8 +120,8 @@ impl Store {
                 let AgentRow { dir, identity, uncut, state, error, changed_at, archived_at, .. } = &agent;
                 transaction.execute(
                     "UPDATE agents SET dir = ?, identity = ?, uncut = ?, state = ?, error = ?, tmux_socket = ?,
-                     tmux_pane = ?, changed_at = ?, archived_at = ? WHERE id = ?",
-                    params![dir, identity, uncut, state, error, socket, pane, changed_at, archived_at, id],
+                     tmux_pane = ?, changed_at = ?, archived_at = ?, workflow = ? WHERE id = ?",
+                    params![dir, identity, uncut, state, error, socket, pane, changed_at, archived_at, agent.workflow, id],
                 )?;
                 updated.push(agent);
             }

@@ -41,12 +41,16 @@ impl Store {
         let on_disk = prepare_file(path).and_then(|()| Store::over(Connection::open(path), path, deadline));
         match on_disk {
             Err(error) if !error.ends_call() && !may_hold_records(path) => {
-                let store = Store::over(Connection::open_in_memory(), path, deadline)?;
                 warn_not_recording(&error.message);
-                Ok(Store { transient: Some(error), ..store })
+                Store::in_memory(path, deadline, error)
             }
             other => other,
         }
+    }
+
+    /// An empty one, in the place of that at `path`.
+    pub fn in_memory(path: &Path, deadline: &Deadline, cause: Error) -> Result<Store> {
+        Ok(Store { transient: Some(cause), ..Store::over(Connection::open_in_memory(), path, deadline)? })
     }
 
     fn over(connection: rusqlite::Result<Connection>, path: &Path, deadline: &Deadline) -> Result<Store> {

@@ -5,7 +5,7 @@ use serde_with::skip_serializing_none;
 
 use super::NO_RECORD;
 use crate::model::text::{counted, shell_word};
-use crate::model::{Detail, Mergeability, RepoPath, Risk, RiskKind, Standing};
+use crate::model::{Borrow, Detail, Mergeability, RepoPath, Risk, RiskKind, Standing};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Condition {
@@ -17,6 +17,7 @@ pub enum Condition {
     /// In bytes.
     MaxSize(i64),
     Removable,
+    Isolated,
 }
 
 #[skip_serializing_none]
@@ -54,6 +55,7 @@ pub struct Evidence<'a> {
     pub has_submodules: bool,
     /// How it merges into its base, or why that is unknown. `None` if that was not asked.
     pub conflicts: Option<Result<Mergeability, String>>,
+    pub borrows: Option<Vec<Borrow>>,
     /// Puts a number of bytes into words.
     pub size: fn(i64) -> String,
 }
@@ -68,6 +70,7 @@ impl Evidence<'_> {
             Condition::MaxBehind(most) => Finding::new("max-behind", self.behind(most)),
             Condition::MaxSize(most) => Finding::new("max-size", self.within(most)),
             Condition::Removable => Finding::new("removable", self.removable()),
+            Condition::Isolated => Finding::new("isolated", self.isolated()),
         }
     }
 
@@ -172,6 +175,13 @@ impl Evidence<'_> {
     fn within(&self, most: i64) -> Evaluation {
         let size = self.size_bytes?;
         Ok((size <= most, format!("it takes {}; the limit is {}", (self.size)(size), (self.size)(most))))
+    }
+
+    fn isolated(&self) -> Evaluation {
+        Ok(match self.borrows.as_deref().ok_or_else(|| self.why_unmeasured())? {
+            [] => (true, "nothing leads to another worktree's code".into()),
+            borrows => (false, Borrow::sentences(borrows).join("; ")),
+        })
     }
 
     fn removable(&self) -> Evaluation {

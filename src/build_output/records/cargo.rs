@@ -61,8 +61,8 @@ pub fn read<'a>(findings: &mut Findings<'a>, top: &'a Path, own: &mut Vec<&'a Pa
 fn fingerprinted(folder: &Path) -> Option<(&Path, &str)> {
     let above = |levels| folder.ancestors().nth(levels);
     match name_of(folder) {
-        "fingerprint" if name_of(above(3)?) == "build" => Some((above(4)?, hash_in(name_of(above(1)?))?)),
-        name if name_of(above(1)?) == ".fingerprint" => Some((above(2)?, hash_in(name)?)),
+        "fingerprint" if name_of(above(3)?) == "build" => Some((above(4)?, unit_hash(name_of(above(1)?))?)),
+        name if name_of(above(1)?) == ".fingerprint" => Some((above(2)?, unit_hash(name)?)),
         _ => None,
     }
 }
@@ -77,14 +77,14 @@ fn finish(findings: &Findings, folder: &Folder) -> Option<Finish> {
     findings.finish(records.map(|file| &file.stat))
 }
 
-fn hash_in(name: &str) -> Option<&str> {
+pub fn unit_hash(name: &str) -> Option<&str> {
     let hash = name.split('.').next()?.rsplit('-').next()?;
     (hash.len() == 16 && hash.bytes().all(|byte| byte.is_ascii_hexdigit())).then_some(hash)
 }
 
 fn prove_units(findings: &mut Findings, top: &Path, units: &HashMap<&str, Finish>, origin: Origin) {
     for folder in findings.inventory.within(top) {
-        let unit_of = |name: &std::ffi::OsStr| units.get(hash_in(name.to_str()?)?);
+        let unit_of = |name: &std::ffi::OsStr| units.get(unit_hash(name.to_str()?)?);
         let around =
             folder.path.strip_prefix(top).ok().and_then(|path| path.iter().take(2).find_map(unit_of));
         let start = script_start(findings, top, &folder.path);

@@ -16,6 +16,7 @@ use std::path::{Component, Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
+pub use self::cargo::unit_hash;
 use super::findings::Findings;
 use super::table::{RecordKind, Rule};
 use crate::disk::FileEntry;
@@ -61,7 +62,7 @@ fn named<'a>(findings: &Findings<'a>, folder: &Path, path: impl AsRef<Path>) -> 
     findings.inventory.file(&joined(findings, folder, path)?)
 }
 
-fn name_of(path: &Path) -> &str {
+pub fn name_of(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }
 

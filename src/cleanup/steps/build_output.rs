@@ -84,7 +84,7 @@ fn described(dir: &Path, fates: &Fates) -> Removed {
     Removed {
         dir: dir.to_owned(),
         is_nothing: fates.deleted_from.is_empty(),
-        trash_bytes: Share::of(fates.trashed.iter().map(|(_, file)| &file.stat)).total_bytes(),
+        trash_bytes: Share::of(fates.trashed.iter().map(|(_, file)| *file)).total_bytes(),
         deleted_for_good: fates.deleted_from.clone(),
         kept_in_trash: fates.last_copies.clone(),
         ..Removed::default()

@@ -1,5 +1,6 @@
 use clap::{Args, ValueHint};
 
+use crate::cli::create::{OriginArgs, ReadyArgs, showing_progress};
 use crate::cli::draw::{BAD, BOLD, DIM, Page, format, plain, styled};
 use crate::cli::example;
 use crate::cli::output::{self, Exit};
@@ -7,9 +8,9 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::model::text::shell_word;
 use crate::model::{DiskPath, RefName};
-use crate::ops::agent::{CreateAgent, OneAgent, by_name};
+use crate::ops::agent::{self, CreateAgent};
 
-/// Make a worktree, and start the workflow's command in it
+/// Make a worktree as `new` does, and start the workflow's command in it
 #[derive(Args)]
 #[command(after_help = example("komrad start fix-login -- 'the form forgets the email address'"))]
 pub struct StartArgs {
@@ -18,12 +19,10 @@ pub struct StartArgs {
     /// The first prompt for the command
     #[arg(last = true)]
     prompt: Vec<String>,
-    /// A workflow of config.toml [default: default]
-    #[arg(long, short)]
-    workflow: Option<String>,
-    /// The branch or revision to start from and measure against
-    #[arg(long)]
-    base: Option<RefName>,
+    #[command(flatten)]
+    ready: ReadyArgs,
+    #[command(flatten)]
+    origin: OriginArgs,
     /// The agent's name [default: the branch]
     #[arg(long)]
     name: Option<String>,
@@ -37,14 +36,25 @@ pub struct StartArgs {
 
 impl StartArgs {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        let StartArgs { branch, prompt, workflow, base, name, repo, json } = self;
+        let StartArgs { branch, prompt, ready, origin, name, repo, json } = self;
+        let (OriginArgs { pr, base, fetch }, ReadyArgs { workflow, bare }) = (origin, ready);
         let prompt = Some(prompt.join(" ")).filter(|prompt| !prompt.trim().is_empty());
-        let request =
-            CreateAgent { repo: Some(repo), branch, prompt, workflow, base, name, ..CreateAgent::default() };
-        let agent = by_name::start(context, request)?;
+        let request = CreateAgent {
+            repo: Some(repo),
+            branch,
+            prompt,
+            workflow,
+            base,
+            fetch,
+            bare,
+            name,
+            ..CreateAgent::default()
+        };
+        let started = agent::start(&showing_progress(context, json), request, pr)?;
+        let agent = &started.agent;
         let exit = Exit::success_if(agent.error.is_empty());
         if json {
-            return output::json(&OneAgent { agent }).map(|()| exit);
+            return output::json(&started).map(|()| exit);
         }
         let (mut page, word) = (Page::new(), shell_word(&agent.branch));
         if !agent.error.is_empty() {
@@ -59,7 +69,7 @@ impl StartArgs {
             styled(BOLD, &agent.branch),
             plain(format!(" in {}", format::path(&agent.dir))),
         ]);
-        let next = match agent.attach {
+        let next = match &agent.attach {
             Some(_) => format!("`komrad attach {word}` goes to its pane."),
             None => format!("The workflow has no command. `cd \"$(komrad path {word})\"` goes there."),
         };

@@ -37,6 +37,9 @@ pub struct CheckArgs {
     /// Removing it has no risks
     #[arg(long)]
     removable: bool,
+    /// A test that is run in it executes no other worktree's code
+    #[arg(long)]
+    isolated: bool,
     #[command(flatten)]
     worktree: OneWorktree,
     /// Print the response of get-worktree, with the conditions added as `checks`
@@ -54,6 +57,7 @@ impl CheckArgs {
             self.max_behind.map(Condition::MaxBehind),
             self.max_size.map(Condition::MaxSize),
             self.removable.then_some(Condition::Removable),
+            self.isolated.then_some(Condition::Isolated),
         ];
         let given: Vec<Condition> = given.into_iter().flatten().collect();
         if given.is_empty() { vec![Condition::Clean] } else { given }

@@ -8,7 +8,7 @@ use crate::cli::output::{self, Exit};
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::text::counted;
-use crate::model::{Conflicts, Detail, Oid, ReasonKind, RefName, Standing, Worktree};
+use crate::model::{Borrow, Conflicts, Detail, Oid, ReasonKind, RefName, Standing, Worktree};
 use crate::ops::Operation;
 use crate::ops::worktree::WorktreeAnswer;
 
@@ -45,6 +45,7 @@ pub fn page(answer: &WorktreeAnswer) -> Page {
     attendance(worktree, &mut page);
     verdict(answer, &mut page);
     pull_request(&answer.detail, &mut page);
+    borrows(answer.borrows.as_deref().unwrap_or_default(), &mut page);
     disk(answer, &mut page);
     commits(&answer.detail, &mut page);
     uncommitted(&answer.detail, &mut page);
@@ -151,6 +152,13 @@ fn pull_request(detail: &Detail, page: &mut Page) {
     }
 }
 
+fn borrows(borrows: &[Borrow], page: &mut Page) {
+    if !borrows.is_empty() {
+        heading(page, "Borrows", "a test that is run here can execute another worktree's code".into());
+    }
+    Borrow::sentences(borrows).iter().for_each(|sentence| page.sentence(plain("  "), styled(BAD, sentence)));
+}
+
 fn hashes(commits: &[Oid]) -> String {
     let first: Vec<String> = commits.iter().take(3).map(Oid::short).collect();
     format!("{}{}", first.join(", "), if commits.len() > 3 { " and others" } else { "" })
@@ -182,7 +190,7 @@ fn disk(answer: &WorktreeAnswer, page: &mut Page) {
         None => format!("unknown: {}", answer.worktree.size_error),
         Some((size, own)) if own == size => format::size(size),
         Some((size, own)) => format!(
-            "{}, of which {} is hard-linked from elsewhere",
+            "{}, of which {} is shared with other files",
             format::size(size),
             format::size(size - own)
         ),

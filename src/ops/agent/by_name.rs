@@ -1,20 +1,20 @@
-//! What `komrad start`, `attach` and `stop` do. People name a worktree, where programs give an id.
+//! What `komrad attach` and `stop` do. People name a worktree, where programs give an id.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::{ArchiveAgents, CreateAgent, RestoreAgents};
+use super::ArchiveAgents;
 use crate::context::Context;
 use crate::error::{Code, Result};
-use crate::launcher::{self, prompt, stop};
+use crate::launcher::{self, stop};
 use crate::model::{Agent, DiskPath, RawText, WorktreeSession};
 use crate::ops::Operation;
 use crate::sessions::{Catalog, Session, Sessions};
 use crate::store::AgentRow;
 use crate::tmux;
-use crate::worktree::{LocatedWorktree, Repository, names};
+use crate::worktree::{LocatedWorktree, names};
 
 /// A worktree, and the agents there that a name means.
 pub struct Named {
@@ -132,64 +132,4 @@ impl Named {
 pub struct WayIn {
     pub words: Vec<OsString>,
     pub dir: PathBuf,
-}
-
-/// Starts an agent on `request.branch`, whether that is new, exists, or has a worktree already.
-pub fn start(context: &Context, request: CreateAgent) -> Result<Agent> {
-    let Some((repo, branch)) = request.repo.as_ref().zip(request.branch.as_ref()) else {
-        return Ok(request.call(context)?.agent);
-    };
-    let repository = Repository::around(context, repo.path())?;
-    let holder =
-        repository.worktrees()?.iter().position(|listed| listed.head.branch.as_ref() == Some(branch));
-    let name = request.name.clone().or_else(|| Some(branch.to_string()));
-    let dir = match holder {
-        None => return Ok(CreateAgent { name, create_branch: true, ..request }.call(context)?.agent),
-        Some(0) => {
-            return Err(Code::FailedPrecondition.with(format!(
-                "'{branch}' is checked out in the primary checkout; name a new branch, or none"
-            )));
-        }
-        Some(index) => crate::worktree::canonical(&repository.worktrees()?[index].path)?,
-    };
-    match launcher::in_dir(context, &dir)?.into_iter().find(|row| !row.occupant) {
-        None => {
-            let dir = Some(DiskPath::new(dir));
-            Ok(CreateAgent { name, dir, repo: None, branch: None, ..request }.call(context)?.agent)
-        }
-        Some(owner) => start_again(context, owner, request),
-    }
-}
-
-fn start_again(context: &Context, owner: AgentRow, request: CreateAgent) -> Result<Agent> {
-    let refused = |cause: String| Err(Code::FailedPrecondition.with(cause));
-    if owner.is_live() && owner.error.is_empty() {
-        return refused(format!(
-            "the agent '{}' works there already; `komrad attach {}` goes to it",
-            owner.name, owner.id
-        ));
-    }
-    let keeps = |asked: Option<String>, own: &str| asked.is_none_or(|asked| asked == own);
-    if !keeps(request.workflow, &owner.workflow)
-        || !keeps(request.name, &owner.name)
-        || request.base.is_some()
-    {
-        return refused(format!(
-            "the agent '{}' has that worktree, and keeps its own workflow, name and base",
-            owner.name
-        ));
-    }
-    launcher::refuse_if_out_of_reach(context, &owner)?;
-    if let Some(text) = request.prompt {
-        prompt::check(&text, context.config.workflow(&owner.workflow)?.command())?;
-        prompt::keep(context, &owner.id, &text)?;
-    }
-    if !owner.is_live() {
-        let restored = RestoreAgents { ids: vec![owner.id.clone()] }.call(context)?.agents.remove(0);
-        // One whose setup never ended is restored without its command.
-        if owner.error.is_empty() || restored.attach.is_some() {
-            return Ok(restored);
-        }
-    }
-    Ok(super::RetryAgent { id: owner.id }.call(context)?.agent)
 }

@@ -4,8 +4,10 @@ mod create_agent;
 mod delete_agents;
 mod get_agent;
 mod list_agents;
+mod prepare;
 mod restore_agents;
 mod retry_agent;
+mod start;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -17,6 +19,7 @@ pub use get_agent::GetAgent;
 pub use list_agents::ListAgents;
 pub use restore_agents::RestoreAgents;
 pub use retry_agent::RetryAgent;
+pub use start::start;
 
 use crate::launcher;
 use crate::model::Agent;
@@ -31,6 +34,13 @@ impl From<AgentRow> for OneAgent {
     fn from(row: AgentRow) -> OneAgent {
         OneAgent { agent: launcher::view(row) }
     }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct StartedAgent {
+    pub agent: Agent,
+    /// Sentences for a person: where its worktree starts, what was copied, and the command that installs what was not.
+    pub notes: Vec<String>,
 }
 
 #[derive(Serialize, JsonSchema)]

@@ -41,13 +41,7 @@ impl Operation for RestoreAgents {
             .iter()
             .filter(|row| !matches!(row.state, AgentState::FailedToCreate | AgentState::SettingUp))
         {
-            launch::launch(
-                context,
-                row,
-                launcher::claim(&context.renewed(), &row.id)?,
-                launch::LaunchSteps::CommandOnly,
-                None,
-            )?;
+            launch::launch(context, row, launcher::claim(&context.renewed(), &row.id)?, |_, _| Ok(()))?;
         }
         Ok(launcher::find(&context.renewed(), &self.ids)?.into())
     }

@@ -2,8 +2,10 @@ use clap::Args;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::OneAgent;
+use super::StartedAgent;
+use super::prepare::Preparation;
 use crate::context::Context;
+use crate::create::Notes;
 use crate::error::{Code, Result};
 use crate::launcher::{self, launch};
 use crate::model::AgentState;
@@ -18,6 +20,13 @@ pub struct RetryAgent {
     /// The agent's id.
     #[arg(long)]
     pub id: String,
+    /// Another workflow of config.toml, which the agent keeps from now on.
+    #[arg(long)]
+    pub workflow: Option<String>,
+    /// Copy no dependencies.
+    #[arg(long)]
+    #[serde(default)]
+    pub bare: bool,
 }
 
 impl Operation for RetryAgent {
@@ -25,13 +34,13 @@ impl Operation for RetryAgent {
     const SERVICE: Service = Service::Agent;
     const EFFECT: Effect = Effect::Sets;
     const EXAMPLE: &str = "--id 5be1c0de";
-    type Response = OneAgent;
+    type Response = StartedAgent;
 
-    fn run(self, context: &Context) -> Result<OneAgent> {
+    fn run(self, context: &Context) -> Result<StartedAgent> {
         let id = launcher::find_one(context, &self.id)?.id;
         let claim = launcher::claim(context, &id)?;
         // Read again: another retry may have ended while this one waited.
-        let row = launcher::find_one(context, &id)?;
+        let mut row = launcher::find_one(context, &id)?;
         if !row.is_live() {
             return Err(Code::FailedPrecondition
                 .with(format!("the agent {id} is archived; restore-agents brings it back")));
@@ -41,7 +50,15 @@ impl Operation for RetryAgent {
                 .with(format!("the agent {id} has not failed, so there is nothing to retry")));
         }
         launcher::refuse_if_out_of_reach(context, &row)?;
-        launch::launch(context, &row, claim, launch::LaunchSteps::All, None)?;
-        Ok(launcher::find_one(&context.renewed(), &id)?.into())
+        if let Some(workflow) = self.workflow.filter(|name| !name.trim().is_empty()) {
+            context.config.workflow(&workflow)?;
+            context.store.update_agents(&[&id], |row| row.workflow.clone_from(&workflow))?;
+            row.workflow = workflow;
+        }
+        let (notes, preparation) =
+            (Notes::new(context), Preparation { start: None, bare: self.bare, again: true });
+        launch::launch(context, &row, claim, |context, row| preparation.run(context, row, &notes))?;
+        let agent = launcher::view(launcher::find_one(&context.renewed(), &id)?);
+        Ok(StartedAgent { agent, notes: notes.into_vec() })
     }
 }

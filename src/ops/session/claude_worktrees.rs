@@ -2,55 +2,56 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::config::DEFAULT_WORKFLOW;
 use crate::context::Context;
+use crate::create::{self, Notes, ReadyOptions};
 use crate::error::{Code, Result};
-use crate::git::Git;
-use crate::model::{AcceptedRisks, DiskPath, Oid, RefName, RiskKind, SessionId};
+use crate::git::WorktreeRecord;
+use crate::model::{AcceptedRisks, DiskPath, RefName, RiskKind, SessionId};
 use crate::ops::Operation;
 use crate::ops::cleanup::RemoveUnownedWorktrees;
-use crate::os::{Deadline, liveness};
+use crate::ops::create::CreateWorktree;
+use crate::os::liveness;
 use crate::presence::{MachineSnapshot, Occasion};
 use crate::sessions::{Catalog, claims};
-use crate::worktree::{self, OpenedWorktree, Repository, base};
+use crate::worktree::{self, OpenedWorktree, Repository};
 
 /// Claude Code takes no lock on a worktree that a hook has made, so komrad notes whose it is.
-pub fn create_for(
-    session: Option<&SessionId>,
-    deadline: &Deadline,
-    cwd: &Path,
-    name: &str,
-) -> Result<PathBuf> {
-    let dir = create(deadline, cwd, name)?;
+pub fn create_for(context: &Context, session: Option<&SessionId>, cwd: &Path, name: &str) -> Result<PathBuf> {
+    let dir = create(context, cwd, name)?;
     session.map_or(Ok(()), |session| claims::record(&dir, session)).map(|()| dir)
 }
 
-/// Makes it where Claude Code would, or finds the one that is there. It needs no config and no store,
-/// so that a fault in those does not keep Claude Code from starting.
-fn create(deadline: &Deadline, cwd: &Path, name: &str) -> Result<PathBuf> {
-    let git = Git::around(cwd, deadline);
-    let listed = git.worktrees()?;
+/// Makes it where Claude Code would, or finds the one that is there. Claude Code cannot start without it, so a
+/// failure after the checkout is only noted.
+fn create(context: &Context, cwd: &Path, name: &str) -> Result<PathBuf> {
+    let repository = Repository::around(context, cwd)?;
     let folder = name.replace('/', "+");
     let branch = RefName::new(format!("worktree-{folder}"));
-    if folder.is_empty() || folder.starts_with('.') || !git.is_valid_branch_name(&branch)? {
+    if folder.is_empty() || folder.starts_with('.') || !repository.git.is_valid_branch_name(&branch)? {
         return Err(Code::InvalidArgument.with(format!("'{name}' cannot be the name of a worktree")));
     }
-    let primary = listed.first().ok_or_else(|| Code::NotFound.with("git lists no worktree"))?;
-    let dir = primary.path.join(".claude/worktrees").join(folder);
-    if listed.iter().any(|listed| listed.path == dir) && dir.join(".git").exists() {
-        return Ok(dir);
+    let (place, notes) = (repository.dir()?.join(".claude/worktrees").join(folder), Notes::new(context));
+    // The session may have switched its branch since.
+    let is_there =
+        |listed: &WorktreeRecord| listed.path == place && listed.head.branch.as_ref() != Some(&branch);
+    let dir = if repository.worktrees()?.iter().any(is_there) && place.join(".git").exists() {
+        place
+    } else {
+        let request =
+            CreateWorktree { repo: DiskPath::new(cwd), branch: Some(branch), ..CreateWorktree::default() };
+        request.find_or_add(context, Some(&place), &notes)?.0
+    };
+    let options = ReadyOptions {
+        workflow: DEFAULT_WORKFLOW,
+        with_dependencies: true,
+        agent: None,
+        only_if_unready: true,
+    };
+    if let Err(error) = create::ready(context, &dir, options, &notes) {
+        notes.add(format!("it is not ready, and `komrad setup` there tries again: {}", error.message));
     }
-    if !git.has_branch(&branch)? {
-        let start = base_around(deadline, cwd).or(git.commit_named(&RefName::new("HEAD"))?);
-        let unborn = || Code::FailedPrecondition.with("the repository has no commit to start from");
-        git.create_ref(&branch.with_prefix("refs/heads/"), start.ok_or_else(unborn)?)?;
-    }
-    Git::around(cwd, &Deadline::default()).add_worktree(&dir, &branch).map(|()| dir)
-}
-
-fn base_around(deadline: &Deadline, cwd: &Path) -> Option<Oid> {
-    let context = Context::open(deadline.clone()).ok()?;
-    let repository = Repository::around(&context, cwd).ok()?;
-    Some(base::resolve(&context, &repository, None, base::BaseOptions::default()).ok()?.ok()?.commit)
+    Ok(dir)
 }
 
 /// Moves it to the trash, whatever it holds: Claude Code has asked the person where there was work to

@@ -8,9 +8,11 @@ use serde::Deserialize;
 use crate::conflicts;
 use crate::context::Context;
 use crate::error::Result;
+use crate::git::Git;
 use crate::model::text::printable;
-use crate::model::{AgentState, SessionId};
-use crate::os::liveness;
+use crate::model::{AgentState, Borrow, SessionId};
+use crate::os::{liveness, parallel};
+use crate::presence;
 use crate::providers::Activity;
 use crate::sessions::{Catalog, Session};
 use crate::worktree::{self, LocatedWorktree};
@@ -45,8 +47,8 @@ pub fn before_an_edit(
     Ok((!sentences.is_empty()).then(|| format!("komrad: {} {advice}", sentences.join(" "))))
 }
 
-/// `None` if no other session is live in its worktree.
-pub fn about_neighbours(
+/// `None` if it has its worktree to itself, and that runs its own code.
+pub fn at_start(
     context: &Context,
     cwd: &Path,
     own: Option<&SessionId>,
@@ -55,6 +57,32 @@ pub fn about_neighbours(
     let resumed_into =
         own.filter(|_| start == SessionOrigin::Resume).and_then(|own| returns_to(context, own, cwd));
     let Some(located) = around(resumed_into.as_deref().unwrap_or(cwd)) else { return Ok(None) };
+    let (neighbours, borrows) = parallel::both(
+        || about_neighbours(context, &located, own, start),
+        || about_borrows(context, &located),
+    );
+    Ok(neighbours.into_iter().chain(borrows).reduce(|one, other| format!("{one}\n{other}")))
+}
+
+fn about_borrows(context: &Context, located: &LocatedWorktree) -> Option<String> {
+    // Where git is slow, the usual folders are still looked at.
+    let deadline = context.deadline.at_most(context.deadline.remaining() / 2);
+    let ignored = Git::in_checkout(&located.dir, &deadline).ignored_entries().unwrap_or_default();
+    let sentences = Borrow::sentences(&presence::borrows(context, located, ignored.iter()));
+    let named =
+        sentences.iter().take(MOST_NAMED).map(printable).reduce(|one, other| format!("{one}. {other}"))?;
+    Some(format!(
+        "komrad: tests in this worktree can execute another worktree's code, and so pass whatever you change here. \
+         {named}. Tell the user, and trust no test until `komrad check --isolated` passes."
+    ))
+}
+
+fn about_neighbours(
+    context: &Context,
+    located: &LocatedWorktree,
+    own: Option<&SessionId>,
+    start: SessionOrigin,
+) -> Option<String> {
     let catalog = Catalog::running(context);
     let own_pid =
         catalog.sessions.iter().find(|session| Some(&session.id) == own).and_then(|own| own.activity()?.pid);
@@ -67,20 +95,20 @@ pub fn about_neighbours(
         (None, _) => start == SessionOrigin::Clear && activity.may_be_cleared,
     };
     let is_itself = |session: &Session| Some(&session.id) == own || session.activity().is_some_and(is_left);
-    let others: Vec<&Session> = catalog.live_in(&located).filter(|session| !is_itself(session)).collect();
+    let others: Vec<&Session> = catalog.live_in(located).filter(|session| !is_itself(session)).collect();
     let who = match others.len() {
-        0 => return Ok(None),
+        0 => return None,
         1 => "another session is".to_owned(),
         count => format!("{count} other sessions are"),
     };
     let named: Vec<String> = others.into_iter().take(MOST_NAMED).map(describe).collect();
-    Ok(Some(format!(
+    Some(format!(
         "komrad: {who} live in this worktree ({}): {}. You share its files, index and branch, so your edits can \
          overwrite each other's. Tell the user before you change anything, and leave alone the changes that you did \
          not make. `komrad start BRANCH` makes a separate worktree.",
         printable(located.dir.display()),
         named.join(", ")
-    )))
+    ))
 }
 
 fn describe(session: &Session) -> String {

@@ -58,8 +58,11 @@ impl Check<'_> {
 
     /// `None` where git has no checkout there.
     fn without_a_walk(&self, report: &Report) -> Result<Option<Vec<Finding>>> {
-        let (worktree, needs_history) =
-            (&report.worktrees[0], self.worktree.fetch || self.conditions != [Condition::Clean]);
+        let (worktree, needs_history) = (
+            &report.worktrees[0],
+            self.worktree.fetch
+                || self.conditions.iter().any(|it| !matches!(it, Condition::Clean | Condition::Isolated)),
+        );
         if needs_history {
             report.read_ahead(false);
         }
@@ -79,7 +82,9 @@ impl Check<'_> {
     ) -> Result<Vec<Finding>> {
         let needs_a_merge = self.conditions.contains(&Condition::Mergeable) && detail.standing.is_some();
         let conflicts = needs_a_merge.then(|| worktree.mergeability()).transpose()?;
-        let evidence = Evidence { detail, risks, size_bytes, has_submodules, conflicts, size: self.size };
+        let borrows = if self.conditions.contains(&Condition::Isolated) { worktree.borrows()? } else { None };
+        let evidence =
+            Evidence { detail, risks, size_bytes, has_submodules, conflicts, borrows, size: self.size };
         Ok(self.conditions.iter().map(|condition| evidence.test(*condition)).collect())
     }
 }

@@ -9,7 +9,7 @@ use serde_with::skip_serializing_none;
 use crate::context::Context;
 use crate::error::Result;
 use crate::launcher;
-use crate::model::{Conflicts, Detail, DiskPath, Entry, RefName, Risk, Worktree};
+use crate::model::{Borrow, Conflicts, Detail, DiskPath, Entry, RefName, Risk, Worktree};
 use crate::ops::{Effect, Operation, Service};
 use crate::os::parallel;
 use crate::report::{Report, ReportOptions};
@@ -45,7 +45,7 @@ pub struct WorktreeAnswer {
     pub worktree: Worktree,
     /// Disk taken, in bytes, as `du -sxB1` counts. Left out if worktree.sizeError is set.
     pub size_bytes: Option<i64>,
-    /// The part of sizeBytes that has no hard link outside the directory.
+    /// The part of sizeBytes that has no hard link outside the directory, and shares no blocks with a copy.
     pub reclaimable_bytes: Option<i64>,
     /// The top-level files and folders, biggest first.
     pub entries: Vec<Entry>,
@@ -53,6 +53,8 @@ pub struct WorktreeAnswer {
     pub detail: Detail,
     /// What deleting the directory would destroy or disturb. Empty means that nothing would be.
     pub risks: Vec<Risk>,
+    /// The ways in which a test that is run here would execute another worktree's code.
+    pub borrows: Option<Vec<Borrow>>,
     /// Where they were asked for, and it has work to land.
     pub conflicts: Option<Conflicts>,
 }
@@ -80,7 +82,11 @@ impl GetWorktree {
             // The risks rest on what it brings.
             report.read_ahead(false);
         }
-        let (inspection, ()) = parallel::both(|| one.inspect(&BTreeSet::new()), || report.read_ahead(true));
+        let without_walk = || {
+            report.read_ahead(true);
+            one.borrows()
+        };
+        let (inspection, borrows) = parallel::both(|| one.inspect(&BTreeSet::new()), without_walk);
         let (inspection, detail, mut worktree) = (inspection?, one.full_detail()?, one.row()?);
         one.opened()?.map_or(Ok(()), |opened| opened.repository.remember(context))?;
         row::set_size(&mut worktree, context.cache.record_walk(one.dir(), inspection.walk.usage));
@@ -91,6 +97,7 @@ impl GetWorktree {
             entries: inspection.walk.entries,
             detail,
             risks: inspection.assessment.risks,
+            borrows: borrows?,
             conflicts: (self.conflicts && one.has_work())
                 .then(|| conflicts_of(&context.renewed(), one.dir(), options))
                 .flatten(),

@@ -4,6 +4,8 @@
 //! every other worktree's commits depend on that. `places` knows where to look, and `scan` reads one
 //! place. The result is a list of `Reference`s, which can be asked by either end.
 
+mod borrows;
+mod cargo_target;
 mod places;
 mod scan;
 
@@ -13,6 +15,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
+pub use self::borrows::borrows;
 pub use self::scan::target_of;
 use crate::cache::Cache;
 use crate::context::Context;

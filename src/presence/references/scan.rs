@@ -2,6 +2,7 @@
 //! since every call asks about the `node_modules` of every worktree.
 
 use std::fs::{self, DirEntry};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
@@ -14,6 +15,8 @@ use crate::model::DiskPath;
 use crate::model::text::path_from_bytes;
 use crate::os::files;
 
+const SCRIPT_START: u64 = 8 << 10;
+
 #[derive(Clone, Copy, Serialize)]
 pub enum FolderKind {
     Hooks,
@@ -21,6 +24,8 @@ pub enum FolderKind {
     NodeModules,
     /// A virtual environment, or another prefix with a `lib/python*`.
     Python,
+    /// What an installer puts in a `bin` folder.
+    Scripts,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -44,6 +49,7 @@ impl FolderKind {
             FolderKind::Programs => scan.programs(dir),
             FolderKind::NodeModules => scan.node_modules(dir),
             FolderKind::Python => scan.python(dir),
+            FolderKind::Scripts => scan.scripts(dir),
         }
         if let Some(digest) = Stamp::of(&scan.inputs).settled_by(began) {
             cache.put(kinds::REFERENCES, &key, &(&scan, digest));
@@ -97,6 +103,30 @@ impl ReferenceScan {
         self.entries(dir).iter().for_each(|entry| self.link(entry, dir, ReferenceKind::Command));
     }
 
+    /// An installer writes its paths into a script's first lines. An interpreter that one leads to is nobody's code.
+    fn scripts(&mut self, dir: &Path) {
+        for entry in self.entries(dir) {
+            let (file, name) = (entry.path(), entry.file_name());
+            if name.as_encoded_bytes().starts_with(b"python") {
+                continue;
+            }
+            self.link(&entry, dir, ReferenceKind::Command);
+            if !entry.file_type().is_ok_and(|kind| kind.is_file()) {
+                continue;
+            }
+            let mut start = Vec::new();
+            let _ = fs::File::open(&file).and_then(|file| file.take(SCRIPT_START).read_to_end(&mut start));
+            self.inputs.push(DiskPath::new(&file));
+            if start.starts_with(b"#!") || name == "activate" {
+                self.found.extend(paths_in(&start).map(|target| Reference {
+                    target: DiskPath::new(unfollowed(&target)),
+                    path: DiskPath::new(&file),
+                    kind: ReferenceKind::Command,
+                }));
+            }
+        }
+    }
+
     fn node_modules(&mut self, dir: &Path) {
         for entry in self.entries(dir) {
             self.link(&entry, dir, ReferenceKind::Package);
@@ -126,18 +156,18 @@ impl ReferenceScan {
 
     fn site_packages(&mut self, dir: &Path) {
         for entry in self.entries(dir) {
+            // As `flit install --symlink` makes.
+            self.link(&entry, dir, ReferenceKind::EditableInstall);
             let (mut file, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
             let targets: Vec<PathBuf> = if name.ends_with(".pth") || name.ends_with(".egg-link") {
-                let is_path = |line: &&[u8]| {
-                    !(line.is_empty() || line.starts_with(b"#") || line.starts_with(b"import"))
+                let named = |line: &[u8]| match line.trim_ascii_end() {
+                    [] | [b'#', ..] => Vec::new(),
+                    code if code.starts_with(b"import ") => paths_in(code).collect(),
+                    path => vec![path_from_bytes(path)],
                 };
-                self.text(&file)
-                    .lines()
-                    .map(<[u8]>::trim_ascii_end)
-                    .filter(is_path)
-                    .map(path_from_bytes)
-                    .collect()
-            } else if name.starts_with("__editable__") && name.ends_with(".py") {
+                self.text(&file).lines().flat_map(named).collect()
+            } else if name.contains("editable") && name.ends_with(".py") {
+                // The import hook of setuptools, Hatch, PDM, scikit-build-core or meson-python.
                 paths_in(&self.text(&file)).collect()
             } else if name.ends_with(".dist-info") && file.join("direct_url.json").exists() {
                 file.push("direct_url.json");

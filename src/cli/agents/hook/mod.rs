@@ -10,6 +10,7 @@ use std::time::Duration;
 use clap::Args;
 
 use self::protocol::{HookEvent, Input};
+use crate::cli::create::showing_progress;
 use crate::cli::example;
 use crate::cli::output::{self, Exit};
 use crate::context::Context;
@@ -47,8 +48,14 @@ fn answer(input: Input) -> Result<Option<Vec<u8>>> {
     let deadline = Deadline::after(PATIENCE_WITH_WORKTREES);
     match input.event {
         HookEvent::WorktreeCreate => {
-            let name = input.name.as_deref().unwrap_or_default();
-            let dir = claude_worktrees::create_for(input.session().as_ref(), &deadline, &input.cwd, name)?;
+            // A fault in the config or the store must not keep Claude Code from starting.
+            let context = Context::open(deadline.clone()).or_else(|error| {
+                output::report(&error);
+                Context::without_user_files(deadline, error)
+            })?;
+            let (context, name) =
+                (showing_progress(&context, false), input.name.as_deref().unwrap_or_default());
+            let dir = claude_worktrees::create_for(&context, input.session().as_ref(), &input.cwd, name)?;
             Ok(Some(dir.into_os_string().into_encoded_bytes()))
         }
         HookEvent::WorktreeRemove => {
@@ -70,7 +77,7 @@ fn answer(input: Input) -> Result<Option<Vec<u8>>> {
 fn note_for(input: &Input, context: &Context) -> Result<Option<String>> {
     match input.event {
         HookEvent::SessionStart => {
-            notes::about_neighbours(context, &input.cwd, input.session().as_ref(), input.start)
+            notes::at_start(context, &input.cwd, input.session().as_ref(), input.start)
         }
         HookEvent::PreToolUse => {
             notes::before_an_edit(context, &input.edited_files(), input.session().as_ref())

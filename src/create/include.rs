@@ -1,0 +1,146 @@
+//! Copies the ignored files that `.worktreeinclude` names. The list and the files are the primary checkout's, so a
+//! branch cannot ask for a secret.
+
+use std::collections::BTreeSet;
+use std::path::{Component, Path, PathBuf};
+
+use super::Notes;
+use super::installs::{Source, Sources};
+use super::relocate::Relocation;
+use super::staging::{Staging, is_reached_without_links, twice_if_being_written};
+use crate::context::{Context, ProgressEvent};
+use crate::disk::CloneRules;
+use crate::error::{Code, IoContext, Result};
+use crate::git::Git;
+use crate::model::RepoPath;
+use crate::model::text::counted;
+use crate::os::files;
+use crate::os::temporary::PrivateDir;
+use crate::worktree::Repository;
+
+const FILE: &str = ".worktreeinclude";
+
+/// Patterns in the syntax of `.gitignore`.
+pub struct IncludeList(String);
+
+impl IncludeList {
+    /// Fails for a list that cannot be read, or that names a path outside the repository.
+    pub fn of(repository: &Repository) -> Result<IncludeList> {
+        let Some(primary) = Sources::primary_of(repository)? else { return Ok(IncludeList(String::new())) };
+        let text = files::read_text(&primary.join(FILE))?.unwrap_or_default();
+        let lines: Vec<&str> = text.lines().map(without_padding).collect();
+        if let Some((line, number)) = lines.iter().zip(1..).find(|(line, _)| leads_outside(line, &primary)) {
+            return Err(Code::InvalidArgument.with(format!(
+                "{}, line {number}: '{line}' is outside the repository; name paths from its top folder",
+                primary.join(FILE).display()
+            )));
+        }
+        // To git, `./.env` would match nothing.
+        let anchored =
+            |line: &&str| line.strip_prefix("./").map_or_else(|| (*line).into(), |rest| format!("/{rest}"));
+        Ok(IncludeList(lines.iter().map(anchored).collect::<Vec<String>>().join("\n")))
+    }
+
+    pub(super) fn copy(&self, context: &Context, sources: &Sources, notes: &Notes) -> Result<()> {
+        let Some(primary) = sources.primary().filter(|_| !self.0.trim().is_empty()) else { return Ok(()) };
+        let (dir, mut named) = (sources.dir, self.named_in(context, primary, sources)?);
+        named.retain(|path| path.on_disk(dir).symlink_metadata().is_err());
+        let (mut named, mut refused): (Vec<_>, Vec<_>) =
+            named.into_iter().partition(|path| is_reached_without_links(dir, &path.on_disk("")));
+        // A file that this branch does not ignore would be committed with the next `git add -A`.
+        let ignored = Git::in_checkout(dir, &context.deadline).ignored_among(&named)?;
+        let self_ignoring: Vec<RepoPath> = named
+            .iter()
+            .filter(|path| path.file_name() == b".gitignore")
+            .filter_map(RepoPath::parent)
+            .collect();
+        let is_exposed = |path: &mut RepoPath| {
+            !ignored.contains(path) && !self_ignoring.iter().any(|folder| path.starts_with(folder))
+        };
+        refused.extend(named.extract_if(.., is_exposed));
+        if !refused.is_empty() {
+            notes.add(format!(
+                "did not copy {}: on this branch it would not be an ignored file",
+                some_of(&refused)
+            ));
+        }
+        if named.is_empty() {
+            return Ok(());
+        }
+        context.report(ProgressEvent::Step(&format!("copying what {FILE} names")));
+        let rules = Included {
+            paths: named.iter().flat_map(RepoPath::ancestors).map(|path| path.on_disk("")).collect(),
+            relocation: sources.relocation(&primary.dir),
+        };
+        twice_if_being_written(|| {
+            let staging = Staging::open(context, dir)?;
+            staging.copy(&primary.dir, Path::new(""), &rules)?;
+            staging.publish(Path::new(""))
+        })?;
+        notes.add(format!("copied {}, as {FILE} says", some_of(&named)));
+        Ok(())
+    }
+
+    /// Dependencies are left to their own rules, since a plain copy would run the primary checkout's code.
+    fn named_in(&self, context: &Context, primary: &Source, sources: &Sources) -> Result<Vec<RepoPath>> {
+        let scratch = PrivateDir::new()?;
+        let patterns = scratch.path().join("patterns");
+        std::fs::write(&patterns, &self.0).cannot("write", &patterns)?;
+        let folders =
+            primary.installs(context)?.iter().flat_map(|install| &install.folders).map(PathBuf::as_path);
+        let nested = sources.worktrees.iter().filter_map(|worktree| worktree.strip_prefix(&primary.dir).ok());
+        let skipped = RepoPath::from_each(folders.chain(nested).filter(|path| *path != Path::new("")))?;
+        let git = Git::in_checkout(&primary.dir, &context.deadline);
+        let mut matching = git.untracked_matching(&patterns, &skipped)?;
+        // A repository inside it is listed as a folder.
+        matching.retain(|path| !path.bytes().ends_with(b"/"));
+        Ok(git.ignored_among(&matching)?.into_iter().collect())
+    }
+}
+
+/// Git would take leading blanks and trailing tabs for part of the name.
+fn without_padding(line: &str) -> &str {
+    if line.ends_with("\\ ") { line.trim_start() } else { line.trim() }
+}
+
+/// A leading `/` means the top of the repository, unless the path is plainly one of the machine's.
+fn leads_outside(line: &str, primary: &Path) -> bool {
+    let path = Path::new(line);
+    let is_machines = |inner: &Path| {
+        let first = inner.iter().next().map(|name| primary.join(name));
+        inner.iter().count() > 1 && first.is_some_and(|first| !first.exists()) && path.exists()
+    };
+    !line.starts_with(['#', '!'])
+        && (path.components().any(|part| part == Component::ParentDir)
+            || ["~/", "$HOME/", "..\\"].iter().any(|start| line.starts_with(start))
+            || path.strip_prefix("/").is_ok_and(is_machines))
+}
+
+fn some_of(paths: &[RepoPath]) -> String {
+    let first = paths.iter().take(3).map(RepoPath::to_string).collect::<Vec<_>>().join(", ");
+    match paths.len().saturating_sub(3) {
+        0 => first,
+        more => format!("{first} and {}", counted(more, "other file")),
+    }
+}
+
+struct Included {
+    /// The files, and the folders above them.
+    paths: BTreeSet<PathBuf>,
+    relocation: Relocation,
+}
+
+impl CloneRules for Included {
+    fn takes(&self, path: &Path) -> bool {
+        self.paths.contains(path)
+    }
+
+    fn retarget(&self, path: &Path, target: PathBuf) -> PathBuf {
+        // A link to a file that is not copied goes on leading to the primary checkout's.
+        let moved = self.relocation.link(path, target.clone());
+        let is_there = |moved: &Path| {
+            moved.exists() || self.relocation.within(moved).is_some_and(|inner| self.takes(inner))
+        };
+        if target.is_absolute() && !is_there(&moved) { target } else { moved }
+    }
+}

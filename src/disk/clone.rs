@@ -1,0 +1,180 @@
+//! Copies a tree for use in another place: in parallel, by shared blocks where it can, and never by a link.
+//!
+//! The copy is of one moment. Each entry is looked at after it has been read, and one that has changed since that
+//! moment fails the copy.
+
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use crate::error::{Code, Error, IoContext, Result};
+use crate::os::clone::{Cloner, OpenFolder};
+use crate::os::{Stat, parallel};
+
+/// A larger file is no script or setting, and is copied as it is.
+const LARGEST_EDITED: u64 = 16 << 20;
+/// The files of a larger folder are shared out among the threads.
+const FILES_PER_JOB: usize = 256;
+
+/// What a copy leaves out or changes. Paths are relative to the top of the tree.
+pub trait CloneRules: Sync {
+    fn takes(&self, path: &Path) -> bool;
+
+    /// Whether the file goes through `edit`.
+    fn edits(&self, _path: &Path) -> bool {
+        false
+    }
+
+    fn edit(&self, _path: &Path, content: Vec<u8>) -> Result<Vec<u8>> {
+        Ok(content)
+    }
+
+    /// Where the copy of the symlink at `path` leads.
+    fn retarget(&self, path: &Path, target: PathBuf) -> PathBuf;
+}
+
+pub struct TreeClone<'a> {
+    pub from: &'a Path,
+    /// An empty folder.
+    pub to: &'a Path,
+    pub rules: &'a dyn CloneRules,
+    /// The moment that is copied, as a change time.
+    pub as_of: i64,
+    /// Asked between folders. An error ends the copy.
+    pub go_on: &'a (dyn Fn() -> Result<()> + Sync),
+}
+
+enum CloneJob {
+    Folder(PathBuf),
+    Files(PathBuf, Vec<Leaf>),
+}
+
+struct Leaf {
+    name: OsString,
+    is_symlink: bool,
+}
+
+impl TreeClone<'_> {
+    /// The files at the top come last. An installer's record is among them, and `build_output` trusts it only
+    /// about files that arrived before it.
+    pub fn run(&self) -> Result<()> {
+        let (cloner, failure, top, mut jobs) =
+            (Cloner::default(), OnceLock::new(), Path::new(""), Vec::new());
+        let last = self.list(top, &mut jobs)?;
+        let mut folders = parallel::drain(jobs, |job, folders: &mut Vec<PathBuf>, jobs| {
+            let work = || match job {
+                CloneJob::Files(folder, leaves) => self.copy_leaves(&cloner, &folder, &leaves),
+                CloneJob::Folder(folder) => {
+                    let mut leaves = self.list(&folder, jobs)?;
+                    while leaves.len() > FILES_PER_JOB {
+                        jobs.push(CloneJob::Files(
+                            folder.clone(),
+                            leaves.split_off(leaves.len() - FILES_PER_JOB),
+                        ));
+                    }
+                    self.copy_leaves(&cloner, &folder, &leaves).map(|()| folders.push(folder))
+                }
+            };
+            if failure.get().is_none()
+                && let Err(error) = (self.go_on)().and_then(|()| work())
+            {
+                failure.get_or_init(|| error);
+            }
+        })
+        .concat();
+        failure.into_inner().map_or(Ok(()), Err)?;
+        self.copy_leaves(&cloner, top, &last)?;
+        folders.push(top.to_owned());
+        parallel::map_on(parallel::cores(), &folders, |folder| self.finish(folder)).into_iter().collect()
+    }
+
+    /// Makes the folders in `folder`, each with a job, and returns its other entries. Sockets and pipes hold nothing.
+    fn list(&self, folder: &Path, jobs: &mut Vec<CloneJob>) -> Result<Vec<Leaf>> {
+        let (source, copy, mut leaves) = (self.from.join(folder), self.open(self.to, folder)?, Vec::new());
+        for entry in fs::read_dir(&source).map_err(|error| self.unreadable(folder, &error))? {
+            let entry = entry.cannot("list", &source)?;
+            let (kind, name) = (entry.file_type().cannot("look at", entry.path())?, entry.file_name());
+            let path = folder.join(&name);
+            if !self.rules.takes(&path) {
+                continue;
+            }
+            if kind.is_dir() {
+                copy.create_folder(&name).cannot("copy", entry.path())?;
+                jobs.push(CloneJob::Folder(path));
+            } else if kind.is_file() || kind.is_symlink() {
+                leaves.push(Leaf { name, is_symlink: kind.is_symlink() });
+            }
+        }
+        Ok(leaves)
+    }
+
+    fn copy_leaves(&self, cloner: &Cloner, folder: &Path, leaves: &[Leaf]) -> Result<()> {
+        if leaves.is_empty() {
+            return Ok(());
+        }
+        let ends = (&self.open(self.from, folder)?, &self.open(self.to, folder)?);
+        leaves.iter().try_for_each(|Leaf { name, is_symlink }| match is_symlink {
+            true => self.copy_link(ends, &folder.join(name), name),
+            false => self.copy_file(cloner, ends, &folder.join(name), name),
+        })
+    }
+
+    fn copy_link(&self, (from, to): (&OpenFolder, &OpenFolder), path: &Path, name: &OsStr) -> Result<()> {
+        let failed = |error| self.unreadable(path, &error);
+        let target = self.rules.retarget(path, from.read_link(name).map_err(failed)?);
+        to.create_link(name, &target, &Stat::of(&self.from.join(path)).map_err(failed)?).map_err(failed)
+    }
+
+    fn copy_file(
+        &self,
+        cloner: &Cloner,
+        (from, to): (&OpenFolder, &OpenFolder),
+        path: &Path,
+        name: &OsStr,
+    ) -> Result<()> {
+        let failed = |error| self.unreadable(path, &error);
+        let source = from.open_file(name).map_err(failed)?;
+        let stat_now = || source.metadata().map(|metadata| Stat::from(&metadata)).map_err(failed);
+        let stat = stat_now()?;
+        if stat.length <= LARGEST_EDITED && self.rules.edits(path) {
+            let mut content = Vec::new();
+            (&source).read_to_end(&mut content).map_err(failed)?;
+            cloner.write(&self.rules.edit(path, content)?, &stat, to, name).map_err(failed)?;
+        } else {
+            cloner.copy(&source, &stat, to, name).map_err(failed)?;
+        }
+        self.check_unchanged(path, &stat_now()?)
+    }
+
+    fn finish(&self, folder: &Path) -> Result<()> {
+        let stat = self.open(self.from, folder)?.stat().map_err(|error| self.unreadable(folder, &error))?;
+        self.check_unchanged(folder, &stat)?;
+        self.open(self.to, folder)?.finish(&stat).map_err(|error| self.unreadable(folder, &error))
+    }
+
+    /// The change time of a file in a package store moves whenever any project links it.
+    fn check_unchanged(&self, path: &Path, stat: &Stat) -> Result<()> {
+        let is_linked = stat.links > 1 && !stat.is_folder();
+        if stat.changed > self.as_of && (!is_linked || stat.modified > self.as_of) {
+            return Err(self.being_written(path));
+        }
+        Ok(())
+    }
+
+    fn open(&self, top: &Path, folder: &Path) -> Result<OpenFolder> {
+        OpenFolder::open(&top.join(folder)).map_err(|error| self.unreadable(folder, &error))
+    }
+
+    fn unreadable(&self, path: &Path, error: &io::Error) -> Error {
+        match error.kind() {
+            io::ErrorKind::NotFound => self.being_written(path),
+            _ => Error::io("copy", &self.from.join(path), error),
+        }
+    }
+
+    fn being_written(&self, path: &Path) -> Error {
+        Code::Unavailable.with(format!("{} is being written", self.from.join(path).display()))
+    }
+}
