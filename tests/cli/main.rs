@@ -11,6 +11,7 @@ mod commands;
 mod conflicts;
 mod conflicts_random;
 mod crashes;
+mod creating;
 mod diff;
 mod failures;
 mod freshness;

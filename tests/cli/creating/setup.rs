@@ -1,0 +1,35 @@
+//! The user's set-up command.
+
+use crate::support::*;
+
+#[test]
+fn the_repositorys_command_comes_before_the_workflows_and_its_output_is_shown() {
+    let w = World::new();
+    w.configure("[workflows.default]\nsetup = 'echo of the workflow'");
+    mentions(w.made("one").notes, "\nof the workflow\n");
+    w.sh(r#"git -C repo config komrad.setup 'echo "in $KOMRAD_WORKTREE"'"#);
+    let made = w.made("two");
+    assert_eq!(made.notes, format!("$ echo \"in $KOMRAD_WORKTREE\"\nin {}\n", made.dir));
+    assert_eq!(w.made("two").notes, "");
+}
+
+#[test]
+fn a_failed_one_is_tried_again_with_another_workflow() {
+    let w = World::new();
+    w.configure(
+        "[workflows.default]\nsetup = 'echo no network; exit 7'\n[workflows.offline]\nsetup = 'touch .env'",
+    );
+    for _ in 0..2 {
+        let error = w.refuses_to_make("one");
+        mentions(&error, "is not ready, and `komrad setup");
+        mentions(&error, ": no network; its output is in");
+    }
+    assert_eq!(w.extras(&w.made("one --workflow offline").dir), "!! .env");
+
+    assert_eq!(w.run_in("repo", "start two").code, Some(1));
+    let agent = &w.run_in("repo", "start two --workflow offline").code;
+    assert_eq!(*agent, Some(0));
+    let agents = w.rpc("list-agents")["agents"].clone();
+    assert_eq!(each(&agents, "workflow"), json!(["offline"]));
+    assert_eq!(w.extras(agents[0]["dir"].as_str().unwrap()), "!! .env");
+}
