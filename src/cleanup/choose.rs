@@ -7,12 +7,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::steps::{DeleteBranch, DeleteBuildOutput, Refusal};
-use super::{DropRegistration, Finished, Gone, Plan, PlanStep, RemoveOptions, RemoveWorktree};
+use super::{DropRegistration, Finished, Gone, Plan, PlanStep, RemoveOptions, RemoveWorktree, TakenAgents};
 use crate::context::Context;
 use crate::error::{Result, contain};
 use crate::model::{AcceptedRisks, Action, DiskPath, RawText, ReasonKind, RefName};
 use crate::os::{files, parallel};
 use crate::presence::Occasion;
+use crate::presence::agents::is_at_work;
 use crate::report::{self, Report, ReportOptions, WorktreeReport};
 use crate::worktree::{Repository, discover, folder_of};
 
@@ -43,7 +44,12 @@ impl Plan {
         let (mut plan, _, listed) = Plan::listing(context, repo, &finished, fetch)?;
         plan.add_worktrees(
             &listed,
-            &RemoveOptions { accepted, finished: Some(finished), ..RemoveOptions::default() },
+            &RemoveOptions {
+                accepted,
+                finished: Some(finished),
+                other_agents: TakenAgents::NotAtWork,
+                ..RemoveOptions::default()
+            },
         );
         Ok(plan)
     }
@@ -74,6 +80,7 @@ impl Plan {
         listed.retain(|(worktree, _)| is_wanted(worktree.dir()));
         let removal = RemoveOptions {
             finished: Some(options.finished.clone()),
+            other_agents: TakenAgents::NotAtWork,
             lean: true,
             ..RemoveOptions::default()
         };
@@ -165,10 +172,12 @@ impl Plan {
                 .map(files::resolve);
             let Some(dir) = dir.filter(|dir| is_wanted(dir)) else { continue };
             let (action, target) = (Action::DropRegistration, RawText::new(&dir));
-            match agents.iter().find(|agent| agent.dir.path() == dir && !agent.occupant) {
+            match agents.iter().find(|agent| agent.dir.path() == dir && is_at_work(context, agent)) {
                 Some(agent) => {
-                    let reason = ReasonKind::Agent
-                        .with(format!("it is gone, and goes with the agent '{}'", agent.name));
+                    let reason = ReasonKind::Agent.with(format!(
+                        "it is gone, but its agent still runs; end that with `komrad stop {}`",
+                        agent.id
+                    ));
                     self.add(action, &repo, target, Refusal(reason.into()));
                 }
                 None => {
@@ -177,7 +186,7 @@ impl Plan {
                         action,
                         &repo,
                         target,
-                        DropRegistration { registration, dir, branch: None, finished },
+                        DropRegistration { registration, dir, branch: None, finished, takes_agents: true },
                     );
                 }
             }
@@ -220,7 +229,7 @@ impl Plan {
                     let step = DeleteBranch {
                         repository: repository.clone(),
                         listed,
-                        finished: options.finished.clone(),
+                        finished: Some(options.finished.clone()),
                         is_named,
                     };
                     self.add(action, &repo, RawText::new(&name), step);
@@ -232,7 +241,7 @@ impl Plan {
 }
 
 /// A worktree inside another goes first, so that it no longer stands in that one's way.
-fn inner_first<T>(mut items: Vec<T>, dir: impl Fn(&T) -> &Path) -> Vec<T> {
+pub(super) fn inner_first<T>(mut items: Vec<T>, dir: impl Fn(&T) -> &Path) -> Vec<T> {
     let dirs: HashSet<PathBuf> = items.iter().map(|item| dir(item).to_owned()).collect();
     items.sort_by_cached_key(|item| {
         Reverse(dir(item).ancestors().filter(|outer| dirs.contains(*outer)).count())
@@ -264,6 +273,6 @@ fn repositories(context: &Context, repo: Option<&Path>, report: &Report) -> Resu
     Ok(all.into_values().collect())
 }
 
-fn name_of(repository: &Repository) -> DiskPath {
+pub(super) fn name_of(repository: &Repository) -> DiskPath {
     DiskPath::new(repository.dir().unwrap_or_else(|_| folder_of(&repository.common_dir).to_owned()))
 }

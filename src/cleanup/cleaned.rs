@@ -68,7 +68,9 @@ impl Cleaned {
     ) {
         let why = match outcome {
             Ok(Removed { is_nothing: true, .. }) => return,
-            Ok(Removed { frees_bytes, trash_bytes, deleted_for_good, kept_in_trash, receipt, .. }) => {
+            Ok(Removed {
+                frees_bytes, trash_bytes, deleted_for_good, kept_in_trash, receipt, ended, ..
+            }) => {
                 let (repo, target) = (repo.clone(), target.clone());
                 self.steps.push(Step {
                     action,
@@ -78,6 +80,7 @@ impl Cleaned {
                     trash_bytes,
                     deleted_for_good,
                     kept_in_trash,
+                    ended,
                 });
                 let Some(leftover) = receipt.and_then(|receipt| receipt.leftover) else { return };
                 NotRemoved::Failed(

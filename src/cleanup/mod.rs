@@ -1,12 +1,13 @@
 //! Every way to remove something, and to bring it back.
 //!
-//! `clean`, `prune`, `remove` and `delete-agents` each make a `Plan`: a list of steps. A plan is then either
-//! previewed, which changes nothing, or applied, which checks each step afresh just before it takes it.
+//! `clean`, `drop`, `prune`, `remove` and `delete-agents` each make a `Plan`: a list of steps. A plan is then
+//! either previewed, which changes nothing, or applied, which checks each step afresh just before it takes it.
 //!
 //! A new kind of step is a file in `steps`, and a line in `choose` that proposes it.
 
 mod choose;
 mod cleaned;
+mod drop;
 mod executor;
 mod options;
 mod outcome;
@@ -17,7 +18,7 @@ mod undo;
 
 pub use self::choose::CleanOptions;
 pub use self::cleaned::Cleaned;
-pub use self::options::{Finished, RemoveOptions};
+pub use self::options::{Finished, RemoveOptions, TakenAgents};
 pub use self::outcome::{NotRemoved, Outcome, Removed};
 pub use self::plan::{Before, Outcomes, Plan};
 pub use self::remover::Remover;

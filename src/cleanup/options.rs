@@ -10,12 +10,23 @@ use crate::verdict;
 #[derive(Clone, Default)]
 pub struct RemoveOptions {
     pub accepted: AcceptedRisks,
-    /// The agent that the worktree goes with. Any other's is refused.
+    /// The agent that the worktree goes with. Its record is the caller's to delete.
     pub agent: Option<AgentRow>,
+    pub other_agents: TakenAgents,
     /// Take it only if it is finished.
     pub finished: Option<Finished>,
     /// As `clean` does: a few small ignored files do not stop it, and the trash leaves to git what git holds.
     pub lean: bool,
+}
+
+/// The agents that go to the trash with a worktree. Any other refuses it.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum TakenAgents {
+    #[default]
+    None,
+    NotAtWork,
+    /// For a preview of what can go once they have been stopped.
+    All,
 }
 
 #[derive(Clone)]

@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 
 use crate::error::{Code, Error};
-use crate::model::{DiskPath, RawText, Reason, ReasonKind, Receipt, RefusedTarget, RepoPath, Risk, RiskKind};
+use crate::model::{
+    DiskPath, RawText, Reason, ReasonKind, Receipt, RefName, RefusedTarget, RepoPath, Risk, RiskKind,
+};
 
 pub type Outcome<T = Removed> = Result<T, NotRemoved>;
 
@@ -24,6 +26,10 @@ pub struct Removed {
     pub kept_in_trash: Vec<RepoPath>,
     /// `None` in a dry run, and where no worktree went to the trash.
     pub receipt: Option<Receipt>,
+    /// The agents and processes that were ended for it.
+    pub ended: Vec<String>,
+    /// The branch that went with a deleted agent.
+    pub deleted_branch: Option<RefName>,
 }
 
 impl Removed {
@@ -77,8 +83,14 @@ impl NotRemoved {
             .into()
     }
 
+    /// For a command that has no flag to accept a risk.
     pub fn of(&self, target: RawText) -> RefusedTarget {
-        RefusedTarget { target, reason: self.reason(), failed: self.failed() }
+        let line = |Reason { kind, message, .. }| match kind {
+            ReasonKind::Risk(kind) => format!("{kind}: {message}"),
+            _ => message,
+        };
+        let reason = Vec::from_iter(self.reasons().into_iter().map(line)).join("\n");
+        RefusedTarget { target, reason, failed: self.failed() }
     }
 
     pub fn failed(&self) -> bool {

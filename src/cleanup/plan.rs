@@ -7,7 +7,7 @@ use super::executor::{Executor, Planned, Previewer, StepName, waits_for_another}
 use super::{Gone, Outcome, PlanStep, Remover};
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::{Action, DiskPath, Over, RawText, Worktree};
+use crate::model::{Action, DiskPath, Over, RawText, Step, Worktree};
 
 /// Is told of each step before it is taken, and can stop the rest.
 pub type Before<'a> = &'a dyn Fn(Action, &RawText) -> ControlFlow<()>;
@@ -82,13 +82,9 @@ impl Plan {
     }
 
     /// Drops the steps that this preview of it would not take, so that no more is done than was shown.
-    pub fn narrow_to(&mut self, preview: &Outcomes) {
-        let shown = preview
-            .steps
-            .iter()
-            .filter(|step| step.outcome.as_ref().is_ok_and(|removed| !removed.is_nothing));
-        let shown: std::collections::HashSet<&StepName> = shown.map(|step| &step.name).collect();
-        self.steps.retain(|planned| shown.contains(&planned.name));
+    pub fn narrow_to(&mut self, preview: &[Step]) {
+        let shown = BTreeSet::from_iter(preview.iter().map(|step| (step.action, &step.repo, &step.target)));
+        self.steps.retain(|Planned { name, .. }| shown.contains(&(name.action, &name.repo, &name.target)));
         self.only.clear();
     }
 

@@ -2,6 +2,7 @@
 
 mod agents;
 mod arguments;
+mod cd;
 mod clearing;
 mod complete;
 mod conflicts;
@@ -63,7 +64,7 @@ enum Command {
     #[command(flatten)]
     Reading(reading::ReadingCommand),
     Diff(diff::DiffArgs),
-    Cd(shell::CdArgs),
+    Cd(cd::CdArgs),
     ShellInit(shell::ShellInitArgs),
     Conflicts(conflicts::ConflictsArgs),
     Watch(watch::WatchArgs),

@@ -7,7 +7,7 @@ use crate::cleanup::{
 };
 use crate::context::Context;
 use crate::error::{Code, Result};
-use crate::model::{AcceptedRisks, AgentState, ReasonKind, RiskKind};
+use crate::model::{AcceptedRisks, AgentState, Oid, ReasonKind, RiskKind};
 use crate::os::files;
 use crate::report;
 use crate::store::AgentRow;
@@ -23,10 +23,12 @@ impl PlanStep for DeleteAgent {
     fn preview(&self, preview: &Preview) -> Outcome<Estimate> {
         let context = &preview.reporter.context;
         let (_claim, row) = (self.claim(context)?, self.archived(context)?);
-        match owns_worktree(&row)? {
-            true => remove_worktree(&row, &self.accepted, |step| step.preview(preview)),
-            false => Ok(Estimate::default()),
+        if !owns_worktree(&row)? {
+            return Ok(Estimate::default());
         }
+        let mut estimate = remove_worktree(&row, &self.accepted, |step| step.preview(preview))?;
+        estimate.removed.deleted_branch = expendable_branch(context, &row)?.map(|_| row.branch);
+        Ok(estimate)
     }
 
     fn apply(&self, remover: &mut Remover) -> Outcome {
@@ -57,8 +59,7 @@ impl DeleteAgent {
     fn archived(&self, context: &Context) -> Outcome<AgentRow> {
         let row = super::find_one(context, &self.id).map_err(NotRemoved::unless_absent)?;
         if row.is_live() {
-            let message =
-                format!("it is live; archive it with `komrad rpc archive-agents --ids {}`", self.id);
+            let message = format!("it is live; archive it with `komrad stop {}`", self.id);
             return Err(ReasonKind::Agent.with(message).into());
         }
         Ok(row)
@@ -71,7 +72,7 @@ impl DeleteAgent {
             if let Some(leftover) = removed.receipt.as_ref().and_then(|receipt| receipt.leftover.clone()) {
                 return Err(Code::FailedPrecondition.with(leftover).into());
             }
-            delete_branch(context, row)?;
+            removed.deleted_branch = delete_branch(context, row)?.then(|| row.branch.clone());
         }
         context.store.delete_agent(&row.id)?;
         Ok(removed)
@@ -101,7 +102,7 @@ pub fn remove_worktree<T: Default>(
         return Ok(T::default());
     };
     let branch = Some(row.branch.clone()).filter(|branch| !branch.is_empty());
-    match take(&DropRegistration { registration, dir, branch, finished: None }) {
+    match take(&DropRegistration { registration, dir, branch, finished: None, takes_agents: false }) {
         Err(NotRemoved::Refused(mut reasons)) => match reasons.pop() {
             Some(moved) if moved.kind == ReasonKind::Risk(RiskKind::Unverifiable) => Err(ReasonKind::Agent
                 .with(format!("its worktree is still in use: {}, and try again", moved.message))
@@ -112,16 +113,22 @@ pub fn remove_worktree<T: Default>(
     }
 }
 
-/// Judged at the last moment, and deleted only if it has not moved since. In doubt, it stays.
-fn delete_branch(context: &Context, row: &AgentRow) -> Result<()> {
+/// The branch that was made for the agent, with its tip, if another ref holds all its commits. In doubt, none does.
+fn expendable_branch(context: &Context, row: &AgentRow) -> Result<Option<(Repository, Oid)>> {
     let Some(repository) = Repository::at(context, row.git_dir.path(), None)?.filter(|_| !row.adopted) else {
-        return Ok(());
+        return Ok(None);
     };
-    let expendable = || -> Result<_> {
-        let is_held = report::is_held(&repository, &row.branch)?;
-        let tip = repository.refs()?.branch(&row.branch).filter(|_| !is_held);
-        Ok(if repository.sole_holders(&[&row.branch])?.is_empty() { tip } else { None })
-    };
-    let name = row.branch.with_prefix("refs/heads/");
-    expendable().unwrap_or(None).map_or(Ok(()), |tip| repository.git.delete_ref(&name, Some(tip)))
+    let is_held_elsewhere = repository.sole_holders(&[&row.branch]).is_ok_and(|sole| sole.is_empty());
+    let tip = repository.refs().ok().and_then(|refs| refs.branch(&row.branch));
+    Ok(tip.filter(|_| is_held_elsewhere).map(|tip| (repository, tip)))
+}
+
+/// Judged at the last moment, and deleted only if it has not moved since. Tells whether it was.
+fn delete_branch(context: &Context, row: &AgentRow) -> Result<bool> {
+    match expendable_branch(context, row)? {
+        Some((repository, tip)) if !report::is_held(&repository, &row.branch).unwrap_or(true) => {
+            repository.git.delete_ref(&row.branch.with_prefix("refs/heads/"), Some(tip)).map(|()| true)
+        }
+        _ => Ok(false),
+    }
 }

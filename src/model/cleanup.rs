@@ -31,6 +31,10 @@ pub struct Step {
     pub deleted_for_good: Vec<RepoPath>,
     /// The files and folders that may exist nowhere else, relative to target. The trash keeps them.
     pub kept_in_trash: Vec<RepoPath>,
+    /// The agents and processes that `komrad drop` ends first. No undo starts them again.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(default)]
+    pub ended: Vec<String>,
 }
 
 /// A worktree or a branch that a clean-up leaves.

@@ -93,6 +93,10 @@ pub struct AcceptedRisks {
     /// Accept every risk that the trash can undo: all that allow takes but in-use.
     #[arg(long)]
     pub force: bool,
+    /// The caller's shell may stand in it, and will go elsewhere.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub own_shell: bool,
 }
 
 impl AcceptedRisks {

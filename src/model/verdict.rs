@@ -21,8 +21,9 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    pub fn is_unlanded(&self) -> bool {
-        self.stays_because.iter().any(|reason| reason.kind == ReasonKind::Unlanded)
+    /// Whether no reason says that its commits have not landed, or may not have.
+    pub fn has_landed(&self) -> bool {
+        !self.stays_because.iter().any(|reason| reason.kind == ReasonKind::Unlanded || reason.kind.is_doubt())
     }
 
     pub fn is_finished(&self) -> bool {
@@ -116,7 +117,7 @@ pub struct Branch {
     pub sha: Oid,
     /// The worktree that has it checked out. Left out if none has.
     pub dir: Option<DiskPath>,
-    /// Every worktree that has it checked out, or is rebasing or bisecting it.
+    /// Every worktree that has it checked out or is rebasing or bisecting it, and that of its agent.
     #[serde(skip)]
     pub held_by: Vec<DiskPath>,
     /// The date of its reflog's latest entry, or else of its commit.

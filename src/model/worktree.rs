@@ -3,7 +3,8 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::{
-    DiskPath, Landed, Oid, PullRequest, RefName, RepoPath, Timestamp, Verdict, WorktreeAgent, WorktreeSession,
+    DiffStat, DiskPath, Landed, Oid, PullRequest, RefName, RepoPath, Timestamp, Verdict, WorktreeAgent,
+    WorktreeSession,
 };
 
 /// One worktree directory.
@@ -155,6 +156,8 @@ pub struct Detail {
     pub unpushed: Option<i32>,
     /// The paths that those commits change since the fork, sorted, with both sides of a rename.
     pub changed: Option<Vec<RepoPath>>,
+    /// The size of what has not landed, uncommitted and untracked files included.
+    pub work: Option<DiffStat>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]

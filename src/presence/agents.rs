@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use super::pane_process::{self, PaneProcess};
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::DiskPath;
+use crate::model::{AgentState, DiskPath};
 use crate::os::files;
 use crate::store::{AgentRow, Store, warn_not_recording};
 use crate::worktree::discover;
@@ -32,6 +33,12 @@ pub fn in_dir(context: &Context, dir: &Path) -> Result<Vec<AgentRow>> {
     let mut rows = followed(context, Some(dir))?;
     rows.retain(|row| row.dir.path() == dir);
     Ok(rows)
+}
+
+/// Whether it is being set up, or its command may be running.
+pub fn is_at_work(context: &Context, agent: &AgentRow) -> bool {
+    let runs = || agent.pane.is_some() && !matches!(pane_process::of(context, agent), PaneProcess::Ended);
+    agent.is_live() && (agent.state == AgentState::SettingUp || runs())
 }
 
 /// The live agent, and its state folder, if `dir` was made by a komrad that keeps its records elsewhere.

@@ -26,6 +26,8 @@ pub enum Occasion {
     #[default]
     Reading,
     Removing,
+    /// A removal after which the caller's own shell goes elsewhere, so that it does not count.
+    Leaving,
 }
 
 pub struct Presence {

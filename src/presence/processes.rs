@@ -6,8 +6,8 @@ use std::sync::OnceLock;
 use super::Occasion;
 use crate::error::{Code, IoContext, Result};
 use crate::model::RepoPath;
-use crate::os::Stat;
 use crate::os::platform::{self, Hold, Process, Use};
+use crate::os::{Stat, liveness};
 
 const SHELLS: [&str; 9] = ["sh", "bash", "dash", "zsh", "fish", "ksh", "tcsh", "nu", "pwsh"];
 
@@ -30,6 +30,15 @@ pub struct Processes {
 /// The process and those above it, nearest first.
 fn lineage(process: Process) -> impl Iterator<Item = Process> {
     std::iter::successors(Some(process), |process| platform::process(process.parent)).take(64)
+}
+
+/// Whether it comes later in a pipeline than komrad or a shell above that: the same parent has started it since.
+fn reads_from_us(pid: i32, process: &Process) -> bool {
+    liveness::lineage(std::process::id().cast_signed()).any(|earlier| {
+        platform::process(earlier).is_some_and(|it| (it.parent, it.group) == (process.parent, process.group))
+            && earlier < pid
+            && liveness::started_at(earlier) <= liveness::started_at(pid)
+    })
 }
 
 impl Processes {
@@ -101,7 +110,15 @@ impl Processes {
         {
             let Some(process) = platform::process(hold.pid) else { continue };
             let asks = is_caller(&process) && (hold.how != Use::Runs || runs_above.contains(&path));
-            let counts = !is_reader(&process) && (self.occasion == Occasion::Removing || !asks);
+            let is_excused = match self.occasion {
+                Occasion::Reading => asks,
+                Occasion::Removing => false,
+                // A script's background jobs share its group, and are not its shell.
+                Occasion::Leaving => {
+                    is_caller(&process) && (above.contains(&hold.pid) || reads_from_us(hold.pid, &process))
+                }
+            };
+            let counts = !is_reader(&process) && !is_excused;
             // One that ended meanwhile may have been a reader whose parents could no longer be seen.
             if counts && platform::process(hold.pid).is_some() {
                 let path =

@@ -12,6 +12,7 @@ use crate::error::{Result, contain};
 use crate::git::Settings;
 use crate::model::{Branch, DiskPath, Oid, RefName, Risk, RiskKind};
 use crate::os::{files, parallel};
+use crate::presence;
 use crate::store::AgentRow;
 use crate::verdict::{Facts, judge};
 use crate::worktree::base::{self, Base, BaseOptions, Unmeasurable};
@@ -40,6 +41,8 @@ pub fn branches(
     let holds_on = |name: &RefName| holds.get(name).map_or(&[][..], Vec::as_slice);
     let mut agents = context.store.agents()?;
     agents.retain(|agent| !agent.occupant && agent.git_dir.path() == repository.common_dir);
+    // One that has lost its worktree holds nothing, unless it still runs.
+    agents.retain(|agent| agent.dir.path().exists() || presence::agents::is_at_work(context, agent));
     let stacks = BranchStacks::new(context, repository, &settings, &agents)?;
     let agents: HashMap<&RefName, &AgentRow> = agents.iter().map(|agent| (&agent.branch, agent)).collect();
 
@@ -48,8 +51,15 @@ pub fn branches(
     tips.retain(|(name, _)| only.is_none_or(|only| only == name));
     let mut measured = Vec::new();
     for ((name, tip), moved_at) in tips.iter().zip(repository.branches_moved_at(&tips)?) {
-        let own_base =
-            own_base(context, repository, &settings, holds_on(name), agents.get(name).copied(), options)?;
+        let own_base = own_base(
+            context,
+            repository,
+            &settings,
+            holds_on(name),
+            agents.get(name).copied(),
+            options,
+            (name, *tip),
+        )?;
         let common_base =
             || base::resolve_for(context, repository, &settings, base_options, (Some(name), *tip));
         measured.push((name, *tip, moved_at, own_base.map_or_else(common_base, Ok)?));
@@ -77,14 +87,19 @@ pub fn branches(
         }
         let holds = holds_on(name);
         let risks: Vec<_> = holds.iter().map(BranchClaim::risk).collect();
-        let agent = agents.get(name).map(|agent| agent.name.as_str());
+        let owner = agents.get(name);
+        let agent = owner.map(|agent| agent.name.as_str());
         let facts = Facts { risks: &risks, agent, work: Some(&work), used_at: *moved_at };
         let (base, comparison) = position.ok().unzip();
         Ok(Branch {
             name: (*name).clone(),
             sha: *tip,
             dir: holds.iter().find(|hold| hold.checked_out).map(|hold| DiskPath::new(&hold.dir)),
-            held_by: holds.iter().map(|hold| DiskPath::new(&hold.dir)).collect(),
+            held_by: holds
+                .iter()
+                .map(|hold| DiskPath::new(&hold.dir))
+                .chain(owner.map(|it| it.dir.clone()))
+                .collect(),
             moved_at: *moved_at,
             ahead: comparison.as_ref().map(|comparison| comparison.ahead),
             behind: comparison.as_ref().map(|comparison| comparison.behind),
@@ -95,7 +110,7 @@ pub fn branches(
             pull_request: work.pull_request.as_ref().map(|found| found.shown.clone()),
             forge_error: work.forge_error.clone(),
             waits_for: work.stacked.iter().flatten().filter_map(|upper| upper.dir.clone()).collect(),
-            own_reasons: judge(&Facts { risks: &[], ..facts }).stays_because,
+            own_reasons: judge(&Facts { risks: &[], agent: None, ..facts }).stays_because,
             verdict: judge(&facts),
         })
     });
@@ -110,6 +125,7 @@ fn own_base(
     holds: &[BranchClaim],
     agent: Option<&AgentRow>,
     options: &ReportOptions,
+    (name, tip): (&RefName, Oid),
 ) -> Result<Option<Result<Base, Unmeasurable>>> {
     let open = |hold: &BranchClaim| {
         OpenedWorktree::within(context, &LocatedWorktree::read(&hold.dir)?, repository.clone())
@@ -122,9 +138,13 @@ fn own_base(
     };
     let base = match opened.filter(|opened| opened.registration.common_dir == repository.common_dir) {
         Some(opened) => detail::base_of(context, &opened, agent, options.base.as_ref(), options.fetch),
-        None if agent.is_some() => base::resolve(context, repository, Some(settings), base_options),
+        None if agent.is_some() => {
+            base::resolve_for(context, repository, settings, base_options, (Some(name), tip))
+        }
         None => return Ok(None),
     };
+    let base =
+        base.map_err(|error| detail::unless_its_own(context, repository, options.base.as_ref(), error));
     Ok(Some(contain(base)?.unwrap_or_else(|error| Err(error.message))))
 }
 

@@ -26,7 +26,7 @@ impl WorktreeReport {
         Ok(detail)
     }
 
-    /// All but `keepsBranch` and `unpushed`, which no verdict needs.
+    /// All but `keepsBranch`, `unpushed` and `work`, which no verdict needs.
     pub fn detail(&self) -> Result<&Detail> {
         once(&self.detail, || {
             let mut detail = self.status_detail()?;
@@ -38,7 +38,7 @@ impl WorktreeReport {
             detail.used_at = self.used_at()?;
             detail.verdict = verdict::judge(&Facts {
                 risks: &self.risks_without_walk()?,
-                agent: self.owner()?.filter(|agent| !agent.is_live()).map(|agent| agent.name.as_str()),
+                agent: None,
                 work: work.as_ref(),
                 used_at: detail.used_at,
             });
@@ -46,9 +46,10 @@ impl WorktreeReport {
         })
     }
 
-    /// As JSON has it. It needs `Report::read_ahead` with holders.
+    /// As JSON has it. It needs `Report::read_ahead` with holders, and `Report::count_work`.
     pub fn full_detail(&self) -> Result<Detail> {
         let mut detail = self.detail()?.clone();
+        detail.work = self.diff_stat.get().cloned().map(contain).transpose()?.and_then(Result::ok);
         if let Some((holders, standing)) = self.holders.get().zip(detail.standing.as_mut()) {
             let holders = holders.as_ref().map_err(Clone::clone)?;
             let is_adopted = self.own_branch().is_some() && self.owner()?.is_some_and(|agent| agent.adopted);
@@ -81,6 +82,10 @@ impl WorktreeReport {
         );
         let mut risks =
             contain(found)?.unwrap_or_else(|error| vec![RiskKind::Unchecked.with(error.message, Vec::new())]);
+        // An agent that runs no command goes with its worktree.
+        if !self.has_agent_at_work()? {
+            risks.retain(|risk| risk.kind != RiskKind::Occupied);
+        }
         if let Some(damage) = self.located.damage() {
             risks.retain(|risk| risk.kind != RiskKind::Unverifiable);
             risks.push(RiskKind::Unverifiable.with(damage, Vec::new()));

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::WorktreeReport;
+use crate::cache::Measurement;
 use crate::disk::{self, Inventory, Walk};
 use crate::error::Result;
 use crate::git::Tracked;
@@ -15,6 +16,7 @@ use crate::status;
 
 pub struct Inspection {
     pub walk: Walk,
+    pub measurement: Measurement,
     /// Empty unless the occasion is a removal.
     pub inventory: Inventory,
     pub assessment: Assessment,
@@ -28,7 +30,7 @@ impl WorktreeReport {
     pub fn inspect(&self, gone: &BTreeSet<PathBuf>) -> Result<Inspection> {
         let (context, options) = (self.context(), &self.reporter.options);
         let ((walk, inventory), tracked) = match options.occasion {
-            Occasion::Removing => {
+            Occasion::Removing | Occasion::Leaving => {
                 let seen = std::mem::take(&mut *parallel::lock(&self.folders_seen));
                 (disk::walk_and_list_beside(self.dir(), seen, &context.deadline)?, self.tracked()?)
             }
@@ -41,6 +43,11 @@ impl WorktreeReport {
                 ((walk?, Inventory::default()), tracked)
             }
         };
+        // What has been walked need not be measured again for a listing.
+        walk.usage
+            .iter()
+            .for_each(|usage| context.cache.record_shared_files(self.dir(), *usage, &walk.shared));
+        let measurement = context.cache.record_walk(self.dir(), walk.usage.clone());
         let input = RiskInput {
             located: &self.located,
             opened: self.opened()?,
@@ -51,7 +58,7 @@ impl WorktreeReport {
         };
         let options = RiskOptions { occasion: options.occasion, gone, copies: &self.reporter.copies };
         let assessment = risks::assess(context, &input, &options)?;
-        Ok(Inspection { walk, inventory, assessment })
+        Ok(Inspection { walk, measurement, inventory, assessment })
     }
 
     fn tracked(&self) -> Result<Option<Tracked>> {

@@ -14,6 +14,7 @@
 mod branches;
 mod conflicts;
 mod detail;
+mod diff_stats;
 mod fetching;
 mod inspection;
 mod reporter;
@@ -99,7 +100,7 @@ impl Report {
         match self.reporter.options.occasion {
             Occasion::Reading => parallel::both(statuses, positions),
             // For a plan, how a status is read depends on the position.
-            Occasion::Removing => (positions(), statuses()),
+            Occasion::Removing | Occasion::Leaving => (positions(), statuses()),
         };
     }
 
@@ -107,6 +108,7 @@ impl Report {
     pub fn rows(&self, with_detail: bool) -> Result<Vec<ListingRow>> {
         if with_detail {
             self.read_ahead(true);
+            self.count_work();
         }
         let dirs: Vec<&Path> = self.worktrees.iter().map(|worktree| worktree.dir()).collect();
         let sized =

@@ -41,7 +41,8 @@ pub struct BranchStacks<'a> {
     /// The indexes of `heads`, by tip and by the name of the branch that they track.
     at: HashMap<Oid, Vec<usize>>,
     tracking: HashMap<RefName, Vec<usize>>,
-    agents_on: HashMap<&'a RefName, Vec<&'a AgentRow>>,
+    /// By their bases, each with the index of its branch.
+    agents_on: HashMap<&'a RefName, Vec<(usize, &'a AgentRow)>>,
     graphs: Asked<Oid, Arc<Graph>>,
     dirty: Asked<usize, bool>,
 }
@@ -78,28 +79,36 @@ impl<'a> BranchStacks<'a> {
         }
         let (mut at, mut agents_on): (HashMap<_, Vec<_>>, HashMap<_, Vec<_>>) = Default::default();
         heads.iter().enumerate().for_each(|(index, head)| at.entry(head.tip).or_default().push(index));
-        agents.iter().for_each(|agent| agents_on.entry(&agent.base).or_default().push(agent));
+        let places: HashMap<_, _> =
+            heads.iter().enumerate().map(|(index, head)| (head.branch.as_ref(), index)).collect();
+        for agent in agents {
+            let place = places.get(&Some(&agent.branch)).map(|index| (*index, agent));
+            agents_on.entry(&agent.base).or_default().extend(place);
+        }
         let (graphs, dirty) = (Asked::new(), Asked::new());
         Ok(BranchStacks { context, repository, settings, heads, at, tracking, agents_on, graphs, dirty })
     }
 
     /// What is stacked on `branch`, whose own work has landed on `base`.
     pub fn on(&self, branch: &RefName, tip: Oid, base: &Base) -> Result<Vec<Stacked>> {
-        let agents = self.agents_on.get(branch).into_iter().flatten().filter(|agent| agent.branch != *branch);
-        let mut found: Vec<Stacked> =
-            agents.clone().map(|agent| Stacked::plain(StackedAs::Agent(agent.name.clone()))).collect();
-        let built = self.built_on(branch, tip, base)?;
-        let tracking = self.tracking.get(branch).into_iter().flatten().copied();
-        for index in tracking.chain(built.iter().copied()).collect::<BTreeSet<_>>() {
+        let (built, mut found) = (self.built_on(branch, tip, base)?, Vec::new());
+        let (tracking, agents) =
+            (self.tracking.get(branch).into_iter().flatten(), self.agents_on.get(branch));
+        let agents: HashMap<usize, &AgentRow> = agents.into_iter().flatten().copied().collect();
+        for index in tracking.chain(&built).chain(agents.keys()).copied().collect::<BTreeSet<_>>() {
             let head = &self.heads[index];
-            let is_named =
-                |name: &RefName| name == branch || agents.clone().any(|agent| agent.branch == *name);
-            if head.branch.as_ref().is_some_and(is_named) || !self.is_open(index, tip, base)? {
+            if head.branch.as_ref() == Some(branch) || !self.is_open(index, tip, base)? {
                 continue;
             }
             let name =
                 head.branch.as_ref().map(RawText::new).or(head.dir.map(RawText::new)).unwrap_or_default();
-            let how = if built.contains(&index) { StackedAs::Built(name) } else { StackedAs::Tracks(name) };
+            let how = match agents.get(&index) {
+                Some(agent) => StackedAs::Agent { name: agent.name.clone(), branch: agent.branch.clone() },
+                None if built.contains(&index) => {
+                    StackedAs::Built { name, on: branch.clone(), base: base.reference.clone() }
+                }
+                None => StackedAs::Tracks(name),
+            };
             let over = contain(self.over(head, base))?.unwrap_or_default();
             if !over.is_empty() && self.is_bookmark(head, branch)? {
                 continue;

@@ -9,9 +9,9 @@ use crate::context::Context;
 use crate::disk::Folder;
 use crate::error::{Code, Result};
 use crate::git::Status;
-use crate::model::{Borrow, Detail, Oid, PullRequest, RefName, Worktree};
+use crate::model::{Borrow, Detail, DiffStat, Oid, PullRequest, RefName, Worktree};
 use crate::os::parallel;
-use crate::presence::{self, Occasion, Presence};
+use crate::presence::{self, Occasion, Presence, agents};
 use crate::status::{self, HeadStart};
 use crate::store::AgentRow;
 use crate::worktree::base::{Base, Unmeasurable};
@@ -41,6 +41,7 @@ pub struct WorktreeReport {
     position: Fact<Position>,
     presence: Fact<Presence>,
     pub(super) holders: Fact<Holders>,
+    pub(super) diff_stat: Fact<DiffStat>,
     pub(super) detail: Fact<Detail>,
 }
 
@@ -53,7 +54,8 @@ pub(super) struct Holders {
 
 impl WorktreeReport {
     pub fn new(reporter: &Arc<Reporter>, located: LocatedWorktree) -> WorktreeReport {
-        let (opened, status, sequence, base, position, presence, holders, detail) = Default::default();
+        let (opened, status, sequence, base, position, presence, holders, diff_stat, detail) =
+            Default::default();
         let (reporter, is_listed) = (reporter.clone(), false);
         WorktreeReport {
             located,
@@ -67,6 +69,7 @@ impl WorktreeReport {
             position,
             presence,
             holders,
+            diff_stat,
             detail,
         }
     }
@@ -105,6 +108,11 @@ impl WorktreeReport {
     /// The agent that it was made for.
     pub fn owner(&self) -> Result<Option<&AgentRow>> {
         self.agents().map(row::owner)
+    }
+
+    /// Whether one of its agents runs a command.
+    pub fn has_agent_at_work(&self) -> Result<bool> {
+        Ok(self.agents()?.iter().any(|agent| agents::is_at_work(self.context(), agent)))
     }
 
     /// `None` where there is no `checkout`.
@@ -158,6 +166,12 @@ impl WorktreeReport {
                 Err(error) if error.code == Code::Unavailable && options.is_among_many => {
                     Err(Code::FailedPrecondition.with(error.message))
                 }
+                Err(error) if self.is_listed => Err(detail::unless_its_own(
+                    self.context(),
+                    &opened.repository,
+                    options.base.as_ref(),
+                    error,
+                )),
                 base => base,
             }
         })

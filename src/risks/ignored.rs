@@ -138,7 +138,7 @@ impl Sorter<'_> {
         let mut waiting = vec![top.to_owned()];
         // A read has its answer once the folder is named. A removal goes on, to find all the build output.
         while let Some(path) =
-            waiting.pop().filter(|_| only_here.len() <= MOST_NAMED || self.occasion == Occasion::Removing)
+            waiting.pop().filter(|_| only_here.len() <= MOST_NAMED || self.occasion != Occasion::Reading)
         {
             self.context.deadline.check()?;
             let full = self.dir.join(&path);

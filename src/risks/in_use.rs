@@ -14,8 +14,7 @@ use crate::worktree::OpenedWorktree;
 
 pub fn agents(agents: &[AgentRow]) -> Vec<Risk> {
     let risk = |AgentRow { id, name, .. }: &AgentRow| {
-        let message =
-            format!("the agent '{name}' works here; archive it with `komrad rpc archive-agents --ids {id}`");
+        let message = format!("the agent '{name}' works here; end that with `komrad stop {id}`");
         RiskKind::Occupied.with(message, Vec::new())
     };
     agents.iter().filter(|agent| agent.is_live()).map(risk).collect()

@@ -163,6 +163,16 @@ pub fn of_use(
     Ok(gather(of_presence(presence, opened, gone))?.risks)
 }
 
+/// Those of `of_use` that remain when every process in sight has ended.
+pub fn of_unseen_use(
+    presence: &Presence,
+    opened: Option<&OpenedWorktree>,
+    gone: &BTreeSet<PathBuf>,
+) -> Result<Vec<Risk>> {
+    let doubts = in_use::processes(presence)?.into_iter().filter(|risk| risk.is_doubt);
+    Ok(doubts.chain(in_use::references(presence, opened, gone)?).collect())
+}
+
 fn of_presence(
     presence: &Presence,
     opened: Option<&OpenedWorktree>,

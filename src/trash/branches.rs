@@ -58,7 +58,7 @@ impl Trash {
         base: Option<&RefName>,
         removal: Option<&str>,
     ) -> Result<Item> {
-        let (name, tip, landed) = (&branch.name, branch.sha, !branch.verdict.is_unlanded());
+        let (name, tip, landed) = (&branch.name, branch.sha, branch.verdict.has_landed());
         let git = Git::in_git_dir(&repository.common_dir, &self.context.deadline);
         let (history, base) = (BranchHistory::read(&git, name)?, base_of(&self.context, repository, base)?);
         let has_settings = !history.settings.is_empty();

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::kept_agent::KeptAgent;
 use crate::error::{Code, IoContext, Result};
 use crate::git::ReflogEntry;
 use crate::model::{DiskPath, Exact, ItemKind, Oid, RawText, RefName, RepoPath, Timestamp};
@@ -37,6 +38,8 @@ pub struct Manifest {
     pub identity: Option<String>,
     /// `None` for a directory that had no registration of its own.
     pub git: Option<GitState>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub agents: Vec<KeptAgent>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -127,6 +130,7 @@ impl Manifest {
             only_here: Some(Vec::new()),
             identity: files::identity(dir),
             git: None,
+            agents: Vec::new(),
         })
     }
 

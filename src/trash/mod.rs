@@ -4,10 +4,12 @@
 //! adds things, and all after it only tidies up. So a process that dies at any point leaves the worktree
 //! whole or in the trash, and the next one to take the lock does the tidying.
 
+mod agents;
 mod branches;
 mod forecast;
 mod item;
 mod keep;
+mod kept_agent;
 mod last_copies;
 mod lfs;
 mod manifest;

@@ -183,7 +183,7 @@ impl Item {
 
     /// A process that has a file open would go on writing to the original, and not to a copy.
     fn is_held(&self) -> bool {
-        !Processes::new(Occasion::Removing)
+        !Processes::new(Occasion::Leaving)
             .in_dir(&self.beside("removing"))
             .is_ok_and(|visitors| visitors.is_empty())
     }

@@ -59,12 +59,12 @@ impl Trash {
 
     /// For an item with no `obstacle`. Returns a note for each thing that is not as it was.
     pub fn restore(&self, item: Item) -> Result<Vec<String>> {
-        match item.manifest.kind {
+        self.with_agents_back(item, |item| match item.manifest.kind {
             ItemKind::Registration if item.was_only_away()? => self.register_again(item),
             ItemKind::Worktree | ItemKind::Registration => self.restore_worktree(item),
             ItemKind::Branch => self.restore_branch(item),
             ItemKind::BuildOutput => self.restore_strangers(item),
-        }
+        })
     }
 
     fn restore_worktree(&self, item: Item) -> Result<Vec<String>> {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::NO_RECORD;
-use crate::model::text::counted;
+use crate::model::text::{counted, shell_word};
 use crate::model::{
     DiskPath, Oid, Over, PullRequest, PullRequestState, RawText, Reason, ReasonKind, RefName, Relation, Risk,
     RiskKind, Timestamp, Verdict, short_age,
@@ -17,7 +17,7 @@ const ABANDONED_AFTER: Duration = Duration::from_secs(30 * 86_400);
 pub struct Facts<'a> {
     /// Those that need no walk of the disk.
     pub risks: &'a [Risk],
-    /// The name of an agent that is not at work in it, and may come back to it.
+    /// For a branch, the name of the agent that it was made for, while that has a worktree.
     pub agent: Option<&'a str>,
     /// `None` where git has no record of the directory.
     pub work: Option<&'a Work>,
@@ -82,18 +82,19 @@ pub struct Stacked {
     pub dir: Option<DiskPath>,
 }
 
-impl Stacked {
-    pub fn plain(how: StackedAs) -> Stacked {
-        Stacked { how, over: Vec::new(), dir: None }
-    }
-}
-
 /// The work is named by its own branch, or by its directory if it has none.
 pub enum StackedAs {
-    Built(RawText),
+    Built {
+        name: RawText,
+        on: RefName,
+        base: RefName,
+    },
     Tracks(RawText),
     /// The branch is this agent's base.
-    Agent(String),
+    Agent {
+        name: String,
+        branch: RefName,
+    },
 }
 
 pub struct LandingProgress {
@@ -113,11 +114,10 @@ pub fn judge(facts: &Facts) -> Verdict {
     let mut reasons: Vec<Reason> =
         facts.risks.iter().filter(|risk| !risk.is_doubt).filter_map(from_risk).collect();
     if let Some(agent) = facts.agent {
-        reasons.push(
-            ReasonKind::Agent.with(format!(
-                "it belongs to the agent '{agent}', and goes when `komrad remove` deletes that"
-            )),
-        );
+        reasons
+            .push(ReasonKind::Agent.with(format!(
+                "it belongs to the agent '{agent}', and stays as long as that has a worktree"
+            )));
     }
     if let Some(work) = facts.work {
         if let Some(branch) = &work.long_lived {
@@ -161,17 +161,24 @@ fn each_or_unknown<T>(found: &Result<Vec<T>, String>, reason: fn(&T) -> Reason) 
 }
 
 fn stashed(number: &usize) -> Reason {
-    ReasonKind::Stash
-        .with(format!("stash@{{{number}}} was made on its branch; `git stash pop` or `drop` that"))
+    let remedy = format!("run `git stash pop {number}` there, or `git stash drop {number}`");
+    ReasonKind::Stash.with(format!("stash@{{{number}}} was made on its branch; {remedy}"))
 }
 
 fn stacked(upper: &Stacked) -> Reason {
     let message = match &upper.how {
-        StackedAs::Built(name) => {
-            format!("{name} is stacked on it; land that, or move it with `git rebase --onto`")
+        StackedAs::Built { name, on, base } => format!(
+            "{name} is stacked on it; land that, or where that is checked out run `git rebase --onto {} {}`",
+            shell_word(base),
+            shell_word(on)
+        ),
+        StackedAs::Tracks(name) => {
+            format!("{name} tracks it; land that, or run `git branch --unset-upstream {}`", shell_word(name))
         }
-        StackedAs::Tracks(name) => format!("{name} tracks it; land that, or give it another upstream"),
-        StackedAs::Agent(name) => format!("it is the base of the agent '{name}', and stays as long as that"),
+        StackedAs::Agent { name, branch } => format!(
+            "it is the base of the agent '{name}'; land that work, or give it up with `komrad drop {}`",
+            shell_word(branch)
+        ),
     };
     Reason { over: upper.over.clone(), ..ReasonKind::Stacked.with(message) }
 }

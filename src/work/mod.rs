@@ -8,11 +8,11 @@
 //! The work starts at x, so it is y and those files. Neither x nor A is part of it. `start` finds that point,
 //! `count` gives the lines since, and `diff` has git show them.
 
-#[expect(dead_code, reason = "the report does not ask for it yet")]
 mod count;
 mod diff;
 mod start;
 
+pub use self::count::{CountInput, count};
 pub use self::diff::{Diff, Side};
 pub use self::start::Start;
 

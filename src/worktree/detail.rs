@@ -4,7 +4,7 @@ use super::base::{self, Base, BaseOptions, Unmeasurable};
 use super::compare::{Comparison, compare_branch};
 use super::{OpenedWorktree, Repository, landed_as};
 use crate::context::Context;
-use crate::error::{Result, contain};
+use crate::error::{Code, Error, Result, contain};
 use crate::model::{Oid, RefName};
 use crate::store::AgentRow;
 
@@ -32,6 +32,22 @@ pub fn base_of(
 pub fn is_to_land(context: &Context, opened: &OpenedWorktree, base: &Base) -> Result<bool> {
     let other = opened.head.branch.as_ref().filter(|branch| base.branch.as_ref() != Some(branch));
     other.map_or(Ok(true), |branch| Ok(!base::is_long_lived(context, opened.settings()?, branch)?))
+}
+
+/// Where the repository's base can be fetched, a failure to fetch another spoils only the rows that have that one.
+pub fn unless_its_own(
+    context: &Context,
+    repository: &Repository,
+    requested: Option<&RefName>,
+    error: Error,
+) -> Error {
+    let usual = || {
+        let options = BaseOptions { requested, agents: None, fetch: true };
+        base::resolve(context, repository, Some(&repository.common_settings()?), options)
+    };
+    let is_its_own =
+        error.message.starts_with(base::CANNOT_FETCH) && error.code == Code::Unavailable && usual().is_ok();
+    if is_its_own { Code::FailedPrecondition.with(error.message) } else { error }
 }
 
 pub fn position(

@@ -6,6 +6,8 @@ use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+use bstr::ByteSlice;
+
 use super::discover::{self, DiscoveredWorktree, Discovery};
 use super::label::{REMARKS, endings};
 use super::locate::{enclosing, locate};
@@ -13,7 +15,7 @@ use super::{LocatedWorktree, Repository, canonical, worktree_around};
 use crate::context::Context;
 use crate::error::{Code, Error, Result, contain};
 use crate::model::text::{printable, shell_word};
-use crate::model::{Oid, RawText, RefName};
+use crate::model::{DiskPath, Oid, RawText, RefName};
 use crate::os::files;
 use crate::store::AgentRow;
 
@@ -52,7 +54,12 @@ pub fn resolve_part(context: &Context, word: &RawText) -> Result<PathBuf> {
         return Ok(meanings.pop_first().unwrap_or_default());
     }
     resolve_all(context, std::slice::from_ref(word)).map(|mut dirs| dirs.remove(0)).map_err(|error| {
-        error.code.with(format!("no worktree has '{word}' in its name; `komrad list` shows them"))
+        match is_a_branch(context, word) {
+            true => error,
+            false => {
+                error.code.with(format!("no worktree has '{word}' in its name; `komrad list` shows them"))
+            }
+        }
     })
 }
 
@@ -71,8 +78,63 @@ pub fn same_folder_in(dir: &Path) -> PathBuf {
 
 pub enum Target {
     Worktree(PathBuf),
-    /// One of the current repository that no worktree has checked out, and its tip.
+    /// One that no worktree has checked out, and its tip.
     Branch(Arc<Repository>, RefName, Oid),
+}
+
+/// For `shop:fix`, as `clean --all` prints it: the one known repository in a folder called `shop`, and `fix`.
+fn in_named_repository(context: &Context, word: &RawText) -> Result<Option<(Repository, RefName)>> {
+    let Some((folder, name)) = word.bytes().rsplit_once_str(":") else { return Ok(None) };
+    let known = context.store.repositories()?.into_iter();
+    let known = known.filter_map(|it| {
+        Repository::at(context, it.git_dir.path(), it.checkout.as_ref().map(DiskPath::path)).ok()?
+    });
+    let mut fitting = Vec::from_iter(known.filter(|it| is_called(it, folder)));
+    Ok(fitting.pop().filter(|_| fitting.is_empty()).map(|repository| (repository, RefName::from_bytes(name))))
+}
+
+fn is_called(repository: &Repository, folder: &[u8]) -> bool {
+    repository.dir().is_ok_and(|dir| dir.file_name().is_some_and(|name| name.as_encoded_bytes() == folder))
+}
+
+/// `drop` accepts nearly every risk, so in a repository a bare name never means a worktree of another. `.` is the
+/// worktree around the current folder.
+pub fn to_drop(context: &Context, word: &RawText) -> Result<Target> {
+    let target = worktree_or_branch(context, word, |word| {
+        if word.bytes() == b"." {
+            return resolve_within(context, word);
+        }
+        let dir = resolve_all(context, std::slice::from_ref(word))?.remove(0);
+        let says_where = context.home.expand(word.path()).is_dir() || word.bytes().contains(&b':');
+        let theirs = LocatedWorktree::read(&dir)?;
+        match Repository::around(context, Path::new(".")) {
+            Ok(here) if !says_where && theirs.common_dir().is_some_and(|it| it != here.common_dir) => {
+                Err(Code::NotFound.with(format!(
+                    "this repository has no '{word}'; for another's, run `komrad drop {}`",
+                    shell_word(&dir)
+                )))
+            }
+            _ => Ok(dir),
+        }
+    });
+    match target {
+        Err(error) if error.code == Code::NotFound => branch_left_behind(context, word).ok_or(error),
+        target => target,
+    }
+}
+
+/// The branch of this repository's one agent of that name or id, if its worktree is gone and no other has it.
+fn branch_left_behind(context: &Context, word: &RawText) -> Option<Target> {
+    let (here, mut agents) =
+        (Repository::around(context, Path::new(".")).ok()?, context.store.agents().ok()?);
+    agents.retain(|it| it.git_dir.path() == here.common_dir && is_named(it, word));
+    let agent = agents.pop().filter(|agent| agents.is_empty() && !agent.dir.path().exists())?;
+    worktree_or_branch(context, &RawText::new(agent.branch), |_| Err(Code::NotFound.with("it is in use")))
+        .ok()
+}
+
+fn is_named(agent: &AgentRow, word: &RawText) -> bool {
+    spells(word, &agent.name) || word.bytes() == agent.id.as_bytes()
 }
 
 /// A branch of the current repository comes before a worktree of another.
@@ -81,8 +143,10 @@ pub fn worktree_or_branch(
     word: &RawText,
     as_worktree: impl Fn(&RawText) -> Result<PathBuf>,
 ) -> Result<Target> {
-    let name = RefName::from_bytes(word.bytes());
-    let Ok(repository) = Repository::around(context, Path::new(".")) else {
+    let named = in_named_repository(context, word)?;
+    let here =
+        || Some((Repository::around(context, Path::new(".")).ok()?, RefName::from_bytes(word.bytes())));
+    let Some((repository, name)) = named.or_else(here) else {
         return as_worktree(word).map(Target::Worktree);
     };
     let Some(tip) = repository.refs()?.branch(&name) else { return as_worktree(word).map(Target::Worktree) };
@@ -131,6 +195,10 @@ fn resolve(
         match (meanings.pop_first(), dir) {
             (Some(only), _) if meanings.is_empty() => Ok(only),
             (Some(one), _) => Err(ambiguous(word, [one].into_iter().chain(meanings))),
+            (None, Err(error)) if is_a_branch(context, word) => Err(error.code.with(format!(
+                "the branch {word} has no worktree; `komrad new {0}` makes one, and `komrad drop {0}` deletes it",
+                shell_word(word)
+            ))),
             (None, Err(error)) if !is_plainly_a_path && !path.is_dir() => Err(error.code.with(format!(
                 "{}, and no worktree has a branch, a folder or an agent of that name",
                 error.message
@@ -139,6 +207,11 @@ fn resolve(
         }
     };
     words.iter().map(resolve_one).collect()
+}
+
+fn is_a_branch(context: &Context, word: &RawText) -> bool {
+    let refs = Repository::around(context, Path::new(".")).and_then(|repository| repository.refs());
+    refs.is_ok_and(|refs| refs.branch(&RefName::from_bytes(word.bytes())).is_some())
 }
 
 fn ambiguous(word: &RawText, meanings: impl Iterator<Item = PathBuf>) -> Error {
@@ -167,15 +240,21 @@ impl Known {
 
     /// By branch, by the label of one that has no branch, or by agent.
     fn named(&self, word: &RawText) -> BTreeSet<PathBuf> {
-        let is_named = |agent: &&AgentRow| spells(word, &agent.name) || word.bytes() == agent.id.as_bytes();
         // An occupant that has been archived is printed nowhere.
         let shown = self.agents.iter().filter(|agent| agent.is_live() || !agent.occupant);
-        let of_agents: BTreeSet<&Path> = shown.filter(is_named).map(|agent| agent.dir.path()).collect();
-        let text = word.to_string();
-        let folder =
-            REMARKS.iter().find_map(|remark| text.strip_suffix(remark)).map_or(word.clone(), RawText::new);
+        let of_agents: BTreeSet<&Path> =
+            shown.filter(|agent| is_named(agent, word)).map(|agent| agent.dir.path()).collect();
         self.dirs(|found| {
             let dir = found.located.dir.as_path();
+            let word = match word.bytes().rsplit_once_str(":").zip(found.opened()) {
+                Some(((folder, name), opened)) if is_called(&opened.repository, folder) => {
+                    &RawText::from_bytes(name)
+                }
+                _ => word,
+            };
+            let text = word.to_string();
+            let folder =
+                REMARKS.iter().find_map(|it| text.strip_suffix(it)).map_or(word.clone(), RawText::new);
             of_agents.contains(dir)
                 || match found.opened().and_then(|opened| opened.head.branch.as_ref()) {
                     Some(branch) => spells(word, branch),
@@ -223,8 +302,8 @@ impl Known {
             return Ok(());
         };
         Err(Code::NotFound.with(format!(
-            "the worktree {} is gone; `komrad clean` drops its registration, or if it was moved, \
-             run `git worktree repair` where it is now",
+            "the worktree {} is gone; `komrad clean` drops its registration once idle, or if it was \
+             moved, run `git worktree repair` where it is now",
             shell_word(&gone.path)
         )))
     }

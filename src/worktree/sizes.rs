@@ -8,8 +8,8 @@ use crate::cache::Measurement;
 use crate::context::Context;
 use crate::disk::{self, Ledger, Share, Usage};
 use crate::error::Result;
-use crate::model::Worktree;
-use crate::os::{Deadline, Stat, parallel, platform};
+use crate::model::{Timestamp, Worktree};
+use crate::os::{Deadline, Stat, files, parallel, platform};
 
 const FRESH_FOR: Duration = Duration::from_secs(3600);
 
@@ -19,17 +19,26 @@ pub enum Priority {
     Low,
 }
 
-/// The unmeasured first, then those measured over an hour ago, oldest first.
+/// The unmeasured first, then those measured over an hour ago or before a first install, oldest first.
 pub fn due<'a>(context: &Context, dirs: &[&'a Path]) -> Vec<&'a Path> {
     let is_due = |measurement: &Measurement, dir: &Path| {
         let lacks_shared_files =
             measurement.usage.as_ref().is_ok_and(|usage| context.cache.shared_files(dir, *usage).is_none());
-        measurement.at.age() > FRESH_FOR || lacks_shared_files
+        measurement.at.age() > FRESH_FOR || lacks_shared_files || has_gained_a_folder(dir, measurement.at)
     };
     let mut due: Vec<_> = context.cache.measurements(dirs).into_iter().zip(dirs).collect();
     due.retain(|(measurement, dir)| measurement.as_ref().is_none_or(|measurement| is_due(measurement, dir)));
     due.sort_by_key(|(measurement, dir)| (measurement.as_ref().map(|measurement| measurement.at), **dir));
     due.into_iter().map(|(_, dir)| *dir).collect()
+}
+
+/// Such as `node_modules` or `target`, which can be nearly all of its size.
+fn has_gained_a_folder(dir: &Path, since: Timestamp) -> bool {
+    let is_new = |entry: std::fs::DirEntry| {
+        let born = entry.metadata().ok().filter(|it| it.is_dir()).and_then(|it| it.created().ok());
+        born.is_some_and(|born| Timestamp::from(born) > since)
+    };
+    files::modified_at(dir) > Some(since) && dir.read_dir().into_iter().flatten().flatten().any(is_new)
 }
 
 /// The recorded sizes of several worktrees, with a file that they share counted once.

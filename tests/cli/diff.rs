@@ -11,6 +11,42 @@ fn work_is(w: &World, expected: &str) {
         (expected.into(), Some(0)),
         "{run:?}"
     );
+    let column = |place| {
+        let numbers = run.stdout.lines().filter_map(|line| line.split('\t').nth(place)?.parse::<u32>().ok());
+        numbers.sum::<u32>()
+    };
+    let work = json!({ "files": run.stdout.lines().count(), "added": column(0), "deleted": column(1) });
+    assert_eq!(w.get("tree")["work"], work);
+    assert_eq!(listed_work(w, "feature"), work);
+}
+
+fn listed_work(w: &World, branch: &str) -> Value {
+    let rows = w.rpc("list-worktrees --repo repo --detail")["worktrees"].clone();
+    rows.as_array().unwrap().iter().find(|row| row["branch"] == branch).unwrap()["detail"]["work"].clone()
+}
+
+#[test]
+fn a_listing_counts_all_committed_work_with_one_git_and_then_with_none() {
+    let w = World::new();
+    w.sh("cd repo; for n in 1 2 3 4; do git worktree add -q ../w$n; (cd ../w$n; seq $n > own; commit); done
+        put ../w1/untracked 1; edit ../tree/a.txt 2 edited");
+    w.backdate("w1/untracked tree/a.txt");
+    let counts = || {
+        let calls = w.git_calls(|| mentions(w.run_in("repo", "list").stdout, "+4 -0"));
+        calls.iter().filter(|call| call.contains("--numstat")).count()
+    };
+    assert_eq!(counts(), 2, "one for all the commits, and one for the edit");
+    eventually("the files' times have settled", || counts() == 0);
+    w.sh("put w1/untracked $'1\\n2'; edit tree/a.txt 3 edited");
+    has(&listed_work(&w, "w1"), json!({ "added": 3 }));
+    has(&listed_work(&w, "feature"), json!({ "added": 2 }));
+}
+
+#[test]
+fn work_is_unknown_part_way_through_a_merge() {
+    let w = World::new();
+    w.sh("cd repo; put theirs 1; advance; cd ../tree; put mine 1; commit; git merge -q --no-commit main");
+    has(&w.get("tree"), json!({ "work": null }));
 }
 
 #[test]

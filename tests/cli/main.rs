@@ -1,5 +1,6 @@
 //! The built binary, on real git, SQLite and tmux, in temporary homes. One file for each capability.
 
+mod advice;
 mod agent_clis;
 mod agents;
 mod base;
@@ -13,6 +14,7 @@ mod conflicts_random;
 mod crashes;
 mod creating;
 mod diff;
+mod dropping;
 mod failures;
 mod freshness;
 mod history;

@@ -78,7 +78,7 @@ fn each_fate_has_one_way_out() {
     let (id, dir) = archived(&w, "--repo repo");
     mentions(&w.remove(&format!("{dir} --force"))["refused"][0]["reason"], "delete-agents");
     w.rpc(&format!("restore-agents --ids {id}"));
-    mentions(&w.remove(&format!("{dir} --force"))["refused"][0]["reason"], "archive-agents");
+    mentions(&w.remove(&format!("{dir} --force"))["refused"][0]["reason"], "komrad stop");
     mentions(&w.rpc(&format!("delete-agents --ids {id} --force"))["refused"][0]["reason"], "it is live");
 
     w.rpc(&format!("archive-agents --ids {id}"));

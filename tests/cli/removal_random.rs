@@ -38,8 +38,27 @@ const FILES: [&str; 8] =
 /// Gits that a removal runs: while it judges, while it saves, and last before it moves anything.
 const MOMENTS: [&str; 3] = ["ignored=matching", "pack-objects", "update-ref"];
 
+fn step((number, (script, file)): (usize, &(&str, &str))) -> String {
+    format!("N={number} F='{file}'; {{ {script}; }} > /dev/null 2>&1 || true\n")
+}
+
 proptest! {
     #![proptest_config(seeded(24))]
+
+    #[test]
+    fn any_state_comes_back_equal_after_a_drop(
+        steps in prop::collection::vec((prop::sample::select(&STEPS[..]), prop::sample::select(&FILES[..])), 1..12),
+    ) {
+        let w = World::new();
+        w.sh(&format!("cd repo; edit a.txt 2 theirs; advance; cd ../tree\n{}", steps.iter().enumerate().map(step).collect::<String>()));
+        let state = || (w.snapshot("tree"), w.sh("git -C repo for-each-ref refs/heads"));
+        let before = state();
+        has(&w.run("drop ./tree --json").json(), json!({ "refused": [] }));
+        w.collect_garbage();
+        has(&w.rpc("undo-removal"), json!({ "refused": [], "notes": [] }));
+        prop_assert_eq!(state(), before);
+        w.assert_sound("tree");
+    }
 
     #[test]
     fn any_state_comes_back_equal(
@@ -51,7 +70,6 @@ proptest! {
         if across_file_systems {
             w.move_state_to_another_file_system();
         }
-        let step = |(number, (script, file)): (usize, &(&str, &str))| format!("N={number} F='{file}'; {{ {script}; }} > /dev/null 2>&1 || true\n");
         w.sh(&format!("cd repo; edit a.txt 2 theirs; advance; cd ../tree\n{}", steps.iter().enumerate().map(step).collect::<String>()));
         let Some((script, file, moment)) = late else {
             w.round_trip("--force");

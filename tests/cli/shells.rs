@@ -50,6 +50,20 @@ fn each_shell_goes_to_part_of_a_name_and_no_name_is_run() {
 }
 
 #[test]
+fn each_shell_leaves_the_worktree_that_it_drops_or_removes() {
+    for shell in installed_shells() {
+        let w = World::new();
+        w.sh("cd repo; git worktree add -q ../other; git worktree add -q ../third");
+        let script =
+            "komrad drop third; HERE; komrad drop .; HERE; komrad cd other; komrad remove other; HERE";
+        let run = under_the_function(&w, shell, "tree/src", script);
+        let places = run.stdout.lines().filter_map(|line| Some(line.rsplit_once('|')?.0));
+        assert_eq!(Vec::from_iter(places), ["tree/src", "repo", "repo"], "{} {run:?}", shell.0);
+        assert_eq!((w.exists("other"), w.local_branches()), (false, "main other".into()), "{}", shell.0);
+    }
+}
+
+#[test]
 fn a_name_that_fits_none_or_two_leaves_the_shell_where_it_is() {
     let w = World::new();
     w.sh("cd repo; git worktree add -q ../try-a; git worktree add -q ../try-ab");

@@ -61,13 +61,13 @@ fn what_cannot_be_measured_is_neither_finished_nor_unfinished() {
 }
 
 #[test]
-fn an_agent_holds_its_worktree_until_it_is_deleted() {
+fn an_agent_that_runs_no_command_does_not_hold_its_worktree() {
     let w = World::new();
     let id = w.rpc("create-agent --dir tree")["agent"]["id"].as_str().unwrap().to_owned();
-    assert_eq!(w.verdict("tree"), stays(&["occupied"]));
+    has(&w.get("tree"), json!({ "finished": true }));
     w.rpc(&format!("archive-agents --ids {id}"));
-    assert_eq!(w.verdict("tree"), stays(&["agent"]));
-    has(&w.run_in("repo", "prune --idle 0s --json").json(), json!({ "removed": [] }));
+    has(&w.get("tree"), json!({ "finished": true }));
+    has(&w.run_in("repo", "prune --idle 0s --json").json(), json!({ "removed": [w.path("tree")] }));
 }
 
 #[test]

@@ -147,6 +147,30 @@ fn it_cleans_what_it_showed_and_undoes_that() {
 }
 
 #[test]
+fn it_drops_the_selected_rows_and_calls_no_branch_in_use_that_only_stays_with_its_worktree() {
+    if lacks_program("tmux") {
+        return;
+    }
+    let w = with_finished();
+    let _server = Process::running(w.command("cat").current_dir(w.path("two")));
+    let terminal = Terminal::bash(&w);
+    terminal.watch("");
+    terminal.shows("1 finished");
+    terminal.press("/ f e a t u r e Enter Space c");
+    let plan = terminal.shows("Nothing to clean.");
+    assert!(plan.contains("unlanded") && !plan.contains("in-use"), "{plan}");
+
+    terminal.press(&format!("q / {}t w o Enter Space d", "BSpace ".repeat(7)));
+    mentions(terminal.shows("For --kill, press Esc and then D."), "Remove 1 worktree");
+    terminal.press("q D");
+    mentions(terminal.shows("End cat (pid"), "Remove 2 worktrees");
+    assert!(w.exists("tree") && w.exists("two"));
+    terminal.press("y");
+    terminal.shows("Deleted 2 branches");
+    assert_eq!((w.exists("tree"), w.exists("two"), w.local_branches()), (false, false, "main one".into()));
+}
+
+#[test]
 fn a_step_that_was_not_shown_is_not_taken() {
     if lacks_program("tmux") {
         return;
@@ -176,7 +200,7 @@ fn every_way_out_puts_the_terminal_right_while_git_hangs() {
         terminal.watch("");
         terminal.shows("2 worktrees, reading…");
         terminal.press("?");
-        terminal.shows("carry out what c or u shows");
+        terminal.shows("carry out what c, d or u shows");
         terminal.press("q");
         match status {
             0 => terminal.press(way),

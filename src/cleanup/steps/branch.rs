@@ -1,18 +1,20 @@
-//! Deletes a local branch whose work has landed, or is over.
+//! Deletes a local branch whose work has landed, is over or is not wanted.
 
 use std::sync::Arc;
 
-use super::{Gone, PlanStep};
+use super::{Gone, PlanStep, agents};
 use crate::cleanup::{Estimate, Finished, NotRemoved, Outcome, Preview, Removed, Remover};
 use crate::error::Code;
 use crate::model::{Branch, Reason, ReasonKind};
 use crate::report::{self, ReportOptions};
+use crate::store::AgentRow;
 use crate::worktree::Repository;
 
 pub struct DeleteBranch {
     pub repository: Arc<Repository>,
     pub listed: Branch,
-    pub finished: Finished,
+    /// With `None`, it stays only if it is long-lived or a worktree holds it.
+    pub finished: Option<Finished>,
     /// Whether the caller asked for it by name.
     pub is_named: bool,
 }
@@ -20,10 +22,14 @@ pub struct DeleteBranch {
 impl DeleteBranch {
     /// Work that is stacked on it and is over too lets it go only once that work's worktree has gone.
     fn admit(&self, branch: &Branch, mut reasons: Vec<Reason>, gone: &Gone) -> Outcome<()> {
+        let Some(finished) = &self.finished else {
+            reasons.retain(|reason| matches!(reason.kind, ReasonKind::LongLived | ReasonKind::Risk(_)));
+            return if reasons.is_empty() { Ok(()) } else { Err(NotRemoved::Refused(reasons)) };
+        };
         if !branch.waits_for.iter().all(|dir| gone.contains(dir.path())) {
             reasons.iter_mut().filter(|it| it.kind == ReasonKind::Stacked).for_each(|it| it.over.clear());
         }
-        self.finished.admit(reasons, "moved", branch.moved_at)
+        finished.admit(reasons, "moved", branch.moved_at)
     }
 }
 
@@ -47,7 +53,8 @@ impl PlanStep for DeleteBranch {
 
     fn apply(&self, remover: &mut Remover) -> Outcome {
         remover.hold_trash()?;
-        let (context, name, base) = (&remover.context(), &self.listed.name, self.finished.base.as_ref());
+        let (context, name) = (&remover.context(), &self.listed.name);
+        let base = self.finished.as_ref().and_then(|finished| finished.base.as_ref());
         let reopen = || -> Outcome<Arc<Repository>> {
             let found = Repository::at(context, &self.repository.common_dir, Some(&self.repository.dir()?))?;
             Ok(Arc::new(found.ok_or_else(|| Code::NotFound.with("its repository is gone"))?))
@@ -59,12 +66,15 @@ impl PlanStep for DeleteBranch {
         self.admit(&branch, branch.verdict.stays_because.clone(), &Gone::new())?;
 
         let (trash, id) = remover.hold_trash()?;
-        let item = trash.put_branch(&repository, &branch, base, id)?;
+        let mut item = trash.put_branch(&repository, &branch, base, id)?;
         // Git deletes a ref whoever has just checked it out.
         if report::is_held(&*reopen()?, name)? {
             trash.restore(item)?;
             return Err(NotRemoved::changing());
         }
+        let is_its_own =
+            |agent: &AgentRow| agent.branch == *name && agent.git_dir.path() == repository.common_dir;
+        agents::put_in(remover, &mut item, &agents::without_a_directory(context, is_its_own)?)?;
         Ok(Removed::default())
     }
 }

@@ -8,7 +8,8 @@ use super::{Gone, PlanStep, fresh_report, refuse_another_komrads};
 use crate::build_output::{Checkout, Fates};
 use crate::cleanup::{Estimate, NotRemoved, Outcome, Preview, Removed, Remover};
 use crate::disk::{Inventory, Ledger, Share};
-use crate::model::{ReasonKind, RefName, Timestamp, short_age};
+use crate::model::{ReasonKind, RefName, RiskKind, Timestamp, short_age};
+use crate::presence::Occasion;
 use crate::report::{Inspection, WorktreeReport};
 use crate::verdict;
 use crate::worktree::sizes;
@@ -49,7 +50,8 @@ impl PlanStep for DeleteBuildOutput {
 
     fn apply(&self, remover: &mut Remover) -> Outcome {
         let _alone = remover.lock(self.listed.dir())?;
-        let report = fresh_report(&remover.context(), self.listed.dir(), self.base.as_ref())?;
+        let report =
+            fresh_report(&remover.context(), self.listed.dir(), self.base.as_ref(), Occasion::Removing)?;
         let inspection = inspect(&report, &Gone::new())?;
         let used_at = report.detail()?.used_at;
         if used_at.is_none() || used_at > self.listed.detail()?.used_at {
@@ -75,7 +77,9 @@ impl DeleteBuildOutput {
 fn inspect(report: &WorktreeReport, gone: &Gone) -> Outcome<Inspection> {
     refuse_another_komrads(report)?;
     let inspection = report.inspect(gone)?;
-    let standing = inspection.assessment.risks.iter().filter(|risk| risk.kind.keeps_build_output());
+    let is_occupied = report.has_agent_at_work()?;
+    let keeps_it = |kind: RiskKind| kind.keeps_build_output() && (is_occupied || kind != RiskKind::Occupied);
+    let standing = inspection.assessment.risks.iter().filter(|risk| keeps_it(risk.kind));
     NotRemoved::over(standing.collect(), inspection.assessment.failed)?;
     Ok(inspection)
 }

@@ -1,8 +1,10 @@
 //! The kinds of step, one to a file.
 
+mod agents;
 mod branch;
 mod build_output;
 mod registration;
+mod vacate;
 mod worktree;
 
 use std::collections::BTreeSet;
@@ -12,12 +14,13 @@ use std::sync::Arc;
 pub use self::branch::DeleteBranch;
 pub use self::build_output::DeleteBuildOutput;
 pub use self::registration::DropRegistration;
+pub use self::vacate::{StopAgents, VacateWorktree};
 pub use self::worktree::RemoveWorktree;
 use super::{NotRemoved, Outcome, Removed, Remover};
 use crate::context::Context;
 use crate::disk::Share;
 use crate::model::{ReasonKind, RefName};
-use crate::presence::agents;
+use crate::presence::{self, Occasion};
 use crate::report::{ReportOptions, Reporter, WorktreeReport};
 
 /// The directories that earlier steps have removed, or in a preview would have.
@@ -78,14 +81,28 @@ fn report_on(reporter: &Arc<Reporter>, dir: &Path) -> Outcome<WorktreeReport> {
 }
 
 /// A report that reuses nothing.
-fn fresh_report(context: &Context, dir: &Path, base: Option<&RefName>) -> Outcome<WorktreeReport> {
-    report_on(&Reporter::for_one(context, ReportOptions::for_a_removal(base), dir), dir)
+fn fresh_report(
+    context: &Context,
+    dir: &Path,
+    base: Option<&RefName>,
+    occasion: Occasion,
+) -> Outcome<WorktreeReport> {
+    report_on(
+        &Reporter::for_one(context, ReportOptions { occasion, ..ReportOptions::for_a_removal(base) }, dir),
+        dir,
+    )
 }
 
 fn refuse_another_komrads(report: &WorktreeReport) -> Outcome<()> {
-    agents::of_another_state_folder(report.context(), report.dir())?.map_or(Ok(()), |(state, agent)| {
-        let message =
-            format!("it belongs to the live agent '{}' of the state folder {}", agent.name, state.display());
-        Err(ReasonKind::Agent.with(message).into())
-    })
+    presence::agents::of_another_state_folder(report.context(), report.dir())?.map_or(
+        Ok(()),
+        |(state, agent)| {
+            let message = format!(
+                "it belongs to the live agent '{}' of the state folder {}",
+                agent.name,
+                state.display()
+            );
+            Err(ReasonKind::Agent.with(message).into())
+        },
+    )
 }

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
-use super::PlanStep;
+use super::{PlanStep, agents};
 use crate::cleanup::{Estimate, Finished, NotRemoved, Outcome, Preview, Removed, Remover};
 use crate::error::Result;
 use crate::git::Git;
@@ -11,6 +11,7 @@ use crate::model::text::shell_word;
 use crate::model::{DiskPath, ReasonKind, Receipt, RefName, RiskKind, Timestamp};
 use crate::os::{Deadline, files, platform};
 use crate::risks;
+use crate::store::AgentRow;
 use crate::trash::Put;
 use crate::worktree::{LocatedWorktree, Registration, folder_of};
 
@@ -50,6 +51,8 @@ pub struct DropRegistration {
     pub branch: Option<RefName>,
     /// With this, it must be idle.
     pub finished: Option<Finished>,
+    /// Whether the records of its agents go to the trash with it.
+    pub takes_agents: bool,
 }
 
 impl PlanStep for DropRegistration {
@@ -62,7 +65,10 @@ impl PlanStep for DropRegistration {
         let removed = self.clear(&remover.context().deadline)?;
         let (trash, id) = remover.hold_trash()?;
         let put = trash.put_registration(&self.registration, &self.dir, self.branch.as_ref(), id)?;
-        let Put::Done { item, leftover } = put else { return Err(NotRemoved::changing()) };
+        let Put::Done { mut item, leftover } = put else { return Err(NotRemoved::changing()) };
+        let is_its_own = |agent: &AgentRow| self.takes_agents && agent.dir.path() == self.dir;
+        let rows = agents::without_a_directory(&remover.context(), is_its_own);
+        let leftover = leftover.or(rows.and_then(|rows| agents::put_in(remover, &mut item, &rows)).err());
         let receipt = Receipt {
             id: item.manifest.id,
             dir: DiskPath::new(&self.dir),

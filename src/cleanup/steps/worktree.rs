@@ -3,14 +3,17 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Gone, PlanStep, build_output, fresh_report, refuse_another_komrads, report_on};
+use super::{Gone, PlanStep, agents, build_output, fresh_report, refuse_another_komrads, report_on};
 use crate::build_output::{BuildOutput, Checkout, Fates};
-use crate::cleanup::{Estimate, NotRemoved, Outcome, Preview, RemoveOptions, Removed, Remover};
+use crate::cleanup::{Estimate, NotRemoved, Outcome, Preview, RemoveOptions, Removed, Remover, TakenAgents};
 use crate::context::Context;
 use crate::disk::{self, Ledger, Usage};
 use crate::model::{DiskPath, Reason, ReasonKind, Receipt, RefName, RepoPath, Risk, RiskKind};
 use crate::os::{Deadline, entries};
+use crate::presence::Occasion;
+use crate::presence::agents::is_at_work;
 use crate::report::{Inspection, WorktreeReport};
+use crate::store::AgentRow;
 use crate::trash::{self, Put, TrashInput};
 
 /// A prompt's or an editor's `git status` can rewrite the index at any moment, so one change is not yet a refusal.
@@ -31,6 +34,8 @@ pub struct RemoveWorktree {
 struct Cleared {
     input: TrashInput,
     output: BuildOutput,
+    /// Those whose records go to the trash with it.
+    agents: Vec<AgentRow>,
     usage: Option<Usage>,
     /// Whether some ignored file's only copy is in a worktree that could be removed too.
     leans_on_a_sibling: bool,
@@ -42,8 +47,13 @@ impl PlanStep for RemoveWorktree {
     }
 
     fn preview(&self, preview: &Preview) -> Outcome<Estimate> {
-        let report =
-            self.listed.clone().map_or_else(|| report_on(preview.reporter, &self.dir).map(Arc::new), Ok)?;
+        let report = match &self.listed {
+            Some(listed) => listed.clone(),
+            None if self.options.accepted.own_shell => {
+                Arc::new(self.fresh_report(&preview.reporter.context)?)
+            }
+            None => Arc::new(report_on(preview.reporter, &self.dir)?),
+        };
         let cleared = self.clear(&report, preview.gone)?;
         let (context, inventory) = (report.context(), &cleared.input.inventory);
         let (fates, left) =
@@ -128,7 +138,12 @@ impl RemoveWorktree {
     }
 
     fn clear_now(&self, remover: &Remover) -> Outcome<Cleared> {
-        self.clear(&fresh_report(&remover.context(), &self.dir, self.base())?, &Gone::new())
+        self.clear(&self.fresh_report(&remover.context())?, &Gone::new())
+    }
+
+    fn fresh_report(&self, context: &Context) -> Outcome<WorktreeReport> {
+        let occasion = if self.options.accepted.own_shell { Occasion::Leaving } else { Occasion::Removing };
+        fresh_report(context, &self.dir, self.base(), occasion)
     }
 
     /// The registration and the files are noted before git is asked, so all that git did not see shows as a change.
@@ -137,16 +152,16 @@ impl RemoveWorktree {
         self.refuse_an_agents(report)?;
         let linked = registration.filter(|registration| !registration.is_primary());
         let fingerprint = linked.map(|registration| trash::fingerprint(&registration.git_dir)).transpose()?;
-        let Inspection { walk, inventory, assessment } = report.inspect(gone)?;
+        let Inspection { walk, inventory, assessment, .. } = report.inspect(gone)?;
         self.admit(report, gone)?;
 
         let ignored = assessment.ignored;
         let is_accepted = |risk: &&Risk| match risk.kind {
             RiskKind::IgnoredFiles if options.lean && ignored.length_only_here <= SMALL_IGNORED_FILES => true,
             // The live agent that it goes with is no occupant.
-            RiskKind::Occupied => report
-                .agents()
-                .is_ok_and(|agents| agents.iter().all(|agent| !agent.is_live() || self.goes_with(&agent.id))),
+            RiskKind::Occupied => report.agents().is_ok_and(|agents| {
+                agents.iter().all(|agent| !agent.is_live() || self.goes_with(report, agent))
+            }),
             kind => options.accepted.accepts(kind),
         };
         let (accepted, standing): (Vec<&Risk>, _) = assessment.risks.iter().partition(is_accepted);
@@ -176,30 +191,42 @@ impl RemoveWorktree {
             committed: if options.lean { report.committed_files()? } else { Vec::new() },
             head: opened.and_then(|opened| opened.head.commit),
             base: base.transpose()?.flatten(),
-            landed: options.finished.is_some() && !report.detail()?.verdict.is_unlanded(),
+            landed: (options.finished.is_some() || options.lean) && report.detail()?.verdict.has_landed(),
         };
         Ok(Cleared {
             input,
             output: ignored.output,
+            agents: if options.other_agents == TakenAgents::None {
+                Vec::new()
+            } else {
+                report.agents()?.to_vec()
+            },
             usage: walk.usage.ok(),
             leans_on_a_sibling: ignored.leans_on_a_sibling,
         })
     }
 
-    fn goes_with(&self, id: &str) -> bool {
-        self.options.agent.as_ref().is_some_and(|agent| agent.id == id)
+    fn goes_with(&self, report: &WorktreeReport, agent: &AgentRow) -> bool {
+        match self.options.other_agents {
+            TakenAgents::None => self.options.agent.as_ref().is_some_and(|own| own.id == agent.id),
+            TakenAgents::NotAtWork => !is_at_work(report.context(), agent),
+            TakenAgents::All => true,
+        }
     }
 
     /// Whether the agent that it goes with may go is the caller's to say.
     fn refuse_an_agents(&self, report: &WorktreeReport) -> Outcome<()> {
         if let Some(agent) =
-            report.owner()?.filter(|agent| !self.goes_with(&agent.id) && !report.located.is_primary())
+            report.owner()?.filter(|agent| !self.goes_with(report, agent) && !report.located.is_primary())
         {
-            let (state, verb) = if agent.is_live() { ("live", "archive") } else { ("archived", "delete") };
-            let remedy = format!("`komrad rpc {verb}-agents --ids {}`", agent.id);
-            return Err(ReasonKind::Agent
-                .with(format!("it belongs to the {state} agent '{}'; run {remedy}", agent.name))
-                .into());
+            let AgentRow { id, name, .. } = agent;
+            let message = match agent.is_live() {
+                true => format!("it belongs to the live agent '{name}'; run `komrad stop {id}` first"),
+                false => format!(
+                    "it belongs to the archived agent '{name}'; run `komrad rpc delete-agents --ids {id}`"
+                ),
+            };
+            return Err(ReasonKind::Agent.with(message).into());
         }
         refuse_another_komrads(report)
     }
@@ -234,7 +261,8 @@ impl Cleared {
             .and_then(|walk| walk.usage.ok())
             .map_or(0, |usage| usage.reclaimable_bytes);
         let (trash, id) = remover.hold_trash()?;
-        let Put::Done { item, leftover } = trash.put(&self.input, &fates, id)? else { return Ok(None) };
+        let Put::Done { mut item, leftover } = trash.put(&self.input, &fates, id)? else { return Ok(None) };
+        let leftover = leftover.or(agents::put_in(remover, &mut item, &self.agents).err());
 
         let (removed, (files, whole)) = (self.described(&fates), item.reclaimable_bytes());
         let before = self.usage.map(|usage| usage.reclaimable_bytes);

@@ -6,7 +6,11 @@ use super::{names_of, receipts};
 use crate::cleanup::Cleaned;
 use crate::cli::draw::{BAD, BOLD, DIM, Page, WARN, format, plain, styled};
 use crate::model::text::counted;
-use crate::model::{Action, DiskPath, Over, RawText, ReasonKind, RepoPath, RiskKind, Staying, Step};
+use crate::model::{
+    Action, DiskPath, Over, RawText, Reason, ReasonKind, RepoPath, RiskKind, Staying, Step, Worktree,
+};
+
+const UNDO: &str = "`komrad undo` brings back all that no tool can.";
 
 struct Names {
     of_dirs: HashMap<DiskPath, String>,
@@ -52,7 +56,7 @@ pub fn plan_in_full(plan: &Cleaned) -> Page {
     };
     page.line(&[plain(total)]);
     page.line(&[]);
-    staying(&mut page, &plan.staying, &names);
+    staying(&mut page, plan, &names);
     page
 }
 
@@ -62,6 +66,49 @@ fn steps(page: &mut Page, cleaned: &Cleaned, names: &Names, acted: bool) {
     }
     receipts::for_good(page, cleaned.steps.iter().flat_map(|step| &step.deleted_for_good));
     kept(page, &cleaned.steps, names);
+    let ended = Vec::from_iter(cleaned.steps.iter().flat_map(|step| step.ended.clone()));
+    if !ended.is_empty() {
+        page.sentence(styled(BOLD, if acted { "Ended " } else { "End " }), plain(receipts::run_on(ended)));
+    }
+}
+
+/// All but its `refusals`.
+pub fn of_a_drop(dropped: &Cleaned, acted: bool) -> Page {
+    let (mut page, names) = (Page::new(), Names { only_landed: false, ..Names::within(dropped, true) });
+    steps(&mut page, dropped, &names, acted);
+    for one in dropped.staying.iter().filter(|one| dropped.refused.iter().all(|it| it.target != one.target)) {
+        let reasons = one.stays_because.iter().map(|reason| reason.message.as_str());
+        page.sentence(
+            plain(format!("The branch {} stays: ", one.target)),
+            plain(Vec::from_iter(reasons).join("; ")),
+        );
+    }
+    if dropped.interrupted {
+        page.line(&[styled(WARN, "Stopped before the end.")]);
+    }
+    if !dropped.steps.is_empty() {
+        let (freed, waits) = (freed(dropped), waits(dropped));
+        page.line(&[]);
+        page.sentence(
+            plain(""),
+            plain(match acted {
+                true => format!("Freed {freed}{waits}. {UNDO}"),
+                false => format!("This frees {freed}{waits}. Nothing was changed."),
+            }),
+        );
+    }
+    page
+}
+
+pub fn refusals(dropped: &Cleaned) -> Page {
+    receipts::refusals("drop", dropped.refused.iter().map(|row| (&row.target, &row.reason, row.failed)))
+}
+
+/// For a screen that has no standard error.
+pub fn drop_in_full(dropped: &Cleaned, acted: bool) -> Page {
+    let mut page = refusals(dropped);
+    page.append(of_a_drop(dropped, acted));
+    page
 }
 
 fn freed(cleaned: &Cleaned) -> String {
@@ -87,7 +134,7 @@ fn nothing(cleaned: &Cleaned, acted: bool) -> &'static str {
 
 pub fn draw(cleaned: &Cleaned, acted: bool, wanted: Option<i64>) -> Page {
     let (mut page, names) = (Page::new(), Names::within(cleaned, false));
-    staying(&mut page, &cleaned.staying, &names);
+    staying(&mut page, cleaned, &names);
     steps(&mut page, cleaned, &names, acted);
 
     let freed = freed(cleaned);
@@ -98,7 +145,7 @@ pub fn draw(cleaned: &Cleaned, acted: bool, wanted: Option<i64>) -> Page {
     let closing = match (cleaned.steps.is_empty(), acted) {
         (true, _) => nothing(cleaned, acted).to_owned(),
         (false, true) => {
-            format!("Freed {freed}{short}{waits}. `komrad undo` brings back all that no tool can.")
+            format!("Freed {freed}{short}{waits}. {UNDO}")
         }
         (false, false) => {
             format!("This frees {freed}{short}{waits}. Nothing was changed; add --yes to go ahead.")
@@ -144,11 +191,11 @@ fn taken(page: &mut Page, steps: &[Step], names: &Names, acted: bool) {
 
 fn kept(page: &mut Page, steps: &[Step], names: &Names) {
     let describe = |step: &Step| {
-        let more = match step.kept_in_trash.len() {
-            0..=2 => String::new(),
-            count => format!(" and {} more", count - 2),
+        let (named, more) = match step.kept_in_trash.len() {
+            0..=3 => (3, String::new()),
+            count => (2, format!(" and {} more", count - 2)),
         };
-        let first: Vec<String> = step.kept_in_trash.iter().take(2).map(RepoPath::to_string).collect();
+        let first: Vec<String> = step.kept_in_trash.iter().take(named).map(RepoPath::to_string).collect();
         format!("{} ({}{more})", names.of(step.action, &step.repo, &step.target), first.join(", "))
     };
     let holders: Vec<String> =
@@ -160,10 +207,10 @@ fn kept(page: &mut Page, steps: &[Step], names: &Names) {
 }
 
 /// Grouped by the first reason of each. A reason that only its message explains is a group of its own.
-fn staying(page: &mut Page, staying: &[Staying], names: &Names) {
-    let mut groups: BTreeMap<(bool, ReasonKind, &str), Vec<String>> = BTreeMap::new();
+fn staying(page: &mut Page, cleaned: &Cleaned, names: &Names) {
+    let mut groups: BTreeMap<(bool, ReasonKind, String), Vec<String>> = BTreeMap::new();
     let mut over: BTreeMap<BTreeSet<Over>, Vec<String>> = BTreeMap::new();
-    for one in staying {
+    for one in cleaned.staying.iter().filter(|one| !stays_with_its_worktree(cleaned, one)) {
         let Some(reason) =
             one.stays_because.first().filter(|reason| reason.kind != ReasonKind::Risk(RiskKind::Primary))
         else {
@@ -175,8 +222,7 @@ fn staying(page: &mut Page, staying: &[Staying], names: &Names) {
             Action::DeleteBuildOutput => format!("build output of {name}"),
             Action::RemoveWorktree | Action::DropRegistration => name,
         };
-        let is_usual = !one.failed && one.action != Action::DeleteBuildOutput;
-        let next_step = next_step(reason.kind).filter(|_| is_usual).unwrap_or(&reason.message);
+        let next_step = if one.failed { reason.message.clone() } else { next_step(one.action, reason) };
         match one.goes_with() {
             Some(kinds) => over.entry(kinds).or_default().push(name),
             None => groups.entry((one.failed, reason.kind, next_step)).or_default().push(name),
@@ -199,20 +245,37 @@ fn staying(page: &mut Page, staying: &[Staying], names: &Names) {
     page.line(&[]);
 }
 
-fn next_step(kind: ReasonKind) -> Option<&'static str> {
-    Some(match kind {
-        ReasonKind::Unlanded => "land it, or `komrad remove NAME`, which keeps the branch",
-        ReasonKind::PullRequest => "merge or close its pull request, and add --fetch",
-        ReasonKind::Recent => "wait, or lower --idle",
-        ReasonKind::LongLived => "`komrad remove NAME` takes a worktree that you do not need",
-        ReasonKind::Agent | ReasonKind::Risk(RiskKind::Occupied) => {
-            "`komrad stop NAME`, then `komrad remove NAME`"
+/// A branch that was asked for by name has a row even then, which would say nothing new.
+fn stays_with_its_worktree(cleaned: &Cleaned, one: &Staying) -> bool {
+    let has_it = |row: &&Worktree| row.repo_dir == one.repo && row.branch.bytes() == one.target.bytes();
+    let stays = |row: &Worktree| {
+        cleaned
+            .staying
+            .iter()
+            .any(|it| it.action == Action::RemoveWorktree && it.target.bytes() == row.dir.bytes())
+    };
+    one.action == Action::DeleteBranch && cleaned.worktrees.iter().filter(has_it).any(stays)
+}
+
+/// The reason's own message, where that says it best.
+fn next_step(action: Action, Reason { kind, message, .. }: &Reason) -> String {
+    use RiskKind::*;
+    let advice = match kind {
+        _ if action == Action::DeleteBuildOutput => message,
+        ReasonKind::Unlanded => "land it, or give it up with `komrad drop NAME`",
+        ReasonKind::PullRequest => "merge or close its pull request, and add `--fetch`",
+        ReasonKind::Recent => "wait, or add `--idle 0s`",
+        _ if action != Action::RemoveWorktree => message,
+        ReasonKind::LongLived => "`komrad drop NAME` takes the worktree, and keeps the branch",
+        ReasonKind::Risk(Occupied) => "end its agent with `komrad stop NAME`",
+        ReasonKind::Risk(Uncommitted) => "commit what `komrad diff NAME` shows, or `komrad drop NAME`",
+        ReasonKind::Risk(HiddenEdits) => "commit what `komrad show NAME` lists, or `komrad drop NAME`",
+        ReasonKind::Risk(Sequence) => "finish or abort what `komrad show NAME` names",
+        ReasonKind::Risk(InUse) => "end what `komrad show NAME` names, or cd elsewhere",
+        ReasonKind::Risk(IgnoredFiles | NestedRepository) => {
+            &format!("{message}; `komrad drop NAME` takes it all to the trash")
         }
-        ReasonKind::Risk(RiskKind::Uncommitted | RiskKind::HiddenEdits) => {
-            "commit or discard what `komrad show NAME` lists"
-        }
-        ReasonKind::Risk(RiskKind::Sequence) => "finish or abort what `komrad show NAME` names",
-        ReasonKind::Risk(RiskKind::InUse) => "end what `komrad show NAME` names, or cd elsewhere",
-        ReasonKind::Risk(_) | ReasonKind::Stash | ReasonKind::Stacked | ReasonKind::Unknown => return None,
-    })
+        _ => message,
+    };
+    advice.to_owned()
 }

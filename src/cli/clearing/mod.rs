@@ -2,6 +2,7 @@
 
 mod clean;
 mod clean_page;
+mod drop;
 mod prune;
 mod receipts;
 mod remove;
@@ -14,7 +15,7 @@ use std::ops::ControlFlow;
 
 use clap::Subcommand;
 
-pub use self::clean_page::{draw as clean_page, plan_in_full};
+pub use self::clean_page::{draw as clean_page, drop_in_full, plan_in_full};
 pub use self::undo::page_with_refusals as undo_page;
 use super::arguments::current_repository;
 use super::draw::{Progress, format};
@@ -28,6 +29,7 @@ use crate::worktree;
 #[derive(Subcommand)]
 pub enum ClearingCommand {
     Clean(clean::CleanArgs),
+    Drop(drop::DropArgs),
     Undo(undo::UndoArgs),
     #[command(visible_alias = "rm")]
     Remove(remove::RemoveArgs),
@@ -40,6 +42,7 @@ impl ClearingCommand {
     pub fn run(self, context: &Context) -> Result<Exit> {
         match self {
             ClearingCommand::Clean(clean) => clean.run(context),
+            ClearingCommand::Drop(drop) => drop.run(context),
             ClearingCommand::Undo(undo) => undo.run(context),
             ClearingCommand::Remove(remove) => remove.run(context),
             ClearingCommand::Prune(prune) => prune.run(context),

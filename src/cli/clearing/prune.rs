@@ -47,7 +47,7 @@ impl PruneArgs {
             repo: repo.as_ref().map(DiskPath::path),
             fetch: self.against.fetch,
             finished: Finished { idle: self.idle.0, base: self.against.base, also: Vec::new() },
-            accepted: AcceptedRisks { allow: self.allow, force: false },
+            accepted: AcceptedRisks { allow: self.allow, ..AcceptedRisks::default() },
             dry_run: !self.yes,
         };
         let (removal, worktrees) = request.run(context, &|action, dir| steps.before(action, dir))?;

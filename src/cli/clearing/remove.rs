@@ -4,15 +4,16 @@ use super::receipts;
 use crate::cli::draw::{Page, format, plain};
 use crate::cli::example;
 use crate::cli::output::{self, Exit};
+use crate::cli::shell::{self, Retreat};
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::{AcceptedRisks, RawText};
 use crate::ops::cleanup;
 use crate::worktree::names;
 
-/// Move worktrees to the trash, unless that would put work at risk
+/// Move worktrees to the trash and keep their branches, unless that would put work at risk
 ///
-/// What a tool provably made is deleted at once; `komrad undo` brings back all else. The branch stays. An
+/// What a tool provably made is deleted at once; `komrad undo` brings back all else. An
 /// archived agent goes with its worktree, and so does a branch made for it that holds nothing of its
 /// own. A live agent's worktree is refused. It exits with 1 if anything is refused.
 #[derive(Args)]
@@ -34,7 +35,10 @@ pub struct RemoveArgs {
 impl RemoveArgs {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let dirs = names::resolve_all(context, &self.targets)?;
-        let removal = cleanup::remove(context, &dirs, &self.accepted, self.dry_run)?;
+        let (retreat, accepted) =
+            (Retreat::prepare(context), AcceptedRisks { own_shell: shell::follows(), ..self.accepted });
+        let removal = cleanup::remove(context, &dirs, &accepted, self.dry_run)?;
+        retreat.if_needed()?;
 
         if self.json {
             output::json(&removal)?;
@@ -46,6 +50,12 @@ impl RemoveArgs {
                     .iter()
                     .for_each(|dir| page.line(&[plain(format!("Would remove {}", format::path(dir)))]));
                 receipts::for_good(&mut page, removal.deleted_for_good.iter());
+            }
+            for branch in &removal.deleted_branches {
+                let verb = if removal.dry_run { "Would delete" } else { "Deleted" };
+                page.line(&[plain(format!(
+                    "{verb} the agent's branch {branch}; another ref has all its commits"
+                ))]);
             }
             receipts::removed(&mut page, &removal.trashed);
             page.print()?;

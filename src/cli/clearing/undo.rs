@@ -10,7 +10,7 @@ use crate::model::RawText;
 use crate::ops::Operation;
 use crate::ops::cleanup::{UndoRemoval, Undoing};
 
-/// Undo the whole of the last clean, prune or remove; run it again for the one before
+/// Undo the whole of the last clean, drop, remove or prune; run it again for the one before
 ///
 /// Worktrees and branches come back. Files that a tool can make again, such as installed packages, do not.
 /// No path is overwritten and no branch is moved. It exits with 1 if anything is refused.

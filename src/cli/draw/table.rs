@@ -12,6 +12,8 @@ pub enum Column {
     Number(&'static str),
     /// A number that is left out before any name is cut for it.
     Extra(&'static str),
+    /// A number that is left out only where cutting the names is not enough.
+    Figure(&'static str),
     /// Never cut.
     Word(&'static str),
     /// Cut in the middle, since names of one family differ at their ends.
@@ -53,9 +55,8 @@ impl Table {
         self.columns
             .iter()
             .map(
-                |(Number(title) | Extra(title) | Word(title) | Name(title) | Prose(title) | Spare(title))| {
-                    styled(DIM, title)
-                },
+                |(Number(title) | Extra(title) | Figure(title) | Word(title) | Name(title)
+                 | Prose(title) | Spare(title))| { styled(DIM, title) },
             )
             .collect()
     }
@@ -92,6 +93,15 @@ impl Table {
                 widths[column] = 0;
             }
         }
+        let narrowest = self.columns.iter().zip(&widths).map(|(column, width)| match column {
+            Column::Name(_) | Column::Prose(_) => NARROWEST.min(*width),
+            _ => *width,
+        });
+        if total(&Vec::from_iter(narrowest)) > room {
+            let figures =
+                widths.iter_mut().zip(&self.columns).filter(|(_, it)| matches!(it, Column::Figure(_)));
+            figures.for_each(|(width, _)| *width = 0);
+        }
         while total(&widths) > room {
             let squeezable = |column: &usize| {
                 matches!(self.columns[*column], Column::Name(_) | Column::Prose(_))
@@ -127,7 +137,9 @@ impl Table {
                 let cell = cell.cut(width, if matches!(column, Column::Prose(_)) { 0 } else { width / 3 });
                 let padding = width.saturating_sub(cell.width());
                 match column {
-                    Column::Number(_) | Column::Extra(_) => line.extend([spaces(padding), cell, spaces(GAP)]),
+                    Column::Number(_) | Column::Extra(_) | Column::Figure(_) => {
+                        line.extend([spaces(padding), cell, spaces(GAP)])
+                    }
                     _ => line.extend([cell, spaces(padding + GAP)]),
                 }
             }

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use crate::cli::draw::{BAD, DIM, GOOD, PLAIN, Page, Text, WARN, format, plain, styled};
-use crate::model::text::shell_word;
+use crate::model::text::{counted, shell_word};
 use crate::model::{
-    Checks, Conflicts, Landed, PullRequest, PullRequestState, Reason, ReasonKind, RefName, Review, RiskKind,
-    Timestamp, Verdict,
+    Checks, Conflicts, DiffStat, Landed, PullRequest, PullRequestState, Reason, ReasonKind, RefName, Review,
+    RiskKind, Timestamp, Verdict,
 };
 
 pub fn unknown() -> Text {
@@ -23,6 +23,17 @@ pub fn count(count: Option<i32>) -> Text {
 
 pub fn age(at: Option<Timestamp>) -> Text {
     at.map_or_else(unknown, |at| plain(format::age(at.age())))
+}
+
+/// Lines added and deleted, or for work that has none, its files.
+pub fn work(work: Option<DiffStat>) -> Text {
+    let short = |lines: u32| if lines < 10_000 { lines.to_string() } else { format!("{}k", lines / 1000) };
+    match work {
+        None => unknown(),
+        Some(DiffStat { files: 0, .. }) => plain(""),
+        Some(DiffStat { files, added: 0, deleted: 0 }) => plain(counted(files as usize, "file")),
+        Some(DiffStat { added, deleted, .. }) => plain(format!("+{} -{}", short(added), short(deleted))),
+    }
 }
 
 /// So many of the commits that are ahead.

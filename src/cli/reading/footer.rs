@@ -68,8 +68,9 @@ fn deleted(dirs: &[DiskPath], clean_command: &str, page: &mut Page) {
         [only] => (format!("{} is gone", format::path(only)), "its registration"),
         _ => (format!("{} directories are gone", dirs.len()), "their registrations"),
     };
-    let remedy =
-        format!("`{clean_command}` drops {its}; after a move, run `git worktree repair` in the new place");
+    let remedy = format!(
+        "`{clean_command}` drops {its} once idle; after a move, run `git worktree repair` in the new place"
+    );
     page.sentence(styled(WARN, "! "), plain(format!("{which}: {remedy}")));
 }
 

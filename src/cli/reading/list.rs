@@ -19,8 +19,9 @@ use crate::worktree::{self, LocatedWorktree};
 /// This is what `komrad` alone does. It covers the current repository or, outside one, all that it
 /// knows. Sizes that are missing or over an hour old are measured.
 ///
-/// `*` marks the worktree that you are in, and `✓` one that is finished. STAYS says in a word why
-/// another is not, or `recent` for a finished one that was used within the last day. AGE is the time
+/// `*` marks the worktree that you are in, and `✓` one that is finished. WORK is the lines that
+/// have not landed, committed or not. STAYS says in a word why another is not finished,
+/// or `recent` for a finished one that was used within the last day. AGE is the time
 /// since it was last used. CONFLICTS says whether it will conflict with the `base`, and with how
 /// many other worktrees. `?` is a value that could not be measured.
 #[derive(Default, Args)]

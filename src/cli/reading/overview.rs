@@ -52,6 +52,7 @@ impl Overview<'_> {
             Name("REPO"),
             Name("BRANCH"),
             Prose("WHO"),
+            Figure("WORK"),
             Number("DIRTY"),
             Extra("BEHIND"),
             Number("LANDED"),
@@ -83,7 +84,7 @@ pub fn bases(lines: &[LabelledRow]) -> BTreeSet<String> {
 }
 
 impl LabelledRow<'_> {
-    fn cells(&self, repo: Text) -> [Text; 15] {
+    fn cells(&self, repo: Text) -> [Text; 16] {
         let here = self.row.here == Some(true);
         let (worktree, detail) = (&self.row.worktree, self.row.detail.as_ref());
         let standing = detail.and_then(|detail| detail.standing.as_ref());
@@ -103,6 +104,7 @@ impl LabelledRow<'_> {
             repo,
             styled(if worktree.readable && worktree.error.is_none() { PLAIN } else { BAD }, &self.label),
             who(worktree),
+            cells::work(detail.and_then(|detail| detail.work)),
             dirty.map_or_else(cells::unknown, |count| styled(if count == 0 { DIM } else { WARN }, count)),
             cells::count(standing.map(|standing| standing.behind)),
             cells::landed(standing.map(|standing| standing.ahead), landed),

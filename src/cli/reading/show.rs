@@ -8,7 +8,7 @@ use crate::cli::output::{self, Exit};
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::text::counted;
-use crate::model::{Borrow, Conflicts, Detail, Oid, ReasonKind, RefName, Standing, Worktree};
+use crate::model::{Borrow, Conflicts, Detail, DiffStat, Oid, RefName, Standing, Worktree};
 use crate::ops::Operation;
 use crate::ops::worktree::WorktreeAnswer;
 
@@ -16,7 +16,7 @@ const ENTRIES_SHOWN: usize = 8;
 const LINES_SHOWN: usize = 15;
 const BAR_WIDTH: i64 = 24;
 
-/// Show one worktree: whether it is finished, its disk, its commits, its conflicts, and the risks of removing it
+/// Show one worktree: whether it is finished, its work, its conflicts, its disk, and the risks of removing it
 #[derive(Args)]
 #[command(after_help = example("komrad show fix-login"))]
 pub struct ShowArgs {
@@ -46,10 +46,11 @@ pub fn page(answer: &WorktreeAnswer) -> Page {
     verdict(answer, &mut page);
     pull_request(&answer.detail, &mut page);
     borrows(answer.borrows.as_deref().unwrap_or_default(), &mut page);
-    disk(answer, &mut page);
+    work(&answer.detail, &mut page);
     commits(&answer.detail, &mut page);
     uncommitted(&answer.detail, &mut page);
     answer.conflicts.iter().for_each(|found| conflicts(found, &answer.detail.base_ref, &mut page));
+    disk(answer, &mut page);
     heading(
         &mut page,
         "Risks",
@@ -128,11 +129,13 @@ fn verdict(answer: &WorktreeAnswer, page: &mut Page) {
     let word = verdict.finished.map_or("unknown", |finished| if finished { "yes" } else { "no" });
     let used = answer.detail.used_at.map(|at| format!("; last used {} ago", format::age(at.age())));
     heading(page, "Finished", format!("{word}{}", used.unwrap_or_default()));
-    for reason in &verdict.stays_because {
+    let mut lines = Vec::from_iter(verdict.stays_because.iter().map(|reason| {
         let is_repeated = answer.risks.iter().any(|risk| risk.message == reason.message);
-        let message =
-            if is_repeated && reason.kind != ReasonKind::Unknown { "see the risks" } else { &reason.message };
-        page.sentence(styled(WARN, format!("  {}: ", reason.kind)), plain(message));
+        (reason.kind, if is_repeated { "see the risks" } else { &reason.message })
+    }));
+    lines.dedup();
+    for (kind, message) in lines {
+        page.sentence(styled(WARN, format!("  {kind}: ")), plain(message));
     }
 }
 
@@ -157,6 +160,12 @@ fn borrows(borrows: &[Borrow], page: &mut Page) {
         heading(page, "Borrows", "a test that is run here can execute another worktree's code".into());
     }
     Borrow::sentences(borrows).iter().for_each(|sentence| page.sentence(plain("  "), styled(BAD, sentence)));
+}
+
+fn work(detail: &Detail, page: &mut Page) {
+    if let Some(DiffStat { files: files @ 1.., added, deleted }) = detail.work {
+        heading(page, "Work", format!("+{added} -{deleted} in {}", counted(files as usize, "file")));
+    }
 }
 
 fn hashes(commits: &[Oid]) -> String {

@@ -4,8 +4,6 @@
 //! `--cd-file` and then goes to the directory that it finds there. That is a flag, and no variable, so that a
 //! komrad which a set-up command or an agent runs does not inherit it.
 
-mod cd;
-
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -13,9 +11,12 @@ use std::sync::OnceLock;
 use clap::{Args, ValueEnum};
 use clap_complete::Shell;
 
-pub use self::cd::CdArgs;
+use super::draw::{Page, WARN, plain, styled};
 use super::{complete, example, output};
-use crate::error::{IoContext, Result};
+use crate::context::Context;
+use crate::error::{Code, IoContext, Result};
+use crate::model::text::shell_word;
+use crate::worktree::{self, Repository};
 
 static CD_FILE: OnceLock<PathBuf> = OnceLock::new();
 
@@ -28,10 +29,46 @@ pub fn follows() -> bool {
     CD_FILE.get().is_some()
 }
 
+pub fn require_the_function() -> Result<()> {
+    if follows() {
+        return Ok(());
+    }
+    let (line, file) = KnownShell::usual().setup_line();
+    Err(Code::FailedPrecondition.with(format!(
+        "only a shell function can change directory; run `{line}`, and add that line to {file}"
+    )))
+}
+
 /// Sends the shell there once komrad has ended. Without the function it does nothing.
 pub fn go_to(dir: &Path) -> Result<()> {
     let Some(file) = CD_FILE.get() else { return Ok(()) };
     std::fs::write(file, [dir.as_os_str().as_encoded_bytes(), b"\0"].concat()).cannot("write", file)
+}
+
+/// The way out of the worktree that the shell stands in, noted before a command that may remove that.
+pub struct Retreat(Option<(PathBuf, PathBuf)>);
+
+impl Retreat {
+    pub fn prepare(context: &Context) -> Retreat {
+        let from_and_to = || {
+            let top = worktree::worktree_around(&worktree::canonical(Path::new(".")).ok()?)?.to_owned();
+            let primary = Repository::around(context, &top).and_then(|repository| repository.dir()).ok();
+            primary.or_else(|| top.parent().map(Path::to_owned)).map(|primary| (top, primary))
+        };
+        Retreat(from_and_to())
+    }
+
+    /// The shell's directory has moved along into the trash, where nothing should be saved.
+    pub fn if_needed(self) -> Result<()> {
+        let Some((_, primary)) = self.0.filter(|(top, _)| !top.exists()) else { return Ok(()) };
+        if !follows() {
+            let mut page = Page::new();
+            let advice = format!("Your shell's directory is gone; run `cd {}`", shell_word(&primary));
+            page.sentence(styled(WARN, "! "), plain(advice));
+            page.print_as_error();
+        }
+        go_to(&primary)
+    }
 }
 
 /// Print the shell function that lets komrad change directory, with completion

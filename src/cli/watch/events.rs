@@ -18,6 +18,8 @@ pub enum Request {
     FindWayIn(DiskPath),
     /// For these targets, or with none for all.
     PlanCleanup(Vec<RawText>),
+    /// With whether to end the processes in them.
+    PlanDrop(Vec<RawText>, bool),
     PlanUndo,
     Carry(Change),
     /// Gives up a plan that is being made, or stops a change before its next step.

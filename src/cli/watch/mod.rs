@@ -30,6 +30,7 @@ use self::tasks::Tasks;
 use self::view::{KeyAction, View};
 use super::example;
 use super::output::Exit;
+use super::shell::Retreat;
 use crate::context::Context;
 use crate::error::{Code, IoContext, Result};
 use crate::model::{DiskPath, RefName, Span};
@@ -47,7 +48,7 @@ const FRAME: Duration = Duration::from_millis(40);
 /// Watch all worktrees on a full screen that keeps itself up to date
 ///
 /// Those with a session that is waiting for you are on top, and a pane shows what `show` gives for the one
-/// at the cursor. Keys attach, filter, select, clean and undo; `?` lists them.
+/// at the cursor. Keys attach, filter, select, clean, drop and undo; `?` lists them.
 #[derive(Default, Args)]
 #[command(after_help = example("komrad watch --all"))]
 pub struct WatchArgs {
@@ -71,7 +72,9 @@ static PANIC: OnceLock<String> = OnceLock::new();
 impl WatchArgs {
     pub fn run(self, timeout: Duration) -> Result<Exit> {
         screen::require_a_terminal("watch", "`komrad list` prints the same table once")?;
-        attend_to(View::new(self.scope(timeout)?)).map(|_| Exit::Success)
+        let retreat = Retreat::prepare(&Context::open(Deadline::after(timeout))?);
+        let ended = attend_to(View::new(self.scope(timeout)?));
+        retreat.if_needed().and(ended).map(|_| Exit::Success)
     }
 
     fn scope(self, timeout: Duration) -> Result<WatchScope> {

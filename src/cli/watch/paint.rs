@@ -103,7 +103,7 @@ fn footing(view: &View, width: usize) -> Vec<Line> {
     }
     let (lead, keys) = match &view.mode {
         Mode::Browsing if filter.is_empty() => {
-            (String::new(), "Enter attach  / filter  Space select  c clean  u undo  Tab pane  ? keys  q quit")
+            (String::new(), "Enter attach  / filter  Space select  c clean  d drop  u undo  ? keys  q quit")
         }
         Mode::Browsing => (format!("/{filter}  "), "Esc show all  Enter attach  c clean these  ? keys"),
         Mode::Filtering => (format!("/{filter}▏ "), "Enter keep  Esc drop"),

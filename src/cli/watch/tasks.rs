@@ -112,6 +112,9 @@ impl Tasks {
             Request::PlanCleanup(only) => {
                 Some(self.plan(move |context| changes::plan_cleanup(context, &scope, &only)))
             }
+            Request::PlanDrop(dirs, kill) => {
+                Some(self.plan(move |context| changes::plan_drop(context, &dirs, kill)))
+            }
             Request::PlanUndo => Some(self.plan(changes::plan_undo)),
             Request::Carry(change) => {
                 self.change = Some(self.carry_out(change));

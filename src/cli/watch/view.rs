@@ -12,7 +12,7 @@ use crate::error::Error;
 use crate::model::{DiskPath, ListingRow, RawText};
 use crate::ops::worktree::Listing;
 
-const KEYS: [(&str, &str); 12] = [
+const KEYS: [(&str, &str); 13] = [
     ("↑ ↓ k j", "move; PgUp, PgDn, Home (g) and End (G) move further"),
     ("Enter, a", "go to its agent's pane, or resume its last session; leave that to come back"),
     ("Tab", "give the pane the whole screen, where it scrolls"),
@@ -20,8 +20,9 @@ const KEYS: [(&str, &str); 12] = [
     ("Space", "select the row, or unselect it"),
     ("Esc", "drop the filter and the selection"),
     ("c", "plan a clean-up of the selected rows, or else of the filtered ones, or else of all"),
+    ("d, D", "drop the selected rows, or else the one at the cursor; D also ends the processes in them"),
     ("u", "show what the last removal took, to bring it back"),
-    ("y", "carry out what c or u shows"),
+    ("y", "carry out what c, d or u shows"),
     ("q, Ctrl-C", "quit; a clean-up first ends the step that it is in"),
     ("*", "marks the worktree that you are in"),
     ("✓", "marks one that is finished; STAYS says why another is not"),
@@ -187,6 +188,14 @@ impl View {
                 return self.rows.current().cloned().map(Request::FindWayIn);
             }
             KeyCode::Char('c') => return self.plan(),
+            KeyCode::Char(key @ ('d' | 'D')) => {
+                let at_cursor = self.rows.current().filter(|_| self.rows.selected.is_empty());
+                let dirs = Vec::from_iter(self.rows.selected.iter().chain(at_cursor).map(RawText::new));
+                if !dirs.is_empty() {
+                    self.mode = Mode::Planning;
+                    return Some(Request::PlanDrop(dirs, key == 'D'));
+                }
+            }
             KeyCode::Char('u') => {
                 self.mode = Mode::Planning;
                 return Some(Request::PlanUndo);

@@ -55,7 +55,7 @@ impl Preparation {
         }
         // Half of one cannot be told from somebody's edits, so it goes to the trash.
         if is_registered || !files::children(dir)?.is_empty() {
-            let accepted = AcceptedRisks { force: true, allow: Vec::new() };
+            let accepted = AcceptedRisks { force: true, ..AcceptedRisks::default() };
             delete::remove_worktree(row, &accepted, |step| {
                 step.apply(&mut Remover::for_housekeeping(context))
             })

@@ -10,7 +10,7 @@ use super::Refused;
 use crate::cleanup::{Outcomes, Plan};
 use crate::context::Context;
 use crate::error::{Code, Result};
-use crate::model::{AcceptedRisks, DiskPath, Receipt};
+use crate::model::{AcceptedRisks, DiskPath, Receipt, RefName};
 use crate::ops::{Effect, Operation, Service};
 use crate::os::files;
 use crate::worktree;
@@ -49,6 +49,10 @@ pub struct Removal {
     pub trashed: Vec<Receipt>,
     /// The build output that no restore brings back.
     pub deleted_for_good: Vec<DiskPath>,
+    /// From `komrad remove`: the branches that went with their agents. Another ref holds all their commits.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(default)]
+    pub deleted_branches: Vec<RefName>,
     /// The disk that comes back at once, in bytes.
     pub frees_bytes: i64,
     /// The part of that for each of `removed`.
@@ -69,6 +73,7 @@ impl From<Outcomes> for Removal {
                     removal.frees_bytes += removed.frees_bytes;
                     removal.frees_each.push(removed.frees_bytes);
                     removal.removed.push(DiskPath::new(step.name.target));
+                    removal.deleted_branches.extend(removed.deleted_branch);
                     removal.trashed.extend(removed.receipt);
                 }
                 Err(why) => removal.refused.push(Refused::new(step.name.target, &why)),

@@ -157,7 +157,7 @@ pub fn holder_of(repository: &Repository, branch: &RefName) -> Result<Option<Pat
 
 /// Half of a checkout cannot be told from somebody's edits, so it is not deleted.
 fn trash_half_a_checkout(context: &Context, dir: &Path) -> Result<()> {
-    let accepted = AcceptedRisks { force: true, allow: Vec::new() };
+    let accepted = AcceptedRisks { force: true, ..AcceptedRisks::default() };
     let removal =
         RemoveUnownedWorktrees { dirs: vec![DiskPath::new(dir)], accepted, dry_run: false }.call(context)?;
     removal.refused.first().map_or(Ok(()), |refused| {

@@ -72,8 +72,11 @@ pub fn remove(context: &Context, dir: &Path, caller: Option<&SessionId>) -> Resu
         && presence.references(OpenedWorktree::open(context, &located)?.as_ref())?.is_empty()
         && presence.processes?.iter().all(|visitor| is_callers(visitor.pid))
         && catalog.live_in(&located).all(|session| Some(&session.id) == caller);
-    let accepted =
-        AcceptedRisks { force: true, allow: is_alone.then_some(RiskKind::InUse).into_iter().collect() };
+    let accepted = AcceptedRisks {
+        force: true,
+        allow: is_alone.then_some(RiskKind::InUse).into_iter().collect(),
+        own_shell: false,
+    };
     let request =
         RemoveUnownedWorktrees { dirs: vec![DiskPath::new(&located.dir)], accepted, dry_run: false };
     match request.call(context)?.refused.pop() {

@@ -41,7 +41,7 @@ impl Check<'_> {
                 return Ok(Checked { answer: None, checks });
             }
         }
-        let (report, answer) = self.worktree.read(context)?;
+        let (report, answer) = self.worktree.read(context, self.with_answer)?;
         let size = answer.size_bytes.ok_or(answer.worktree.size_error.as_str());
         let checks = self.test(&report.worktrees[0], &answer.detail, &answer.risks, size, has_submodules)?;
         Ok(Checked { answer: Some(answer), checks })

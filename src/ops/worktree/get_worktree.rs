@@ -67,12 +67,12 @@ impl Operation for GetWorktree {
     type Response = WorktreeAnswer;
 
     fn run(self, context: &Context) -> Result<WorktreeAnswer> {
-        self.read(context).map(|(_, answer)| answer)
+        self.read(context, true).map(|(_, answer)| answer)
     }
 }
 
 impl GetWorktree {
-    pub(super) fn read(&self, context: &Context) -> Result<(Report, WorktreeAnswer)> {
+    pub(super) fn read(&self, context: &Context, with_work: bool) -> Result<(Report, WorktreeAnswer)> {
         let options = ReportOptions::against(self.base.as_ref(), self.fetch);
         let located = worktree::locate(context, self.dir.path())?;
         let report = Report::of_one(context, located, ReportOptions { fresh: true, ..options.clone() });
@@ -84,12 +84,15 @@ impl GetWorktree {
         }
         let without_walk = || {
             report.read_ahead(true);
+            if with_work {
+                report.count_work();
+            }
             one.borrows()
         };
         let (inspection, borrows) = parallel::both(|| one.inspect(&BTreeSet::new()), without_walk);
         let (inspection, detail, mut worktree) = (inspection?, one.full_detail()?, one.row()?);
         one.opened()?.map_or(Ok(()), |opened| opened.repository.remember(context))?;
-        row::set_size(&mut worktree, context.cache.record_walk(one.dir(), inspection.walk.usage));
+        row::set_size(&mut worktree, inspection.measurement);
         let answer = WorktreeAnswer {
             size_bytes: worktree.size_bytes,
             reclaimable_bytes: worktree.reclaimable_bytes,

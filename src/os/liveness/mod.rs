@@ -9,6 +9,7 @@ mod locks;
 mod portable;
 
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 #[cfg(target_os = "linux")]
 use linux as system;
@@ -24,6 +25,7 @@ pub use system::{
 };
 
 use super::platform;
+use super::process::{self, Signal};
 
 /// Whether the process that had this pid is over. A zombie is. `start` is its start time as Claude
 /// Code records it, by which a later process with the same pid is told from it.
@@ -37,6 +39,21 @@ pub fn has_ended(pid: i32, start: Option<&str>) -> Option<bool> {
 /// Whether the process has this file open.
 pub fn has_open(pid: i32, path: &Path) -> Option<bool> {
     Some(system::open_files(pid)?.contains(&path.canonicalize().ok()?))
+}
+
+/// Asks the processes to end, and kills those that have not after a few seconds. A shell heeds only a hang-up.
+pub fn end_all(pids: &[i32]) {
+    let mut running = Vec::from_iter(pids.iter().map(|pid| (*pid, start_mark(*pid))));
+    for (signal, seconds) in [(Signal::TERM, 3), (Signal::HUP, 1), (Signal::KILL, 3)] {
+        running
+            .iter()
+            .for_each(|(pid, _)| [signal, Signal::CONT].into_iter().for_each(|it| process::signal(*pid, it)));
+        let until = Instant::now() + Duration::from_secs(seconds);
+        while !running.is_empty() && Instant::now() < until {
+            std::thread::sleep(Duration::from_millis(10));
+            running.retain(|(pid, start)| has_ended(*pid, None) != Some(true) && start_mark(*pid) == *start);
+        }
+    }
 }
 
 /// The process and those above it, nearest first.

@@ -7,6 +7,8 @@ use crate::git::Settings;
 use crate::model::RefName;
 use crate::worktree::Repository;
 
+pub const CANNOT_FETCH: &str = "cannot fetch the base";
+
 pub fn default_base(repository: &Repository, settings: &Settings) -> Result<Base> {
     fetch_default(repository, settings).map_err(as_unavailable)
 }
@@ -81,5 +83,5 @@ fn configured(settings: &Settings, remote: Option<RefName>) -> Result<RefName> {
 
 fn as_unavailable(error: Error) -> Error {
     let kept = matches!(error.code, Code::DeadlineExceeded | Code::InvalidArgument);
-    (if kept { error.code } else { Code::Unavailable }).with(error.message).prefixed("cannot fetch the base")
+    (if kept { error.code } else { Code::Unavailable }).with(error.message).prefixed(CANNOT_FETCH)
 }

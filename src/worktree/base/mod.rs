@@ -6,7 +6,7 @@ mod fetch;
 mod long_lived;
 mod remotes;
 
-pub use self::fetch::found_no_such_branch;
+pub use self::fetch::{CANNOT_FETCH, found_no_such_branch};
 pub use self::long_lived::{is_long_lived, is_release};
 use self::remotes::Remotes;
 use super::Repository;

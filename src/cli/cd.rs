@@ -4,11 +4,10 @@ use std::time::Duration;
 
 use clap::{Args, ValueHint};
 
-use super::KnownShell;
-use crate::cli::output::Exit;
-use crate::cli::{example, watch};
+use super::output::Exit;
+use super::{example, shell, watch};
 use crate::context::Context;
-use crate::error::{Code, Result};
+use crate::error::Result;
 use crate::model::RawText;
 use crate::os::Deadline;
 use crate::worktree::names;
@@ -26,12 +25,7 @@ pub struct CdArgs {
 
 impl CdArgs {
     pub fn run(self, timeout: Duration) -> Result<Exit> {
-        if !super::follows() {
-            let (line, file) = KnownShell::usual().setup_line();
-            return Err(Code::FailedPrecondition.with(format!(
-                "only a shell function can change directory; run `{line}`, and add that line to {file}"
-            )));
-        }
+        shell::require_the_function()?;
         let dir = match &self.name {
             Some(name) => names::resolve_part(&Context::open(Deadline::after(timeout))?, name)?,
             None => match watch::pick(timeout)? {
@@ -39,6 +33,6 @@ impl CdArgs {
                 None => return Ok(Exit::Failure),
             },
         };
-        super::go_to(&names::same_folder_in(&dir)).map(|()| Exit::Success)
+        shell::go_to(&names::same_folder_in(&dir)).map(|()| Exit::Success)
     }
 }
