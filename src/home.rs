@@ -3,7 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use crate::os::{files, platform};
+use crate::os::{files, folders};
 
 #[derive(Clone, Debug)]
 pub struct Home {
@@ -24,7 +24,7 @@ fn xdg(name: &str, fallback: PathBuf) -> PathBuf {
 impl Home {
     pub fn from_environment() -> Home {
         let user = env::home_dir().filter(|path| path.is_absolute()).unwrap_or_else(|| "/".into());
-        let state = files::resolve(&xdg("XDG_STATE_HOME", user.join(".local/state")).join("komrad"));
+        let state = files::resolve(&xdg("XDG_STATE_HOME", folders::state(&user)).join("komrad"));
         Home { user, state }
     }
 
@@ -34,7 +34,7 @@ impl Home {
     }
 
     pub fn config_file(&self) -> PathBuf {
-        xdg("XDG_CONFIG_HOME", self.user.join(".config")).join("komrad/config.toml")
+        xdg("XDG_CONFIG_HOME", folders::config(&self.user)).join("komrad").join("config.toml")
     }
 
     pub fn database(&self) -> PathBuf {
@@ -84,7 +84,7 @@ impl Home {
 
     pub fn narnia_settings(&self) -> PathBuf {
         variable("NARNIA__SettingsDatabasePath").unwrap_or_else(|| {
-            xdg("XDG_DATA_HOME", self.user.join(platform::LOCAL_DATA)).join("narnia/settings.db")
+            xdg("XDG_DATA_HOME", folders::local_data(&self.user)).join("narnia").join("settings.db")
         })
     }
 }

@@ -83,8 +83,18 @@ fn has_true_colour() -> bool {
     std::env::var("COLORTERM").is_ok_and(|depth| depth == "truecolor" || depth == "24bit")
 }
 
+/// For a workflow with a command, before anything is made for it.
+pub fn check_system() -> Result<()> {
+    if cfg!(windows) {
+        let message = "a workflow's command runs in tmux, which Windows lacks; use `komrad new`, and run it there yourself";
+        return Err(Code::Unimplemented.with(message));
+    }
+    Ok(())
+}
+
 /// From `/`, so that a server which this starts holds no worktree open.
 fn run(arguments: &[&OsStr], input: String, deadline: &Deadline) -> Result<Output> {
+    check_system()?;
     let arguments = [&["-u".as_ref()], arguments].concat();
     let environment = std::env::vars_os().filter(|(name, _)| FOR_TMUX.iter().any(|wanted| name == wanted));
     let command =

@@ -39,8 +39,8 @@ impl Stamp {
             let path = path.as_ref();
             stamp.hasher.update(path.as_os_str().as_encoded_bytes());
             let own = Stat::of(path).ok();
-            let target = own.filter(Stat::is_symlink).and_then(|_| path.metadata().ok());
-            own.into_iter().chain(target.as_ref().map(Stat::from)).for_each(|stat| stamp.add(&stat));
+            let target = own.filter(Stat::is_symlink).and_then(|_| Stat::of_target(path).ok());
+            own.into_iter().chain(target).for_each(|stat| stamp.add(&stat));
         }
         stamp
     }
@@ -118,6 +118,7 @@ mod tests {
     }
 
     #[test]
+    #[cfg(unix)]
     fn an_edit_behind_a_link_shows_though_it_keeps_the_size_and_the_date() {
         let folder = tempfile::tempdir().unwrap();
         let [file, link] = ["file", "link"].map(|name| folder.path().join(name));

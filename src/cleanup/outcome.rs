@@ -83,6 +83,12 @@ impl NotRemoved {
             .into()
     }
 
+    pub(super) fn held() -> NotRemoved {
+        ReasonKind::Risk(RiskKind::InUse)
+            .with("a program has it, or something in it, open, so it was left as it is; close that program")
+            .into()
+    }
+
     /// For a command that has no flag to accept a risk.
     pub fn of(&self, target: RawText) -> RefusedTarget {
         let line = |Reason { kind, message, .. }| match kind {

@@ -73,7 +73,8 @@ impl TryFrom<String> for Root {
         if path.is_absolute() || path.starts_with("~") {
             Ok(Root(path))
         } else {
-            Err(format!("the root '{text}' must start with / or ~/"))
+            let top = if cfg!(windows) { r"a drive such as C:\" } else { "/" };
+            Err(format!("the root '{text}' must start with {top} or ~/"))
         }
     }
 }

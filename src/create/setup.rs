@@ -42,7 +42,7 @@ pub fn run(context: &Context, git: &Git, dir: &Path, options: ReadyOptions, note
     let log = File::create(&path).cannot("write", &path)?;
     let mut environment = tmux::agent_environment(&name, dir);
     environment.retain(|(variable, _)| options.agent.is_some() || variable != "KOMRAD_AGENT");
-    let command = process::command(Path::new(process::SHELL), &["-c", &setup]);
+    let command = process::shell(&setup);
     let command = command.dir(dir).full_env(environment).stderr_to_stdout().stdout_file(log);
 
     context.report(ProgressEvent::Output(format!("$ {setup}\n").as_bytes()));

@@ -27,7 +27,7 @@ impl<'a> Staging<'a> {
         let mut staging = Staging { context, worktree, began: 0, interrupts: signals::defer_interrupts() };
         let (folder, ignore) = (worktree.join(FOLDER), worktree.join(FOLDER).join(".gitignore"));
         disk::delete_tree(&folder)?;
-        files::create_private_dir(&staging.path(Path::new("")))?;
+        files::create_dir_for_a_copy(&staging.path(Path::new("")))?;
         fs::write(&ignore, "*\n").cannot("write", &ignore)?;
         staging.began = Stat::of(&ignore).cannot("look at", &ignore)?.changed;
         Ok(staging)
@@ -41,7 +41,7 @@ impl<'a> Staging<'a> {
     /// Copies the folder `inner` of the worktree `source`, as it was when this was opened.
     pub fn copy(&self, source: &Path, inner: &Path, rules: &dyn CloneRules) -> Result<()> {
         let (from, to) = (&source.join(inner), &self.path(inner));
-        files::create_private_dir(to)?;
+        files::create_dir_for_a_copy(to)?;
         let go_on = || match self.interrupts.interrupted() {
             true => Err(Code::DeadlineExceeded.with("interrupted; `komrad setup` goes on from here")),
             false => self.context.deadline.check(),

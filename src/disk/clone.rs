@@ -136,7 +136,7 @@ impl TreeClone<'_> {
     ) -> Result<()> {
         let failed = |error| self.unreadable(path, &error);
         let source = from.open_file(name).map_err(failed)?;
-        let stat_now = || source.metadata().map(|metadata| Stat::from(&metadata)).map_err(failed);
+        let stat_now = || Stat::of_file(&source).map_err(failed);
         let stat = stat_now()?;
         if stat.length <= LARGEST_EDITED && self.rules.edits(path) {
             let mut content = Vec::new();

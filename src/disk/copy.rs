@@ -4,8 +4,6 @@ use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
-
 use crate::error::{IoContext, Result};
 use crate::os::entries::{self, copy_attributes, copy_leaf, set_permissions_and_time};
 use crate::os::{Attributes, Stat, files};
@@ -57,19 +55,21 @@ pub fn create_folders_like(from: &Path, to: &Path, folder: &Path) -> Result<()> 
 fn fill(from: &Path, to: &Path, skipped: &[PathBuf], by_links: bool) -> Result<bool> {
     let skipped: HashSet<PathBuf> = skipped.iter().map(|path| from.join(path)).collect();
     let (mut folders, mut linked, mut has_copied) = (Vec::new(), HashMap::new(), false);
-    for entry in WalkDir::new(from).into_iter().filter_entry(|entry| !skipped.contains(entry.path())) {
-        let entry = entry.cannot("read", from)?;
-        let source = entry.path();
+    let mut waiting = vec![from.to_owned()];
+    while let Some(source) = &waiting.pop() {
         let target: PathBuf = to.join(source.strip_prefix(from).unwrap_or(source)).components().collect();
-        let metadata = source.symlink_metadata().cannot("read", source)?;
-        let stat = Stat::from(&metadata);
+        let stat = Stat::of(source).cannot("read", source)?;
         if stat.is_folder() {
             files::create_private_dir(&target)?;
-            folders.push((source.to_owned(), target, metadata));
+            // Before it is listed, which moves its time of access.
+            folders.push((source.clone(), target, files::metadata(source).cannot("read", source)?));
+            waiting.extend(files::children(source)?.into_iter().filter(|child| !skipped.contains(child)));
         } else if let Some(first) = linked.get(&stat.inode) {
             fs::hard_link(first, &target).cannot("create", &target)?;
         } else if !(by_links && stat.is_file() && fs::hard_link(source, &target).is_ok()) {
-            copy_leaf(source, &target, &metadata).cannot("copy", source)?;
+            files::metadata(source)
+                .and_then(|own| copy_leaf(source, &target, &own))
+                .cannot("copy", source)?;
             has_copied = true;
             if stat.links > 1 {
                 linked.insert(stat.inode, target);

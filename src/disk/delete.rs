@@ -8,7 +8,7 @@ use std::sync::Arc;
 use walkdir::cursor::{Dir, ReadDirBuffer};
 
 use crate::error::{Code, Error, IoContext, Result};
-use crate::os::entries::{open_child, set_child_permissions};
+use crate::os::entries::{open_child, remove_leaf, set_child_permissions};
 use crate::os::files::{self, optional};
 use crate::os::{Stat, parallel, platform};
 
@@ -37,7 +37,7 @@ pub fn delete_tree(path: &Path) -> Result<()> {
         return Ok(());
     };
     let dir = Dir::open(above).cannot("open", above)?;
-    let device = Stat::from(&dir.self_metadata().cannot("look at", above)?).device;
+    let device = Stat::of_folder(&dir).cannot("look at", above)?.device;
     let mounts = platform::mounts_under(path).cannot("list the mounts in", path)?;
     let top = (Arc::new(OpenFolder { dir, path: above.to_owned(), parent: None }), name.to_owned());
     let failures = parallel::drain(
@@ -72,9 +72,9 @@ fn delete(
     buffer: &mut ReadDirBuffer,
     jobs: &mut Vec<DeleteJob>,
 ) -> io::Result<()> {
-    let stat = Stat::from(&parent.dir.symlink_metadata(name)?);
+    let stat = Stat::of_child(&parent.dir, name)?;
     if !stat.is_folder() {
-        return parent.dir.remove_file(name);
+        return remove_leaf(&parent.dir, name);
     }
     if stat.device != device {
         return Err(mounted());
@@ -91,7 +91,7 @@ fn delete(
         if child.file_type().is_dir() {
             jobs.push((folder.clone(), child.file_name().to_owned()));
         } else {
-            optional(folder.dir.remove_file(child.file_name()))?;
+            optional(remove_leaf(&folder.dir, child.file_name()))?;
         }
     }
     Ok(())

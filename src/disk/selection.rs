@@ -9,7 +9,7 @@ use walkdir::cursor::Dir;
 
 use super::{File, FileEntry, Folder, Inventory, Share};
 use crate::error::{IoContext, Result};
-use crate::os::entries::{open_child, set_child_permissions};
+use crate::os::entries::{open_child, remove_leaf, set_child_permissions};
 use crate::os::files::optional;
 use crate::os::{Stat, parallel};
 
@@ -108,7 +108,7 @@ impl FolderSelection<'_> {
             return self.delete_files(top);
         };
         // Go's module cache and Bazel's output are read-only.
-        let unlock = |parent: &Dir, name, dir: &Dir| match Stat::from(&dir.self_metadata()?).permissions() {
+        let unlock = |parent: &Dir, name, dir: &Dir| match Stat::of_folder(dir)?.permissions() {
             permissions if permissions & 0o200 == 0 => {
                 set_child_permissions(parent, name, permissions | 0o200)
             }
@@ -120,7 +120,7 @@ impl FolderSelection<'_> {
             grandparent = Some((std::mem::replace(&mut parent, next), step));
         }
         let dir = open_child(&parent, name)?;
-        if !Stat::from(&dir.self_metadata()?).is_same_entry(&self.folder.stat) {
+        if !Stat::of_folder(&dir)?.is_same_entry(&self.folder.stat) {
             return Ok(());
         }
         unlock(&parent, name, &dir)?;
@@ -137,14 +137,14 @@ impl FolderSelection<'_> {
 
     fn delete_files(&self, dir: &Dir) -> io::Result<()> {
         for file in &self.files {
-            let now = optional(dir.symlink_metadata(&file.name))?.map(|metadata| Stat::from(&metadata));
+            let now = optional(Stat::of_child(dir, &file.name))?;
             // An edit can put the size and the time back. Only deleting another name of it moves `changed` too.
             let is_as_it_was = |now: Stat| {
                 now.version() == file.stat.version()
                     && (file.stat.links > 1 || now.changed == file.stat.changed)
             };
             if now.is_some_and(is_as_it_was) {
-                optional(dir.remove_file(&file.name))?;
+                optional(remove_leaf(dir, &file.name))?;
             }
         }
         Ok(())

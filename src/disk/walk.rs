@@ -160,7 +160,7 @@ fn list_top(root: &Path) -> io::Result<(Dir, Stat, Vec<OsString>)> {
     let names = std::fs::read_dir(root)?.map(|entry| Ok(entry?.file_name()));
     let mut names = names.collect::<io::Result<Vec<_>>>()?;
     names.sort();
-    let own = Stat::from(&dir.self_metadata()?);
+    let own = Stat::of_folder(&dir)?;
     Ok((dir, own, names))
 }
 
@@ -212,8 +212,8 @@ impl Walker<'_> {
     }
 
     fn count(&self, dir: &Dir, folder: &mut Folder, name: &OsStr, entry: u32, tally: &mut Tally) -> Met {
-        let stat = match optional(dir.symlink_metadata(name)) {
-            Ok(Some(metadata)) => Stat::from(&metadata),
+        let stat = match optional(Stat::of_child(dir, name)) {
+            Ok(Some(stat)) => stat,
             Ok(None) => return Met::Nothing,
             Err(error) => {
                 tally.failures.push((

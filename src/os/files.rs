@@ -1,13 +1,13 @@
 //! Small files and private folders.
 
-use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, FileTypeExt, MetadataExt, OpenOptionsExt};
 use std::path::{Component, Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
-use rustix::fs::OFlags;
-
+use super::system::files as system;
+pub use super::system::files::{as_on_disk, canonical, may_change, open_without_waiting};
+use super::{Stat, entries};
 use crate::error::{Code, IoContext, Result};
 use crate::model::Timestamp;
 
@@ -24,7 +24,12 @@ pub fn optional<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 
 /// Whether anything, a dangling symlink included, has this path.
 pub fn exists(path: &Path) -> Result<bool> {
-    Ok(optional(fs::symlink_metadata(path)).cannot("look at", path)?.is_some())
+    Ok(optional(metadata(path)).cannot("look at", path)?.is_some())
+}
+
+/// Of a symlink itself, whatever its name.
+pub fn metadata(path: &Path) -> io::Result<fs::Metadata> {
+    system::in_full(path)?.symlink_metadata()
 }
 
 pub fn modified_at(path: &Path) -> Option<Timestamp> {
@@ -34,12 +39,13 @@ pub fn modified_at(path: &Path) -> Option<Timestamp> {
 /// The same for a directory that has been renamed, and another for one made anew at its path. An
 /// inode's number alone is soon used again, so without a birth time there is none.
 pub fn identity(dir: &Path) -> Option<String> {
-    let metadata = dir.metadata().ok()?;
-    Some(format!(
-        "{}@{}",
-        metadata.ino(),
-        metadata.created().ok()?.duration_since(UNIX_EPOCH).ok()?.as_nanos()
-    ))
+    let born = dir.metadata().ok()?.created().ok()?.duration_since(UNIX_EPOCH).ok()?;
+    Some(format!("{}@{}", Stat::of_target(dir).ok()?.inode, born.as_nanos()))
+}
+
+/// The change time. For a folder, it moves when an entry comes or goes.
+pub fn changed_at(path: &Path) -> Option<Timestamp> {
+    Some(Timestamp(Stat::of_target(path).ok()?.changed.div_euclid(1_000_000)))
 }
 
 /// The entries of a folder, sorted. A folder that is not there has none.
@@ -58,17 +64,6 @@ pub fn read_limited(source: impl Read, name: &Path) -> Result<Vec<u8>> {
         return Err(Code::ResourceExhausted.with(format!("{} is larger than 1 MiB", name.display())));
     }
     Ok(bytes)
-}
-
-/// Neither the opening nor a read waits for another process, whatever is in the file's place.
-pub fn open_without_waiting(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
-    let flags = OFlags::NONBLOCK | OFlags::NOCTTY;
-    let file = options.custom_flags(flags.bits().cast_signed()).open(path)?;
-    // With no writer, one would read as an empty file.
-    if file.metadata()?.file_type().is_fifo() {
-        return Err(io::Error::other("it is a named pipe, not a file"));
-    }
-    Ok(file)
 }
 
 /// `None` if there is no such file.
@@ -94,47 +89,45 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
 }
 
 pub fn create_private_dir(path: &Path) -> Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(path).cannot("create", path)
+    system::create_private_dirs(path).cannot("create", path)
+}
+
+/// Private until the copy gives it a mode. Windows has none to give, so there it is as open as its parent.
+pub fn create_dir_for_a_copy(path: &Path) -> Result<()> {
+    if cfg!(windows) { fs::create_dir_all(path).cannot("create", path) } else { create_private_dir(path) }
 }
 
 /// An empty file that only the user can read. One that is already there is left as it is.
 pub fn create_private_file(path: &Path) -> Result<()> {
     create_private_dir(path.parent().unwrap_or(path))?;
-    match File::options().write(true).create_new(true).mode(0o600).open(path) {
+    match system::create_new_private(path) {
         Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
         created => created.map(drop).cannot("create", path),
     }
 }
 
-/// Whether this user can delete what is in the folder. Its owner can, after a `chmod`.
-pub fn may_change(dir: &Path, stat: &super::Stat) -> bool {
-    use rustix::fs::{Access, AtFlags, CWD, accessat};
-    static USER: std::sync::LazyLock<u32> = std::sync::LazyLock::new(|| rustix::process::geteuid().as_raw());
-    stat.owner == *USER || accessat(CWD, dir, Access::WRITE_OK | Access::EXEC_OK, AtFlags::EACCESS).is_ok()
-}
-
 /// Whether other users have no access to it.
 pub fn is_private(path: &Path) -> Result<bool> {
-    Ok(path.metadata().cannot("look at", path)?.mode() & 0o077 == 0)
+    system::is_private(path).cannot("look at", path)
 }
 
 /// Writes a private file whole and durably, or not at all.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     let dir = path.parent().unwrap_or(path);
     let write = || {
-        let mut file = tempfile::NamedTempFile::new_in(dir)?;
+        let mut file = tempfile::Builder::new().make_in(system::in_full(dir)?, system::create_new_private)?;
         file.write_all(bytes)?;
         file.as_file().sync_all()?;
-        file.persist(path)?;
-        File::open(dir)?.sync_all()
+        file.persist(system::in_full(path)?)?;
+        entries::sync_entry(dir)
     };
     write().cannot("write", path)
 }
 
 /// The canonical form of a path whose end may no longer exist.
 pub fn resolve(path: &Path) -> PathBuf {
-    if let Ok(canonical) = path.canonicalize() {
-        return canonical;
+    if let Ok(found) = canonical(path) {
+        return found;
     }
     let mut resolved =
         if path.is_absolute() { PathBuf::new() } else { std::env::current_dir().unwrap_or_default() };
@@ -147,12 +140,14 @@ pub fn resolve(path: &Path) -> PathBuf {
                 resolved.pop();
                 missing = missing.saturating_sub(1);
             }
+            // `C:` alone would be the current folder on that drive.
+            Component::Prefix(drive) => resolved = drive.as_os_str().into(),
             name => {
                 resolved.push(name);
                 if missing == 0
-                    && let Ok(canonical) = resolved.canonicalize()
+                    && let Ok(found) = canonical(&resolved)
                 {
-                    resolved = canonical;
+                    resolved = found;
                 } else {
                     missing += 1;
                 }
@@ -170,7 +165,7 @@ pub fn random_hex(bytes: usize) -> Result<String> {
     Ok(random.iter().map(|byte| format!("{byte:02x}")).collect())
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use super::*;
 

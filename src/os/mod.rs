@@ -1,13 +1,11 @@
 //! The operating system: processes, time limits, threads, locks and small files.
-//! What differs between Linux and macOS is in `platform`.
+//!
+//! `unix` and `windows` have a file for each job that the two do differently, with the same items. What Linux
+//! and macOS do differently is in `liveness`, `peer`, `platform` and `watch`.
 
 mod attributes;
 pub mod blocks;
-pub mod clock;
-pub mod clone;
 mod deadline;
-pub mod entries;
-pub mod file_system;
 pub mod files;
 pub mod liveness;
 pub mod lock;
@@ -15,13 +13,22 @@ pub mod parallel;
 pub mod peer;
 pub mod platform;
 pub mod process;
+#[cfg(any(windows, test))]
+mod reparse;
 pub mod signals;
-pub mod socket;
 mod stat;
 pub mod temporary;
-pub mod terminal;
+#[cfg(unix)]
+mod unix;
 pub mod watch;
+#[cfg(windows)]
+mod windows;
 
 pub use attributes::Attributes;
 pub use deadline::Deadline;
 pub use stat::Stat;
+pub use system::{clock, clone, entries, file_system, folders, socket, terminal};
+#[cfg(unix)]
+use unix as system;
+#[cfg(windows)]
+use windows as system;

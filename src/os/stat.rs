@@ -1,8 +1,5 @@
 //! What the file system records of one entry.
 
-use std::io;
-use std::path::Path;
-
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Stat {
     pub device: u64,
@@ -25,11 +22,7 @@ pub struct Stat {
 const KIND: u32 = 0o170000;
 
 impl Stat {
-    /// Of a symlink itself, and not of its target.
-    pub fn of(path: &Path) -> io::Result<Stat> {
-        Ok(Stat::from(&path.symlink_metadata()?))
-    }
-
+    /// Whether a walk, a copy or a deletion may enter it.
     pub fn is_folder(&self) -> bool {
         self.mode & KIND == 0o040000
     }
@@ -56,30 +49,3 @@ impl Stat {
         (self.inode, self.mode, self.length, self.modified)
     }
 }
-
-macro_rules! stat_from {
-    ($metadata:ty, $extension:path) => {
-        impl From<&$metadata> for Stat {
-            fn from(metadata: &$metadata) -> Stat {
-                use $extension;
-                let time =
-                    |seconds: i64, nanos: i64| seconds.saturating_mul(1_000_000_000).saturating_add(nanos);
-                Stat {
-                    device: metadata.dev(),
-                    inode: metadata.ino(),
-                    links: metadata.nlink().try_into().unwrap_or(u32::MAX),
-                    mode: metadata.mode(),
-                    owner: metadata.uid(),
-                    group: metadata.gid(),
-                    length: metadata.size(),
-                    bytes: metadata.blocks().cast_signed() * 512,
-                    modified: time(metadata.mtime(), metadata.mtime_nsec()),
-                    changed: time(metadata.ctime(), metadata.ctime_nsec()),
-                }
-            }
-        }
-    };
-}
-
-stat_from!(std::fs::Metadata, std::os::unix::fs::MetadataExt);
-stat_from!(walkdir::Metadata, walkdir::os::unix::MetadataExt);

@@ -3,17 +3,14 @@
 //! A folder is locked while it is in use. The kernel releases the lock when its holder is killed, so a
 //! later call knows which folders to delete.
 
-use std::fs::{self, File, Permissions, TryLockError};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, mpsc};
 use std::time::{Duration, Instant};
 use std::{env, io, thread};
 
-use rustix::fs::{Mode, OFlags};
-
-use super::files;
 use super::parallel::lock;
+use super::system::temporary as system;
 use crate::error::{IoContext, Result};
 
 const PREFIX: &str = "komrad-scratch-";
@@ -29,7 +26,7 @@ static LAST_SWEEP: Mutex<Option<Instant>> = Mutex::new(None);
 /// A folder in `$TMPDIR`, deleted when this is dropped.
 pub struct PrivateDir {
     path: PathBuf,
-    _lock: File,
+    lock: Option<File>,
 }
 
 impl PrivateDir {
@@ -40,17 +37,16 @@ impl PrivateDir {
 
     fn create() -> io::Result<PrivateDir> {
         let mut builder = tempfile::Builder::new();
-        builder.prefix(PREFIX).rand_bytes(RANDOM_CHARACTERS).permissions(Permissions::from_mode(0o700));
+        builder.prefix(PREFIX).rand_bytes(RANDOM_CHARACTERS);
         let mut in_use = lock(&IN_USE);
         // Another komrad's sweep can take the folder in the instant before it is locked.
         loop {
-            let path = builder.tempdir()?.keep();
-            if let Some(folder) = files::optional(open(&path))?
-                && !matches!(folder.try_lock(), Err(TryLockError::WouldBlock))
+            let path = system::create(&mut builder)?;
+            if let Some(folder) = system::hold(&path)?
                 && path.exists()
             {
                 in_use.push(path.clone());
-                return Ok(PrivateDir { path, _lock: folder });
+                return Ok(PrivateDir { path, lock: Some(folder) });
             }
         }
     }
@@ -62,15 +58,9 @@ impl PrivateDir {
 
 impl Drop for PrivateDir {
     fn drop(&mut self) {
-        let _ = fs::remove_dir_all(&self.path);
+        system::delete(&self.path, self.lock.take());
         lock(&IN_USE).retain(|other| *other != self.path);
     }
-}
-
-/// Follows no link, since any user can make one in `/tmp`.
-fn open(folder: &Path) -> io::Result<File> {
-    let flags = OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
-    Ok(rustix::fs::open(folder, flags, Mode::empty())?.into())
 }
 
 /// Deletes this user's folders that nobody has locked.
@@ -82,23 +72,19 @@ fn sweep() {
         }
         *last = Some(Instant::now());
     }
-    let user = rustix::process::geteuid().as_raw();
     for entry in fs::read_dir(env::temp_dir()).into_iter().flatten().flatten() {
         if entry.file_name().to_str().and_then(|name| name.strip_prefix(PREFIX)).map(str::len)
             == Some(RANDOM_CHARACTERS)
-            && let Ok(folder) = open(&entry.path())
-            && folder.metadata().is_ok_and(|it| it.uid() == user && it.mode() & 0o077 == 0)
-            && folder.try_lock().is_ok()
+            && let Some(lock) = system::take_over(&entry.path())
         {
-            let _ = fs::remove_dir_all(entry.path());
+            system::delete(&entry.path(), Some(lock));
         }
     }
 }
 
 /// For a process that is about to exit while other threads work. It lets them make no more folders.
 pub fn delete_all() {
-    // Such a thread may create a deleted folder again, as the parent of a file.
-    rustix::process::umask(Mode::RWXG | Mode::RWXO);
+    system::before_deleting_all();
     let (sender, deleted) = mpsc::channel();
     thread::spawn(move || {
         let in_use = lock(&IN_USE);

@@ -9,7 +9,8 @@ use crate::model::RepoPath;
 use crate::os::platform::{self, Hold, Process, Use};
 use crate::os::{Stat, liveness};
 
-const SHELLS: [&str; 9] = ["sh", "bash", "dash", "zsh", "fish", "ksh", "tcsh", "nu", "pwsh"];
+const SHELLS: [&str; 11] =
+    ["sh", "bash", "dash", "zsh", "fish", "ksh", "tcsh", "nu", "pwsh", "powershell", "cmd"];
 
 pub struct Visitor {
     pub pid: i32,
@@ -68,7 +69,7 @@ impl Processes {
         // Looking at a file on another file system could hang, if that is a lost network share.
         let is_beside =
             |hold: &&Hold| hold.place.iter().next() == place.iter().next() && !hold.place.starts_with(&place);
-        let writes = |hold: &&Hold| matches!(&hold.how, Use::Writes(file) if file.metadata().is_ok_and(|file| is_wanted(&Stat::from(&file))));
+        let writes = |hold: &&Hold| matches!(&hold.how, Use::Writes(file) if Stat::of_target(file).is_ok_and(|file| is_wanted(&file)));
         self.visitors(
             self.holds()?.iter().filter(is_beside).filter(writes).map(|hold| (hold, Path::new(""))).collect(),
         )

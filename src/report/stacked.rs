@@ -13,6 +13,7 @@ use crate::context::Context;
 use crate::error::{Result, contain};
 use crate::git::Settings;
 use crate::model::{DiskPath, Oid, Over, RawText, RefName};
+use crate::os::files;
 use crate::status;
 use crate::store::AgentRow;
 use crate::verdict::{Stacked, StackedAs};
@@ -196,7 +197,7 @@ impl<'a> BranchStacks<'a> {
             Ok(work::progress(repository, &position).is_ok_and(|progress| progress.is_complete()))
         };
         let is_dirty = || -> Result<bool> {
-            let Some(dir) = dir.and_then(|dir| dir.canonicalize().ok()) else { return Ok(false) };
+            let Some(dir) = dir.and_then(|dir| files::canonical(dir).ok()) else { return Ok(false) };
             let opened = OpenedWorktree::within(context, &LocatedWorktree::read(&dir)?, repository.clone())?;
             let status = opened
                 .filter(|opened| !opened.bare)

@@ -84,10 +84,10 @@ impl Copies<'_> {
         if stat.is_symlink() {
             return Ok(fs::read_link(theirs).ok() == Some(fs::read_link(ours)?));
         }
-        let Ok(other) = theirs.metadata().map(|metadata| Stat::from(&metadata)) else { return Ok(false) };
+        let Ok(other) = Stat::of_target(theirs) else { return Ok(false) };
         // A symlink or a bind mount from there to here is no second copy.
         let is_ours = (other.is_same_entry(stat) && stat.links == 1)
-            || theirs.canonicalize().is_ok_and(|real| real.starts_with(self.dir));
+            || files::canonical(theirs).is_ok_and(|real| real.starts_with(self.dir));
         if !other.is_file() || other.length != stat.length || is_ours {
             return Ok(false);
         }

@@ -6,8 +6,8 @@ use std::path::Path;
 use super::{Scope, about};
 use crate::error::{IoContext, Result};
 use crate::git::Unwatched;
-use crate::model::text::counted;
-use crate::model::{DiskPath, Risk, RiskKind};
+use crate::model::text::{counted, path_for_git};
+use crate::model::{Risk, RiskKind};
 use crate::os::{Stat, files};
 
 pub fn check(dir: &Path, scopes: &[Scope]) -> Result<Vec<Risk>> {
@@ -20,7 +20,7 @@ pub fn check(dir: &Path, scopes: &[Scope]) -> Result<Vec<Risk>> {
                 None => !entry.skip_worktree,
                 Some(stat) if stat.is_symlink() => {
                     let target = fs::read_link(&path).cannot("read", &path)?;
-                    scope.git.hash_bytes(DiskPath::new(target).bytes())? != entry.blob.id
+                    scope.git.hash_bytes(&path_for_git(&target))? != entry.blob.id
                 }
                 Some(stat) if stat.is_file() => {
                     present.push(entry);

@@ -14,10 +14,8 @@ pub fn load_or_create(context: &Context) -> Result<String> {
         return files::write_atomically(&path, format!("{token}\n").as_bytes()).map(|()| token);
     }
     if !files::is_private(&path)? {
-        let message = format!(
-            "others may read {}; run chmod 600 on it, or delete it to get a new token",
-            path.display()
-        );
+        let mend = if cfg!(windows) { "" } else { "run chmod 600 on it, or " };
+        let message = format!("others may read {}; {mend}delete it to get a new token", path.display());
         return Err(Code::FailedPrecondition.with(message));
     }
     Ok(saved.trim().to_owned())

@@ -53,7 +53,7 @@ impl LaunchDir {
     pub fn of(dir: Option<&DiskPath>) -> Result<LaunchDir, NoList> {
         let dir =
             dir.ok_or_else(|| NoList::Unavailable("none of the session's directories exists".into()))?;
-        let dir = std::fs::read_dir(dir).and_then(|_| dir.path().canonicalize()).cannot("read", dir)?;
+        let dir = std::fs::read_dir(dir).and_then(|_| files::canonical(dir.path())).cannot("read", dir)?;
         let top = dir
             .ancestors()
             .find(|above| above.join(".git").exists() || matches!(Registration::at(above), Ok(Some(_))));

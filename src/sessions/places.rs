@@ -49,5 +49,5 @@ impl Places {
 
 fn existing(dir: &DiskPath) -> Option<PathBuf> {
     // Most old directories are gone, and this finds that out in one step.
-    Some(dir.path()).filter(|dir| dir.is_absolute() && dir.is_dir())?.canonicalize().ok()
+    files::canonical(Some(dir.path()).filter(|dir| dir.is_absolute() && dir.is_dir())?).ok()
 }

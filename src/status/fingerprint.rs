@@ -98,7 +98,7 @@ impl Part {
     fn matches(&self, top: &Dir, mut seen: impl FnMut(&Path, Stat)) -> bool {
         let mut stamp = Stamp::default();
         let all_there = self.each(|path, _| {
-            let stat = top.symlink_metadata(path).map(|found| Stat::from(&found));
+            let stat = Stat::of_child(top, path);
             stat.inspect(|stat| stamp.add(stat)).map(|stat| seen(path, stat)).is_ok()
         });
         all_there && stamp.digest() == self.digest

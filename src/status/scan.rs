@@ -104,7 +104,7 @@ impl Scanner<'_> {
             if self.passed_over.contains(&path[..]) {
                 continue;
             }
-            let stat = Stat::from(&entry.metadata()?);
+            let stat = Stat::of_listed(&entry)?;
             if is_folder {
                 self.scan.is_opaque |= stat.device != own.device;
                 folders.push((path, stat));

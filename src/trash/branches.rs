@@ -182,7 +182,7 @@ impl Item {
             if let Some(metadata) = files::optional(log.metadata())? {
                 entries::copy_attributes(&log, &unnamed, &metadata)?;
             }
-            fs::File::open(&unnamed)?.sync_all()?;
+            entries::sync_entry(&unnamed)?;
             fs::rename(&unnamed, &log)
         };
         write().cannot("write", &log)

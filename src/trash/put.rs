@@ -12,7 +12,7 @@ use crate::disk::{self, Inventory, Selection};
 use crate::error::{Code, Error, IoContext, Result};
 use crate::git::Git;
 use crate::model::{Exact, ItemKind, Oid, RefName, RepoPath};
-use crate::os::entries::rename_new;
+use crate::os::entries::{move_folder, rename_new, sync_entry};
 use crate::os::{Attributes, Deadline, Stat, files, platform};
 use crate::presence::{Occasion, Processes};
 use crate::risks::{self, Submodule};
@@ -60,6 +60,14 @@ pub enum Put {
     Done { item: Box<Item>, leftover: Option<Error> },
     /// Work arrived after it was judged. It is in its place, with that work.
     Changed,
+    /// The system would not move it, because it is in use. It is in its place.
+    Held,
+}
+
+enum Taking {
+    Whole,
+    Changed,
+    Held,
 }
 
 impl Trash {
@@ -76,12 +84,13 @@ impl Trash {
         });
         let mut item = Item::create(&self.context, manifest)?;
         let taken = item.take(worktree, made);
-        if !matches!(taken, Ok(true)) && item.put_back() {
+        if !matches!(taken, Ok(Taking::Whole)) && item.put_back() {
             let _ = item.discard(&self.context);
-            return taken.map(|_| Put::Changed).map_err(|error| error.prefixed("nothing was removed"));
+            let refusal = |taken| if let Taking::Held = taken { Put::Held } else { Put::Changed };
+            return taken.map(refusal).map_err(|error| error.prefixed("nothing was removed"));
         }
         let tidied = match taken {
-            Ok(true) => {
+            Ok(Taking::Whole) => {
                 self.offer_pack(&item);
                 item.note_strangers(fates);
                 item.finish(&self.context, made, &worktree.committed)
@@ -153,27 +162,31 @@ fn is_unchanged(place: &Path, inventory: &Inventory, skipped: &[&Path]) -> Resul
 }
 
 impl Item {
-    /// Takes the files and the registration from their places, and deletes nothing. False if either changed.
-    fn take(&mut self, worktree: &TrashInput, made: &Selection) -> Result<bool> {
+    /// Takes the files and the registration from their places, and deletes nothing.
+    fn take(&mut self, worktree: &TrashInput, made: &Selection) -> Result<Taking> {
         self.keep_registration(worktree.agents_branch.as_ref())?;
         if let Some((registration, judged)) = &worktree.registration
             && keep::fingerprint(&registration.git_dir)? != *judged
         {
-            return Ok(false);
+            return Ok(Taking::Changed);
         }
         // Across file systems it is renamed aside, so that nobody writes into it by its old name while it is copied.
-        let place = match fs::rename(self.dir(), self.files()) {
+        let place = match move_folder(self.dir(), &self.files()) {
             Err(error) if error.kind() == ErrorKind::CrossesDevices => {
-                fs::rename(self.dir(), self.beside("removing")).map(|()| self.beside("removing"))
+                move_folder(self.dir(), &self.beside("removing")).map(|()| self.beside("removing"))
             }
             renamed => renamed.map(|()| self.files()),
         };
+        if place.as_ref().is_err_and(|error| error.kind() == ErrorKind::ResourceBusy) {
+            return Ok(Taking::Held);
+        }
         let place = place.cannot("move", self.dir())?;
         // Build output needs no second look: what has changed there is passed over when it is deleted.
         let output: Vec<&Path> = worktree.output_folders.iter().map(PathBuf::as_path).collect();
-        Ok(is_unchanged(&place, &worktree.inventory, &output)?
+        let is_whole = is_unchanged(&place, &worktree.inventory, &output)?
             && (place == self.files() || self.is_held() || self.copy_in(&worktree.inventory, made)?)
-            && self.retire_registration()?)
+            && self.retire_registration()?;
+        Ok(if is_whole { Taking::Whole } else { Taking::Changed })
     }
 
     /// Whether the worktree is in its place now.
@@ -203,7 +216,7 @@ impl Item {
         let Some(state) = &self.manifest.git else { return Ok(true) };
         let Some(git_dir) = self.marked_registration(state)? else { return Ok(true) };
         // The move of the files must be on the disk first.
-        fs::File::open(&self.folder).and_then(|folder| folder.sync_all()).cannot("write", &self.folder)?;
+        sync_entry(&self.folder).cannot("write", &self.folder)?;
         let is_as_kept = |place: &Path| {
             state.fingerprint.is_none_or(|kept| keep::fingerprint(place).is_ok_and(|now| now == kept))
         };
@@ -228,9 +241,7 @@ impl Item {
             made.delete(&self.files())?;
         } else if files::exists(&self.partial())? && !self.is_held() {
             fs::rename(self.partial(), self.files()).cannot("write", self.files())?;
-            fs::File::open(&self.folder)
-                .and_then(|folder| folder.sync_all())
-                .cannot("write", &self.folder)?;
+            sync_entry(&self.folder).cannot("write", &self.folder)?;
         } else {
             return Err(Code::FailedPrecondition.with(format!(
                 "a process still uses it, and the trash is on another file system, so it waits at {} until a later removal",

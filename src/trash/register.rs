@@ -8,8 +8,8 @@ use super::manifest::GitState;
 use crate::disk;
 use crate::error::{IoContext, Result};
 use crate::git::{Git, SPECIAL_REFS};
-use crate::model::text::path_from_bytes;
-use crate::model::{DiskPath, Exact, RefName};
+use crate::model::text::{path_for_git, path_from_bytes};
+use crate::model::{Exact, RefName};
 use crate::os::entries::{self, rename_new};
 use crate::os::{Deadline, files};
 
@@ -34,7 +34,7 @@ impl Item {
         let (back_link, dot_git) = (staged.join("gitdir"), self.dir().join(".git"));
         let recorded = path_from_bytes(files::read_small(&back_link)?.unwrap_or_default().trim_ascii_end());
         if files::resolve(&git_dir.join(recorded)) != dot_git {
-            fs::write(&back_link, [DiskPath::new(dot_git).bytes(), b"\n"].concat())
+            fs::write(&back_link, [&path_for_git(&dot_git), &b"\n"[..]].concat())
                 .cannot("write", &back_link)?;
         }
         entries::sync_tree(&staged).cannot("write", &staged)?;

@@ -3,7 +3,6 @@
 use std::fs;
 use std::io::ErrorKind;
 use std::path::Path;
-use std::time::SystemTime;
 
 use super::manifest::GitState;
 use super::{Item, Trash};
@@ -86,9 +85,7 @@ impl Trash {
             notes = self.register(&item, state, &content)?;
             // A restore counts as use, and `usedAt` reads it off this file.
             let link = content.join(".git");
-            fs::File::open(&link)
-                .and_then(|file| file.set_modified(SystemTime::now()))
-                .cannot("write", &link)?;
+            entries::touch(&link).cannot("write", &link)?;
         }
         item.create_folder_above()?;
         match rename_new(&content, &dir) {

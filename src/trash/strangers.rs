@@ -11,7 +11,7 @@ use crate::disk::{self, Folder};
 use crate::error::{IoContext, Result};
 use crate::model::text::counted;
 use crate::model::{Exact, ItemKind, RepoPath};
-use crate::os::entries::{copy_leaf, rename_new, set_permissions_and_time};
+use crate::os::entries::{copy_leaf, rename_new, set_permissions_and_time, sync_entry};
 use crate::os::{Deadline, files};
 
 impl Trash {
@@ -99,7 +99,7 @@ fn move_file(from: &Path, to: &Path) -> io::Result<()> {
     let (copy, metadata) = (staging.path().join("copy"), from.symlink_metadata()?);
     copy_leaf(from, &copy, &metadata)?;
     if metadata.is_file() {
-        fs::File::open(&copy)?.sync_all()?;
+        sync_entry(&copy)?;
     }
     // A socket has no copy.
     files::optional(rename_new(&copy, to))?;

@@ -122,7 +122,7 @@ pub fn registration_of(common_dir: &Path, dir: &Path) -> Option<Registration> {
 fn existing(dirs: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
     // A directory that cannot be looked at still gets a row, which says so.
     dirs.into_iter()
-        .filter_map(|dir| files::optional(dir.canonicalize()).unwrap_or(Some(dir)))
+        .filter_map(|dir| files::optional(files::canonical(&dir)).unwrap_or(Some(dir)))
         .filter(|dir| !dir.is_file())
         .collect()
 }

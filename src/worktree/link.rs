@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 use super::paths::MAX_PATH_BYTES;
 use crate::error::{IoContext, Result};
 use crate::model::Oid;
-use crate::model::text::path_from_bytes;
+use crate::model::text::{path_for_git, path_from_bytes};
 use crate::os::files;
 
 #[derive(Clone, Debug)]
@@ -97,7 +97,7 @@ pub fn listed_path(common_dir: &Path, printed: &Path) -> PathBuf {
 }
 
 fn absolute_from(dir: &Path, path: &Path) -> PathBuf {
-    if path.is_absolute() { path.to_owned() } else { files::resolve(&dir.join(path)) }
+    if path.is_absolute() { files::as_on_disk(path) } else { files::resolve(&dir.join(path)) }
 }
 
 /// The git directory that the `.git` in `dir` is or names, whether or not it exists.
@@ -118,7 +118,7 @@ pub fn target_of(text: &[u8], dir: &Path) -> Option<PathBuf> {
 }
 
 pub fn write_link(dot_git: &Path, git_dir: &Path) -> Result<()> {
-    files::write_atomically(dot_git, &[b"gitdir: ", git_dir.as_os_str().as_encoded_bytes(), b"\n"].concat())
+    files::write_atomically(dot_git, &[&b"gitdir: "[..], &path_for_git(git_dir), b"\n"].concat())
 }
 
 impl LocatedWorktree {

@@ -19,8 +19,8 @@ pub fn canonical(path: &Path) -> Result<PathBuf> {
             Code::InvalidArgument.with(format!("the path {start}… is longer than {MAX_PATH_BYTES} bytes"))
         );
     }
-    let found = files::optional(path.canonicalize()).cannot("look at", path)?;
-    match found.or_else(|| with_real_bytes(path)?.canonicalize().ok()) {
+    let found = files::optional(files::canonical(path)).cannot("look at", path)?;
+    match found.or_else(|| files::canonical(&with_real_bytes(path)?).ok()) {
         Some(dir) if dir.is_dir() => Ok(dir),
         Some(_) => Err(Code::NotFound.with(format!("{} is not a directory", path.display()))),
         None => Err(Code::NotFound.with(format!("{} does not exist", path.display()))),

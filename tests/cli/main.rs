@@ -1,5 +1,7 @@
 //! The built binary, on real git, SQLite and tmux, in temporary homes. One file for each capability.
 
+#![cfg(unix)]
+
 mod advice;
 mod agent_clis;
 mod agents;

@@ -8,6 +8,9 @@ use crate::build_output::records::name_of;
 use crate::os::files;
 
 pub fn fault_of(project: &Path, environment: &Path) -> Option<String> {
+    if environment.join("Scripts").join("python.exe").exists() {
+        return Some("on Windows, its programs have its path built in".into());
+    }
     let installed = installed(environment);
     let lock =
         ["uv.lock", "poetry.lock", "pdm.lock"].iter().find_map(|name| locked_packages(&project.join(name)));

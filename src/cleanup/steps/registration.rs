@@ -125,12 +125,12 @@ fn may_be_away(registration: &Registration, dir: &Path, deadline: &Deadline) -> 
         return Ok(Some("the folder above it is gone too, as on a disk that is not mounted"));
     };
     let made_at = |path: &Path| path.metadata().and_then(|found| found.created()).ok().map(Timestamp::from);
-    let placed_at = platform::changed_at(&registration.git_dir.join("gitdir"));
+    let placed_at = files::changed_at(&registration.git_dir.join("gitdir"));
     Ok(if platform::is_mounted_without(folder_of(&registration.common_dir), parent) {
         Some("the repository is mounted here without the folder that holds it, as in a container")
     } else if made_at(parent) > placed_at {
         Some("the folder above it is not the one that it was in, as on another disk or in a container")
-    } else if platform::changed_at(parent) < used_at(registration).max(made_at(&registration.git_dir)) {
+    } else if files::changed_at(parent) < used_at(registration).max(made_at(&registration.git_dir)) {
         Some("the folder above it shows no deletion, as where a disk is not mounted")
     } else if files::children(parent)?.is_empty()
         && Git::in_git_dir(&registration.git_dir, deadline).has_staged_changes()?

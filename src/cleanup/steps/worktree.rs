@@ -261,7 +261,11 @@ impl Cleared {
             .and_then(|walk| walk.usage.ok())
             .map_or(0, |usage| usage.reclaimable_bytes);
         let (trash, id) = remover.hold_trash()?;
-        let Put::Done { mut item, leftover } = trash.put(&self.input, &fates, id)? else { return Ok(None) };
+        let (mut item, leftover) = match trash.put(&self.input, &fates, id)? {
+            Put::Done { item, leftover } => (item, leftover),
+            Put::Changed => return Ok(None),
+            Put::Held => return Err(NotRemoved::held()),
+        };
         let leftover = leftover.or(agents::put_in(remover, &mut item, &self.agents).err());
 
         let (removed, (files, whole)) = (self.described(&fates), item.reclaimable_bytes());

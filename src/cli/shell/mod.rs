@@ -92,11 +92,15 @@ enum KnownShell {
 }
 
 impl KnownShell {
-    /// The user's login shell, or else bash.
+    /// The user's login shell, or else the system's usual one.
     fn usual() -> KnownShell {
         let program = PathBuf::from(std::env::var_os("SHELL").unwrap_or_default());
         let name = program.file_stem().unwrap_or_default().to_string_lossy();
-        KnownShell::from_str(&name, true).unwrap_or(KnownShell::Bash)
+        KnownShell::from_str(&name, true).unwrap_or(if cfg!(windows) {
+            KnownShell::Powershell
+        } else {
+            KnownShell::Bash
+        })
     }
 
     /// The line that loads the function, and the file that it belongs in.

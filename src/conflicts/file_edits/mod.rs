@@ -88,7 +88,7 @@ pub fn edits_to(context: &Context, session: Option<&str>, file: &Path) -> Result
 
     let others = discover::registered_dirs(&repository.common_dir).chain([repository.dir()?]);
     let mut differing: Vec<(PathBuf, OnDisk)> = others
-        .filter_map(|other| other.canonicalize().ok().filter(|other| other != dir))
+        .filter_map(|other| files::canonical(&other).ok().filter(|other| other != dir))
         .filter_map(|other| OnDisk::read(&path.on_disk(&other)).map(|copy| (other, copy)))
         .filter(|(other, copy)| *copy != own_copy && is_news(other))
         .collect();

@@ -40,12 +40,14 @@ pub const INHERITED: [&str; 24] = [
     "GIT_WORK_TREE",
 ];
 
-const ALWAYS: [(&str, &str); 3] = [
+const ALWAYS: [(&str, &str); 4] = [
     // Failures are told apart by their English wording.
     ("LC_ALL", "C"),
     // Nobody is there to answer a prompt, and an askpass program would run in spite of the first.
     ("GIT_TERMINAL_PROMPT", "0"),
     ("GIT_ASKPASS", ""),
+    // Git Credential Manager would open a window.
+    ("GCM_INTERACTIVE", "false"),
 ];
 
 const SEALED: [(&str, &str); 6] = [
@@ -63,6 +65,9 @@ const SEALED: [(&str, &str); 6] = [
 
 /// A file system monitor is a hook or a daemon, and a stale one hides edits.
 const NO_MONITOR: &str = "core.fsmonitor=false";
+
+/// Without it, Git for Windows does not see a file whose path is longer than 260 characters.
+const LONG_PATHS: Option<&str> = if cfg!(windows) { Some("core.longpaths=true") } else { None };
 
 /// How many bytes of git's complaint go into a message.
 const MOST_QUOTED: usize = 2000;
@@ -111,7 +116,7 @@ impl Git {
         Call {
             git: self,
             words,
-            settings: vec![NO_MONITOR.into()],
+            settings: [NO_MONITOR].into_iter().chain(LONG_PATHS).map(OsString::from).collect(),
             arguments: Vec::new(),
             environment: Vec::new(),
             input: Vec::new(),

@@ -14,7 +14,7 @@ use bstr::ByteSlice;
 
 use crate::error::{IoContext, Result};
 use crate::model::text::path_from_bytes;
-use crate::os::entries::symlink;
+use crate::os::entries::link_file;
 use crate::os::parallel::{self, lock};
 use crate::os::{Deadline, files};
 
@@ -97,8 +97,8 @@ fn link_packs(theirs: &Path, ours: &Path) -> Result<()> {
     let link = |index: &Path, our_index: &Path| -> io::Result<()> {
         // Git takes a pack for cruft if this file exists, and reads the file only to repack.
         fs::write(our_index.with_extension("mtimes"), "")?;
-        symlink(index.with_extension("pack"), our_index.with_extension("pack"))?;
-        symlink(index, our_index)
+        link_file(index.with_extension("pack"), our_index.with_extension("pack"))?;
+        link_file(index, our_index)
     };
     for index in files::children(theirs)? {
         let our_index = ours.join(index.file_name().unwrap_or_default());

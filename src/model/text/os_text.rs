@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::marker::PhantomData;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, MAIN_SEPARATOR_STR, Path, PathBuf};
 
 use bstr::ByteSlice;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
@@ -124,7 +124,7 @@ impl RepoPath {
 
     /// Where it is in the worktree at `top`. An empty `top` gives a relative path.
     pub fn on_disk(&self, top: impl AsRef<Path>) -> PathBuf {
-        top.as_ref().join(&self.0)
+        top.as_ref().join(with_own_separators(self.bytes()).to_path_lossy())
     }
 
     pub fn join(&self, inner: &RepoPath) -> RepoPath {
@@ -159,7 +159,11 @@ impl RepoPath {
 
 impl DiskPath {
     pub fn new(path: impl AsRef<Path>) -> DiskPath {
-        path.as_ref().as_os_str().to_owned().into()
+        let path = path.as_ref().as_os_str();
+        if cfg!(windows) && path.as_encoded_bytes().contains(&b'/') {
+            return path_from_bytes(path.as_encoded_bytes()).into_os_string().into();
+        }
+        path.to_owned().into()
     }
 }
 
@@ -173,8 +177,18 @@ fn is_within(name: &[u8], folder: &[u8]) -> bool {
     matches!(name.strip_prefix(folder), Some([] | [b'/', ..]))
 }
 
+/// From a path as git or another program has written it.
 pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
-    DiskPath::from_bytes(bytes).0.into()
+    DiskPath::from_bytes(&with_own_separators(bytes)).0.into()
+}
+
+/// For git's own files, in which a path has `/` on every system.
+pub fn path_for_git(path: &Path) -> Vec<u8> {
+    path.as_os_str().as_encoded_bytes().replace(MAIN_SEPARATOR_STR, "/")
+}
+
+fn with_own_separators(path: &[u8]) -> Cow<'_, [u8]> {
+    if cfg!(windows) { path.replace("/", MAIN_SEPARATOR_STR).into() } else { path.into() }
 }
 
 impl<Kind> From<OsString> for OsText<Kind> {

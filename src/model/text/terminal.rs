@@ -51,7 +51,27 @@ pub fn printable_json(json: &[u8]) -> Cow<'_, [u8]> {
 /// One word of a command that a person may paste into a shell. No backslash stands before a quote within
 /// quotes, since shells disagree on whether the word ends there.
 pub fn shell_word(word: impl AsRef<OsStr>) -> String {
-    let bytes = word.as_ref().as_encoded_bytes();
+    if cfg!(windows) { powershell_word(word.as_ref()) } else { posix_word(word.as_ref()) }
+}
+
+/// Git Bash reads it the same way, unless it has a quote.
+fn powershell_word(word: &OsStr) -> String {
+    let text = printable(word.display());
+    if !text.is_empty()
+        && text.chars().all(|letter| letter.is_ascii_alphanumeric() || "/._-+:".contains(letter))
+    {
+        return text;
+    }
+    // PowerShell takes the curly quotes for quotes too.
+    let times = |letter| if "'‘’‚‛".contains(letter) { 2 } else { 1 };
+    format!(
+        "'{}'",
+        String::from_iter(text.chars().flat_map(|letter| std::iter::repeat_n(letter, times(letter))))
+    )
+}
+
+fn posix_word(word: &OsStr) -> String {
+    let bytes = word.as_encoded_bytes();
     let plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"/._-+:,@".contains(byte);
     match str::from_utf8(bytes) {
         Ok(text) if !text.is_empty() && bytes.iter().all(plain) => text.to_owned(),
@@ -103,6 +123,14 @@ mod tests {
     }
 
     #[test]
+    fn a_word_for_powershell_keeps_its_backslashes() {
+        let words =
+            ["fix/login", r"C:\dev\a b", "it's $x’", "@a,b", ""].map(|word| powershell_word(word.as_ref()));
+        assert_eq!(words, ["fix/login", r"'C:\dev\a b'", "'it''s $x’’'", "'@a,b'", "''"]);
+    }
+
+    #[test]
+    #[cfg(unix)]
     fn shell_words_are_quoted_only_where_needed() {
         assert_eq!(shell_word("/a/b-c"), "/a/b-c");
         assert_eq!(shell_word("it's $HOME"), r"'it'\''s $HOME'");

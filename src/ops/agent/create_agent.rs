@@ -13,6 +13,7 @@ use crate::ops::create::{holder_of, workflow_and_base};
 use crate::ops::{Effect, Operation, Service};
 use crate::os::files;
 use crate::store::AgentRow;
+use crate::tmux;
 use crate::trash::Trash;
 use crate::worktree::base::{self, Base, BaseOptions, Unmeasurable};
 use crate::worktree::{self, OpenedWorktree, Repository};
@@ -67,6 +68,9 @@ impl Operation for CreateAgent {
     fn run(self, context: &Context) -> Result<StartedAgent> {
         let written = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
         let (workflow, base) = workflow_and_base(context, self.workflow.clone(), self.base.clone())?;
+        if context.config.workflow(&workflow)?.command().is_some() {
+            tmux::check_system()?;
+        }
         let first_prompt = written(self.prompt.clone());
         if let Some(text) = &first_prompt {
             prompt::check(text, context.config.workflow(&workflow)?.command())?;

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::git::Git;
 use crate::model::text::printable;
 use crate::model::{AgentState, Borrow, SessionId};
-use crate::os::{liveness, parallel};
+use crate::os::{files, liveness, parallel};
 use crate::presence;
 use crate::providers::Activity;
 use crate::sessions::{Catalog, Session};
@@ -122,7 +122,7 @@ fn describe(session: &Session) -> String {
 }
 
 fn around(dir: &Path) -> Option<LocatedWorktree> {
-    LocatedWorktree::read(worktree::worktree_around(&dir.canonicalize().ok()?)?).ok()
+    LocatedWorktree::read(worktree::worktree_around(&files::canonical(dir).ok()?)?).ok()
 }
 
 /// Claude Code fires the hook of a resume before it goes back into the session's worktree.

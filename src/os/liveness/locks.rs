@@ -5,11 +5,10 @@ use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use rustix::process::{Flock, FlockType, fcntl_getlk};
-
 use super::system;
 use crate::error::{Error, IoContext, Result};
 use crate::os::files;
+use crate::os::system::files::range_lock_holder;
 
 #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux lists its locks"))]
 pub struct ListedLock {
@@ -34,7 +33,7 @@ pub struct LockHolder {
 pub struct Locks(OnceLock<Option<LockTable>>);
 
 impl Locks {
-    #[cfg(test)]
+    #[cfg(all(test, unix))]
     pub fn without_table() -> Locks {
         Locks(OnceLock::from(None))
     }
@@ -65,20 +64,17 @@ impl Locks {
     /// The files below `dir` that this user's lock holders have open, which spares a search of
     /// thousands of folders. `None` where only a search can tell.
     pub fn held_under(&self, dir: &Path) -> Option<Vec<PathBuf>> {
-        let (table, dir) = (self.table().filter(|table| table.is_whole)?, dir.canonicalize().ok()?);
+        let (table, dir) = (self.table().filter(|table| table.is_whole)?, files::canonical(dir).ok()?);
         let holders: BTreeSet<i32> = table.locks.iter().map(|lock| lock.pid).collect();
         let open = holders.into_iter().filter_map(system::open_files).flatten();
         Some(open.filter(|path| path.starts_with(&dir)).collect())
     }
 }
 
-/// One of those who hold a lock on a part of the file, as SQLite's are. Asking takes no lock, and works
-/// from inside a sandbox. It drops this process's own locks of that kind on the file.
+/// One of those who hold a lock on a part of the file, as SQLite's are.
 pub fn range_lock_on(path: &Path) -> Result<Option<LockHolder>> {
     let file = files::optional(files::open_without_waiting(path, File::options().read(true)))
         .cannot("open", path)?;
     let Some(file) = file else { return Ok(None) };
-    let found = fcntl_getlk(&file, &Flock::from(FlockType::WriteLock)).map_err(std::io::Error::from);
-    let lock = found.cannot("look for locks on", path)?;
-    Ok(lock.map(|lock| LockHolder { pid: lock.pid.map(|pid| pid.as_raw_nonzero().get()) }))
+    range_lock_holder(&file).cannot("look for locks on", path)
 }

@@ -3,8 +3,8 @@
 
 #[cfg(target_os = "linux")]
 mod linux;
-mod locks;
-#[cfg(any(test, not(target_os = "linux")))]
+pub(super) mod locks;
+#[cfg(all(unix, any(test, not(target_os = "linux"))))]
 #[cfg_attr(target_os = "linux", allow(dead_code, reason = "built here only to be tested"))]
 mod portable;
 
@@ -16,29 +16,31 @@ use linux as system;
 #[cfg(target_os = "linux")]
 pub use linux::age;
 pub use locks::{LockHolder, Locks, range_lock_on};
-#[cfg(not(target_os = "linux"))]
+#[cfg(all(unix, not(target_os = "linux")))]
 use portable as system;
-use rustix::io::Errno;
-use rustix::process::{Pid, test_kill_process};
 pub use system::{
     booted_at, is_in_outermost_namespace, pid_namespace, start_mark, started_at, working_dir, writes_to,
 };
 
-use super::platform;
 use super::process::{self, Signal};
+use super::system::groups;
+#[cfg(windows)]
+use super::system::liveness as system;
+use super::{files, platform};
 
 /// Whether the process that had this pid is over. A zombie is. `start` is its start time as Claude
 /// Code records it, by which a later process with the same pid is told from it.
 pub fn has_ended(pid: i32, start: Option<&str>) -> Option<bool> {
-    let id = Pid::from_raw(pid.max(0))?;
-    let is_absent = test_kill_process(id) == Err(Errno::SRCH);
-    let ended = if is_absent { Some(true) } else { system::has_ended(pid, start) };
+    if pid <= 0 {
+        return None;
+    }
+    let ended = if groups::is_absent(pid) { Some(true) } else { system::has_ended(pid, start) };
     ended.filter(|ended| !ended || !platform::hides_pids())
 }
 
 /// Whether the process has this file open.
 pub fn has_open(pid: i32, path: &Path) -> Option<bool> {
-    Some(system::open_files(pid)?.contains(&path.canonicalize().ok()?))
+    Some(system::open_files(pid)?.contains(&files::canonical(path).ok()?))
 }
 
 /// Asks the processes to end, and kills those that have not after a few seconds. A shell heeds only a hang-up.
@@ -63,7 +65,7 @@ pub fn lineage(pid: i32) -> impl Iterator<Item = i32> {
     std::iter::successors(Some(pid), parent).take(64)
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use std::fs::File;
     use std::process::{Command, Stdio};

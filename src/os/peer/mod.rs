@@ -2,15 +2,18 @@
 
 #[cfg(target_os = "linux")]
 mod linux;
-#[cfg(any(test, not(target_os = "linux")))]
+#[cfg(all(unix, any(test, not(target_os = "linux"))))]
 mod portable;
 
 use std::net::SocketAddr;
 
 #[cfg(target_os = "linux")]
 use linux::is_own_socket;
-#[cfg(not(target_os = "linux"))]
+#[cfg(all(unix, not(target_os = "linux")))]
 use portable::is_own_socket;
+
+#[cfg(windows)]
+use super::system::peer::is_own_socket;
 
 /// Whether this user has the socket open that connects `client` to `server`. False where that cannot be
 /// told: for another machine's socket, for one that is closed, and on a system that does not say.
@@ -19,11 +22,11 @@ pub fn is_own_user(client: SocketAddr, server: SocketAddr) -> bool {
 }
 
 /// An IPv6 socket shows an IPv4 address as `::ffff:127.0.0.1`.
-fn unmapped(address: SocketAddr) -> SocketAddr {
+pub(super) fn unmapped(address: SocketAddr) -> SocketAddr {
     SocketAddr::new(address.ip().to_canonical(), address.port())
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use std::net::{TcpListener, TcpStream};
 

@@ -1,21 +1,21 @@
-//! What Linux and macOS do differently.
+//! The processes and the mounts, which each system lists in its own way.
 
 #[cfg(target_os = "linux")]
 mod linux;
-#[cfg(any(test, not(target_os = "linux")))]
+#[cfg(all(unix, any(test, not(target_os = "linux"))))]
 #[cfg_attr(target_os = "linux", expect(dead_code, reason = "built here only to be tested"))]
 mod portable;
-mod scripts;
+pub(super) mod scripts;
 
-use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 #[cfg(target_os = "linux")]
 pub use linux::*;
-#[cfg(not(target_os = "linux"))]
+#[cfg(all(unix, not(target_os = "linux")))]
 pub use portable::*;
 
-use crate::model::Timestamp;
+#[cfg(windows)]
+pub use super::system::platform::*;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Process {
@@ -36,21 +36,15 @@ pub struct Hold {
 pub enum Use {
     WorkingDir,
     /// With a path by which the file can be looked at.
+    #[cfg_attr(windows, expect(dead_code, reason = "there, an open file keeps its folder from being moved"))]
     Writes(PathBuf),
     /// Its program, its script, or a file that it has mapped into memory.
     Runs,
     /// Its container or sandbox has the folder mounted.
-    #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux has mount namespaces"))]
     Mounts,
 }
 
-/// The change time, which no program can set. For a folder, it moves when an entry comes or goes.
-pub fn changed_at(path: &Path) -> Option<Timestamp> {
-    let metadata = path.metadata().ok()?;
-    Some(Timestamp(metadata.ctime() * 1000 + metadata.ctime_nsec() / 1_000_000))
-}
-
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use std::io::Read;
     use std::os::unix::process::CommandExt;

@@ -14,8 +14,6 @@ use crate::model::text::path_from_bytes;
 use crate::os::process::{Child, Isolation, command, find_program};
 use crate::os::{Deadline, entries};
 
-pub const LOCAL_DATA: &str = "Library/Application Support";
-
 fn snapshot(which: ProcessesToUpdate) -> io::Result<System> {
     let mut system = System::new().map_err(|error| io::Error::other(error.to_string()))?;
     system.refresh_processes_specifics(

@@ -1,15 +1,19 @@
 //! Which files a command line runs. An interpreter closes its script once it has read it, so nothing
 //! else shows that.
 
-use std::path::{Path, PathBuf};
+use std::env::consts::EXE_SUFFIX;
+use std::path::{Path, PathBuf, is_separator};
 
 use bstr::ByteSlice;
 
 use crate::model::text::path_from_bytes;
+use crate::os::files;
 
 const SHELLS: &str = "sh bash dash zsh ksh fish";
 const INTERPRETERS: &str =
     "python pypy node nodejs bun deno tsx ruby perl php lua luajit java dotnet julia pwsh tclsh";
+
+const BETWEEN_PATHS: &str = if cfg!(windows) { ";" } else { ":" };
 
 /// Options whose value is code to load, and those with some other value.
 const LOADING: &str = "-r --require --import --loader -cp -classpath --class-path";
@@ -20,8 +24,8 @@ pub fn run_by(arguments: &[&[u8]], cwd: &Path) -> Vec<PathBuf> {
     let mut files = Vec::new();
     for path in named_in(arguments).into_iter().map(|path| cwd.join(path_from_bytes(path))) {
         // `.venv/bin/python` is a link that leads out of its worktree, and `~/bin/tool` may be one that leads in.
-        let Ok(target) = path.canonicalize() else { continue };
-        let folder = path.parent().and_then(|dir| dir.canonicalize().ok());
+        let Ok(target) = files::canonical(&path) else { continue };
+        let folder = path.parent().and_then(|dir| files::canonical(dir).ok());
         files.extend(
             folder.zip(path.file_name()).map(|(dir, name)| dir.join(name)).filter(|link| *link != target),
         );
@@ -33,8 +37,10 @@ pub fn run_by(arguments: &[&[u8]], cwd: &Path) -> Vec<PathBuf> {
 fn named_in<'a>(arguments: &[&'a [u8]]) -> Vec<&'a [u8]> {
     let is_in = |list: &str, word: &[u8]| list.split(' ').any(|one| one.as_bytes() == word);
     let Some((program, rest)) = arguments.split_first() else { return Vec::new() };
-    let mut named = Vec::from_iter(Some(*program).filter(|program| program.contains(&b'/')));
-    let name = program.rsplit_str("/").next().unwrap_or_default().to_ascii_lowercase();
+    let name = program.rsplit(|byte| is_separator(char::from(*byte))).next().unwrap_or_default();
+    let mut named = Vec::from_iter((name != *program).then_some(*program));
+    let name = name.to_ascii_lowercase();
+    let name = name.strip_suffix(EXE_SUFFIX.as_bytes()).unwrap_or(&name);
     let name = name.trim_end_with(|letter| letter.is_ascii_digit() || letter == '.');
     let is_shell = is_in(SHELLS, name);
     let mut rest = rest.iter().copied().filter(|_| is_shell || is_in(INTERPRETERS, name));
@@ -47,7 +53,7 @@ fn named_in<'a>(arguments: &[&'a [u8]]) -> Vec<&'a [u8]> {
         if is_inline {
             break;
         } else if !is_shell && is_in(LOADING, word) {
-            named.extend(rest.next().into_iter().flat_map(|paths| paths.split_str(":")));
+            named.extend(rest.next().into_iter().flat_map(|paths| paths.split_str(BETWEEN_PATHS)));
         } else if is_in(WITH_VALUE, word) {
             rest.next();
         } else if !word.starts_with(b"-") && !is_in("run serve exec", word) {

@@ -12,7 +12,7 @@ use crate::cache::Cache;
 use crate::git::Git;
 use crate::home::Home;
 use crate::model::DiskPath;
-use crate::os::{Deadline, files, platform};
+use crate::os::{Deadline, files, folders};
 use crate::worktree::{discover, folder_of};
 
 /// Only the system's package manager puts links there.
@@ -84,8 +84,11 @@ pub fn of_user(home: &Home, cache: &Cache) -> Vec<Reference> {
     prefixes.extend(npm_prefix(home));
     prefixes.remove(Path::new("/"));
 
-    let pnpm = set("PNPM_HOME").unwrap_or_else(|| at_home(platform::LOCAL_DATA).join("pnpm")).join("global");
+    let pnpm =
+        set("PNPM_HOME").unwrap_or_else(|| folders::local_data(&home.user).join("pnpm")).join("global");
     let packages = (prefixes.iter().map(|prefix| prefix.join("lib/node_modules")))
+        // On Windows, npm's programs lie in the prefix itself.
+        .chain(programs.iter().filter(|_| cfg!(windows)).map(|prefix| prefix.join("node_modules")))
         .chain(children(&pnpm).map(|version| version.join("node_modules")))
         .chain([
             at_home(".config/yarn/link"),
@@ -94,17 +97,19 @@ pub fn of_user(home: &Home, cache: &Cache) -> Vec<Reference> {
         ]);
 
     let pipx = set("PIPX_HOME").into_iter().chain([at_home(".local/pipx"), data.join("pipx")]);
-    let tools = (pipx.chain([at_home(platform::LOCAL_DATA).join("pipx")]).map(|pipx| pipx.join("venvs")))
+    let tools = (pipx.chain([folders::local_data(&home.user).join("pipx")]).map(|pipx| pipx.join("venvs")))
         .chain([set("UV_TOOL_DIR").unwrap_or_else(|| data.join("uv/tools")), at_home("Library/Python")]);
     let pythons =
         BTreeSet::from_iter(tools).into_iter().flat_map(|dir| children(&dir)).chain(prefixes.clone());
 
-    let programs =
-        programs.into_iter().filter(|dir| !SYSTEM_PROGRAMS.iter().any(|system| dir == Path::new(system)));
+    let programs = programs
+        .iter()
+        .filter(|dir| !SYSTEM_PROGRAMS.iter().any(|system| *dir == Path::new(system)))
+        .cloned();
     (programs.map(|dir| (FolderKind::Programs, dir)))
         .chain(packages.map(|dir| (FolderKind::NodeModules, dir)))
         .chain(pythons.map(|dir| (FolderKind::Python, dir)))
-        .filter_map(|(place, dir)| Some(place.read(&dir.canonicalize().ok()?, cache)))
+        .filter_map(|(place, dir)| Some(place.read(&files::canonical(&dir).ok()?, cache)))
         .flatten()
         .collect()
 }

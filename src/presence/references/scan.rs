@@ -146,6 +146,9 @@ impl ReferenceScan {
                 self.link(&entry, prefix, ReferenceKind::Interpreter);
             }
         }
+        if cfg!(windows) {
+            return self.site_packages(&prefix.join("Lib").join("site-packages"));
+        }
         for version in self.entries(&prefix.join("lib")).into_iter().filter(is_python) {
             // The second is Debian's name.
             for name in ["site-packages", "dist-packages"] {
@@ -206,7 +209,8 @@ pub fn setting<'a>(text: &'a str, key: &str) -> Option<&'a str> {
 fn editable_source(direct_url: &[u8]) -> Option<PathBuf> {
     let record: serde_json::Value = serde_json::from_slice(direct_url).ok()?;
     let url = record["url"].as_str().filter(|_| record["dir_info"]["editable"] == true)?;
-    Some(path_from_bytes(&Vec::from_iter(percent_decode_str(url.strip_prefix("file://")?))))
+    let path = url.strip_prefix(if cfg!(windows) { "file:///" } else { "file://" })?;
+    Some(path_from_bytes(&Vec::from_iter(percent_decode_str(path))))
 }
 
 /// The absolute paths that a script names outside its comments, bare or in quotes.

@@ -18,9 +18,6 @@ use self::mounts::{Mount, Mounts, Views};
 use super::{Hold, Process, Use, scripts};
 use crate::model::text::path_from_bytes;
 
-/// The user's local data folder, below the home folder.
-pub const LOCAL_DATA: &str = ".local/share";
-
 /// The processes whose working directory is in `dir`. Other users' are visible to root alone.
 pub fn working_in(dir: &Path) -> io::Result<Vec<(i32, PathBuf)>> {
     // An unmounted /proc would otherwise read as "nobody".

@@ -5,6 +5,7 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Seek};
 use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
+use std::time::SystemTime;
 
 use rustix::fs::{AtFlags, CWD, OFlags, RenameFlags, SeekFrom, Timespec, Timestamps};
 use rustix::io::Errno;
@@ -12,9 +13,10 @@ use walkdir::WalkDir;
 use walkdir::cursor::Dir;
 use walkdir::os::unix::{OpenOptionsExt as _, PermissionsExt as _};
 
-use super::{Attributes, Stat, process};
+use crate::os::{Attributes, Stat, process};
 
-pub use std::os::unix::fs::symlink;
+/// `link_file` is for a file that is only to be read through the link.
+pub use std::os::unix::fs::{symlink, symlink as link_file};
 
 /// Opens a folder relative to its parent's handle, so depth is not bound by `PATH_MAX`, and a
 /// folder that has just been swapped for a symlink is not entered.
@@ -22,6 +24,11 @@ pub fn open_child(parent: &Dir, name: impl AsRef<Path>) -> io::Result<Dir> {
     let mut options = walkdir::OpenOptions::new();
     options.read(true).custom_flags(OFlags::NOFOLLOW.bits().cast_signed());
     parent.open_dir_with(name, &options)
+}
+
+/// Anything but a folder. Of a symlink, only the link goes.
+pub fn remove_leaf(parent: &Dir, name: &OsStr) -> io::Result<()> {
+    parent.remove_file(name)
 }
 
 pub fn set_child_permissions(parent: &Dir, name: &OsStr, permissions: u32) -> io::Result<()> {
@@ -41,10 +48,19 @@ pub fn set_permissions_and_time(path: &Path, permissions: u32, modified: i64) ->
     fs::set_permissions(path, fs::Permissions::from_mode(permissions))
 }
 
+pub fn touch(file: &Path) -> io::Result<()> {
+    File::open(file)?.set_modified(SystemTime::now())
+}
+
 /// How many more bytes the file system of `path` will take from this user.
 pub fn free_space(path: &Path) -> io::Result<u64> {
     let space = rustix::fs::statvfs(path)?;
     Ok(space.f_bavail.saturating_mul(space.f_frsize))
+}
+
+/// Waits until a file, or the names in a folder, are on the disk.
+pub fn sync_entry(path: &Path) -> io::Result<()> {
+    File::open(path)?.sync_all()
 }
 
 /// Waits until a tree is on the disk. On macOS `fsync` only hands a file to the drive, and `sync_all`
@@ -65,7 +81,12 @@ fn sync(root: &Path, with_files: bool) -> io::Result<()> {
             rustix::fs::fsync(File::open(entry.path())?)?;
         }
     }
-    File::open(root)?.sync_all()
+    sync_entry(root)
+}
+
+/// Moves a folder in which others may be at work. Only Windows refuses that, with `ResourceBusy`.
+pub fn move_folder(from: &Path, to: &Path) -> io::Result<()> {
+    fs::rename(from, to)
 }
 
 /// A rename that replaces nothing, not even an empty folder.

@@ -1,33 +1,23 @@
 //! Runs a child process under a deadline, and leaves nothing of it behind.
 //!
-//! Each child leads its own process group, because killing git alone would leave its filters and
-//! transports running. Its pipes are polled on the calling thread, so a child costs no threads.
-
-mod groups;
+//! Each child leads its own process group, or on Windows a job, because killing git alone would leave its
+//! filters and transports running. Its output is polled on the calling thread, and so costs no threads.
 
 use std::ffi::OsStr;
-use std::io::{self, PipeReader, PipeWriter, Read, Write};
-use std::os::unix::process::CommandExt;
+use std::io::{self, PipeReader, Read};
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
-use std::sync::RwLock;
 use std::time::Duration;
 
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-
-pub use groups::{kill_all, signal, signal_group};
-pub use rustix::process::Signal;
-
-use self::groups::Group;
 use super::Deadline;
+use super::system::groups::Group;
+pub use super::system::groups::{Signal, kill_all, shell, signal, signal_group};
+use super::system::pipes::{self, Input};
 use crate::error::{Code, Error, Result};
 use crate::model::text::without_credentials;
 
-/// Runs the commands that users write in their settings.
-pub const SHELL: &str = "/bin/sh";
-
 /// How long a silent child is left alone before the deadline is looked at again.
-const TICK: Duration = Duration::from_millis(25);
+pub(super) const TICK: Duration = Duration::from_millis(25);
 /// The most output that is held in memory. More must be read as a stream.
 const MAX_STDOUT: u64 = 512 << 20;
 const MAX_STDERR: usize = 1 << 20;
@@ -49,18 +39,9 @@ pub fn command(program: &Path, arguments: &[impl AsRef<OsStr>]) -> duct::Express
     duct::cmd(program, arguments.iter().map(AsRef::as_ref)).unchecked()
 }
 
-/// macOS makes a pipe and marks it close-on-exec in two steps. A child that another thread started in between
-/// would hold it open, and its reader would never see the end.
-static PIPING: RwLock<()> = RwLock::new(());
-
-fn pipe() -> io::Result<(PipeReader, PipeWriter)> {
-    let _alone = cfg!(target_vendor = "apple").then(|| PIPING.write());
-    io::pipe()
-}
-
 /// Every command is started here, so that it inherits no other's pipe.
 pub fn start(command: &duct::Expression) -> io::Result<duct::Handle> {
-    let _no_new_pipe = PIPING.read();
+    let _no_new_pipe = pipes::hold_off_new_ones();
     command.start()
 }
 
@@ -77,22 +58,6 @@ pub enum Isolation {
     Session,
 }
 
-impl Isolation {
-    #[expect(unsafe_code, reason = "std has no stable setsid")]
-    fn apply(self, command: &duct::Expression) -> duct::Expression {
-        command.before_spawn(move |command| {
-            match self {
-                Isolation::Group => command.process_group(0),
-                // SAFETY: setsid is one system call; it neither allocates nor takes a lock.
-                Isolation::Session => unsafe {
-                    command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?))
-                },
-            };
-            Ok(())
-        })
-    }
-}
-
 pub struct Output {
     pub status: ExitStatus,
     pub stdout: Vec<u8>,
@@ -106,8 +71,7 @@ pub struct Child {
     handle: duct::Handle,
     group: Option<Group>,
     deadline: Deadline,
-    stdin: Option<PipeWriter>,
-    unsent: io::Cursor<Vec<u8>>,
+    stdin: Input,
     stdout: Option<PipeReader>,
     stderr: Option<PipeReader>,
     complaints: Vec<u8>,
@@ -124,10 +88,9 @@ impl Child {
     ) -> Result<Child> {
         deadline.check()?;
         let spawn = || {
-            let (stdin_end, stdin) = pipe()?;
-            let (stdout, stdout_end) = pipe()?;
-            let (stderr, stderr_end) = pipe()?;
-            rustix::io::ioctl_fionbio(&stdin, true)?;
+            let (stdin_end, stdin) = Input::new(input)?;
+            let (stdout, stdout_end) = pipes::new()?;
+            let (stderr, stderr_end) = pipes::new()?;
             let piped = command.stdin_file(stdin_end).stdout_file(stdout_end).stderr_file(stderr_end);
             io::Result::Ok((Group::start(&piped, isolation)?, stdin, stdout, stderr))
         };
@@ -138,8 +101,7 @@ impl Child {
             handle,
             group: Some(group),
             deadline: deadline.clone(),
-            stdin: (!input.is_empty()).then_some(stdin),
-            unsent: io::Cursor::new(input),
+            stdin,
             stdout: Some(stdout),
             stderr: Some(stderr),
             complaints: Vec::new(),
@@ -182,32 +144,6 @@ impl Child {
             pause = TICK.min(pause * 2);
         }
     }
-
-    /// Waits up to one tick, and says which of stdin, stdout and stderr are ready.
-    fn ready(&self) -> io::Result<[bool; 3]> {
-        let pipes = [
-            self.stdin.as_ref().map(|pipe| PollFd::new(pipe, PollFlags::OUT)),
-            self.stdout.as_ref().map(|pipe| PollFd::new(pipe, PollFlags::IN)),
-            self.stderr.as_ref().map(|pipe| PollFd::new(pipe, PollFlags::IN)),
-        ];
-        let mut open: Vec<PollFd> = pipes.iter().flatten().cloned().collect();
-        let tick = Timespec { tv_sec: 0, tv_nsec: TICK.subsec_nanos().into() };
-        rustix::io::retry_on_intr(|| poll(&mut open, Some(&tick)))?;
-        let mut events = open.iter().map(|pipe| !pipe.revents().is_empty());
-        Ok(pipes.map(|pipe| pipe.is_some() && events.next() == Some(true)))
-    }
-
-    fn feed(&mut self) {
-        let Some(stdin) = &mut self.stdin else { return };
-        let sent = self.unsent.position() as usize;
-        let rest = &self.unsent.get_ref()[sent..];
-        match stdin.write(rest) {
-            Ok(written) if written < rest.len() => self.unsent.set_position((sent + written) as u64),
-            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
-            // All is sent, or the child has stopped reading and its exit status will say why.
-            _ => self.stdin = None,
-        }
-    }
 }
 
 /// Reads from a pipe that is ready, and closes it at its end.
@@ -224,10 +160,7 @@ impl Read for Child {
         while !buffer.is_empty() && (self.stdout.is_some() || self.stderr.is_some()) {
             self.check_deadline()?;
             let exited = self.handle.try_wait()?.is_some();
-            let [stdin, stdout, stderr] = self.ready()?;
-            if stdin {
-                self.feed();
-            }
+            let [stdout, stderr] = pipes::ready(&mut self.stdin, [&self.stdout, &self.stderr], TICK)?;
             if stderr {
                 let mut chunk = [0; 4096];
                 let count = take(&mut self.stderr, &mut chunk)?;

@@ -9,8 +9,8 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use rustix::fs::{AtFlags, CWD, Mode, OFlags, Timespec, Timestamps};
 
-use super::Stat;
 use crate::model::text::path_from_bytes;
+use crate::os::Stat;
 
 /// An open folder, in which entries are read or made. No symlink in it is followed.
 pub struct OpenFolder(File);

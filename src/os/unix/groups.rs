@@ -1,18 +1,32 @@
 //! The process groups of the children now running, so that none outlives komrad.
 
 use std::io::{self, PipeWriter, Write};
+use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::sync::{Mutex, RwLock};
 
-use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+use rustix::io::Errno;
+pub use rustix::process::Signal;
+use rustix::process::{Pid, kill_process, kill_process_group, test_kill_process};
 
-use super::{Isolation, SHELL, TICK, command, pipe, start};
+use super::pipes;
 use crate::os::parallel::lock;
+use crate::os::process::{Isolation, TICK, command, start};
 use crate::os::temporary;
 
 static RUNNING: Mutex<Vec<i32>> = Mutex::new(Vec::new());
 /// Shared from a spawn until its group is on record, so that `kill_all` misses no child.
 static SPAWNING: RwLock<()> = RwLock::new(());
+
+/// Runs a command line as users write it in their settings.
+pub fn shell(line: &str) -> duct::Expression {
+    command(Path::new("/bin/sh"), &["-c", line])
+}
+
+/// Whether it is certain that no process has this pid.
+pub fn is_absent(pid: i32) -> bool {
+    Pid::from_raw(pid).is_some_and(|pid| test_kill_process(pid) == Err(Errno::SRCH))
+}
 
 /// A group that has already gone needs no signal.
 pub fn signal_group(group: i32, signal: Signal) {
@@ -35,6 +49,22 @@ pub fn kill_all() {
     }
     std::mem::forget(groups);
     temporary::delete_all();
+}
+
+impl Isolation {
+    #[expect(unsafe_code, reason = "std has no stable setsid")]
+    fn apply(self, command: &duct::Expression) -> duct::Expression {
+        command.before_spawn(move |command| {
+            match self {
+                Isolation::Group => command.process_group(0),
+                // SAFETY: setsid is one system call; it neither allocates nor takes a lock.
+                Isolation::Session => unsafe {
+                    command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?))
+                },
+            };
+            Ok(())
+        })
+    }
 }
 
 /// A child's group, which is on record until this is dropped.
@@ -82,8 +112,8 @@ kill -s TERM -- "-$group" || exit; sleep 1; kill -s KILL -- "-$group""#;
 
 impl Lifeline {
     fn start() -> io::Result<Lifeline> {
-        let (shells_end, pipe) = pipe()?;
-        let shell = command(Path::new(SHELL), &["-c", LIFELINE]).dir("/");
+        let (shells_end, pipe) = pipes::new()?;
+        let shell = shell(LIFELINE).dir("/");
         let shell = shell.stdin_file(shells_end).stdout_null().stderr_null();
         Ok(Lifeline { pipe, shell: start(&Isolation::Group.apply(&shell))? })
     }

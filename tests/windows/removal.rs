@@ -1,0 +1,85 @@
+//! Removing worktrees, and bringing them back.
+
+use std::fs;
+use std::process::Stdio;
+
+use crate::world::*;
+
+#[test]
+fn a_removal_is_undone_with_all_its_work() {
+    let w = World::new();
+    w.write("Side Tree/src/done.py", "committed\n");
+    w.commit(TREE);
+    w.write("Side Tree/a.txt", "staged\n");
+    w.git(TREE, &["add", "a.txt"]);
+    let long = format!("Side Tree/shared/{}notes.txt", "a folder with a long name/".repeat(12));
+    for file in [&long, "Side Tree/.env", "Side Tree/é.txt"] {
+        w.write(file, file);
+    }
+    let mut read_only = fs::metadata(w.path("Side Tree/src/lib.py")).unwrap().permissions();
+    read_only.set_readonly(true);
+    fs::set_permissions(w.path("Side Tree/src/lib.py"), read_only).unwrap();
+    let state = || {
+        let files =
+            [&long, "Side Tree/.env", "Side Tree/é.txt", "Side Tree/src/lib.py", "Side Tree/src/done.py"];
+        let files = files.map(|file| (w.read(file), fs::metadata(w.path(file)).unwrap()));
+        let files =
+            files.map(|(text, found)| (text, found.modified().unwrap(), found.permissions().readonly()));
+        (files, w.git(TREE, &["status", "--short"]), w.git(REPO, &["worktree", "list", "--porcelain"]))
+    };
+    let before = state();
+
+    mentions(w.fails(REPO, &["remove", "feature"]), "uncommitted");
+    w.run(REPO, &["remove", "--force", &w.path(TREE).to_uppercase()]);
+    assert!(!w.exists(TREE) && !w.exists("Repo/.git/worktrees/Side-Tree"));
+    w.run(REPO, &["undo"]);
+    assert_eq!(state(), before);
+
+    w.run(REPO, &["remove", "--force", "feature"]);
+    w.json(&["rpc", "empty-trash", "--older-than", "0s"]);
+    assert_eq!(fs::read_dir(w.path("home/Local/komrad/trash")).unwrap().count(), 0);
+}
+
+#[test]
+fn drop_takes_the_worktree_that_komrad_stands_in() {
+    let w = World::new();
+    w.write("Side Tree/a.txt", "an attempt\n");
+    w.commit(TREE);
+    w.run("Side Tree/src", &["--cd-file", &w.path("note"), "drop", "feature"]);
+    assert!(!w.exists(TREE));
+    mentions(w.read("note"), &w.path(REPO));
+    assert_eq!(w.git(REPO, &["branch", "--list", "feature"]), "");
+    w.run(REPO, &["undo"]);
+    assert_eq!(w.read("Side Tree/a.txt"), "an attempt\n");
+    assert_eq!(w.git(TREE, &["branch", "--show-current"]), "feature\n");
+}
+
+#[test]
+fn clean_takes_what_has_landed_and_deletes_only_what_a_tool_made() {
+    let w = World::new();
+    w.write("Side Tree/package.json", "{}");
+    w.commit(TREE);
+    w.install(TREE);
+    w.git(REPO, &["merge", "-q", "--squash", "feature"]);
+    w.commit(REPO);
+    mentions(w.run(REPO, &["clean", "--yes", "--idle", "0s"]), "feature");
+    assert!(!w.exists(TREE));
+    w.run(REPO, &["undo"]);
+    assert_eq!(w.read("Side Tree/package.json"), "{}");
+    assert!(!w.exists("Side Tree/node_modules/pad/index.js"));
+}
+
+#[test]
+fn a_worktree_in_which_a_program_works_stays() {
+    let w = World::new();
+    let mut program = w.command("git", "side tree/SRC");
+    program.args(["cat-file", "--batch-check"]).stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut program = program.spawn().unwrap();
+    // Once it has answered, it has started.
+    std::io::Write::write_all(program.stdin.as_mut().unwrap(), b"HEAD\n").unwrap();
+    std::io::Read::read_exact(program.stdout.as_mut().unwrap(), &mut [0]).unwrap();
+    mentions(w.fails(REPO, &["remove", "feature"]), &program.id().to_string());
+    program.wait().unwrap();
+    w.run(REPO, &["remove", "feature"]);
+    assert!(!w.exists(TREE));
+}
