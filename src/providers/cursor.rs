@@ -48,18 +48,15 @@ fn running(context: &Context, source: &Source, machine: &Machine) -> Result<Vec<
 }
 
 fn recorded(context: &Context, source: &Source, only: Option<&SessionId>) -> Recorded {
-    let list = |folder: &Path| log::entries(folder).unwrap_or_default();
+    let mut errors = Vec::new();
     let named = |folder: PathBuf| Some((SessionId::guid(folder.file_name()?.to_str()?)?, folder));
-    let projects = list(&source.folder.join("chats"));
+    let projects = log::entries_of([source.folder.join("chats")], &mut errors);
     let (ids, folders): (Vec<_>, Vec<_>) =
-        projects.iter().flat_map(|project| list(project)).filter_map(named).unzip();
+        log::entries_of(projects, &mut errors).into_iter().filter_map(named).unzip();
     let records =
         unchanged::read_each(context, &source.folder, &folders, |folder| vec![folder.join(META)], read_chat);
     let sessions = ids.into_iter().zip(records).filter(|(id, _)| only.is_none_or(|only| only == id));
-    Recorded {
-        sessions: sessions.filter_map(|(id, read)| Some((id, read.transpose()?))).collect(),
-        errors: Vec::new(),
-    }
+    Recorded { sessions: sessions.filter_map(|(id, read)| Some((id, read.transpose()?))).collect(), errors }
 }
 
 /// `None` for a subagent's chat.

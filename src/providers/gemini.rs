@@ -12,7 +12,7 @@ use super::running::{Activity, Running};
 use super::text::{asked_by, start_of, texts_in};
 use super::unchanged;
 use crate::context::Context;
-use crate::error::{Code, Result};
+use crate::error::{Code, Error, Result};
 use crate::model::{AgentState, DiskPath, SessionId};
 use crate::os::{files, platform};
 
@@ -43,7 +43,7 @@ fn running(context: &Context, source: &Source, machine: &Machine) -> Result<Vec<
         let (id, mut record) = read.ok()?;
         Some(Chat { id, dir: record.dirs.pop()?, written_at: record.used_at?, path })
     };
-    let chats = chats(context, source).into_iter().filter_map(chat).collect();
+    let chats = chats(context, source, &mut Vec::new()).into_iter().filter_map(chat).collect();
     Ok(running_chats(&pids, chats, |chat, pid| {
         let (state, last_message) = match state_of(&chat.path) {
             // A call that has been allowed is recorded as one that waits is, until it ends.
@@ -82,7 +82,7 @@ fn is_its_own(text: &str) -> bool {
 
 fn recorded(context: &Context, source: &Source, only: Option<&SessionId>) -> Recorded {
     let mut recorded = Recorded::default();
-    for (_, read) in chats(context, source) {
+    for (_, read) in chats(context, source, &mut recorded.errors) {
         match read {
             Ok((id, record)) if only.is_none_or(|only| *only == id) => {
                 recorded.sessions.push((id, Ok(record)))
@@ -94,15 +94,18 @@ fn recorded(context: &Context, source: &Source, only: Option<&SessionId>) -> Rec
     recorded
 }
 
-fn chats(context: &Context, source: &Source) -> Vec<(PathBuf, Result<(SessionId, Record)>)> {
-    let list = |folder: &Path| log::entries(folder).unwrap_or_default();
+fn chats(
+    context: &Context,
+    source: &Source,
+    errors: &mut Vec<Error>,
+) -> Vec<(PathBuf, Result<(SessionId, Record)>)> {
     let is_chat = |path: &PathBuf| {
         let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
         name.starts_with("session-") && name.ends_with(".jsonl")
     };
-    let projects = list(&source.folder.join("tmp"));
-    let paths: Vec<PathBuf> =
-        projects.iter().flat_map(|project| list(&project.join("chats"))).filter(is_chat).collect();
+    let projects = log::entries_of([source.folder.join("tmp")], errors);
+    let mut paths = log::entries_of(projects.iter().map(|project| project.join("chats")), errors);
+    paths.retain(is_chat);
     let read = unchanged::read_each(context, &source.folder, &paths, |path| vec![path.to_owned()], read_chat);
     paths.into_iter().zip(read).collect()
 }

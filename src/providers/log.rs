@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 use serde::de::DeserializeOwned;
 
-use crate::error::{Code, IoContext, Result};
+use crate::error::{Code, Error, IoContext, Result};
 use crate::model::{SessionId, Timestamp};
 use crate::os::files;
 
@@ -29,6 +29,14 @@ pub fn is_file(path: &Path) -> Result<bool> {
 pub fn entries(dir: &Path) -> Result<Vec<PathBuf>> {
     let entries = files::optional(dir.read_dir()).cannot("list", dir)?.into_iter().flatten();
     entries.map(|entry| Ok(entry?.path())).collect::<io::Result<_>>().cannot("list", dir)
+}
+
+/// The entries of all these folders. Why one of them cannot be listed is added to `errors`.
+pub fn entries_of(dirs: impl IntoIterator<Item = PathBuf>, errors: &mut Vec<Error>) -> Vec<PathBuf> {
+    dirs.into_iter()
+        .filter_map(|dir| entries(&dir).map_err(|error| errors.push(error)).ok())
+        .flatten()
+        .collect()
 }
 
 /// The GUID at the end of a file's name, such as `ID.jsonl`.
@@ -57,6 +65,12 @@ impl Log {
     /// Whether reading from one end gets to the other.
     pub fn is_within_reach(&self) -> bool {
         self.length <= REACH
+    }
+
+    /// Whether all of it can be read, and it is empty or opens as the known form does. Only then does it
+    /// mean something that a line is missing.
+    pub fn is_whole_and_opens_with(&mut self, kind: &str) -> bool {
+        self.is_within_reach() && self.first_lines().next().is_none_or(|line| line.contains_str(kind))
     }
 
     /// The last of them may be cut short.

@@ -229,6 +229,23 @@ fn copilot_is_live_while_its_lock_is_held() {
 }
 
 #[test]
+fn a_live_session_whose_log_has_an_unknown_form_is_not_called_idle() {
+    let w = World::new();
+    let [codex, copilot] = [1, 2].map(|number| Records::new(&w, number, "tree"));
+    let _locks = [
+        codex.codex_until("session_meta").codex_lock(),
+        copilot.copilot_until("session.start").copilot_lock(),
+    ];
+    for (session, log) in [(&codex, codex.rollout()), (&copilot, copilot.in_folder("events.jsonl"))] {
+        session.is("IDLE");
+        for text in ["\0\0\0\0", r#"{"version":2,"kind":"turn"}"#] {
+            w.write(&log, text);
+            session.is("UNCERTAIN");
+        }
+    }
+}
+
+#[test]
 fn a_resumed_copilot_is_live_before_it_takes_a_lock() {
     let w = World::new();
     let session = Records::new(&w, 1, "tree");

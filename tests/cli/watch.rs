@@ -109,7 +109,8 @@ fn it_follows_edits_commits_sessions_and_the_window() {
     let process = Process::start(&w);
     Records::new(&w, 1, "tree").claude_in(process.pid(), json!({}));
     let screen = terminal.shows("1 waiting for you: claude in feature");
-    mentions(screen.lines().nth(3).unwrap(), "feature");
+    mentions(screen.lines().nth(2).unwrap(), "claude in feature asks: permission prompt");
+    mentions(screen.lines().nth(4).unwrap(), "feature");
     let painted = terminal.tmux(&["capture-pane", "-p", "-e"]);
     assert!(painted.contains("7m") && !painted.contains("38;5;") && !painted.contains("[33m"), "{painted:?}");
 

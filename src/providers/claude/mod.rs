@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::log;
 use super::machine::{CLOCK_SLACK, Machine};
 use super::provider::{Claim, Provider, Source};
-use super::running::{Activity, Place, Running};
+use super::running::{Activity, Place, Running, Subagent};
 use super::text::start_of;
 use crate::context::Context;
 use crate::error::{Code, Result};
@@ -41,7 +41,10 @@ fn running(_: &Context, source: &Source, _: &Machine) -> Result<Vec<Running>> {
     for running in &mut found {
         let Some(id) = &running.id else { continue };
         let stems = transcript::stems(&folders, id);
-        running.subagents = stems.iter().flat_map(|stem| transcript::subagents(stem)).collect();
+        let subagents = stems.iter().flat_map(|stem| transcript::subagents(stem));
+        let is_elsewhere = |dir: &PathBuf| Some(dir.as_path()) != running.dir();
+        running.subagents =
+            subagents.map(|one| Subagent { dir: one.dir.filter(is_elsewhere), ..one }).collect();
         let newest = stems.iter().max_by_key(|stem| files::modified_at(&stem.with_extension("jsonl")));
         if let (Ok(activity), Some(stem)) = (&mut running.activity, newest) {
             activity.last_message =

@@ -24,16 +24,14 @@ const TITLE_REACH: usize = 64 << 10;
 pub fn recorded(context: &Context, source: &Source, only: Option<&SessionId>) -> Recorded {
     let projects = source.folder.join("projects");
     let mut errors = Vec::new();
-    let mut list =
-        |folder: &Path| log::entries(folder).map_err(|error| errors.push(error)).unwrap_or_default();
     // A folder's name comes from a directory, but cannot be turned back into one.
-    let folders = list(&projects);
+    let folders = log::entries_of([projects.clone()], &mut errors);
     let is_wanted = |path: PathBuf| {
         let id = log::id_in(&path, ".jsonl").filter(|id| only.is_none_or(|only| only == id))?;
         (path.file_stem()?.len() == SessionId::GUID_LENGTH).then_some((id, path))
     };
     let (ids, paths): (Vec<_>, Vec<_>) =
-        folders.iter().flat_map(|folder| list(folder)).filter_map(is_wanted).unzip();
+        log::entries_of(folders, &mut errors).into_iter().filter_map(is_wanted).unzip();
     let records = match only {
         Some(_) => paths.iter().map(|path| read_transcript(path)).collect(),
         None => {
@@ -132,11 +130,11 @@ pub fn subagents(stem: &Path) -> impl Iterator<Item = Subagent> {
             let mut log = Log::open(&path.with_file_name(format!("{id}.jsonl"))).ok()??;
             log.first_lines().find_map(|line| log::salvage(&line, "cwd"))
         };
-        let is_whole = log::parse::<Value>(&meta).is_some();
+        let has_ended = log::salvage(&meta, "finished") == Some(true);
         Some(Subagent {
-            dir: log::salvage(&meta, "worktreePath").or_else(|| (!is_whole).then(own_dir)?),
+            dir: log::salvage(&meta, "worktreePath").or_else(|| (!has_ended).then(own_dir)?),
             title: log::salvage::<String>(&meta, "description").as_deref().and_then(start_of),
-            has_ended: log::salvage(&meta, "finished") == Some(true),
+            has_ended,
             id,
         })
     };

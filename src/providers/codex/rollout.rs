@@ -85,7 +85,7 @@ impl Turn {
             }
         }
         let state = match (is_whole, in_turn.or((!answered.is_empty()).then_some(AgentState::Thinking))) {
-            (true, None) => AgentState::Idle,
+            (_, None) if log.is_whole_and_opens_with("session_meta") => AgentState::Idle,
             // The turn's start is out of reach, and its end would not be.
             (false, Some(state)) => state,
             _ => AgentState::Uncertain,

@@ -136,7 +136,7 @@ fn read_running(
         Ok(None) => {}
         Ok(Some(mut log)) => {
             let latest = log.last_lines().find_map(|line| state_after(&line));
-            state = latest.or(state.filter(|_| log.is_within_reach()));
+            state = latest.or(state.filter(|_| log.is_whole_and_opens_with("session.start")));
             message = state.and_then(|state| last_message(&mut log, state));
             // Where a resume finds the worktree gone, the other records go on naming it.
             moved_to = log

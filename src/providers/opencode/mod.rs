@@ -128,7 +128,7 @@ fn running(_: &Context, source: &Source, machine: &Machine) -> Result<Vec<Runnin
 fn live_among(rows: &[SessionRow], servers: &[Server], folder: &Path) -> Vec<(Running, Option<SessionId>)> {
     let server_log = LazyCell::new(|| ServerLog::read(&folder.join("log/opencode.log")));
     let may_run = |server: &Server, row: &SessionRow| {
-        server.started_at.0 <= row.turn.began_at.0 + CLOCK_SLACK
+        server.started_at.0 - CLOCK_SLACK <= row.turn.began_at.0
             && (server.pid.is_none() || server_log.may_have_run(server.started_at, &row.id))
     };
     let in_turn: Vec<&SessionRow> = rows
@@ -200,6 +200,10 @@ fn recorded(context: &Context, source: &Source, only: Option<&SessionId>) -> Rec
 fn read_rows(database: &Path, only: Option<&SessionId>) -> Result<Vec<(SessionId, Record)>> {
     let rows = ExternalTable { database, name: "session", key: "id" }
         .read(only, ["parent_id", "directory", "title", "time_updated"])?;
+    if rows.is_empty() {
+        // A version that has moved its sessions to another table does not have none.
+        read_only(database, |connection| connection.prepare("SELECT id FROM session").map(drop))?;
+    }
     let record = |(id, [parent, dir, title, updated_at]): (SessionId, [Option<RawText>; 4])| {
         let record = Record {
             dirs: dir.into_iter().map(DiskPath::new).collect(),

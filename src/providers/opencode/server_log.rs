@@ -71,6 +71,8 @@ impl ServerLog {
     /// Whether the session's process asked for permission right after this time.
     pub fn has_asked(&self, id: &SessionId, since: Timestamp) -> bool {
         let run = self.runs.get(id.as_str().as_bytes());
-        self.questions.iter().any(|(by, at)| Some(by) == run && (since.0..since.0 + ASKING).contains(&at.0))
+        self.questions
+            .iter()
+            .any(|(by, at)| Some(by) == run && (since.0..since.0.saturating_add(ASKING)).contains(&at.0))
     }
 }

@@ -25,6 +25,8 @@ fn a_claude_subagent_protects_its_worktree_until_it_has_finished() {
     w.write(format!("{stem}.meta.json"), "{\"agentType");
     w.write(format!("{stem}.jsonl"), json!({ "cwd": w.path("tree") }).to_string());
     is_protected(&w, "in-use");
+    meta(json!({ "worktree": { "novelty": 1 } }));
+    is_protected(&w, "in-use");
     drop(process);
     is_free(&w, "tree");
 }

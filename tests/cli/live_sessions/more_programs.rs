@@ -151,6 +151,22 @@ fn cursor_is_live_in_the_same_way_and_has_no_state() {
 }
 
 #[test]
+fn records_that_cannot_be_listed_are_named_and_stray_files_are_not() {
+    let w = World::new();
+    let folders = [".claude/projects", ".cursor/chats", ".gemini/tmp"];
+    folders.iter().for_each(|folder| drop(w.sh(&format!("put home/{folder}/.DS_Store 1"))));
+    let server = Opencode::open(&w);
+    has(&w.rpc("list-sessions"), json!({ "error": null }));
+
+    server.1.execute("ALTER TABLE session RENAME TO conversation", []).unwrap();
+    drop(server);
+    folders.iter().for_each(|folder| drop(w.sh(&format!("ln -s loop home/{folder}/loop"))));
+    let error = &w.rpc("list-sessions")["error"];
+    folders.iter().chain(&["opencode.db"]).for_each(|name| mentions(error, name));
+    is_free(&w, "tree");
+}
+
+#[test]
 fn their_folders_are_searched_for_worktrees_that_git_has_forgotten() {
     let w = World::new();
     w.get("tree");
