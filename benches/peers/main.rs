@@ -4,6 +4,7 @@
 //! docs/performance.md describes the groups and the `KOMRAD_BENCH_` variables.
 
 mod clearing;
+mod creating;
 mod listing;
 mod load;
 mod one;
@@ -12,7 +13,7 @@ mod stage;
 mod timing;
 mod workloads;
 
-const GROUPS: [(&str, fn()); 11] = [
+const GROUPS: [(&str, fn()); 12] = [
     ("get", one::get),
     ("list", listing::repeated),
     ("first", listing::first),
@@ -20,6 +21,7 @@ const GROUPS: [(&str, fn()); 11] = [
     ("sessions", listing::sessions),
     ("plan", clearing::plan),
     ("clean", clearing::clean),
+    ("new", creating::new),
     ("branches", scale::branches),
     ("scale", scale::run),
     ("conflicts", scale::one_lock_file),
