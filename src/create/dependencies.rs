@@ -19,8 +19,10 @@ use crate::disk::CloneRules;
 use crate::error::{Code, IoContext, Result};
 use crate::git::Git;
 use crate::model::text::{path_from_bytes, shell_word};
-use crate::model::{RefName, RepoPath};
+use crate::model::{Borrow, RefName, RepoPath};
 use crate::os::files;
+use crate::presence;
+use crate::worktree::LocatedWorktree;
 
 /// A project that has no dependencies in the worktree yet.
 struct Need {
@@ -33,7 +35,7 @@ struct Need {
 }
 
 pub fn bring(context: &Context, sources: &Sources, notes: &Notes) -> Result<()> {
-    for need in needs(context, sources)? {
+    for need in needs(context, sources, notes)? {
         let mut why_not = None;
         let is_met = sources.others.iter().try_fold(false, |is_met, source| {
             if is_met || !need.names.iter().any(|name| source.dir.join(name).is_dir()) {
@@ -62,7 +64,7 @@ pub fn bring(context: &Context, sources: &Sources, notes: &Notes) -> Result<()> 
 
 /// The projects at the top and one folder down, and those that the primary checkout has installed. Deeper ones
 /// that nobody has installed are mostly examples and fixtures.
-fn needs(context: &Context, sources: &Sources) -> Result<Vec<Need>> {
+fn needs(context: &Context, sources: &Sources, notes: &Notes) -> Result<Vec<Need>> {
     let installed = sources.primary().map_or(Ok(&[][..]), |primary| primary.installs(context))?;
     let children = files::children(sources.dir)?;
     let children = children.iter().filter_map(|child| child.strip_prefix(sources.dir).ok());
@@ -83,11 +85,19 @@ fn needs(context: &Context, sources: &Sources) -> Result<Vec<Need>> {
                 place.is_symlink()
                     || (place.exists() && (*name == names[0] || Ecosystem::of_folder(&place).is_some()))
             };
-            if !names.iter().any(is_there)
-                && is_reached_without_links(sources.dir, &names[0])
-                && let Some(command) = ecosystem.install_command(&sources.dir.join(project))
-            {
+            if names.iter().any(is_there) || !is_reached_without_links(sources.dir, &names[0]) {
+                continue;
+            }
+            if let Some(command) = ecosystem.install_command(&sources.dir.join(project)) {
                 needs.push(Need { ecosystem, project: project.to_owned(), names, command });
+            } else if ecosystem.is_python()
+                && installed.clone().any(|install| install.project == project)
+                && sources.dir.join(project).is_dir()
+            {
+                notes.add(format!(
+                    "did not copy {}: no lock file or list says what it should hold",
+                    names[0].display()
+                ));
             }
         }
     }
@@ -124,7 +134,14 @@ impl Need {
             !self.ecosystem.dependencies.names.iter().any(|name| install.folders[0].ends_with(name))
         };
         let Some(install) = source.installs(context)?.iter().filter(is_wanted).min_by_key(rank) else {
-            return Ok(false);
+            let is_install = |name: &&PathBuf| {
+                let place = source.dir.join(name);
+                !place.is_symlink() && Ecosystem::of_folder(&place).is_some()
+            };
+            return match self.names.iter().find(is_install) {
+                Some(name) => unfit(format!("git does not ignore {} there", name.display())),
+                None => Ok(false),
+            };
         };
         let main = &install.folders[0];
         let folders = self.folders_to_copy(context, sources.dir, source, install)?;
@@ -141,12 +158,14 @@ impl Need {
                     Relocated { ecosystem: self.ecosystem, from, folder, filter, relocation: &relocation };
                 staging.copy(&source.dir, folder, &rules)?;
             }
-            folders.iter().try_for_each(|folder| staging.publish(folder))?;
-            Ok(())
+            folders.iter().try_for_each(|folder| staging.publish_whole(folder))?;
+            let Some(borrow) = borrow_in(context, sources.dir, &folders)? else { return Ok(()) };
+            folders.iter().rev().try_for_each(|folder| staging.withdraw(folder))?;
+            unfit(format!("a copy would still run the code of {}", borrow.from))
         })?;
         notes.add(format!("copied {} from {}", main.display(), source.dir.display()));
         if self.ecosystem.is_python()
-            && let Some(module) = compiled_module(context, sources.dir, source, install)?
+            && let Some(module) = built_module(context, sources.dir, source, install)?
         {
             notes
                 .add(format!("{module} is built from the project's code; run `{}`", self.command_from_top()));
@@ -209,8 +228,18 @@ impl Need {
     }
 }
 
-/// An editable install builds an extension module beside its sources, and not in the environment.
-fn compiled_module(
+/// A path that could not be corrected, such as one that reaches its worktree through a symlink.
+fn borrow_in(context: &Context, dir: &Path, folders: &[PathBuf]) -> Result<Option<Borrow>> {
+    let entries = RepoPath::from_each(folders.iter().map(PathBuf::as_path))?;
+    let entries: Vec<RepoPath> =
+        entries.iter().map(|folder| RepoPath::from_bytes(&[folder.bytes(), b"/"].concat())).collect();
+    let is_inside =
+        |borrow: &Borrow| folders.iter().any(|folder| borrow.path.path().starts_with(dir.join(folder)));
+    Ok(presence::borrows(context, &LocatedWorktree::read(dir)?, entries.iter()).into_iter().find(is_inside))
+}
+
+/// An editable install leaves an extension module, or a version taken from git, beside the sources.
+fn built_module(
     context: &Context,
     dir: &Path,
     source: &Source,
@@ -218,7 +247,9 @@ fn compiled_module(
 ) -> Result<Option<RepoPath>> {
     let is_missing = |path: &&RepoPath| {
         let inner = path.on_disk("");
-        path.bytes().ends_with(b".so") && inner.starts_with(&install.project) && !dir.join(inner).exists()
+        let is_built = [&b".so"[..], b".pyd", b"version.py"].iter().any(|end| path.bytes().ends_with(end));
+        let is_in_environment = install.folders.iter().any(|folder| inner.starts_with(folder));
+        is_built && !is_in_environment && inner.starts_with(&install.project) && !dir.join(inner).exists()
     };
     Ok(source.ignored(context)?.iter().find(is_missing).cloned())
 }

@@ -29,8 +29,10 @@ pub use self::start::{Start, choose_start};
 use crate::context::{Context, ProgressEvent};
 use crate::error::Result;
 use crate::git::Git;
+use crate::model::Borrow;
 use crate::os::lock::Lock;
-use crate::worktree::Repository;
+use crate::presence;
+use crate::worktree::{LocatedWorktree, Repository};
 
 /// What the person should know about a new worktree. Each note is shown at once, and kept for the response.
 pub struct Notes<'a> {
@@ -79,6 +81,8 @@ pub fn ready(context: &Context, dir: &Path, options: ReadyOptions, notes: &Notes
         dependencies::bring(context, &sources, notes)?;
     }
     setup::run(context, &git, dir, options, notes)?;
+    let borrows = presence::borrows(context, &LocatedWorktree::read(dir)?, std::iter::empty());
+    Borrow::sentences(&borrows).into_iter().for_each(|sentence| notes.add(sentence));
     checkout::mark_ready(dir)
 }
 

@@ -65,6 +65,18 @@ impl<'a> Staging<'a> {
             renamed => renamed.cannot("create", &place),
         }
     }
+
+    /// Fails if anything is in its place by now, such as the folder of an installer that has started meanwhile.
+    pub fn publish_whole(&self, inner: &Path) -> Result<()> {
+        let place = self.worktree.join(inner);
+        entries::rename_new(&self.path(inner), &place).cannot("create", &place)
+    }
+
+    /// Undoes `publish_whole`.
+    pub fn withdraw(&self, inner: &Path) -> Result<()> {
+        let place = self.worktree.join(inner);
+        entries::rename_new(&place, &self.path(inner)).cannot("move", &place)
+    }
 }
 
 impl Drop for Staging<'_> {

@@ -178,3 +178,53 @@ impl TreeClone<'_> {
         Code::Unavailable.with(format!("{} is being written", self.from.join(path).display()))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Does its work in the source just as `a/file` is copied.
+    struct Meddler<'a>(&'a Path, fn(&Path) -> io::Result<()>);
+
+    impl CloneRules for Meddler<'_> {
+        fn takes(&self, _path: &Path) -> bool {
+            true
+        }
+
+        fn edits(&self, path: &Path) -> bool {
+            path == "a/file" && (self.1)(self.0).is_err()
+        }
+
+        fn retarget(&self, _path: &Path, target: PathBuf) -> PathBuf {
+            target
+        }
+    }
+
+    fn copied_during(work: fn(&Path) -> io::Result<()>) -> Result<String> {
+        let (from, to) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let (from, to) = (from.path(), to.path());
+        fs::create_dir(from.join("a")).unwrap();
+        fs::write(from.join("a/file"), "old").unwrap();
+        fs::write(from.join("record"), "").unwrap();
+        let changed = |path: &Path| Stat::of(path).unwrap().changed;
+        let as_of = changed(&from.join("record"));
+        // The clock of a file system moves in steps.
+        while fs::write(to.join("clock"), "1").is_ok_and(|()| changed(&to.join("clock")) <= as_of) {}
+        TreeClone { from, to, rules: &Meddler(from, work), as_of, go_on: &|| Ok(()) }.run()?;
+        Ok(fs::read_to_string(to.join("a/file")).unwrap())
+    }
+
+    #[test]
+    fn any_write_to_the_source_fails_the_copy() {
+        assert_eq!(copied_during(|_| Ok(())).unwrap(), "old");
+        let writes: [fn(&Path) -> io::Result<()>; 4] = [
+            |top| fs::write(top.join("a/file"), "new"),
+            |top| fs::write(top.join("a/more"), ""),
+            |top| fs::write(top.join("record"), "new"),
+            |top| fs::remove_file(top.join("record")),
+        ];
+        for write in writes {
+            assert_eq!(copied_during(write).unwrap_err().code, Code::Unavailable);
+        }
+    }
+}

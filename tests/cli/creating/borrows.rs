@@ -93,6 +93,7 @@ fn a_shared_or_copied_cargo_target() {
     w.write("home/.cargo/config.toml", "build.target-dir = 'builds'");
     w.sh_in("repo", "cargo build -q");
     w.finds_and_mends("tree", "cargo-target");
+    mentions(w.made("one").notes, "lets cargo run a build of");
     w.set("CARGO_TARGET_DIR", "own");
     has(&w.get("tree"), json!({ "borrows": [] }));
 }

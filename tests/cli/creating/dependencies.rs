@@ -73,6 +73,22 @@ fn an_environment_that_holds_a_copy_of_the_project_is_left_to_its_installer() {
 }
 
 #[test]
+fn a_path_that_cannot_be_corrected_leaves_no_copy() {
+    let Some(w) = World::with_python_project() else { return };
+    w.sh(r#"ln -s repo alias; cd repo/.venv/lib/python*/site-packages; put shop.pth "$ROOT/alias/src""#);
+    let made = w.made("one");
+    assert_eq!(w.extras(&made.dir), "");
+    mentions(made.notes, &format!("a copy would still run the code of {}", w.path("repo")));
+}
+
+#[test]
+fn what_an_editable_install_generated_among_the_sources_is_named() {
+    let Some(w) = World::with_python_project() else { return };
+    w.sh("cd repo; echo _version.py >> .gitignore; advance; put src/_version.py ''");
+    mentions(w.made("one").notes, "src/_version.py is built from the project's code; run `python3");
+}
+
+#[test]
 fn cargo_keeps_the_fetched_crates_and_builds_the_projects_own() {
     let w = World::with_cargo_project();
     let dir = w.made("one").dir;

@@ -25,18 +25,28 @@ fn a_full_disk_leaves_no_half_of_a_folder() {
 }
 
 #[test]
-fn after_a_kill_in_the_copy_the_next_call_finishes_it() {
+fn after_a_signal_in_the_copy_the_next_call_finishes_it() {
     if lacks_program("strace") {
         return;
     }
     let mut w = installed();
     let folder = w.path("repo/node_modules/tool/7");
-    w.launch_with(&["strace", "-fo", "/dev/null", "-P", &folder, "-e", "inject=getdents64:signal=KILL"]);
-    assert_eq!(w.run_in("repo", "new one").stdout, "");
-    w.launch_with(&[]);
-    let dir = format!("{}/worktrees/repo-one", w.state().display());
-    assert_eq!(w.sh_in(&dir, "git status --short; test ! -e node_modules"), "");
-    assert_eq!(w.made("one").dir, dir);
-    assert_eq!(w.extras(&dir), "!! node_modules/");
-    w.sh(&format!("diff -r repo/node_modules {dir}/node_modules"));
+    for signal in ["INT", "KILL"] {
+        // The delay gives the signal's handler its turn.
+        let injection = format!("inject=getdents64:signal={signal}:delay_exit=500000:when=1");
+        w.launch_with(&["strace", "-fo", "/dev/null", "-P", &folder, "-e", &injection]);
+        let printed = w.run_in("repo", &format!("new {signal}")).stdout;
+        w.launch_with(&[]);
+        let dir = format!("{}/worktrees/repo-{signal}", w.state().display());
+        let is_whole = format!("diff -r repo/node_modules {dir}/node_modules");
+        assert!(signal == "INT" || printed.is_empty(), "{printed}");
+        assert_eq!(
+            w.sh(&format!("git -C {dir} status --short; test ! -e {dir}/node_modules || {is_whole}")),
+            ""
+        );
+        assert!(signal == "KILL" || !w.exists(format!("{dir}/.komrad-copy")));
+        assert_eq!(w.made(signal).dir, dir);
+        assert_eq!(w.extras(&dir), "!! node_modules/");
+        w.sh(&is_whole);
+    }
 }
