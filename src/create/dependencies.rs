@@ -124,10 +124,7 @@ impl Need {
         source: &Source,
         notes: &Notes,
     ) -> Result<bool> {
-        let (ours, theirs) = (sources.dir.join(&self.project), source.dir.join(&self.project));
-        if let Some(file) = self.ecosystem.difference(&ours, &theirs) {
-            return unfit(format!("its {} is different", file.display()));
-        }
+        self.check_same_inputs(context, sources.dir, source, &self.project)?;
         let is_wanted =
             |install: &&Install| install.ecosystem == self.ecosystem && install.project == self.project;
         let rank = |install: &&Install| {
@@ -153,7 +150,7 @@ impl Need {
             self.check_install(context, sources.dir, &source.dir, main)?;
             for folder in &folders {
                 let from = source.dir.join(folder);
-                let filter = self.ecosystem.filter(&theirs, &from);
+                let filter = self.ecosystem.filter(&source.dir.join(&self.project), &from);
                 let rules =
                     Relocated { ecosystem: self.ecosystem, from, folder, filter, relocation: &relocation };
                 staging.copy(&source.dir, folder, &rules)?;
@@ -171,6 +168,26 @@ impl Need {
                 .add(format!("{module} is built from the project's code; run `{}`", self.command_from_top()));
         }
         Ok(true)
+    }
+
+    /// A setting that only the source has and git ignores, as a `.python-version` often is, is the user's own. It holds
+    /// for any branch.
+    fn check_same_inputs(
+        &self,
+        context: &Context,
+        dir: &Path,
+        source: &Source,
+        project: &Path,
+    ) -> Result<()> {
+        for file in self.ecosystem.differences(&dir.join(project), &source.dir.join(project)) {
+            let file = project.join(file);
+            if dir.join(&file).exists()
+                || !source.ignored(context)?.contains(&RepoPath::from_relative(&file)?)
+            {
+                return unfit(format!("its {} is different", file.display()));
+            }
+        }
+        Ok(())
     }
 
     /// The project's own folder comes last: until it is there, the next set-up starts again.
@@ -191,15 +208,9 @@ impl Need {
         if folders.last() != install.folders.first() {
             return unfit("something is in its place".into());
         }
-        for workspace in
-            folders.iter().filter_map(|folder| folder.parent()).filter(|parent| *parent != self.project)
-        {
-            if !self.ecosystem.has_lock_file(&dir.join(&self.project))
-                && let Some(file) =
-                    self.ecosystem.difference(&dir.join(workspace), &source.dir.join(workspace))
-            {
-                return unfit(format!("its {} is different", workspace.join(file).display()));
-            }
+        if !self.ecosystem.has_lock_file(&dir.join(&self.project)) {
+            let mut workspaces = folders.iter().filter_map(|folder| folder.parent());
+            workspaces.try_for_each(|workspace| self.check_same_inputs(context, dir, source, workspace))?;
         }
         // A virtual environment can have a `.gitignore` of its own.
         let to_ask = folders.iter().filter(|folder| !source.dir.join(folder).join(".gitignore").exists());

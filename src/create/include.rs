@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 
 use super::Notes;
 use super::installs::{Source, Sources};
-use super::relocate::Relocation;
+use super::relocate::{Relocation, joined};
 use super::staging::{Staging, is_reached_without_links, twice_if_being_written};
 use crate::context::{Context, ProgressEvent};
 use crate::disk::CloneRules;
@@ -35,10 +35,7 @@ impl IncludeList {
                 primary.join(FILE).display()
             )));
         }
-        // To git, `./.env` would match nothing.
-        let anchored =
-            |line: &&str| line.strip_prefix("./").map_or_else(|| (*line).into(), |rest| format!("/{rest}"));
-        Ok(IncludeList(lines.iter().map(anchored).collect::<Vec<String>>().join("\n")))
+        Ok(IncludeList(lines.into_iter().map(as_git_spells_it).collect::<Vec<_>>().join("\n")))
     }
 
     pub(super) fn copy(&self, context: &Context, sources: &Sources, notes: &Notes) -> Result<()> {
@@ -70,6 +67,7 @@ impl IncludeList {
         context.report(ProgressEvent::Step(&format!("copying what {FILE} names")));
         let rules = Included {
             paths: named.iter().flat_map(RepoPath::ancestors).map(|path| path.on_disk("")).collect(),
+            source: primary.dir.clone(),
             relocation: sources.relocation(&primary.dir),
         };
         twice_if_being_written(|| {
@@ -103,6 +101,23 @@ fn without_padding(line: &str) -> &str {
     if line.ends_with("\\ ") { line.trim_start() } else { line.trim() }
 }
 
+/// To git, `./.env` and `config\local.json` would match nothing. A letter needs no escape, so that backslash is
+/// Windows' separator.
+fn as_git_spells_it(line: &str) -> String {
+    let line = ["./", ".\\"]
+        .iter()
+        .find_map(|here| line.strip_prefix(here))
+        .map_or_else(|| line.to_owned(), |rest| format!("/{rest}"));
+    let (mut spelled, mut characters) = (String::new(), line.chars());
+    while let Some(character) = characters.next() {
+        match (character == '\\').then(|| characters.next()).flatten() {
+            Some(next) if next.is_alphanumeric() => spelled.extend(['/', next]),
+            escaped => spelled.extend([character].into_iter().chain(escaped)),
+        }
+    }
+    spelled
+}
+
 /// A leading `/` means the top of the repository, unless the path is plainly one of the machine's.
 fn leads_outside(line: &str, primary: &Path) -> bool {
     let path = Path::new(line);
@@ -112,7 +127,8 @@ fn leads_outside(line: &str, primary: &Path) -> bool {
     };
     !line.starts_with(['#', '!'])
         && (path.components().any(|part| part == Component::ParentDir)
-            || ["~/", "$HOME/", "..\\"].iter().any(|start| line.starts_with(start))
+            || ["~/", "$HOME/", "~\\", "..\\"].iter().any(|start| line.starts_with(start))
+            || matches!(line.as_bytes(), [drive, b':', b'\\' | b'/', ..] if drive.is_ascii_alphabetic())
             || path.strip_prefix("/").is_ok_and(is_machines))
 }
 
@@ -127,6 +143,7 @@ fn some_of(paths: &[RepoPath]) -> String {
 struct Included {
     /// The files, and the folders above them.
     paths: BTreeSet<PathBuf>,
+    source: PathBuf,
     relocation: Relocation,
 }
 
@@ -137,10 +154,13 @@ impl CloneRules for Included {
 
     fn retarget(&self, path: &Path, target: PathBuf) -> PathBuf {
         // A link to a file that is not copied goes on leading to the primary checkout's.
-        let moved = self.relocation.link(path, target.clone());
-        let is_there = |moved: &Path| {
-            moved.exists() || self.relocation.within(moved).is_some_and(|inner| self.takes(inner))
+        let Some(original) = joined(self.source.join(path).parent().unwrap_or(path), &target) else {
+            return target;
         };
-        if target.is_absolute() && !is_there(&moved) { target } else { moved }
+        let is_there = |inner: &Path| self.takes(inner) || self.relocation.to().join(inner).exists();
+        match self.relocation.within(&original) {
+            Some(inner) if !is_there(inner) && original.exists() => original,
+            _ => self.relocation.link(path, target),
+        }
     }
 }

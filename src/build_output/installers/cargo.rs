@@ -6,13 +6,18 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::{CopyFilter, locked_packages};
+use super::{CopyFilter, LockedPackage, locked_packages};
 use crate::build_output::records::{name_of, unit_hash};
 use crate::os::files;
 
 pub fn fetched_units(project: &Path, target: &Path) -> CopyFilter {
     let packages = locked_packages(&project.join("Cargo.lock")).unwrap_or_default();
-    let (fetched, own): (Vec<_>, Vec<_>) = packages.into_iter().partition(|package| package.source.is_some());
+    // A vendored crate is the branch's to edit, and cargo does not look whether it has.
+    let is_fetched = |LockedPackage { name, version, source, .. }: &LockedPackage| {
+        let folders = [name.clone(), format!("{name}-{}", version.as_deref().unwrap_or_default())];
+        source.is_some() && !folders.iter().any(|folder| project.join("vendor").join(folder).is_dir())
+    };
+    let (fetched, own): (Vec<_>, Vec<_>) = packages.into_iter().partition(is_fetched);
     let fetched = fetched.into_iter().map(|package| package.name);
     let fetched: HashSet<String> = fetched.filter(|name| own.iter().all(|own| own.name != *name)).collect();
 

@@ -71,9 +71,9 @@ impl Ecosystem {
         (!needs_nothing).then_some(&installer.command)
     }
 
-    /// The first file that decides the install and is not the same in both projects.
-    pub fn difference(self, project: &Path, other: &Path) -> Option<PathBuf> {
-        let installer = self.installer(project)?;
+    /// The files that decide the install and are not the same in both projects.
+    pub fn differences(self, project: &Path, other: &Path) -> Vec<PathBuf> {
+        let Some(installer) = self.installer(project) else { return Vec::new() };
         let inputs =
             installer.locks.iter().chain(&installer.manifests).chain(&installer.settings).map(PathBuf::from);
         let files_at = |input: PathBuf| -> BTreeSet<PathBuf> {
@@ -82,7 +82,10 @@ impl Ecosystem {
                 inner.flatten().filter_map(|file| Some(input.join(file.file_name()?))).collect();
             inner.into_iter().chain([input]).collect()
         };
-        inputs.flat_map(files_at).find(|file| read(&project.join(file)) != read(&other.join(file)))
+        inputs
+            .flat_map(files_at)
+            .filter(|file| read(&project.join(file)) != read(&other.join(file)))
+            .collect()
     }
 
     /// Why a copy of `folder` would not be what the lock file of `project`, its own, asks for.

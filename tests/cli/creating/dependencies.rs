@@ -73,6 +73,15 @@ fn an_environment_that_holds_a_copy_of_the_project_is_left_to_its_installer() {
 }
 
 #[test]
+fn a_setting_counts_unless_it_is_the_users_own() {
+    let Some(w) = World::with_python_project() else { return };
+    w.sh("cd repo; put .python-version 3; git add .python-version");
+    mentions(w.made("one").notes, "its .python-version is different");
+    w.sh("cd repo; git reset -q; echo .python-version >> .gitignore");
+    mentions(w.made("two").notes, "copied .venv");
+}
+
+#[test]
 fn a_path_that_cannot_be_corrected_leaves_no_copy() {
     let Some(w) = World::with_python_project() else { return };
     w.sh(r#"ln -s repo alias; cd repo/.venv/lib/python*/site-packages; put shop.pth "$ROOT/alias/src""#);
@@ -97,6 +106,9 @@ fn cargo_keeps_the_fetched_crates_and_builds_the_projects_own() {
     let output = w.sh_in(&dir, "touch -t 202001010000 src/main.rs; cargo run -v 2>&1");
     mentions(&output, "Fresh fetched");
     assert_eq!(output.lines().last(), Some(dir.as_str()));
+
+    w.sh("mkdir -p repo/vendor/fetched");
+    assert_eq!(w.sh_in(&w.made("two").dir, "ls target/debug/deps"), "");
 }
 
 #[test]

@@ -16,6 +16,7 @@ fn the_list_reads_the_same_however_it_was_saved() {
         b".env\nscratch/*.pem\nuntracked.txt\n".to_vec(),
         "\u{feff}.env\r\n\r\n# keys\r\nscratch/*.pem".into(),
         b"  ./.env \t\r/scratch/*\r!notes.txt\r".to_vec(),
+        br".\.env".iter().chain(b"\r\nscratch\\dev.pem").copied().collect(),
         utf16("\u{feff}.env\r\n*.pem\r\n"),
     ];
     for (number, list) in lists.iter().enumerate() {
@@ -31,7 +32,9 @@ fn the_list_reads_the_same_however_it_was_saved() {
 #[test]
 fn a_path_outside_the_repository_is_refused_by_name() {
     let w = with_local_files();
-    for line in ["../tree/a.txt", "scratch/../../x", "~/.gitconfig", &w.path("home/.gitconfig")] {
+    for line in
+        ["../tree/a.txt", "scratch/../../x", "~/.gitconfig", r"C:\keys\dev.pem", &w.path("home/.gitconfig")]
+    {
         w.write("repo/.worktreeinclude", format!(".env\n{line}\n"));
         mentions(w.refuses_to_make("one"), &format!("line 2: '{line}' is outside the repository"));
     }
@@ -48,6 +51,15 @@ fn a_branch_can_neither_ask_for_a_file_nor_redirect_or_expose_one() {
     let made = w.made("redirects");
     assert_eq!((w.extras(&made.dir), w.sh("ls elsewhere")), (String::new(), String::new()));
     mentions(made.notes, "would not be an ignored file");
+}
+
+#[test]
+fn a_link_still_leads_to_its_file() {
+    let w = with_local_files();
+    w.sh(r#"put shared outside; cd repo; put .worktreeinclude $'.env\nscratch/to-*'; cd scratch
+        ln -s ../../shared to-outside; ln -s dev.pem to-left; ln -s ../.env to-copied; ln -s "$ROOT/repo/a.txt" to-tracked"#);
+    let script = "echo own | tee .env > a.txt; cd scratch; cat to-outside to-left to-copied to-tracked";
+    assert_eq!(w.sh_in(&w.made("one").dir, script), "outside\nkey\nown\nown");
 }
 
 #[test]
