@@ -43,7 +43,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
-      - run: brew install tmux git-lfs
+      - run: brew install tmux git-lfs git-crypt
       - run: npm --prefix tests/clients ci
       # With CI set, the tests that need Linux's tools would fail instead of being skipped.
       - run: env -u CI cargo test --locked
