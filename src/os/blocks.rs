@@ -27,7 +27,8 @@ pub fn shared(dir: &Dir, name: &OsStr) -> SharedBlocks {
 
     let flags = OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
     let extents = rustix::fs::openat(dir, name, flags, Mode::empty()).into_iter().flat_map(Fiemap::new);
-    let shared = extents.flatten().filter(|extent| extent.fe_flags.contains(FiemapExtentFlags::SHARED));
+    let shared =
+        extents.map_while(Result::ok).filter(|extent| extent.fe_flags.contains(FiemapExtentFlags::SHARED));
     shared
         .map(|extent| SharedBlocks { place: extent.fe_physical, bytes: extent.fe_length.cast_signed() })
         .reduce(|first, next| SharedBlocks { bytes: first.bytes + next.bytes, ..first })
