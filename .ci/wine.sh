@@ -75,6 +75,6 @@ in_debian() {
             mount --rbind "$shared" "$root$shared"
         done
         exec chroot "$root" env -i -C "$2" PATH=/usr/bin LANG=C.UTF-8 HOME=/root XDG_RUNTIME_DIR="$1/run" \
-            WINEPREFIX="$1/wine" WINEPATH="$1/git/mingw64/bin" WINEDEBUG=-all WINEDLLOVERRIDES=mscoree,mshtml= "${@:3}"
+            WINEPREFIX="$1/wine" WINEPATH="Z:$1/git/mingw64/bin" WINEDEBUG=-all WINEDLLOVERRIDES=mscoree,mshtml= "${@:3}"
     ' - "$kit" "$@"
 }

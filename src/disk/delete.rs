@@ -84,8 +84,9 @@ fn delete(
         set_child_permissions(&parent.dir, name, 0o700)?;
     }
     let dir = open_child(&parent.dir, name)?;
-    let mut listing = dir.try_clone()?.read_dir(buffer)?;
     let folder = Arc::new(OpenFolder { dir, path: parent.path.join(name), parent: Some(parent) });
+    // It is closed first. On Windows a folder goes only with its last handle, and its parent would not be empty.
+    let mut listing = folder.dir.try_clone()?.read_dir(buffer)?;
     while let Some(child) = listing.next() {
         let child = child?;
         if child.file_type().is_dir() {

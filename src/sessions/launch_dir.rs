@@ -23,7 +23,10 @@ pub fn choose(context: &Context, overridden: &LaunchOverride, session: &Session)
     };
     let on_record = overridden.local_path.iter().chain(session.dirs()?).map(DiskPath::path);
     let candidates = session.running_in().into_iter().chain(on_record).map(|dir| context.home.expand(dir));
-    Ok(candidates.filter(|dir| dir.is_absolute()).find(may_exist).map(DiskPath::new))
+    Ok(candidates
+        .filter(|dir| dir.is_absolute())
+        .find(may_exist)
+        .map(|dir| DiskPath::new(files::as_on_disk(&dir))))
 }
 
 /// Why git has no list of worktrees to give.

@@ -5,10 +5,12 @@ use crate::world::*;
 #[test]
 fn the_reading_commands_see_work_and_its_conflict() {
     let w = World::new();
-    w.write("Side Tree/src/lib.py", "mine\n");
+    // As Git for Windows is installed.
+    w.git(REPO, &["config", "core.autocrlf", "true"]);
+    w.write("Side Tree/src/lib.py", "mine\r\n");
     w.commit(TREE);
-    w.write("Side Tree/src/untracked.py", "fresh\n");
-    w.write("Repo/src/lib.py", "theirs\n");
+    w.write("Side Tree/src/untracked.py", "fresh\r\n");
+    w.write("Repo/src/lib.py", "theirs\r\n");
     w.commit(REPO);
     w.git(REPO, &["branch", "parked"]);
     // A trial merge borrows packs in another way than loose objects.
@@ -67,7 +69,10 @@ fn new_brings_dependencies_and_runs_the_setup() {
     w.commit(REPO);
     w.write("Repo/.env", "KEY=1");
     w.install(REPO);
-    w.git(REPO, &["config", "komrad.setup", r#"echo "a b"> made.txt && echo %KOMRAD_WORKTREE%>> made.txt"#]);
+    w.git(
+        REPO,
+        &["config", "komrad.setup", r#"(echo "a b")> made.txt && (echo %KOMRAD_WORKTREE%)>> made.txt"#],
+    );
 
     w.run(REPO, &["--cd-file", &w.path("note"), "new", "fix/login"]);
     let dir = w.read("note").replace('\0', "");

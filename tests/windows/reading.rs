@@ -36,8 +36,8 @@ fn get_worktree_answers_alike_for_every_spelling() {
     let answer = w.get(&w.path(TREE));
     assert_eq!(answer["worktree"]["dir"], w.path(TREE));
     assert_eq!(
-        (&answer["ahead"], &answer["behind"], &answer["base"]),
-        (&json!(1), &json!(0), &json!("main")),
+        (&answer["ahead"], &answer["behind"], &answer["baseRef"]),
+        (&json!(1), &json!(0), &json!("refs/heads/main")),
         "{answer:#}"
     );
     assert_eq!(answer["entries"][0]["path"], "big");

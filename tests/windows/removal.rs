@@ -36,6 +36,10 @@ fn a_removal_is_undone_with_all_its_work() {
     assert_eq!(state(), before);
 
     w.run(REPO, &["remove", "--force", "feature"]);
+    w.run(REPO, &["restore", &w.path(TREE).to_lowercase()]);
+    assert_eq!(state(), before);
+
+    w.run(REPO, &["remove", "--force", "feature"]);
     w.json(&["rpc", "empty-trash", "--older-than", "0s"]);
     assert_eq!(fs::read_dir(w.path("home/Local/komrad/trash")).unwrap().count(), 0);
 }

@@ -73,7 +73,9 @@ impl Operation for RestoreWorktrees {
                 .filter(|item| item.manifest.kind != ItemKind::Branch && item.holds_something())
                 .collect();
             // As JSON spells them, since that is where a caller got them from.
-            there.retain(|item| item.dir().to_string_lossy() == dir.to_string());
+            // Of a folder that is gone, Windows cannot say in which case its name was written.
+            let spelled = |text: String| if cfg!(windows) { text.to_lowercase() } else { text };
+            there.retain(|item| spelled(item.dir().display().to_string()) == spelled(dir.to_string()));
             match there
                 .iter()
                 .min_by_key(|item| (item.dir() != dir.path(), item.manifest.kind == ItemKind::BuildOutput))
