@@ -5,7 +5,7 @@
 //! 2. Imports among the files and subfolders of a folder, `src` included, make no circle. A `mod.rs` and
 //!    its children may use each other, but a name that it only passes on counts for the file that defines it.
 //! 3. `model` and `verdict` do no I/O.
-//! 4. Only `os` names a Unix interface.
+//! 4. Only `os` names one system's interface.
 //! 5. The doors take nothing from `report` and `cleanup` but the answers that they draw.
 //!
 //! Unit tests are exempt. `exceptions.txt` lists what still breaks a rule; it may only get shorter.
@@ -35,7 +35,7 @@ const IO: [&str; 14] = [
     ".symlink_metadata",
     ".try_exists",
 ];
-const UNIX: [&str; 7] = [
+const OF_ONE_SYSTEM: [&str; 10] = [
     "std::os::unix",
     "std::os::linux",
     "std::os::fd",
@@ -43,6 +43,10 @@ const UNIX: [&str; 7] = [
     "libc",
     "rustix",
     "signal_hook",
+    "std::os::windows",
+    "windows_sys",
+    // On Windows it gives `\\?\C:\dev`. `files::canonical` does not.
+    ".canonicalize",
 ];
 
 const DOORS: [&str; 2] = ["cli", "server"];
@@ -145,8 +149,8 @@ impl Crate {
                 if is_pure && is_among(&IO) {
                     complain("does I/O");
                 }
-                if top != "os" && is_among(&UNIX) {
-                    complain("names a Unix interface");
+                if top != "os" && is_among(&OF_ONE_SYSTEM) {
+                    complain("names one system's interface");
                 }
 
                 if path.len() == 1 {
@@ -249,7 +253,7 @@ fn each_rule_can_be_broken_but_not_by_comments_strings_or_tests() {
         "a circle: git -> launcher -> git",
         "cli goes round the operations: crate::cleanup::steps::apply",
         "git imports upward: crate::launcher::NAME",
-        "git names a Unix interface: os::unix::Ext",
+        "git names one system's interface: os::unix::Ext",
         "launcher imports sideways: crate::cleanup",
         "stray is in no layer",
         "the table has gone, which is no module",
