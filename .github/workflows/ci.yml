@@ -48,9 +48,20 @@ jobs:
       # With CI set, the tests that need Linux's tools would fail instead of being skipped.
       - run: env -u CI cargo test --locked
 
+  windows:
+    runs-on: windows-2025
+    timeout-minutes: 45
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v5
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - run: cargo test --locked --test windows
+
   archive:
     if: github.ref_type == 'tag'
-    needs: [linux, macos]
+    needs: [linux, macos, windows]
     strategy:
       matrix:
         runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel, windows-2025]
