@@ -63,7 +63,7 @@ fn item_meant<'a>(contents: &'a Contents, here: Option<&Path>, word: &RawText) -
     let dir = files::resolve(word.path());
     let is_exactly = |item: &&&Item| {
         item.manifest.id.as_bytes() == word.bytes()
-            || (item.manifest.kind != ItemKind::Branch && item.dir() == dir)
+            || (item.manifest.kind != ItemKind::Branch && files::is_same_place(item.dir(), &dir))
     };
     if let Some(item) = items.iter().find(is_exactly) {
         return Ok(item);

@@ -157,6 +157,12 @@ pub fn resolve(path: &Path) -> PathBuf {
     resolved
 }
 
+/// For two paths from `resolve`. Of a folder that is gone, Windows cannot say in which case its name was written.
+pub fn is_same_place(one: &Path, other: &Path) -> bool {
+    let folded = |path: &Path| path.to_string_lossy().to_lowercase();
+    one == other || (cfg!(windows) && folded(one) == folded(other))
+}
+
 /// `bytes` random bytes, in hexadecimal.
 pub fn random_hex(bytes: usize) -> Result<String> {
     let mut random = vec![0; bytes];

@@ -8,7 +8,7 @@ use crate::context::Context;
 use crate::disk;
 use crate::error::{Code, IoContext, Result};
 use crate::model::{ItemKind, RawText, RefName};
-use crate::os::{Deadline, files};
+use crate::os::{Deadline, entries, files};
 use crate::worktree::IN_TRANSIT;
 
 pub(super) const DISCARDED: &str = "discarded";
@@ -212,7 +212,7 @@ impl Item {
     /// item is never offered for restoring.
     pub(super) fn discard(mut self, context: &Context) -> Result<()> {
         let discarded = self.folder.with_extension(DISCARDED);
-        fs::rename(&self.folder, &discarded).cannot("empty", &self.folder)?;
+        entries::move_folder(&self.folder, &discarded).cannot("empty", &self.folder)?;
         self.folder = discarded;
         let mut in_repository = Ok(());
         if let Some(common_dir) = self.repository(context) {

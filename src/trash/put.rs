@@ -130,7 +130,7 @@ impl Trash {
             let is_unchanged =
                 !files::exists(dir)? && fingerprint == Some(keep::fingerprint(&registration.git_dir)?);
             is_unchanged
-                .then(|| fs::rename(item.partial(), item.files()).cannot("write", item.files()))
+                .then(|| move_folder(&item.partial(), &item.files()).cannot("write", item.files()))
                 .transpose()
         });
         if !matches!(taken, Ok(Some(()))) {
@@ -224,11 +224,11 @@ impl Item {
         if !is_as_kept(&git_dir) {
             return Ok(false);
         }
-        fs::rename(&git_dir, &aside).cannot("move", &git_dir)?;
+        move_folder(&git_dir, &aside).cannot("move", &git_dir)?;
         if is_as_kept(&aside) {
             return Ok(true);
         }
-        fs::rename(&aside, &git_dir).cannot("put back", &git_dir).map(|()| false)
+        move_folder(&aside, &git_dir).cannot("put back", &git_dir).map(|()| false)
     }
 
     /// All that a removal deletes is deleted here.
@@ -240,7 +240,7 @@ impl Item {
         if files::exists(&self.files())? {
             made.delete(&self.files())?;
         } else if files::exists(&self.partial())? && !self.is_held() {
-            fs::rename(self.partial(), self.files()).cannot("write", self.files())?;
+            move_folder(&self.partial(), &self.files()).cannot("write", self.files())?;
             sync_entry(&self.folder).cannot("write", &self.folder)?;
         } else {
             return Err(Code::FailedPrecondition.with(format!(

@@ -46,10 +46,9 @@ fn no_removal_follows_a_junction() {
     assert_outside_is_whole(&w);
 }
 
-/// The workflow's runner has its temporary folder on one drive and its checkout on another.
 #[test]
 fn a_junction_is_copied_as_one_into_a_trash_on_another_drive() {
-    let (w, state) = (with_junctions(), tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap());
+    let (w, state) = (with_junctions(), on_another_drive());
     for arguments in [&["remove", "--force", "feature"][..], &["undo"]] {
         succeeded(w.komrad(REPO, arguments).env("LOCALAPPDATA", state.path()).output().unwrap());
         assert_outside_is_whole(&w);
@@ -88,31 +87,20 @@ fn a_file_that_is_held_open_refuses_the_removal_and_changes_nothing() {
 }
 
 #[test]
-fn a_file_named_nul_goes_to_the_trash_and_comes_back() {
-    let w = World::new();
-    let file = format!(r"\\?\{}\nul", w.path("Side Tree/shared"));
-    fs::create_dir(w.path("Side Tree/shared")).unwrap();
-    fs::write(&file, "redirected").unwrap();
-    w.run(REPO, &["remove", "--force", "feature"]);
-    w.run(REPO, &["undo"]);
-    assert_eq!(fs::read_to_string(&file).unwrap(), "redirected");
-}
-
-#[test]
 fn both_powershells_change_directory() {
     let w = World::new();
     let folder = Path::new(env!("CARGO_BIN_EXE_komrad")).parent().unwrap();
     let path = format!("{};{}", folder.display(), std::env::var("PATH").unwrap());
-    let script = "komrad shell-init powershell | Out-String | iex; komrad cd feat; $PWD.Path; komrad drop feature | Out-Null; $PWD.Path";
+    let script = "komrad shell-init powershell | Out-String | iex; komrad cd main; $PWD.Path; komrad cd feat; $PWD.Path; komrad drop feature | Out-Null; $PWD.Path";
     for shell in ["powershell", "pwsh"] {
         let said = succeeded(
-            w.command(shell, REPO)
+            w.command(shell, TREE)
                 .env("PATH", &path)
                 .args(["-NoProfile", "-Command", script])
                 .output()
                 .unwrap(),
         );
-        assert_eq!(Vec::from_iter(said.lines()), [w.path(TREE), w.path(REPO)], "{shell}");
+        assert_eq!(Vec::from_iter(said.lines()), [REPO, TREE, REPO].map(|dir| w.path(dir)), "{shell}");
         w.run(REPO, &["undo"]);
     }
 }

@@ -78,7 +78,7 @@ fn a_worktree_in_which_a_program_works_stays() {
     let w = World::new();
     let mut program = w.command("git", "side tree/SRC");
     program.args(["cat-file", "--batch-check"]).stdin(Stdio::piped()).stdout(Stdio::piped());
-    let mut program = program.spawn().unwrap();
+    let mut program = program.stderr(Stdio::null()).spawn().unwrap();
     // Once it has answered, it has started.
     std::io::Write::write_all(program.stdin.as_mut().unwrap(), b"HEAD\n").unwrap();
     std::io::Read::read_exact(program.stdout.as_mut().unwrap(), &mut [0]).unwrap();
@@ -86,4 +86,31 @@ fn a_worktree_in_which_a_program_works_stays() {
     program.wait().unwrap();
     w.run(REPO, &["remove", "feature"]);
     assert!(!w.exists(TREE));
+}
+
+#[test]
+fn a_file_named_nul_goes_to_the_trash_and_comes_back() {
+    let w = World::new();
+    let file = format!(r"\\?\{}\nul", w.path("Side Tree/shared"));
+    fs::create_dir(w.path("Side Tree/shared")).unwrap();
+    fs::write(&file, "redirected").unwrap();
+    w.run(REPO, &["remove", "--force", "feature"]);
+    w.run(REPO, &["undo"]);
+    assert_eq!(fs::read_to_string(&file).unwrap(), "redirected");
+}
+
+#[test]
+fn a_trash_on_another_drive_gives_all_back() {
+    let (w, state) = (World::new(), on_another_drive());
+    let files = ["Side Tree/.env", "Side Tree/a.txt", "Side Tree/shared/deep/notes.txt"];
+    files.iter().for_each(|file| w.write(file, file));
+    let run =
+        |arguments| succeeded(w.komrad(REPO, arguments).env("LOCALAPPDATA", state.path()).output().unwrap());
+    let look = || files.map(|file| (w.read(file), fs::metadata(w.path(file)).unwrap().modified().unwrap()));
+    let before = look();
+    run(&["remove", "--force", "feature"]);
+    assert_eq!(fs::read_dir(w.path("")).unwrap().count(), 2, "only the home and the repository are left");
+    run(&["undo"]);
+    assert_eq!(look(), before);
+    assert_eq!(w.git(TREE, &["status", "--short"]), " M a.txt\n");
 }

@@ -3,7 +3,7 @@
 
 use std::fmt::Display;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 pub use serde_json::{Value, json};
@@ -126,6 +126,11 @@ impl World {
     pub fn get(&self, dir: &str) -> Value {
         self.json(&["rpc", "get-worktree", "--dir", dir])
     }
+}
+
+/// Beside the program. On the workflow's runner and under Wine, no rename reaches there from a world.
+pub fn on_another_drive() -> TempDir {
+    tempfile::tempdir_in(Path::new(env!("CARGO_BIN_EXE_komrad")).parent().unwrap()).unwrap()
 }
 
 #[track_caller]

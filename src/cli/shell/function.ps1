@@ -12,11 +12,15 @@ function global:komrad {
         return
     }
     $note = [IO.Path]::GetTempFileName()
+    # Windows keeps a folder for as long as a process is in it, and PowerShell's own stays where it was started.
+    $start = if ($env:OS -eq 'Windows_NT') { [Environment]::CurrentDirectory }
     try {
+        if ($start) { [Environment]::CurrentDirectory = [IO.Path]::GetPathRoot($start) }
         & $program --cd-file $note @words
         $dir = [IO.File]::ReadAllText($note).TrimEnd([char]0)
         if ($dir) { Set-Location -LiteralPath $dir }
     } finally {
         [IO.File]::Delete($note)
+        if ([IO.Directory]::Exists($start)) { [Environment]::CurrentDirectory = $start }
     }
 }

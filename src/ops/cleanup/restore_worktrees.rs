@@ -1,3 +1,5 @@
+use std::path::{Path, PathBuf};
+
 use clap::{Args, ValueHint};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -73,9 +75,8 @@ impl Operation for RestoreWorktrees {
                 .filter(|item| item.manifest.kind != ItemKind::Branch && item.holds_something())
                 .collect();
             // As JSON spells them, since that is where a caller got them from.
-            // Of a folder that is gone, Windows cannot say in which case its name was written.
-            let spelled = |text: String| if cfg!(windows) { text.to_lowercase() } else { text };
-            there.retain(|item| spelled(item.dir().display().to_string()) == spelled(dir.to_string()));
+            let spelled = |path: &Path| PathBuf::from(path.display().to_string());
+            there.retain(|item| files::is_same_place(&spelled(item.dir()), &spelled(dir.path())));
             match there
                 .iter()
                 .min_by_key(|item| (item.dir() != dir.path(), item.manifest.kind == ItemKind::BuildOutput))
