@@ -53,3 +53,32 @@ fn the_example_config_files_are_valid() {
         has(&w.rpc("list-agents"), json!({ "agents": [] }));
     }
 }
+
+/// The anchors that GitHub gives a page's headings.
+fn anchors(page: &Path) -> Vec<String> {
+    let text = std::fs::read_to_string(page).unwrap().to_lowercase();
+    let headings = text.lines().filter_map(|line| line.strip_prefix('#')?.split_once(' '));
+    let is_dropped = |letter: char| !letter.is_alphanumeric() && !" -_".contains(letter);
+    headings.map(|(_, words)| words.replace(is_dropped, "").replace(' ', "-")).collect()
+}
+
+#[test]
+fn every_link_leads_somewhere_and_the_readme_names_every_page() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let readme = std::fs::read_to_string(root.join("README.md")).unwrap();
+    let (link, mut broken) = (regex::Regex::new(r"\]\(([^:)#]*)#?([^:)]*)\)").unwrap(), Vec::new());
+    let pages = pages().into_iter().chain(["CHANGELOG.md", "CONTRIBUTING.md"].map(|name| root.join(name)));
+    for page in pages.filter(|page| page.extension().is_some_and(|ending| ending == "md")) {
+        let name = page.strip_prefix(root).unwrap().to_str().unwrap();
+        assert!(name == "README.md" || readme.contains(&format!("({name})")), "{name}");
+        let text = std::fs::read_to_string(&page).unwrap();
+        for (whole, [file, anchor]) in link.captures_iter(&text).map(|found| found.extract()) {
+            let target = if file.is_empty() { page.clone() } else { page.parent().unwrap().join(file) };
+            if !target.exists() || !anchor.is_empty() && !anchors(&target).iter().any(|known| known == anchor)
+            {
+                broken.push(format!("{name}: {whole}"));
+            }
+        }
+    }
+    assert_eq!(broken, [""; 0]);
+}
