@@ -28,7 +28,8 @@ pub fn numbers(timeline: &Timeline, start: usize, commits: &[Logged], changed: &
         let is_later = landing.committed_at >= tip.committed_at;
         if has_subject || overlap >= LEAST_OVERLAP || (has_author && shared > 0) {
             let signs = [has_subject, has_author, is_later].into_iter().filter(|sign| *sign).count();
-            guesses.push((overlap + signs as f64, number));
+            // Many commits change the same one file, and few the same ten.
+            guesses.push((overlap * (1.0 + shared as f64).log2() + signs as f64, number));
         }
     }
     // The sort is stable, so of equals the earliest comes first.
