@@ -11,6 +11,7 @@ use crate::launcher;
 pub use crate::model::ListingRow;
 use crate::model::{Conflicts, DiskPath, RefName};
 use crate::ops::{Effect, Operation, Service};
+use crate::os::parallel;
 use crate::report::{Report, ReportOptions};
 use crate::worktree::{self, row, sizes};
 
@@ -106,24 +107,29 @@ impl Listing {
 
     /// Measures the sizes that are missing or old, or `every` one. `before` is told the number of each, their
     /// count and its directory.
-    pub fn measure(&mut self, context: &Context, every: bool, before: impl Fn(usize, usize, &DiskPath)) {
+    pub fn measure(
+        &mut self,
+        context: &Context,
+        every: bool,
+        before: impl Fn(usize, usize, &DiskPath) + Sync,
+    ) {
         let dirs: Vec<&Path> = self.worktrees.iter().map(|row| row.worktree.dir.path()).collect();
-        let due: HashSet<DiskPath> =
-            (if every { dirs } else { sizes::due(context, &dirs) }).into_iter().map(DiskPath::new).collect();
-        let rows = self.worktrees.iter_mut().filter(|row| due.contains(&row.worktree.dir));
-        for (number, ListingRow { worktree, .. }) in (1..).zip(rows) {
-            before(number, due.len(), &worktree.dir);
-            match sizes::measure(
-                context,
-                worktree.dir.path(),
-                &context.deadline.renewed(),
-                sizes::Priority::Normal,
-            ) {
-                Ok(measurement) => row::set_size(worktree, measurement),
-                Err(error) => {
+        let due = if every { dirs } else { sizes::due(context, &dirs) };
+        let due = Vec::from_iter((1..).zip(due.into_iter().map(DiskPath::new)));
+        // A walk begins and ends on one thread, so a second one fills those gaps.
+        let measured = parallel::map_on(2, &due, |(number, dir)| {
+            before(*number, due.len(), dir);
+            (dir, sizes::measure(context, dir.path(), &context.deadline.renewed(), sizes::Priority::Normal))
+        });
+        let mut measured: HashMap<_, _> = measured.into_iter().collect();
+        for ListingRow { worktree, .. } in &mut self.worktrees {
+            match measured.remove(&worktree.dir) {
+                Some(Ok(measurement)) => row::set_size(worktree, measurement),
+                Some(Err(error)) => {
                     (worktree.size_bytes, worktree.reclaimable_bytes, worktree.size_error) =
                         (None, None, error.message)
                 }
+                None => {}
             }
         }
     }
