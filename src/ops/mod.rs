@@ -5,6 +5,7 @@ pub mod agent;
 pub mod cleanup;
 pub mod create;
 mod declaration;
+mod drop;
 pub mod prompt;
 pub mod session;
 pub mod vocabulary;
@@ -13,6 +14,7 @@ pub mod worktree;
 pub use declaration::{
     Declaration, Effect, Operation, ParsedRequest, Response, Service, check_depth, parse_json, too_large,
 };
+pub use drop::plan_drop;
 
 pub static OPERATIONS: &[Declaration] = &[
     Declaration::of::<worktree::GetWorktree>(),

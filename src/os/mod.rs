@@ -13,6 +13,8 @@ pub mod parallel;
 pub mod peer;
 pub mod platform;
 pub mod process;
+#[cfg(target_os = "linux")]
+mod procfs;
 #[cfg(any(windows, test))]
 mod reparse;
 pub mod signals;

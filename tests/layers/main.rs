@@ -4,11 +4,12 @@
 //!    "none imports another", its modules do not import each other either.
 //! 2. Imports among the files and subfolders of a folder, `src` included, make no circle. A `mod.rs` and
 //!    its children may use each other, but a name that it only passes on counts for the file that defines it.
+//!    `os/unix` and `os/windows` hold halves of the files of `os`, and count as children of those.
 //! 3. `model` and `verdict` do no I/O.
 //! 4. Only `os` names one system's interface.
 //! 5. The doors take nothing from `report` and `cleanup` but the answers that they draw.
 //!
-//! Unit tests are exempt. `exceptions.txt` lists what still breaks a rule; it may only get shorter.
+//! Unit tests are exempt.
 
 mod source;
 
@@ -48,6 +49,8 @@ const OF_ONE_SYSTEM: [&str; 10] = [
     // On Windows it gives `\\?\C:\dev`. `files::canonical` does not.
     ".canonicalize",
 ];
+
+const HALVES: [&str; 2] = ["os::unix", "os::windows"];
 
 const DOORS: [&str; 2] = ["cli", "server"];
 const BEHIND_OPERATIONS: [&str; 2] = ["report", "cleanup"];
@@ -158,7 +161,9 @@ impl Crate {
                 }
                 let route = self.route(module, &in_full.split("::").map(String::from).collect::<Path>());
                 for target in &route {
-                    if let Some(fork) = module.iter().zip(target).position(|(ours, theirs)| ours != theirs) {
+                    if let Some(fork) = module.iter().zip(target).position(|(ours, theirs)| ours != theirs)
+                        && !HALVES.contains(&&*module[..=fork].join("::"))
+                    {
                         let [from, to] = [module, target].map(|side| side[..=fork].join("::"));
                         among_siblings.entry(from).or_default().insert(to);
                     }
@@ -217,10 +222,7 @@ fn the_source_keeps_to_the_architecture_page() {
         .collect();
     let page = std::fs::read_to_string(root.join("docs/architecture.md")).unwrap();
     let found = Crate::parse(&files).violations(&layers(&page));
-    let excepted = BTreeSet::from_iter(include_str!("exceptions.txt").lines().map(String::from));
-    let (new, mended) = (&found - &excepted, &excepted - &found);
-    assert!(new.is_empty(), "{new:#?}");
-    assert!(mended.is_empty(), "take these out of exceptions.txt: {mended:#?}");
+    assert!(found.is_empty(), "{found:#?}");
 }
 
 #[test]

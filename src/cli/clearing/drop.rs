@@ -8,7 +8,8 @@ use crate::cli::shell::Retreat;
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::RawText;
-use crate::ops::cleanup::{CleanupPlan, CleanupResult, plan_drop};
+use crate::ops::cleanup::{CleanupPlan, CleanupResult};
+use crate::ops::plan_drop;
 
 /// Be done with worktrees and their branches, landed or not
 ///

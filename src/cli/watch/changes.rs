@@ -11,7 +11,7 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::model::{ItemKind, RawText};
 use crate::ops::Operation;
-use crate::ops::cleanup::{self, ListTrash, PlanCleanup, UndoRemoval};
+use crate::ops::cleanup::{ListTrash, PlanCleanup, UndoRemoval};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Change {
@@ -47,7 +47,7 @@ pub fn plan_cleanup(context: &Context, scope: &WatchScope, only: &[RawText]) -> 
 }
 
 pub fn plan_drop(context: &Context, dirs: &[RawText], kill: bool) -> Result<Proposal> {
-    let mut plan = cleanup::plan_drop(context, dirs, kill)?;
+    let mut plan = crate::ops::plan_drop(context, dirs, kill)?;
     let (shown, mut page) = (narrow(context, &mut plan)?, Page::new());
     if shown.refused.iter().any(|row| row.reason.contains("--kill")) {
         page.line(&[styled(BOLD, "For --kill, press Esc and then D.")]);

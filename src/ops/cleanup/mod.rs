@@ -1,7 +1,6 @@
 //! The operations that remove things, and those of the trash.
 
 mod apply_cleanup;
-mod drop;
 mod empty_trash;
 mod list_trash;
 mod plan_cleanup;
@@ -14,7 +13,6 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use apply_cleanup::{ApplyCleanup, CleanupResult};
-pub use drop::plan_drop;
 pub use empty_trash::EmptyTrash;
 pub use list_trash::{ListTrash, TrashItem};
 pub use plan_cleanup::{CleanupPlan, PlanCleanup};

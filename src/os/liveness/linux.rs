@@ -4,30 +4,11 @@ use std::fs;
 use std::io::{self, BufRead, BufReader};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use bstr::ByteSlice;
-
-use super::locks::{ListedLock, LockTable};
+use super::lock_table::{ListedLock, LockTable};
 use crate::model::Timestamp;
-
-/// The namespace that the kernel starts with. From there, every process can be seen.
-const OUTERMOST: &str = "pid:[4026531836]";
-/// `/proc` counts a hundred ticks to the second, whatever the kernel does.
-const MILLIS_IN_A_TICK: i64 = 10;
-
-struct ProcStat {
-    is_zombie: bool,
-    /// In ticks since the machine started.
-    start: i64,
-}
-
-fn stat(pid: i32) -> Option<ProcStat> {
-    let text = fs::read(format!("/proc/{pid}/stat")).ok()?;
-    // The name, which is the second field, can hold anything.
-    let fields: Vec<&str> = text.rsplit_once_str(") ")?.1.to_str().ok()?.split(' ').collect();
-    Some(ProcStat { is_zombie: matches!(*fields.first()?, "Z" | "X"), start: fields.get(19)?.parse().ok()? })
-}
+use crate::os::procfs::{MILLIS_IN_A_TICK, stat};
+pub use crate::os::procfs::{is_in_outermost_namespace, pid_namespace};
 
 pub fn has_ended(pid: i32, start: Option<&str>) -> Option<bool> {
     let stat = stat(pid)?;
@@ -50,22 +31,6 @@ pub fn started_at(pid: i32) -> Option<Timestamp> {
 pub fn start_mark(pid: i32) -> Option<String> {
     let boot = fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default();
     Some(format!("{}/{}", boot.trim(), stat(pid)?.start))
-}
-
-/// Pids mean the same only to processes that agree on this.
-pub fn pid_namespace() -> Option<String> {
-    fs::read_link("/proc/self/ns/pid").ok()?.into_os_string().into_string().ok()
-}
-
-pub fn is_in_outermost_namespace() -> bool {
-    pid_namespace().is_some_and(|namespace| namespace == OUTERMOST)
-}
-
-/// How long the process has run. The time of the boot, which `started_at` adds, is only whole seconds.
-pub fn age(pid: i32) -> Option<Duration> {
-    let uptime: f64 = fs::read_to_string("/proc/uptime").ok()?.split(' ').next()?.parse().ok()?;
-    let start = Duration::from_millis((stat(pid)?.start * MILLIS_IN_A_TICK).try_into().ok()?);
-    Some(Duration::try_from_secs_f64(uptime).ok()?.saturating_sub(start))
 }
 
 pub fn working_dir(pid: i32) -> Option<PathBuf> {

@@ -5,23 +5,11 @@ use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use super::lock_table::LockTable;
 use super::system;
 use crate::error::{Error, IoContext, Result};
 use crate::os::files;
 use crate::os::system::files::range_lock_holder;
-
-#[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux lists its locks"))]
-pub struct ListedLock {
-    pub pid: i32,
-    pub device: u64,
-    pub inode: u64,
-}
-
-pub struct LockTable {
-    pub locks: Vec<ListedLock>,
-    /// Inside a container, the locks of those outside it are not listed.
-    pub is_whole: bool,
-}
 
 #[derive(Clone, Copy)]
 pub struct LockHolder {

@@ -3,6 +3,7 @@
 
 #[cfg(target_os = "linux")]
 mod linux;
+pub(super) mod lock_table;
 pub(super) mod locks;
 #[cfg(all(unix, any(test, not(target_os = "linux"))))]
 #[cfg_attr(target_os = "linux", allow(dead_code, reason = "built here only to be tested"))]
@@ -13,8 +14,6 @@ use std::time::{Duration, Instant};
 
 #[cfg(target_os = "linux")]
 use linux as system;
-#[cfg(target_os = "linux")]
-pub use linux::age;
 pub use locks::{LockHolder, Locks, range_lock_on};
 #[cfg(all(unix, not(target_os = "linux")))]
 use portable as system;

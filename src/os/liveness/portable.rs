@@ -7,7 +7,7 @@ use std::time::Duration;
 use chrono::NaiveDateTime;
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
-use super::locks::{ListedLock, LockTable};
+use super::lock_table::{ListedLock, LockTable};
 use crate::model::Timestamp;
 use crate::os::Deadline;
 use crate::os::process::{Child, Isolation, command};

@@ -8,7 +8,7 @@ use sysinfo::{ProcessRefreshKind, System, UpdateKind};
 use super::table;
 use crate::model::Timestamp;
 use crate::os::files;
-use crate::os::liveness::locks::{ListedLock, LockTable};
+use crate::os::liveness::lock_table::{ListedLock, LockTable};
 
 /// For a pid that is in use. The form in which Claude Code records a start time here is not known, so none is compared.
 pub fn has_ended(_pid: i32, start: Option<&str>) -> Option<bool> {

@@ -10,7 +10,7 @@ use std::time::{Duration, SystemTime};
 
 use super::mounts::{Mount, Mounts};
 use super::process;
-use crate::os::liveness;
+use crate::os::procfs;
 
 /// A sandbox's first process. `comm` holds 15 bytes of a name.
 const SANDBOXES: [&str; 5] = ["bwrap", "firejail", "nsjail", "minijail-init", "codex-linux-san"];
@@ -23,7 +23,7 @@ enum Confinement {
 }
 
 static CONFINEMENT: LazyLock<Confinement> = LazyLock::new(|| {
-    if liveness::is_in_outermost_namespace() {
+    if procfs::is_in_outermost_namespace() {
         return Confinement::None;
     }
     let is_own_proc =
@@ -74,7 +74,7 @@ fn is_used_by_host(mount: &Mount, dir: &Path) -> bool {
 
 fn was_made_inside(path: &Path) -> bool {
     // The start of the first process is known to a hundredth of a second.
-    let started = liveness::age(1).map(|age| SystemTime::now() - age - Duration::from_millis(20));
+    let started = procfs::age(1).map(|age| SystemTime::now() - age - Duration::from_millis(20));
     started
         .zip(path.metadata().and_then(|found| found.created()).ok())
         .is_some_and(|(start, made)| made >= start)
