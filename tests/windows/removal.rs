@@ -76,13 +76,17 @@ fn clean_takes_what_has_landed_and_deletes_only_what_a_tool_made() {
 #[test]
 fn a_worktree_in_which_a_program_works_stays() {
     let w = World::new();
-    let mut program = w.command("git", "side tree/SRC");
+    let mut program = w.command("git", "side TREE");
     program.args(["cat-file", "--batch-check"]).stdin(Stdio::piped()).stdout(Stdio::piped());
     let mut program = program.stderr(Stdio::null()).spawn().unwrap();
     // Once it has answered, it has started.
     std::io::Write::write_all(program.stdin.as_mut().unwrap(), b"HEAD\n").unwrap();
     std::io::Read::read_exact(program.stdout.as_mut().unwrap(), &mut [0]).unwrap();
     mentions(w.fails(REPO, &["remove", "feature"]), &program.id().to_string());
+    // Windows itself refuses what komrad is told to accept.
+    mentions(w.fails(REPO, &["remove", "--allow", "in-use", "feature"]), "close that program");
+    assert_eq!(w.git(TREE, &["branch", "--show-current"]), "feature\n");
+    assert_eq!(w.json(&["rpc", "list-trash"])["items"], json!([]));
     program.wait().unwrap();
     w.run(REPO, &["remove", "feature"]);
     assert!(!w.exists(TREE));
@@ -113,4 +117,18 @@ fn a_trash_on_another_drive_gives_all_back() {
     run(&["undo"]);
     assert_eq!(look(), before);
     assert_eq!(w.git(TREE, &["status", "--short"]), " M a.txt\n");
+}
+
+#[test]
+fn a_worktree_that_a_hook_or_an_editable_install_needs_is_in_use() {
+    let w = World::new();
+    let risks = || w.get(&w.path(TREE))["risks"].take();
+    w.write(
+        "Repo/.git/hooks/pre-push",
+        &format!("#!/bin/sh\nexec python '{}'\n", w.path("side tree/src/lib.py")),
+    );
+    mentions(risks(), "pre-push");
+    w.write("Repo/.venv/Lib/site-packages/own.pth", &format!("{}\r\n", w.path("Side Tree/src")));
+    fs::remove_file(w.path("Repo/.git/hooks/pre-push")).unwrap();
+    mentions(risks(), "own.pth");
 }

@@ -217,7 +217,8 @@ fn editable_source(direct_url: &[u8]) -> Option<PathBuf> {
 fn paths_in(script: &[u8]) -> impl Iterator<Item = PathBuf> {
     let is_code = |line: &&[u8]| !line.trim_ascii_start().starts_with(b"#") || line.starts_with(b"#!");
     script.lines().filter(is_code).flat_map(|line| {
-        line.find_iter("/").filter_map(move |start| {
+        (0..line.len()).filter_map(move |start| {
+            let root = root_length(&line[start..])?;
             let ends: &[u8] = match line[..start].last() {
                 Some(b'"') => b"\"",
                 Some(b'\'') => b"'",
@@ -225,9 +226,20 @@ fn paths_in(script: &[u8]) -> impl Iterator<Item = PathBuf> {
                 _ => return None,
             };
             let rest = &line[start..];
-            Some(path_from_bytes(&rest[..rest.find_byteset(ends).unwrap_or(rest.len())]))
+            Some(path_from_bytes(
+                &rest[..rest[root..].find_byteset(ends).map_or(rest.len(), |end| root + end)],
+            ))
         })
     })
+}
+
+/// Of the `/`, or on Windows the `C:\`, with which an absolute path starts.
+fn root_length(text: &[u8]) -> Option<usize> {
+    match text {
+        [b'/', ..] if cfg!(unix) => Some(1),
+        [drive, b':', b'/' | b'\\', ..] if cfg!(windows) && drive.is_ascii_alphabetic() => Some(3),
+        _ => None,
+    }
 }
 
 #[cfg(test)]
