@@ -1,6 +1,8 @@
 //! What files' times prove. A program can give a file any time of writing, so that alone proves nothing. The
 //! *change time* is set by the system whenever a file is written, copied or moved, and no program can set it back.
 
+use std::convert::identity;
+
 use crate::disk::{FileEntry, Inventory};
 use crate::os::Stat;
 
@@ -21,12 +23,17 @@ pub struct Runs {
 impl Runs {
     pub fn of(inventory: &Inventory) -> Runs {
         let files = inventory.folders().iter().flat_map(|folder| &folder.files);
-        Runs::of_times(files.filter_map(|file| changed(&file.stat)).collect())
+        Runs::of_times(files.filter_map(|file| changed(&file.stat)).collect(), PAUSE)
     }
 
-    fn of_times(mut times: Vec<i64>) -> Runs {
+    /// By the times of writing, which are all that a copy has left of its install.
+    pub fn of_writing<'a>(files: impl Iterator<Item = &'a Stat>) -> Runs {
+        Runs::of_times(files.map(|stat| stat.modified).collect(), SECOND)
+    }
+
+    fn of_times(mut times: Vec<i64>, pause: i64) -> Runs {
         times.sort_unstable();
-        let runs = times.chunk_by(|earlier, later| later.saturating_sub(*earlier) <= PAUSE);
+        let runs = times.chunk_by(|earlier, later| later.saturating_sub(*earlier) <= pause);
         Runs { ends: runs.filter_map(|run| run.last().copied()).collect() }
     }
 
@@ -72,22 +79,29 @@ pub fn is_since(file: &Stat, start: &Stat) -> bool {
 }
 
 /// Those of `files` that arrived with the first of them. `end` is given the time of that, and says until when the
-/// tool went on writing.
-pub fn first_arrivals(mut files: Vec<FileEntry>, end: impl FnOnce(i64) -> i64) -> Vec<FileEntry> {
+/// tool went on writing. `busy_until` is as for `written_together`.
+pub fn first_arrivals(
+    mut files: Vec<FileEntry>,
+    end: impl FnOnce(i64) -> i64,
+    busy_until: impl Fn(i64) -> i64,
+) -> Vec<FileEntry> {
     let arrived = |(_, file): &FileEntry| changed(&file.stat).unwrap_or(file.stat.modified);
     let first = files.iter().min_by_key(|entry| (entry.1.stat.links > 1, arrived(entry)));
     let end = first.map(arrived).map(end);
     files.retain(|entry| Some(arrived(entry)) <= end);
-    written_together(files)
+    written_together(files, busy_until)
 }
 
-/// A copy of the whole folder has new change times. Then only its time of writing sets a stranger apart.
-pub fn written_together(mut files: Vec<FileEntry>) -> Vec<FileEntry> {
+/// A copy of the whole folder has new change times. Then only its time of writing sets a stranger apart. `busy_until` is
+/// given a time of writing, and says until when the tool went on with these files or others.
+pub fn written_together(mut files: Vec<FileEntry>, busy_until: impl Fn(i64) -> i64) -> Vec<FileEntry> {
     files.sort_by_key(|(_, file)| file.stat.modified);
     let Some(&(_, middle)) = files.get(files.len().saturating_sub(1) / 2) else { return files };
     let longest = if is_as_written(&middle.stat) { SPREAD } else { SECOND.unsigned_abs() };
-    let mut batches =
-        files.chunk_by(|one, next| next.1.stat.modified.abs_diff(one.1.stat.modified) <= longest);
+    let mut batches = files.chunk_by(|(_, one), (_, next)| {
+        next.stat.modified.abs_diff(one.stat.modified) <= longest
+            || next.stat.modified <= busy_until(one.stat.modified)
+    });
     let batch = batches.find(|batch| batch.iter().any(|(_, file)| std::ptr::eq(*file, middle)));
     let is_near = |(_, file): &&FileEntry| file.stat.modified.abs_diff(middle.stat.modified) <= SPREAD;
     batch.unwrap_or_default().iter().filter(is_near).copied().collect()
@@ -103,7 +117,7 @@ pub fn is_from_store((folder, file): &FileEntry) -> bool {
 pub fn only_install<'a>(files: Vec<FileEntry<'a>>, runs: &Runs) -> Vec<FileEntry<'a>> {
     let count = files.len();
     let linked: Vec<FileEntry> = files.iter().copied().filter(is_from_store).collect();
-    let mut install = first_arrivals(files, |first| runs.end(first));
+    let mut install = first_arrivals(files, |first| runs.end(first), identity);
     if 2 * linked.len() > count {
         // Among links, the first file that was written in place may be a person's. One that lost its other name is not.
         install.retain(|(folder, file)| {
@@ -145,7 +159,7 @@ mod tests {
             stat: Stat::default(),
             files: times.into_iter().map(file).collect(),
         };
-        let runs = Runs::of_times(folder.files.iter().map(|file| file.stat.changed).collect());
+        let runs = Runs::of_times(folder.files.iter().map(|file| file.stat.changed).collect(), PAUSE);
         only_install(folder.each_file().collect(), &runs).len()
     }
 

@@ -192,6 +192,26 @@ fn a_copy_of_an_install_still_shows_its_strangers() {
 }
 
 #[test]
+fn in_a_copy_a_package_may_have_paused_while_others_were_unpacked() {
+    let w = project(
+        "package.json",
+        "package node_modules/ms; package node_modules/qs; npm_record node_modules/{ms,qs}",
+    );
+    let start = SystemTime::now() - Duration::from_secs(3600);
+    let halves = (1..10).map(|half| (format!("qs/{half}.js"), half));
+    let others = [("ms/last.js", 10), ("ms/notes.txt", 14), (".package-lock.json", 80)];
+    let times = Vec::from_iter(halves.chain(others.map(|(path, half)| (path.to_owned(), half))));
+    times[..11].iter().for_each(|(path, _)| w.write(format!("tree/node_modules/{path}"), "1"));
+    for path in ignored(&w).split(' ') {
+        let half = times.iter().find(|(inner, _)| path.ends_with(inner)).map_or(0, |(_, half)| *half);
+        let time = start + Duration::from_millis(500 * half);
+        File::open(w.root.join("tree").join(path)).unwrap().set_modified(time).unwrap();
+    }
+    w.sh("cd tree; cp -a node_modules copy; rm -r node_modules; mv copy node_modules");
+    assert_eq!(survivors(&w).1, "node_modules/ms/notes.txt");
+}
+
+#[test]
 fn a_record_that_cannot_be_understood_proves_nothing() {
     for record in
         [r#"put $r '{"packages":'"#, "mkfifo $r", "dd if=/dev/null of=$r bs=1 seek=99999999999 2> /dev/null"]

@@ -29,7 +29,7 @@ fn prove_modules(findings: &mut Findings, top: &Path) -> Option<()> {
         let Some(folder) = joined(findings, top, module) else { continue };
         let copied: Vec<FileEntry> =
             findings.files(&folder).filter(|(_, file)| finish.covers(&file.stat)).collect();
-        findings.mark_all(times::written_together(copied), Origin::Installed);
+        findings.mark_all(times::written_together(copied, std::convert::identity), Origin::Installed);
         findings.mark(record, Origin::Record);
     }
     Some(())

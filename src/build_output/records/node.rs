@@ -3,6 +3,7 @@
 //! A record is written anew by every install, also by one that leaves a patched package alone. So it is not
 //! enough that a file is older than the record: it must have arrived together with its package.
 
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
@@ -10,7 +11,7 @@ use super::node_lists::{self, PackageList, package_at};
 use super::{joined, name_of};
 use crate::build_output::findings::{Findings, Origin};
 use crate::build_output::recognize::start_of;
-use crate::build_output::times::{self, Finish};
+use crate::build_output::times::{self, Finish, Runs};
 use crate::disk::FileEntry;
 
 const NPM: &str = ".package-lock.json";
@@ -73,8 +74,14 @@ fn read_lists(findings: &mut Findings, project: &Path, finish: Finish) -> bool {
         let modules = findings.root.join(project).join("node_modules");
         let first_install = born_last.and_then(|name| born_at(&modules.join(name)));
         let has_store = name != NPM && name != YARN_CLASSIC;
-        for package in packages(findings, project, listing) {
-            prove_package(findings, &package, finish, first_install, has_store);
+        let (packages, inventory) = (packages(findings, project, listing), findings.inventory);
+        // An installer unpacks many packages at once, so one package's pause is none of the install's.
+        let unpacking = LazyCell::new(|| {
+            let folders = packages.iter().flat_map(|package| inventory.within(package));
+            Runs::of_writing(folders.flat_map(|folder| &folder.files).map(|file| &file.stat))
+        });
+        for package in &packages {
+            prove_package(findings, package, finish, first_install, has_store, |time| unpacking.end(time));
         }
         is_understood = true;
     }
@@ -114,6 +121,7 @@ fn prove_package(
     finish: Finish,
     first_install: Option<i64>,
     has_store: bool,
+    busy_until: impl Fn(i64) -> i64,
 ) {
     // The packages inside it have entries of their own, but for those that pnpm unpacks with it.
     let (inner, in_store) = (package.join("node_modules"), package.iter().any(|name| name == ".pnpm"));
@@ -126,9 +134,9 @@ fn prove_package(
         let made = born_at(&findings.root.join(package)).unwrap_or(i64::MAX);
         files.filter(|entry| times::is_from_store(entry) && entry.1.stat.modified <= made).collect()
     } else {
-        times::first_arrivals(files.collect(), |first| {
-            first_install.filter(|end| first < *end).unwrap_or_else(|| findings.runs().end(first))
-        })
+        let end =
+            |first| first_install.filter(|end| first < *end).unwrap_or_else(|| findings.runs().end(first));
+        times::first_arrivals(files.collect(), end, busy_until)
     };
     // An installer takes a folder with a package.json for a whole package. If that file is kept, all must be.
     if manifest.is_some_and(|(_, manifest)| unpacked.iter().any(|(_, file)| std::ptr::eq(*file, manifest))) {
