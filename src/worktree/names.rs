@@ -152,10 +152,15 @@ pub fn worktree_or_branch(
     let Some(tip) = repository.refs()?.branch(&name) else { return as_worktree(word).map(Target::Worktree) };
     let mut holders =
         repository.worktrees()?.iter().filter(|listed| listed.head.branch.as_ref() == Some(&name));
-    if holders.any(|listed| listed.path.exists()) {
-        return as_worktree(word).map(Target::Worktree);
+    if !holders.any(|listed| listed.path.exists()) {
+        return Ok(Target::Branch(Arc::new(repository), name, tip));
     }
-    Ok(Target::Branch(Arc::new(repository), name, tip))
+    // A branch called `docs` comes before the folder `docs`, unless that is a worktree too.
+    let is_a_mere_folder = word.path().is_dir() && locate(context, word.path()).is_err();
+    Ok(Target::Worktree(match is_a_mere_folder {
+        true => resolve_all(context, std::slice::from_ref(word))?.remove(0),
+        false => as_worktree(word)?,
+    }))
 }
 
 fn resolve(

@@ -43,6 +43,14 @@ fn a_listing_counts_all_committed_work_with_one_git_and_then_with_none() {
 }
 
 #[test]
+fn a_branch_comes_before_a_folder_of_its_name() {
+    let w = World::new();
+    w.sh("put repo/feature/theirs 1; put tree/mine 1");
+    work_is(&w, "1 0 mine");
+    assert_eq!(w.run_in("repo", "diff ./feature -- --name-only").stdout, "feature/theirs\n");
+}
+
+#[test]
 fn work_is_unknown_part_way_through_a_merge() {
     let w = World::new();
     w.sh("cd repo; put theirs 1; advance; cd ../tree; put mine 1; commit; git merge -q --no-commit main");
