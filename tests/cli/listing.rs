@@ -44,7 +44,7 @@ fn detail_equals_what_get_worktree_says() {
     for row in rows.as_array().unwrap() {
         let mut answer = w.get(row["dir"].as_str().unwrap());
         answer.as_object_mut().unwrap().retain(|key, _| {
-            !["worktree", "sizeBytes", "reclaimableBytes", "entries", "risks"].contains(&&**key)
+            !["worktree", "sizeBytes", "reclaimableBytes", "entries", "risks", "borrows"].contains(&&**key)
         });
         assert_eq!(row["detail"], answer);
     }
