@@ -85,11 +85,21 @@ fn needs(context: &Context, sources: &Sources, notes: &Notes) -> Result<Vec<Need
                 place.is_symlink()
                     || (place.exists() && (*name == names[0] || Ecosystem::of_folder(&place).is_some()))
             };
-            if names.iter().any(is_there) || !is_reached_without_links(sources.dir, &names[0]) {
+            let present = names.iter().find(|name| is_there(name)).cloned();
+            let is_empty = |name: &PathBuf| ecosystem.is_empty_environment(&sources.dir.join(name));
+            if !present.iter().all(is_empty) || !is_reached_without_links(sources.dir, &names[0]) {
                 continue;
             }
             if let Some(command) = ecosystem.install_command(&sources.dir.join(project)) {
-                needs.push(Need { ecosystem, project: project.to_owned(), names, command });
+                let need = Need { ecosystem, project: project.to_owned(), names, command };
+                match present {
+                    Some(name) => notes.add(format!(
+                        "{} has no packages; run `{}`",
+                        name.display(),
+                        need.command_from_top()
+                    )),
+                    None => needs.push(need),
+                }
             } else if ecosystem.is_python()
                 && installed.clone().any(|install| install.project == project)
                 && sources.dir.join(project).is_dir()

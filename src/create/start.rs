@@ -90,9 +90,11 @@ fn find_branch(repository: &Repository, branch: &RefName) -> Result<BranchSource
         [] => Ok(BranchSource::New),
         [only] => Ok(BranchSource::Remote(only.clone())),
         [one, other, ..] => Err(Code::FailedPrecondition.with(format!(
-            "'{branch}' could be {} or {}; make the local branch with `git branch` first",
+            "'{branch}' could be {} or {}; first choose, as with `git branch {} {}`",
             short(one),
-            short(other)
+            short(other),
+            shell_word(branch),
+            shell_word(short(one))
         ))),
     }
 }

@@ -75,7 +75,7 @@ pub fn references(
             ReferenceKind::Symlink => ("the symlink", "point that elsewhere"),
             ReferenceKind::Hook => ("the git hook", "install that again from another worktree"),
             ReferenceKind::HooksPath => {
-                ("core.hooksPath for", "point that elsewhere with `git config core.hooksPath`")
+                ("core.hooksPath for", "point that elsewhere with `git config core.hooksPath FOLDER`")
             }
             ReferenceKind::OwnHooksPath => (
                 "core.hooksPath for",

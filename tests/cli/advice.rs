@@ -15,10 +15,12 @@ fn advice(w: &World, line: &str, start: &str) -> String {
     found.unwrap_or_else(|| panic!("no `{start}` in:\n{page}")).to_owned()
 }
 
-/// Runs that advice in `dir`, with `name` where it says NAME. Gives what that prints.
+/// Runs that advice in `dir`, with `name` where it says NAME or the like. Gives what that prints.
 #[track_caller]
 fn follow(w: &World, line: &str, start: &str, (dir, name): (&str, &str)) -> String {
-    let command = advice(w, line, start).replace("NAME", name);
+    let command = ["NAME", "FOLDER", "BRANCH", "ID"].iter().fold(advice(w, line, start), |command, blank| {
+        Vec::from_iter(command.split(' ').map(|word| if word == *blank { name } else { word })).join(" ")
+    });
     w.sh(&format!(r#"komrad() {{ "$KOMRAD" "$@"; }}; cd {dir}; {command}"#))
 }
 
@@ -83,6 +85,11 @@ fn the_git_commands_that_clean_and_show_name_let_it_go() {
     for (scene, line, start) in [
         ("git worktree lock .", CLEAN, "git worktree unlock"),
         ("put a.txt 1; git stash -q", CLEAN, "git stash drop"),
+        (
+            "put a.txt 1; git stash -q; put a.txt 2; commit; cd ../repo; squash; cd ../tree; git stash pop || git stash drop",
+            "show feature",
+            "git reset",
+        ),
         ("git bisect start", "show feature", "git bisect"),
         (&format!("{conflict}; git merge mine || true"), "show feature", "git merge"),
         (&format!("{conflict}; git cherry-pick mine || true"), "show feature", "git cherry-pick"),
@@ -137,6 +144,11 @@ fn stop_frees_a_worktree_for_whichever_command_advised_it() {
         w.run_in("repo", if line.starts_with("show") { CLEAN } else { line });
         assert!(!w.exists("tree"), "{line}");
     }
+    let w = World::new();
+    w.configure("workflows.default.command = 'cat'");
+    w.started("feature");
+    follow(&w, CLEAN, "komrad drop", FEATURE);
+    assert!(!w.exists("tree"));
 }
 
 #[test]
@@ -213,4 +225,107 @@ fn a_clone_that_cannot_tell_what_has_landed_is_told_how_to() {
         git clone -q --depth 1 --no-single-branch file://$ROOT/origin.git repo; git -C repo worktree add -q ../tree feature");
     follow(&w, CLEAN, "git fetch", FEATURE);
     goes_after(&w, CLEAN);
+}
+
+#[test]
+fn the_settings_that_clean_names_let_it_go() {
+    let w =
+        after("put hooks/pre-push 1; commit; cd ../repo; squash; git config core.hooksPath $ROOT/tree/hooks");
+    follow(&w, "show feature", "git config", ("repo", "hooks"));
+    goes_after(&w, CLEAN);
+
+    let w = after("cd ../repo; git remote remove origin; git branch -m main line");
+    follow(&w, CLEAN, "git config", ("repo", "line"));
+    w.run_in("repo", CLEAN);
+    assert_eq!((w.exists("tree"), w.local_branches()), (false, "line".into()));
+}
+
+#[test]
+fn what_is_said_of_conflicts_finds_them_and_ends_them() {
+    let w = after("edit a.txt 2 mine; put src/new 1; commit; cd ../repo; edit a.txt 2 theirs; advance");
+    mentions(follow(&w, "list", "komrad conflicts", FEATURE), "a.txt");
+    mentions(follow(&w, "conflicts --file src", "komrad list", FEATURE), "feature");
+
+    for line in ["conflicts", "check feature --mergeable"] {
+        let w =
+            after("edit a.txt 2 first; commit; cd ../repo; squash; cd ../tree; edit a.txt 2 second; commit");
+        follow(&w, line, "git rebase", IN_IT);
+        w.sh("git -C repo merge -q --ff-only feature");
+    }
+}
+
+#[test]
+fn what_is_said_of_the_trash_brings_it_back_or_empties_it() {
+    let w = after("put PLAN.md 1");
+    follow(&w, "drop feature", "komrad undo", FEATURE);
+    w.run_in("repo", "remove feature --force");
+    w.sh("git -C repo worktree add -q ../tree -b later; rm -r tree");
+    follow(&w, "undo", "git worktree remove", FEATURE);
+    let id = w.rpc("list-trash")["items"][0]["id"].take();
+    follow(&w, "trash", "komrad restore", ("repo", id.as_str().unwrap()));
+    assert!(w.exists("tree/PLAN.md"));
+
+    w.sh("rm -r tree");
+    w.run_in("repo", CLEAN);
+    follow(&w, "undo", "git restore", IN_IT);
+    assert!(w.exists("tree/a.txt"));
+
+    follow(&w, "remove feature", "komrad trash --empty", FEATURE);
+    has(&w.rpc("list-trash"), json!({ "items": [] }));
+}
+
+#[test]
+fn a_repository_that_has_moved_is_repaired_as_told() {
+    let w = after("cd ..; mv repo moved; mkdir repo");
+    follow(&w, "show ../tree", "git worktree repair", ("moved", ""));
+    has(&w.get("tree"), json!({ "finished": true }));
+}
+
+#[test]
+fn a_shell_that_is_left_behind_is_told_where_to_go_and_how_to_be_taken_there() {
+    let w = World::new();
+    let run = r#"PATH=${KOMRAD%/*}:$PATH; export COLUMNS=1000 SHELL=bash
+        advised() { eval "$("$KOMRAD" "$@" 2>&1 > /dev/null | cut -d'`' -f2)"; }
+        cd repo; advised cd feature; komrad cd feature; pwd; advised drop .; pwd"#;
+    assert_eq!(w.sh(run), format!("{}\n{}", w.path("tree"), w.path("repo")));
+}
+
+#[test]
+fn what_stands_in_the_way_of_a_new_worktree_goes_as_told() {
+    let w = after("cd ../repo; git branch parked");
+    let dir = follow(&w, "show parked", "komrad new", FEATURE);
+    assert!(w.exists(format!("{dir}/a.txt")));
+
+    w.sh("cd repo; git remote add fork ../origin.git; git push -q origin main:both; git fetch -q --all");
+    follow(&w, "new both", "git branch", FEATURE);
+    assert_eq!(w.run_in("repo", "new both").code, Some(0));
+
+    w.sh("git -C repo config komrad.setup 'test -e $ROOT/mended && touch ready || ! touch $ROOT/mended'");
+    follow(&w, "new flaky", "komrad setup", FEATURE);
+    w.sh(r#"cd repo; test -e "$("$KOMRAD" path flaky)/ready"; rm ../mended"#);
+    follow(&w, "start again", "komrad start", FEATURE);
+    w.sh(r#"cd repo; test -e "$("$KOMRAD" path again)/ready""#);
+    assert!(follow(&w, "start plain", "cd", ("repo", "")).is_empty());
+}
+
+#[test]
+fn an_agent_whose_directory_is_gone_is_stopped_as_told() {
+    if lacks_program("tmux") {
+        return;
+    }
+    let w = World::new();
+    w.configure("workflows.default.command = 'cat'");
+    w.started("feature");
+    w.sh("rm -r tree");
+    follow(&w, CLEAN, "komrad stop", FEATURE);
+    goes_after(&w, CLEAN);
+}
+
+#[test]
+fn setup_says_how_to_fill_an_environment_that_has_no_packages() {
+    let w =
+        after("put pyproject.toml ''; put uv.lock ''; put .venv/pyvenv.cfg ''; put .venv/bin/activate ''");
+    assert_eq!(advice(&w, "setup feature", "uv"), "uv sync");
+    w.sh("put tree/.venv/lib/python3.13/site-packages/six-1.0.dist-info/RECORD ''");
+    mentions(w.page("repo", "setup feature").text, "nothing to copy");
 }

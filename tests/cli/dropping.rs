@@ -166,7 +166,7 @@ fn a_running_agent_holds_its_worktree_from_clean_and_drop_stops_it() {
     let dir = w.started("busy");
     eventually("its command runs", || w.exists("pid"));
     mentions(w.succeeds("clean --idle 0s --yes"), "komrad stop NAME");
-    mentions(w.succeeds("drop busy"), "Ended the agent 'busy'");
+    mentions(w.succeeds("drop busy"), "Ended agent busy");
     assert_eq!((w.exists(&dir), w.is_running("$(cat pid)")), (false, false));
     w.succeeds("undo");
     assert_eq!((w.exists(&dir), w.agent_names()), (true, [json!([]), json!(["busy"])]));

@@ -48,6 +48,11 @@ impl Ecosystem {
         matches!(self.rule.record, Some(RecordKind::Wheels))
     }
 
+    /// Whether the folder is a virtual environment with no project in it, as an undo brings one back.
+    pub fn is_empty_environment(self, folder: &Path) -> bool {
+        self.is_python() && python::is_empty(folder)
+    }
+
     /// Whether the folder is a workspace's, which an install in a project above it has filled.
     pub fn is_part_of_another(self, folder: &Path) -> bool {
         matches!(self.rule.record, Some(RecordKind::Node)) && !node::has_record(folder)

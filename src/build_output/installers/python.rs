@@ -20,6 +20,10 @@ pub fn fault_of(project: &Path, environment: &Path) -> Option<String> {
     }
 }
 
+pub fn is_empty(environment: &Path) -> bool {
+    environment.join("bin").is_dir() && installed(environment).is_empty()
+}
+
 /// The version of each project, which is in the name `NAME-VERSION.dist-info`.
 fn installed(environment: &Path) -> HashMap<String, String> {
     let children = |folder: &Path| files::children(folder).unwrap_or_default();

@@ -43,7 +43,7 @@ struct Occupants {
 
 impl Occupants {
     fn names(&self) -> Vec<String> {
-        let agents = self.agents.iter().map(|agent| format!("the agent '{}'", agent.name));
+        let agents = self.agents.iter().map(|agent| format!("agent {}", agent.name));
         agents
             .chain(self.sessions.clone())
             .chain(self.processes.iter().map(|(_, name)| name.clone()))
@@ -136,7 +136,7 @@ impl VacateWorktree {
         NotRemoved::over(risks::of_unseen_use(presence, report.opened()?, gone)?.iter().collect(), false)?;
         let (catalog, mut sessions) = (Catalog::running(context), Vec::new());
         for session in catalog.in_background(&report.located) {
-            sessions.push(format!("the {} session {}", session.provider.name, session.id));
+            sessions.push(format!("{} session {}", session.provider.name, session.id));
             leaders.extend(
                 session.activity().and_then(|activity| activity.pid).filter(|pid| !above_us.contains(pid)),
             );

@@ -265,15 +265,20 @@ fn next_step(action: Action, Reason { kind, message, .. }: &Reason) -> String {
         ReasonKind::Unlanded => "land it, or give it up with `komrad drop NAME`",
         ReasonKind::PullRequest => "merge or close its pull request, and add `--fetch`",
         ReasonKind::Recent => "wait, or add `--idle 0s`",
+        ReasonKind::LongLived if action == Action::DeleteBranch => {
+            "neither clean nor drop takes such a branch"
+        }
         _ if action != Action::RemoveWorktree => message,
         ReasonKind::LongLived => "`komrad drop NAME` takes the worktree, and keeps the branch",
-        ReasonKind::Risk(Occupied) => "end its agent with `komrad stop NAME`",
+        ReasonKind::Risk(Occupied) => {
+            "end its agent with `komrad stop NAME`, or all of it with `komrad drop NAME`"
+        }
         ReasonKind::Risk(Uncommitted) => "commit what `komrad diff NAME` shows, or `komrad drop NAME`",
         ReasonKind::Risk(HiddenEdits) => "commit what `komrad show NAME` lists, or `komrad drop NAME`",
         ReasonKind::Risk(Sequence) => "finish or abort what `komrad show NAME` names",
         ReasonKind::Risk(InUse) => "end what `komrad show NAME` names, or cd elsewhere",
         ReasonKind::Risk(IgnoredFiles | NestedRepository) => {
-            &format!("{message}; `komrad drop NAME` takes it all to the trash")
+            &format!("{message}; or `komrad drop NAME` takes it all to the trash")
         }
         _ => message,
     };

@@ -15,6 +15,7 @@ use crate::conflicts::{self, ForecastWorktree};
 use crate::context::Context;
 use crate::error::{Code, Result};
 use crate::model::DiskPath;
+use crate::model::text::shell_word;
 use crate::ops::Operation;
 use crate::ops::worktree::ForecastConflicts;
 use crate::os::files;
@@ -84,7 +85,7 @@ impl ConflictsArgs {
 fn who_changes(context: &Context, file: &Path, session: Option<&str>, json: bool) -> Result<Exit> {
     let file = files::resolve(file);
     if file.is_dir() {
-        let advice = "is a folder; for that, use `komrad list --touching`";
+        let advice = format!("is a folder; for that, run `komrad list --touching {}`", shell_word(&file));
         return Err(Code::InvalidArgument.with(format!("{} {advice}", file.display())));
     }
     if worktree::worktree_around(&file).is_none() {

@@ -8,7 +8,7 @@ use crate::cli::output::{self, Exit};
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::text::counted;
-use crate::model::{Borrow, Conflicts, Detail, DiffStat, Oid, RefName, Standing, Worktree};
+use crate::model::{Borrow, Conflicts, Detail, DiffStat, Oid, Reason, RefName, Standing, Worktree};
 use crate::ops::Operation;
 use crate::ops::worktree::WorktreeAnswer;
 
@@ -129,12 +129,14 @@ fn verdict(answer: &WorktreeAnswer, page: &mut Page) {
     let word = verdict.finished.map_or("unknown", |finished| if finished { "yes" } else { "no" });
     let used = answer.detail.used_at.map(|at| format!("; last used {} ago", format::age(at.age())));
     heading(page, "Finished", format!("{word}{}", used.unwrap_or_default()));
-    let mut lines = Vec::from_iter(verdict.stays_because.iter().map(|reason| {
-        let is_repeated = answer.risks.iter().any(|risk| risk.message == reason.message);
-        (reason.kind, if is_repeated { "see the risks" } else { &reason.message })
-    }));
-    lines.dedup();
-    for (kind, message) in lines {
+    let is_a_risk = |reason: &&Reason| answer.risks.iter().any(|risk| risk.message == reason.message);
+    let (risks, others): (Vec<&Reason>, Vec<_>) = verdict.stays_because.iter().partition(is_a_risk);
+    let mut kinds = Vec::from_iter(risks.iter().map(|reason| reason.kind.to_string()));
+    kinds.dedup();
+    if !kinds.is_empty() {
+        page.sentence(styled(WARN, format!("  {}: ", kinds.join(", "))), plain("see the risks"));
+    }
+    for Reason { kind, message, .. } in others {
         page.sentence(styled(WARN, format!("  {kind}: ")), plain(message));
     }
 }

@@ -35,7 +35,7 @@ impl BaseOptions<'_> {
 }
 
 const NO_BASE: &str = "there is no origin/HEAD, main, master, trunk or develop; \
-    name a base with --base or `git config komrad.base`";
+    name a base with --base or `git config komrad.base BRANCH`";
 
 /// As `resolve`, for the work at one tip and its branch. A backport's base is its release branch, unless
 /// a base was named for this call, this agent or this worktree. An agent's counts only while it lasts.
