@@ -66,7 +66,7 @@ fn anchors(page: &Path) -> Vec<String> {
 fn every_link_leads_somewhere_and_the_readme_names_every_page() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let readme = std::fs::read_to_string(root.join("README.md")).unwrap();
-    let (link, mut broken) = (regex::Regex::new(r"\]\(([^:)#]*)#?([^:)]*)\)").unwrap(), Vec::new());
+    let (link, mut broken) = (regex::Regex::new(r"\]\(([^:$)#]*)#?([^:$)]*)\)").unwrap(), Vec::new());
     let pages = pages().into_iter().chain(["CHANGELOG.md", "CONTRIBUTING.md"].map(|name| root.join(name)));
     for page in pages.filter(|page| page.extension().is_some_and(|ending| ending == "md")) {
         let name = page.strip_prefix(root).unwrap().to_str().unwrap();
