@@ -77,6 +77,6 @@ fn first_rule(list: &Path) -> Option<(PathBuf, PathBuf)> {
         .ok()?;
     let text = start.replace("\\ ", "\0");
     let (output, sources) = text.split_once_str(": ")?;
-    let source = sources.fields().find(|path| path.ends_with(b".rs"))?;
+    let source = sources.fields_with(char::is_whitespace).find(|path| path.ends_with(b".rs"))?;
     Some([output, source].map(|path| path_from_bytes(&path.replace("\0", " "))).into())
 }
