@@ -11,7 +11,7 @@ pub fn new() {
     // Each turn has a branch of its own, since ext4 is slow to make files just after it has deleted many.
     let [worktrunk, ours, npm] = [
         "wt switch -c turn$$ --no-cd; cd ../repo.turn$$; wt step copy-ignored",
-        r#"cd "$("$0" new turn$$)""#,
+        r#"dir=$("$0" new turn$$); cd "$dir""#,
         "git worktree add ../repo.turn$$ -b turn$$; cd ../repo.turn$$; npm ci --prefer-offline --ignore-scripts --no-audit",
     ]
     .map(|script| format!("{script}; test -d node_modules/.bin"));
