@@ -46,6 +46,9 @@ pub struct TreeClone<'a> {
     pub go_on: &'a (dyn Fn() -> Result<()> + Sync),
 }
 
+/// A folder and its copy.
+type Ends = (OpenFolder, OpenFolder);
+
 enum CloneJob {
     Folder(PathBuf),
     Files(PathBuf, Vec<Leaf>),
@@ -62,19 +65,28 @@ impl TreeClone<'_> {
     pub fn run(&self) -> Result<()> {
         let (cloner, failure, top, mut jobs) =
             (Cloner::default(), OnceLock::new(), Path::new(""), Vec::new());
-        let last = self.list(top, &mut jobs)?;
-        let mut folders = parallel::drain(jobs, |job, folders: &mut Vec<PathBuf>, jobs| {
+        let top_ends = self.open(top)?;
+        let last = self.list(&top_ends, top, &mut jobs)?;
+        // A thread often waits for the journal, or for a lock of the file system.
+        let threads = (2 * parallel::cores()).min(16);
+        let unfinished = parallel::drain_on(threads, jobs, |job, unfinished: &mut Vec<PathBuf>, jobs| {
             let work = || match job {
-                CloneJob::Files(folder, leaves) => self.copy_leaves(&cloner, &folder, &leaves),
+                CloneJob::Files(folder, leaves) => {
+                    self.copy_leaves(&cloner, &self.open(&folder)?, &folder, &leaves)
+                }
                 CloneJob::Folder(folder) => {
-                    let mut leaves = self.list(&folder, jobs)?;
-                    while leaves.len() > FILES_PER_JOB {
-                        jobs.push(CloneJob::Files(
-                            folder.clone(),
-                            leaves.split_off(leaves.len() - FILES_PER_JOB),
-                        ));
+                    let ends = self.open(&folder)?;
+                    let mut leaves = self.list(&ends, &folder, jobs)?;
+                    if leaves.len() <= FILES_PER_JOB {
+                        self.copy_leaves(&cloner, &ends, &folder, &leaves)?;
+                        return self.finish(&ends, &folder);
                     }
-                    self.copy_leaves(&cloner, &folder, &leaves).map(|()| folders.push(folder))
+                    while !leaves.is_empty() {
+                        let share = leaves.split_off(leaves.len().saturating_sub(FILES_PER_JOB));
+                        jobs.push(CloneJob::Files(folder.clone(), share));
+                    }
+                    unfinished.push(folder);
+                    Ok(())
                 }
             };
             if failure.get().is_none()
@@ -85,14 +97,14 @@ impl TreeClone<'_> {
         })
         .concat();
         failure.into_inner().map_or(Ok(()), Err)?;
-        self.copy_leaves(&cloner, top, &last)?;
-        folders.push(top.to_owned());
-        parallel::map_on(parallel::cores(), &folders, |folder| self.finish(folder)).into_iter().collect()
+        unfinished.iter().try_for_each(|folder| self.finish(&self.open(folder)?, folder))?;
+        self.copy_leaves(&cloner, &top_ends, top, &last)?;
+        self.finish(&top_ends, top)
     }
 
     /// Makes the folders in `folder`, each with a job, and returns its other entries. Sockets and pipes hold nothing.
-    fn list(&self, folder: &Path, jobs: &mut Vec<CloneJob>) -> Result<Vec<Leaf>> {
-        let (source, copy, mut leaves) = (self.from.join(folder), self.open(self.to, folder)?, Vec::new());
+    fn list(&self, (_, copy): &Ends, folder: &Path, jobs: &mut Vec<CloneJob>) -> Result<Vec<Leaf>> {
+        let (source, mut leaves) = (self.from.join(folder), Vec::new());
         for entry in fs::read_dir(&source).map_err(|error| self.unreadable(folder, &error))? {
             let entry = entry.cannot("list", &source)?;
             let (kind, name) = (entry.file_type().cannot("look at", entry.path())?, entry.file_name());
@@ -110,30 +122,20 @@ impl TreeClone<'_> {
         Ok(leaves)
     }
 
-    fn copy_leaves(&self, cloner: &Cloner, folder: &Path, leaves: &[Leaf]) -> Result<()> {
-        if leaves.is_empty() {
-            return Ok(());
-        }
-        let ends = (&self.open(self.from, folder)?, &self.open(self.to, folder)?);
+    fn copy_leaves(&self, cloner: &Cloner, ends: &Ends, folder: &Path, leaves: &[Leaf]) -> Result<()> {
         leaves.iter().try_for_each(|Leaf { name, is_symlink }| match is_symlink {
             true => self.copy_link(ends, &folder.join(name), name),
             false => self.copy_file(cloner, ends, &folder.join(name), name),
         })
     }
 
-    fn copy_link(&self, (from, to): (&OpenFolder, &OpenFolder), path: &Path, name: &OsStr) -> Result<()> {
+    fn copy_link(&self, (from, to): &Ends, path: &Path, name: &OsStr) -> Result<()> {
         let failed = |error| self.unreadable(path, &error);
         let target = self.rules.retarget(path, from.read_link(name).map_err(failed)?);
         to.create_link(name, &target, &Stat::of(&self.from.join(path)).map_err(failed)?).map_err(failed)
     }
 
-    fn copy_file(
-        &self,
-        cloner: &Cloner,
-        (from, to): (&OpenFolder, &OpenFolder),
-        path: &Path,
-        name: &OsStr,
-    ) -> Result<()> {
+    fn copy_file(&self, cloner: &Cloner, (from, to): &Ends, path: &Path, name: &OsStr) -> Result<()> {
         let failed = |error| self.unreadable(path, &error);
         let source = from.open_file(name).map_err(failed)?;
         let stat_now = || Stat::of_file(&source).map_err(failed);
@@ -148,10 +150,10 @@ impl TreeClone<'_> {
         self.check_unchanged(path, &stat_now()?)
     }
 
-    fn finish(&self, folder: &Path) -> Result<()> {
-        let stat = self.open(self.from, folder)?.stat().map_err(|error| self.unreadable(folder, &error))?;
+    fn finish(&self, (from, to): &Ends, folder: &Path) -> Result<()> {
+        let stat = from.stat().map_err(|error| self.unreadable(folder, &error))?;
         self.check_unchanged(folder, &stat)?;
-        self.open(self.to, folder)?.finish(&stat).map_err(|error| self.unreadable(folder, &error))
+        to.finish(&stat).map_err(|error| self.unreadable(folder, &error))
     }
 
     /// The change time of a file in a package store moves whenever any project links it.
@@ -163,8 +165,10 @@ impl TreeClone<'_> {
         Ok(())
     }
 
-    fn open(&self, top: &Path, folder: &Path) -> Result<OpenFolder> {
-        OpenFolder::open(&top.join(folder)).map_err(|error| self.unreadable(folder, &error))
+    fn open(&self, folder: &Path) -> Result<Ends> {
+        let open =
+            |top: &Path| OpenFolder::open(&top.join(folder)).map_err(|error| self.unreadable(folder, &error));
+        Ok((open(self.from)?, open(self.to)?))
     }
 
     fn unreadable(&self, path: &Path, error: &io::Error) -> Error {

@@ -71,7 +71,16 @@ pub fn drain<J: Send, S: Default + Send>(
     jobs: Vec<J>,
     work: impl Fn(J, &mut S, &mut Vec<J>) + Sync,
 ) -> Vec<S> {
-    let backlog = Mutex::new(Backlog { jobs, working: cores(), waiting: 0 });
+    drain_on(cores(), jobs, work)
+}
+
+/// As `drain`, on so many threads.
+pub fn drain_on<J: Send, S: Default + Send>(
+    threads: usize,
+    jobs: Vec<J>,
+    work: impl Fn(J, &mut S, &mut Vec<J>) + Sync,
+) -> Vec<S> {
+    let backlog = Mutex::new(Backlog { jobs, working: threads, waiting: 0 });
     let changed = Condvar::new();
     let exchange = |begotten: &mut Vec<J>| {
         let mut backlog = lock(&backlog);
@@ -89,7 +98,7 @@ pub fn drain<J: Send, S: Default + Send>(
         }
         job
     };
-    on_threads(cores(), || {
+    on_threads(threads, || {
         let (mut state, mut begotten) = (S::default(), Vec::new());
         while let Some(job) = exchange(&mut begotten) {
             work(job, &mut state, &mut begotten);
