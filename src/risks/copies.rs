@@ -52,7 +52,7 @@ impl Copies<'_> {
     pub fn exist_of(&mut self, path: &Path, stat: &Stat) -> io::Result<bool> {
         let (ours, our_digest) = (self.dir.join(path), OnceLock::new());
         let counts = |other: &Path| !other.starts_with(self.dir) && !self.options.gone.contains(other);
-        if counts(&self.primary) && self.is_equal(&ours, stat, &self.primary.join(path))? {
+        if counts(&self.primary) && self.is_equal(path, stat, &self.primary)? {
             return Ok(true);
         }
         for other in self.candidates(path).iter().filter(|other| counts(&other.dir)) {
@@ -61,7 +61,7 @@ impl Copies<'_> {
                 || (other.length == stat.length
                     && other.digest.get_or_init(|| digest_of_start(&theirs()))
                         == our_digest.get_or_init(|| digest_of_start(&ours)));
-            if may_be_equal && self.is_equal(&ours, stat, &theirs())? {
+            if may_be_equal && self.is_equal(path, stat, &other.dir)? {
                 self.leans_on_a_sibling = true;
                 return Ok(true);
             }
@@ -80,9 +80,13 @@ impl Copies<'_> {
         found.or_insert_with(|| Arc::new(self.linked.iter().filter_map(candidate).collect())).clone()
     }
 
-    fn is_equal(&self, ours: &Path, stat: &Stat, theirs: &Path) -> io::Result<bool> {
+    fn is_equal(&self, path: &Path, stat: &Stat, their_dir: &Path) -> io::Result<bool> {
+        let (ours, theirs) = (&self.dir.join(path), &their_dir.join(path));
         if stat.is_symlink() {
-            return Ok(fs::read_link(theirs).ok() == Some(fs::read_link(ours)?));
+            // A link to a full path in its own worktree equals one to the same place in theirs.
+            let target = fs::read_link(ours)?;
+            let moved = target.strip_prefix(self.dir).map(|inside| their_dir.join(inside));
+            return Ok(fs::read_link(theirs).is_ok_and(|link| link == target || Ok(link) == moved));
         }
         let Ok(other) = Stat::of_target(theirs) else { return Ok(false) };
         // A symlink or a bind mount from there to here is no second copy.

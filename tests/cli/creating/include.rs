@@ -59,7 +59,9 @@ fn a_link_still_leads_to_its_file() {
     w.sh(r#"put shared outside; cd repo; put .worktreeinclude $'.env\nscratch/to-*'; cd scratch
         ln -s ../../shared to-outside; ln -s dev.pem to-left; ln -s ../.env to-copied; ln -s "$ROOT/repo/a.txt" to-tracked"#);
     let script = "echo own | tee .env > a.txt; cd scratch; cat to-outside to-left to-copied to-tracked";
-    assert_eq!(w.sh_in(&w.made("one").dir, script), "outside\nkey\nown\nown");
+    let dir = w.made("one").dir;
+    has(&w.get(&dir), json!({ "risks": [] }));
+    assert_eq!(w.sh_in(&dir, script), "outside\nkey\nown\nown");
 }
 
 #[test]
