@@ -86,7 +86,7 @@ fn needs(context: &Context, sources: &Sources, notes: &Notes) -> Result<Vec<Need
                     || (place.exists() && (*name == names[0] || Ecosystem::of_folder(&place).is_some()))
             };
             let present = names.iter().find(|name| is_there(name)).cloned();
-            let is_empty = |name: &PathBuf| ecosystem.is_empty_environment(&sources.dir.join(name));
+            let is_empty = |name: &PathBuf| ecosystem.has_no_packages(&sources.dir.join(name));
             if !present.iter().all(is_empty) || !is_reached_without_links(sources.dir, &names[0]) {
                 continue;
             }
@@ -94,7 +94,7 @@ fn needs(context: &Context, sources: &Sources, notes: &Notes) -> Result<Vec<Need
                 let need = Need { ecosystem, project: project.to_owned(), names, command };
                 match present {
                     Some(name) => notes.add(format!(
-                        "{} has no packages; run `{}`",
+                        "{} has no packages; copy out any file that you put there, and run `{}`",
                         name.display(),
                         need.command_from_top()
                     )),

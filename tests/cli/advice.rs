@@ -328,4 +328,9 @@ fn setup_says_how_to_fill_an_environment_that_has_no_packages() {
     assert_eq!(advice(&w, "setup feature", "uv"), "uv sync");
     w.sh("put tree/.venv/lib/python3.13/site-packages/six-1.0.dist-info/RECORD ''");
     mentions(w.page("repo", "setup feature").text, "nothing to copy");
+
+    let w = after("put package.json {}; put package-lock.json {}; put node_modules/@a/b/patched.js 1");
+    assert_eq!(advice(&w, "setup feature", "npm"), "npm ci");
+    w.sh("put tree/node_modules/@a/b/package.json {}");
+    mentions(w.page("repo", "setup feature").text, "nothing to copy");
 }

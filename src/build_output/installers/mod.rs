@@ -48,9 +48,13 @@ impl Ecosystem {
         matches!(self.rule.record, Some(RecordKind::Wheels))
     }
 
-    /// Whether the folder is a virtual environment with no project in it, as an undo brings one back.
-    pub fn is_empty_environment(self, folder: &Path) -> bool {
-        self.is_python() && python::is_empty(folder)
+    /// Whether the folder holds no whole package, as an undo brings one back.
+    pub fn has_no_packages(self, folder: &Path) -> bool {
+        match self.rule.record {
+            Some(RecordKind::Node) => node::is_empty(folder),
+            Some(RecordKind::Wheels) => python::is_empty(folder),
+            _ => false,
+        }
     }
 
     /// Whether the folder is a workspace's, which an install in a project above it has filled.

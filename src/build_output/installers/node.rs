@@ -18,6 +18,12 @@ pub fn has_record(modules: &Path) -> bool {
     [NPM, PNPM, YARN_CLASSIC, YARN, ".modules.yaml"].iter().any(|name| modules.join(name).is_file())
 }
 
+/// Bun leaves no record, so the packages are looked for too, in scopes such as `@types` as well.
+pub fn is_empty(folder: &Path) -> bool {
+    let mut near = walkdir::WalkDir::new(folder).min_depth(1).max_depth(2).into_iter().flatten();
+    !has_record(folder) && !near.any(|entry| entry.path().join("package.json").exists())
+}
+
 pub fn fault_of(project: &Path, modules: &Path) -> Option<String> {
     type Agreement = fn(&str, &str) -> Option<bool>;
     let pairs: [(&str, &str, Agreement); 5] = [
