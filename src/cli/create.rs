@@ -17,6 +17,7 @@ use crate::os::parallel::lock;
 use crate::worktree::names;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum CreateCommand {
     New(NewArgs),
     Setup(SetupArgs),

@@ -13,7 +13,7 @@ fn with_all_below(command: &Command) -> Vec<&Command> {
 }
 
 fn built() -> Command {
-    let mut command = super::command().disable_help_subcommand(true);
+    let mut command = super::lazy_command().disable_help_subcommand(true);
     command.build();
     command
 }

@@ -41,7 +41,9 @@ pub fn by_task(root: Command) -> Command {
 mod tests {
     #[test]
     fn every_command_is_in_one_group() {
-        for command in crate::cli::command().get_subcommands().filter(|command| !command.is_hide_set()) {
+        for command in
+            crate::cli::command().get_subcommands().filter(|it| !it.is_hide_set() && it.get_name() != "help")
+        {
             let groups = super::TASKS.iter().filter(|(_, names)| names.contains(&command.get_name()));
             assert_eq!(groups.count(), 1, "{}", command.get_name());
         }

@@ -60,6 +60,7 @@ struct Arguments {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     #[command(flatten)]
     Reading(reading::ReadingCommand),
@@ -87,12 +88,19 @@ fn example(line: &str) -> String {
     format!("Example:\n  {line}")
 }
 
-fn command() -> clap::Command {
+/// A subcommand gets its flags and its description only when it is called, which saves each call a millisecond.
+fn lazy_command() -> clap::Command {
     Arguments::command().subcommand(rpc::command())
 }
 
+fn command() -> clap::Command {
+    let mut command = lazy_command();
+    command.build();
+    command
+}
+
 pub fn run() -> ExitCode {
-    let matches = command().try_get_matches().unwrap_or_else(|error| {
+    let matches = lazy_command().try_get_matches().unwrap_or_else(|error| {
         let is_first_page =
             error.kind() == ErrorKind::DisplayHelp && error.to_string().contains(FIRST_EXAMPLE);
         if is_first_page {

@@ -63,7 +63,8 @@ impl WorktreeReport {
 
     fn tracked(&self) -> Result<Option<Tracked>> {
         let Some(opened) = self.checkout()? else { return Ok(None) };
-        let (status, index) = match self.reporter.options.fresh {
+        let options = &self.reporter.options;
+        let (status, index) = match options.fresh && options.occasion != Occasion::Reading {
             true => parallel::both(|| self.status(), || opened.git.index()),
             false => (self.status(), status::index(self.context(), opened)),
         };

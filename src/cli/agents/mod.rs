@@ -12,6 +12,7 @@ use crate::context::Context;
 use crate::error::Result;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum AgentCommand {
     Sessions(sessions::SessionsArgs),
     Start(start::StartArgs),

@@ -27,6 +27,7 @@ use crate::os::signals::{self, DeferredInterrupts};
 use crate::worktree;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum ClearingCommand {
     Clean(clean::CleanArgs),
     Drop(drop::DropArgs),

@@ -20,6 +20,7 @@ use crate::context::Context;
 use crate::error::Result;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum ReadingCommand {
     #[command(visible_alias = "ls")]
     List(list::ListArgs),
