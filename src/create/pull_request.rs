@@ -5,8 +5,8 @@ use crate::context::{Context, ProgressEvent};
 use crate::error::{Code, Result};
 use crate::git::{self, Git, PullRequestHead};
 use crate::model::{Oid, RawText, RefName};
-use crate::worktree::Repository;
 use crate::worktree::base::{self, BaseOptions};
+use crate::worktree::{Repository, names};
 
 /// Fetches its head, and makes a branch there or moves one forward. Without `name`, that is the remote's branch
 /// that the pull request was opened from, and for a fork's it is `pr-N`.
@@ -55,7 +55,7 @@ fn catch_up(
     (number, head): (u64, Oid),
     notes: &Notes,
 ) -> Result<()> {
-    let is_checked_out = repository.worktrees()?.iter().any(|it| it.head.branch.as_ref() == Some(branch));
+    let is_checked_out = repository.worktrees()?.iter().any(|it| names::holds(it, branch));
     match repository.git.ahead_behind(tip, head)? {
         (_, 0) => Ok(()),
         (0, _) if is_checked_out => {

@@ -11,9 +11,10 @@ use bstr::ByteSlice;
 use super::discover::{self, DiscoveredWorktree, Discovery};
 use super::label::{REMARKS, endings};
 use super::locate::{enclosing, locate};
-use super::{LocatedWorktree, Repository, canonical, worktree_around};
+use super::{LocatedWorktree, Repository, canonical, sequence, worktree_around};
 use crate::context::Context;
 use crate::error::{Code, Error, Result, contain};
+use crate::git::WorktreeRecord;
 use crate::model::text::{printable, shell_word};
 use crate::model::{DiskPath, Oid, RawText, RefName};
 use crate::os::files;
@@ -137,6 +138,18 @@ fn is_named(agent: &AgentRow, word: &RawText) -> bool {
     spells(word, &agent.name) || word.bytes() == agent.id.as_bytes()
 }
 
+/// A paused rebase or bisect detaches HEAD, and git still keeps the branch for that worktree.
+pub fn holds(listed: &WorktreeRecord, branch: &RefName) -> bool {
+    match &listed.head.branch {
+        Some(own) => own == branch,
+        None => LocatedWorktree::read(&listed.path).is_ok_and(|located| awaited(&located).contains(branch)),
+    }
+}
+
+fn awaited(located: &LocatedWorktree) -> Vec<RefName> {
+    located.registration().and_then(|it| sequence::branches_awaited(&it.git_dir).ok()).unwrap_or_default()
+}
+
 /// A branch of the current repository comes before a worktree of another.
 pub fn worktree_or_branch(
     context: &Context,
@@ -150,8 +163,7 @@ pub fn worktree_or_branch(
         return as_worktree(word).map(Target::Worktree);
     };
     let Some(tip) = repository.refs()?.branch(&name) else { return as_worktree(word).map(Target::Worktree) };
-    let mut holders =
-        repository.worktrees()?.iter().filter(|listed| listed.head.branch.as_ref() == Some(&name));
+    let mut holders = repository.worktrees()?.iter().filter(|listed| holds(listed, &name));
     if !holders.any(|listed| listed.path.exists()) {
         return Ok(Target::Branch(Arc::new(repository), name, tip));
     }
@@ -263,7 +275,9 @@ impl Known {
             of_agents.contains(dir)
                 || match found.opened().and_then(|opened| opened.head.branch.as_ref()) {
                     Some(branch) => spells(word, branch),
-                    None => ends_in(dir, &folder),
+                    None => {
+                        ends_in(dir, &folder) || awaited(&found.located).iter().any(|it| spells(word, it))
+                    }
                 }
         })
     }
@@ -280,6 +294,7 @@ impl Known {
             let folder = dir.file_name().filter(|_| or_folder || branch.is_none());
             of_agents.contains(dir.as_path())
                 || branch.is_some_and(|branch| has_it(branch.to_string()))
+                || (branch.is_none() && awaited(&found.located).iter().any(|it| has_it(it.to_string())))
                 || folder.is_some_and(|folder| has_it(folder.display().to_string()))
         })
     }

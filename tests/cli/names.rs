@@ -69,3 +69,13 @@ fn a_path_of_any_depth_is_refused_at_once() {
     w.write("tree/.git", format!("gitdir: {deep}"));
     has(&w.get("tree")["worktree"], json!({ "readable": false }));
 }
+
+#[test]
+fn a_branch_names_its_worktree_while_it_is_being_rebased() {
+    let w = World::new();
+    w.sh("cd tree; put a.txt mine; commit; cd ../repo; put a.txt theirs; advance; git -C ../tree rebase main || true");
+    assert_eq!(meaning(&w, "repo", "feature"), "tree");
+    assert_eq!(w.run_in("repo", "new feature").stdout, w.path("tree") + "\n");
+    w.sh(r#"put note ''; cd repo; "$KOMRAD" --cd-file ../note cd feat"#);
+    assert_eq!(w.sh(r"tr -d '\0' < note"), w.path("tree"));
+}

@@ -15,7 +15,7 @@ use crate::ops::cleanup::RemoveUnownedWorktrees;
 use crate::ops::{Effect, Operation, Service};
 use crate::os::files;
 use crate::worktree::base::BaseOptions;
-use crate::worktree::{self, Repository};
+use crate::worktree::{self, Repository, names};
 
 /// Make a worktree that is ready to work in, with no agent.
 ///
@@ -143,7 +143,7 @@ pub fn branch_for(
 /// The worktree that has the branch checked out.
 pub fn holder_of(repository: &Repository, branch: &RefName) -> Result<Option<PathBuf>> {
     let listed = repository.worktrees()?;
-    match listed.iter().position(|listed| listed.head.branch.as_ref() == Some(branch)) {
+    match listed.iter().position(|listed| names::holds(listed, branch)) {
         None => Ok(None),
         Some(0) => repository.dir().map(Some),
         Some(index) if files::exists(&listed[index].path.join(".git"))? => worktree::canonical(&listed[index].path).map(Some),
