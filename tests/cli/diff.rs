@@ -101,6 +101,7 @@ fn two_names_are_compared_by_their_files_and_nothing_is_written() {
     assert_eq!(names("other bare"), "M\ta.txt\nD\tonly-second\nD\tsame\n");
     assert_eq!(names("bare"), "");
     mentions(w.run_in("repo", "diff feature other -- a.txt").stdout, "-first\n+second\n");
+    mentions(w.run_in("repo", "diff feature src").stderr, "a path goes last, as in `-- src`");
     assert_eq!(w.run_in("tree", "diff -- --quiet").code, Some(1));
     assert_eq!(state(), before);
     mentions(w.run_in("repo", "diff feature --base absent").stderr, "does not hold the base 'absent'");

@@ -1,10 +1,11 @@
 //! What `komrad diff` shows.
 
-use std::path::PathBuf;
+use std::path::{Component, PathBuf};
 use std::sync::Arc;
 
 use crate::context::Context;
 use crate::error::{Code, Error, Result};
+use crate::model::text::shell_word;
 use crate::model::{Oid, RawText, RefName};
 use crate::report::{Report, ReportOptions};
 use crate::work::{Diff, Side, Start};
@@ -29,7 +30,7 @@ impl DiffRequest {
     pub fn prepare(self, context: &Context) -> Result<Diff> {
         let options = ReportOptions::against(self.base.as_ref(), self.fetch);
         let read = |name: &RawText| -> Result<Subject> {
-            Ok(match names::worktree_or_branch(context, name, |name| names::resolve_within(context, name))? {
+            Ok(match names::worktree_or_branch(context, name, |name| worktree_named(context, name))? {
                 Target::Branch(repository, name, tip) => Subject::Branch(repository, name, tip),
                 Target::Worktree(dir) => Subject::Worktree(Report::of_one(
                     context,
@@ -64,6 +65,17 @@ impl DiffRequest {
             &first.folder()?,
         )
     }
+}
+
+/// To whoever knows `git diff`, `komrad diff fix src` asks for a part of the work, and for no second worktree.
+fn worktree_named(context: &Context, name: &RawText) -> Result<PathBuf> {
+    let is_below = name.path().components().all(|part| matches!(part, Component::Normal(_)));
+    if is_below && name.path().exists() {
+        let advice = format!("'{name}' is no worktree; a path goes last, as in `-- {}`", shell_word(name));
+        let found = names::resolve_all(context, std::slice::from_ref(name));
+        return found.map(|mut dirs| dirs.remove(0)).map_err(|_| Code::InvalidArgument.with(advice));
+    }
+    names::resolve_within(context, name)
 }
 
 fn refusal(cause: impl Into<String>) -> Error {
