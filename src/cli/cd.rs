@@ -18,7 +18,7 @@ use crate::worktree::names;
 #[derive(Args)]
 #[command(after_help = example("komrad cd login"))]
 pub struct CdArgs {
-    /// A worktree's directory, or any part of its name that fits no other
+    /// A worktree's directory, or any part of its name that fits no other; - goes back
     #[arg(value_hint = ValueHint::DirPath)]
     name: Option<RawText>,
 }
@@ -26,13 +26,15 @@ pub struct CdArgs {
 impl CdArgs {
     pub fn run(self, timeout: Duration) -> Result<Exit> {
         shell::require_the_function()?;
+        let context = Context::open(Deadline::after(timeout))?;
         let dir = match &self.name {
-            Some(name) => names::resolve_part(&Context::open(Deadline::after(timeout))?, name)?,
+            Some(name) if name.bytes() == b"-" => return shell::go_to(name.path()).map(|()| Exit::Success),
+            Some(name) => names::resolve_part(&context, name)?,
             None => match watch::pick(timeout)? {
                 Some(dir) => dir.path().to_owned(),
                 None => return Ok(Exit::Failure),
             },
         };
-        shell::go_to(&names::same_folder_in(&dir)).map(|()| Exit::Success)
+        shell::enter(&context.renewed(), &names::same_folder_in(&dir)).map(|()| Exit::Success)
     }
 }

@@ -92,7 +92,7 @@ impl CreateCommand {
                 let (OriginArgs { pr, base, fetch }, ReadyArgs { workflow, bare }) = (origin, ready);
                 let request = CreateWorktree { repo, branch, pr, base, fetch, workflow, bare };
                 let made = request.call(&showing_progress(context, json))?;
-                shell::go_to(made.dir.path())?;
+                shell::enter(&context.renewed(), made.dir.path())?;
                 match json {
                     true => output::json(&made)?,
                     false => output::written(io::stdout().write_all(&[made.dir.bytes(), b"\n"].concat()))?,

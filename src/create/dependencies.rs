@@ -1,38 +1,20 @@
 //! Gives each project in a worktree its dependencies, from another worktree where they are right for it. Where
 //! none are, it names the command that installs them.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use base64::Engine;
-use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use bstr::ByteSlice;
-use sha2::{Digest, Sha256};
-
-use super::Notes;
+use super::corrections::Corrections;
 use super::installs::{Install, Source, Sources};
-use super::relocate::Relocation;
+use super::needs::{Need, needs};
 use super::staging::{Staging, is_reached_without_links, twice_if_being_written};
-use crate::build_output::{CopyFilter, Ecosystem};
+use super::{Notes, unfit};
+use crate::build_output::Ecosystem;
 use crate::context::{Context, ProgressEvent};
-use crate::disk::CloneRules;
-use crate::error::{Code, IoContext, Result};
+use crate::error::{Code, Result};
 use crate::git::Git;
-use crate::model::text::{path_from_bytes, shell_word};
 use crate::model::{Borrow, RefName, RepoPath};
-use crate::os::files;
 use crate::presence;
 use crate::worktree::LocatedWorktree;
-
-/// A project that has no dependencies in the worktree yet.
-struct Need {
-    ecosystem: Ecosystem,
-    /// Relative to the worktree.
-    project: PathBuf,
-    /// The names that its folder may have.
-    names: Vec<PathBuf>,
-    command: &'static str,
-}
 
 pub fn bring(context: &Context, sources: &Sources, notes: &Notes) -> Result<()> {
     for need in needs(context, sources, notes)? {
@@ -62,70 +44,7 @@ pub fn bring(context: &Context, sources: &Sources, notes: &Notes) -> Result<()> 
     Ok(())
 }
 
-/// The projects at the top and one folder down, and those that the primary checkout has installed. Deeper ones
-/// that nobody has installed are mostly examples and fixtures.
-fn needs(context: &Context, sources: &Sources, notes: &Notes) -> Result<Vec<Need>> {
-    let installed = sources.primary().map_or(Ok(&[][..]), |primary| primary.installs(context))?;
-    let children = files::children(sources.dir)?;
-    let children = children.iter().filter_map(|child| child.strip_prefix(sources.dir).ok());
-    let mut needs = Vec::new();
-    for ecosystem in Ecosystem::all() {
-        let installed = installed.iter().filter(|install| install.ecosystem == ecosystem);
-        // Below a project at the top, a manifest is most likely that of one of its workspaces.
-        let has_top = ecosystem.install_command(sources.dir).is_some();
-        let projects = children.clone().filter(|_| !has_top).chain([Path::new("")]);
-        let projects: BTreeSet<&Path> =
-            projects.chain(installed.clone().map(|install| &*install.project)).collect();
-        for project in projects {
-            let own = installed.clone().filter(|install| install.project == project);
-            let usual = ecosystem.dependencies.names.iter().map(|name| project.join(name));
-            let names: Vec<PathBuf> = own.map(|install| install.folders[0].clone()).chain(usual).collect();
-            let is_there = |name: &PathBuf| {
-                let place = sources.dir.join(name);
-                place.is_symlink()
-                    || (place.exists() && (*name == names[0] || Ecosystem::of_folder(&place).is_some()))
-            };
-            let present = names.iter().find(|name| is_there(name)).cloned();
-            let is_empty = |name: &PathBuf| ecosystem.has_no_packages(&sources.dir.join(name));
-            if !present.iter().all(is_empty) || !is_reached_without_links(sources.dir, &names[0]) {
-                continue;
-            }
-            if let Some(command) = ecosystem.install_command(&sources.dir.join(project)) {
-                let need = Need { ecosystem, project: project.to_owned(), names, command };
-                match present {
-                    Some(name) => notes.add(format!(
-                        "{} has no packages; copy out any file that you put there, and run `{}`",
-                        name.display(),
-                        need.command_from_top()
-                    )),
-                    None => needs.push(need),
-                }
-            } else if ecosystem.is_python()
-                && installed.clone().any(|install| install.project == project)
-                && sources.dir.join(project).is_dir()
-            {
-                notes.add(format!(
-                    "did not copy {}: no lock file or list says what it should hold",
-                    names[0].display()
-                ));
-            }
-        }
-    }
-    Ok(needs)
-}
-
-fn unfit<T>(cause: String) -> Result<T> {
-    Err(Code::FailedPrecondition.with(cause))
-}
-
 impl Need {
-    fn command_from_top(&self) -> String {
-        match self.project.as_os_str().is_empty() {
-            true => self.command.to_owned(),
-            false => format!("cd {} && {}", shell_word(&self.project), self.command),
-        }
-    }
-
     /// False if the source has no install of this project.
     fn copy_from(
         &self,
@@ -162,7 +81,7 @@ impl Need {
                 let from = source.dir.join(folder);
                 let filter = self.ecosystem.filter(&source.dir.join(&self.project), &from);
                 let rules =
-                    Relocated { ecosystem: self.ecosystem, from, folder, filter, relocation: &relocation };
+                    Corrections { ecosystem: self.ecosystem, from, folder, filter, relocation: &relocation };
                 staging.copy(&source.dir, folder, &rules)?;
             }
             folders.iter().try_for_each(|folder| staging.publish_whole(folder))?;
@@ -273,85 +192,4 @@ fn built_module(
         is_built && !is_in_environment && inner.starts_with(&install.project) && !dir.join(inner).exists()
     };
     Ok(source.ignored(context)?.iter().find(is_missing).cloned())
-}
-
-/// The rules for one folder of dependencies.
-struct Relocated<'a> {
-    ecosystem: Ecosystem,
-    from: PathBuf,
-    /// Relative to the worktree.
-    folder: &'a Path,
-    filter: CopyFilter,
-    relocation: &'a Relocation,
-}
-
-impl CloneRules for Relocated<'_> {
-    fn takes(&self, path: &Path) -> bool {
-        (self.filter)(path)
-    }
-
-    fn edits(&self, path: &Path) -> bool {
-        self.ecosystem.holds_paths(path)
-    }
-
-    fn edit(&self, path: &Path, content: Vec<u8>) -> Result<Vec<u8>> {
-        if path.ends_with("RECORD") {
-            return self.rehashed(path, &content);
-        }
-        if self.ecosystem.is_python() {
-            self.check_python_file(path, &content)?;
-        }
-        Ok(self.relocation.text(path, &content)?.unwrap_or(content))
-    }
-
-    fn retarget(&self, path: &Path, target: PathBuf) -> PathBuf {
-        self.relocation.link(&self.folder.join(path), target)
-    }
-}
-
-impl Relocated<'_> {
-    /// A corrected path must lead to the same thing in the new worktree.
-    fn check_python_file(&self, path: &Path, content: &[u8]) -> Result<()> {
-        let is_snapshot = path.ends_with("direct_url.json")
-            && content.contains_str("dir_info")
-            && serde_json::from_slice::<serde_json::Value>(content)
-                .is_ok_and(|url| url["dir_info"]["editable"] != true);
-        for (old, inner) in self.relocation.paths_in(content) {
-            if is_snapshot {
-                return unfit(format!("it holds a copy of the code in {}", old.display()));
-            }
-            if !inner.starts_with(self.folder) && old.exists() && !self.relocation.to().join(&inner).exists()
-            {
-                return unfit(format!("{} needs {}", path.display(), old.display()));
-            }
-        }
-        Ok(())
-    }
-
-    /// A wheel's `RECORD` has a row `PATH,sha256=HASH,SIZE` for each file. A corrected file gets a new one, so that
-    /// `clean` does not take it for a person's edit.
-    fn rehashed(&self, record: &Path, content: &[u8]) -> Result<Vec<u8>> {
-        let site_packages = record.ancestors().nth(2).unwrap_or(record);
-        let mut rows = Vec::with_capacity(content.len());
-        for row in content.lines_with_terminator() {
-            let name = row.split_once_str(",sha256=").map(|(name, _)| name);
-            let path = name.and_then(|name| super::relocate::joined(site_packages, &path_from_bytes(name)));
-            let edited = match path.filter(|path| self.edits(path) && self.from.join(path).is_file()) {
-                Some(path) => {
-                    let file = self.from.join(&path);
-                    self.relocation.text(&path, &std::fs::read(&file).cannot("read", &file)?)?
-                }
-                None => None,
-            };
-            match name.zip(edited) {
-                Some((name, edited)) => {
-                    let hash = URL_SAFE_NO_PAD.encode(Sha256::digest(&edited));
-                    let end = &row[row.trim_ascii_end().len()..];
-                    rows.extend([name, format!(",sha256={hash},{}", edited.len()).as_bytes(), end].concat());
-                }
-                None => rows.extend(row),
-            }
-        }
-        Ok(rows)
-    }
 }

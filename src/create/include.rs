@@ -20,13 +20,18 @@ use crate::worktree::Repository;
 
 const FILE: &str = ".worktreeinclude";
 
-/// Patterns in the syntax of `.gitignore`.
-pub struct IncludeList(String);
+pub struct IncludeList {
+    /// In the syntax of `.gitignore`.
+    patterns: String,
+    /// The file or the setting that they come from.
+    origin: &'static str,
+}
 
 impl IncludeList {
     /// Fails for a list that cannot be read, or that names a path outside the repository.
     pub fn of(repository: &Repository) -> Result<IncludeList> {
-        let Some(primary) = Sources::primary_of(repository)? else { return Ok(IncludeList(String::new())) };
+        let list = |patterns| Ok(IncludeList { patterns, origin: FILE });
+        let Some(primary) = Sources::primary_of(repository)? else { return list(String::new()) };
         let text = files::read_text(&primary.join(FILE))?.unwrap_or_default();
         let lines: Vec<&str> = text.lines().map(without_padding).collect();
         if let Some((line, number)) = lines.iter().zip(1..).find(|(line, _)| leads_outside(line, &primary)) {
@@ -35,11 +40,24 @@ impl IncludeList {
                 primary.join(FILE).display()
             )));
         }
-        Ok(IncludeList(lines.into_iter().map(as_git_spells_it).collect::<Vec<_>>().join("\n")))
+        list(lines.into_iter().map(as_git_spells_it).collect::<Vec<_>>().join("\n"))
+    }
+
+    /// Husky has git look for hooks in an ignored folder of each worktree, which only an install makes. Where that is
+    /// missing, git commits unchecked and says nothing.
+    pub(super) fn of_hooks(git: &Git, dir: &Path) -> Result<IncludeList> {
+        let origin = "core.hooksPath";
+        let folder = git.config_value(origin)?.filter(|it| it.path().is_relative());
+        let folder =
+            folder.and_then(|it| joined(Path::new(""), it.path())).filter(|it| !dir.join(it).exists());
+        let folder = folder.map(RepoPath::from_relative).transpose()?;
+        Ok(IncludeList { patterns: folder.map(|it| format!("/{it}/")).unwrap_or_default(), origin })
     }
 
     pub(super) fn copy(&self, context: &Context, sources: &Sources, notes: &Notes) -> Result<()> {
-        let Some(primary) = sources.primary().filter(|_| !self.0.trim().is_empty()) else { return Ok(()) };
+        let Some(primary) = sources.primary().filter(|_| !self.patterns.trim().is_empty()) else {
+            return Ok(());
+        };
         let (dir, mut named) = (sources.dir, self.named_in(context, primary, sources)?);
         named.retain(|path| path.on_disk(dir).symlink_metadata().is_err());
         let (mut named, mut refused): (Vec<_>, Vec<_>) =
@@ -64,7 +82,7 @@ impl IncludeList {
         if named.is_empty() {
             return Ok(());
         }
-        context.report(ProgressEvent::Step(&format!("copying what {FILE} names")));
+        context.report(ProgressEvent::Step(&format!("copying what {} names", self.origin)));
         let rules = Included {
             paths: named.iter().flat_map(RepoPath::ancestors).map(|path| path.on_disk("")).collect(),
             source: primary.dir.clone(),
@@ -75,7 +93,7 @@ impl IncludeList {
             staging.copy(&primary.dir, Path::new(""), &rules)?;
             staging.publish(Path::new(""))
         })?;
-        notes.add(format!("copied {}, as {FILE} says", some_of(&named)));
+        notes.add(format!("copied {}, as {} says", some_of(&named), self.origin));
         Ok(())
     }
 
@@ -83,7 +101,7 @@ impl IncludeList {
     fn named_in(&self, context: &Context, primary: &Source, sources: &Sources) -> Result<Vec<RepoPath>> {
         let scratch = PrivateDir::new()?;
         let patterns = scratch.path().join("patterns");
-        std::fs::write(&patterns, &self.0).cannot("write", &patterns)?;
+        std::fs::write(&patterns, &self.patterns).cannot("write", &patterns)?;
         let folders =
             primary.installs(context)?.iter().flat_map(|install| &install.folders).map(PathBuf::as_path);
         let nested = sources.worktrees.iter().filter_map(|worktree| worktree.strip_prefix(&primary.dir).ok());

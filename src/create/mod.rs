@@ -5,14 +5,16 @@
 //! 1. `start` finds that the branch is new, and says if the base is stale or leaves out unpushed commits.
 //! 2. `checkout` adds the worktree, and marks it as not yet ready.
 //! 3. `include` copies the `.env`, because the primary checkout's `.worktreeinclude` names it.
-//! 4. `dependencies` finds a worktree with the same lock file, and copies its `node_modules`. `relocate` corrects
-//!    the paths in the copy. Both copies are made in `staging`, and get their names only when they are whole.
+//! 4. `needs` finds that it has no `node_modules`, and `dependencies` copies that of a worktree with the same lock
+//!    file, with `corrections`. Both copies are made in `staging`, and get their names only when they are whole.
 //! 5. `setup` runs the user's command, and the mark goes.
 
 mod checkout;
+mod corrections;
 mod dependencies;
 mod include;
 mod installs;
+mod needs;
 mod pull_request;
 mod relocate;
 mod setup;
@@ -27,7 +29,7 @@ pub use self::include::IncludeList;
 pub use self::pull_request::branch_of_pull_request;
 pub use self::start::{Start, choose_start};
 use crate::context::{Context, ProgressEvent};
-use crate::error::Result;
+use crate::error::{Code, Result};
 use crate::git::Git;
 use crate::model::Borrow;
 use crate::os::lock::Lock;
@@ -79,11 +81,16 @@ pub fn ready(context: &Context, dir: &Path, options: ReadyOptions, notes: &Notes
     include.copy(context, &sources, notes)?;
     if options.with_dependencies {
         dependencies::bring(context, &sources, notes)?;
+        IncludeList::of_hooks(&git, dir)?.copy(context, &sources, notes)?;
     }
-    setup::run(context, &git, dir, options, notes)?;
-    let borrows = presence::borrows(context, &LocatedWorktree::read(dir)?, std::iter::empty());
+    setup::run(context, &git, &sources, options, notes)?;
+    let borrows = presence::borrows(context, &LocatedWorktree::read(dir)?, git.ignored_entries()?.iter());
     Borrow::sentences(&borrows).into_iter().for_each(|sentence| notes.add(sentence));
     checkout::mark_ready(dir)
+}
+
+fn unfit<T>(cause: String) -> Result<T> {
+    Err(Code::FailedPrecondition.with(cause))
 }
 
 /// With no state folder to hold a lock, work goes on without one.

@@ -64,6 +64,14 @@ fn each_shell_leaves_the_worktree_that_it_drops_or_removes() {
 }
 
 #[test]
+fn in_each_shell_a_dash_goes_back() {
+    for shell in installed_shells() {
+        let run = under_the_function(&World::new(), shell, "repo/src", "komrad cd feat; komrad cd -; HERE");
+        assert!(run.stdout.ends_with("repo/src|"), "{} {run:?}", shell.0);
+    }
+}
+
+#[test]
 fn a_name_that_fits_none_or_two_leaves_the_shell_where_it_is() {
     let w = World::new();
     w.sh("cd repo; git worktree add -q ../try-a; git worktree add -q ../try-ab");

@@ -59,7 +59,7 @@ impl Ecosystem {
 
     /// Whether the folder is a workspace's, which an install in a project above it has filled.
     pub fn is_part_of_another(self, folder: &Path) -> bool {
-        matches!(self.rule.record, Some(RecordKind::Node)) && !node::has_record(folder)
+        matches!(self.rule.record, Some(RecordKind::Node)) && !node::is_an_install(folder)
     }
 
     fn installer(self, project: &Path) -> Option<&'static Installer> {
@@ -83,8 +83,13 @@ impl Ecosystem {
     /// The files that decide the install and are not the same in both projects.
     pub fn differences(self, project: &Path, other: &Path) -> Vec<PathBuf> {
         let Some(installer) = self.installer(project) else { return Vec::new() };
+        // Of two lock files, either may be the one that was installed.
+        let locks = self.dependencies.installers.iter().flat_map(|any| &any.locks);
+        let locks = locks.filter(|lock| project.join(lock).is_file());
+        let inputs = locks.chain(&installer.manifests).chain(&installer.settings).map(PathBuf::from);
+        let is_of_pip = self.is_python() && installer.locks.is_empty();
         let inputs =
-            installer.locks.iter().chain(&installer.manifests).chain(&installer.settings).map(PathBuf::from);
+            inputs.chain(is_of_pip.then(|| python::requirement_lists(project)).into_iter().flatten());
         let files_at = |input: PathBuf| -> BTreeSet<PathBuf> {
             let inner = [project, other].into_iter().flat_map(|top| files::children(&top.join(&input)));
             let inner: Vec<_> =

@@ -13,8 +13,14 @@ const NPM: &str = ".package-lock.json";
 const PNPM: &str = ".pnpm/lock.yaml";
 const YARN_CLASSIC: &str = ".yarn-integrity";
 const YARN: &str = ".yarn-state.yml";
+const BUN_LOCK: &str = "bun.lock";
 
-pub fn has_record(modules: &Path) -> bool {
+/// Whether an installer ran in the folder above, and not in that of a project which has it as a workspace.
+pub fn is_an_install(modules: &Path) -> bool {
+    has_record(modules) || [BUN_LOCK, "bun.lockb"].iter().any(|lock| modules.with_file_name(lock).is_file())
+}
+
+fn has_record(modules: &Path) -> bool {
     [NPM, PNPM, YARN_CLASSIC, YARN, ".modules.yaml"].iter().any(|name| modules.join(name).is_file())
 }
 
@@ -40,7 +46,13 @@ pub fn fault_of(project: &Path, modules: &Path) -> Option<String> {
     if let Some((lock, false)) = pairs.iter().find_map(|pair| Some((pair.0, agrees(pair)?))) {
         return Some(format!("it was not installed from its {lock}"));
     }
-    let missing = declared(project).into_iter().find(|name| modules.join(name).symlink_metadata().is_err());
+    if !has_record(modules)
+        && text(&project.join(BUN_LOCK)).and_then(|lock| bun(&lock, project)) == Some(false)
+    {
+        return Some(format!("it was not installed from its {BUN_LOCK}"));
+    }
+    let missing =
+        declared(&manifest(project)).into_iter().find(|name| modules.join(name).symlink_metadata().is_err());
     missing.map(|name| format!("it lacks {name}"))
 }
 
@@ -48,16 +60,16 @@ fn manifest(project: &Path) -> Value {
     text(&project.join("package.json")).and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
 }
 
-/// The packages that `package.json` needs.
-fn declared(project: &Path) -> Vec<String> {
-    let manifest = manifest(project);
+/// The packages that a `package.json` needs.
+fn declared(manifest: &Value) -> Vec<String> {
     let lists = ["dependencies", "devDependencies"].into_iter().filter_map(|list| manifest[list].as_object());
     lists.flat_map(|list| list.keys().cloned()).collect()
 }
 
 /// Some projects have a `package.json` only for its scripts.
 pub fn needs_nothing(project: &Path) -> bool {
-    declared(project).is_empty() && manifest(project)["workspaces"].is_null()
+    let manifest = manifest(project);
+    declared(&manifest).is_empty() && manifest["workspaces"].is_null()
 }
 
 fn npm(lock: &str, record: &str) -> Option<bool> {
@@ -127,14 +139,50 @@ fn yarn(lock: &str, record: &str) -> Option<bool> {
     Some(record.keys().filter(|key| *key != "__metadata").all(|key| locked.contains(plain(key).as_str())))
 }
 
+/// With no record, the packages say their own versions. The lock file is JSON with trailing commas, which YAML allows.
+fn bun(lock: &str, project: &Path) -> Option<bool> {
+    let lock: Value = yaml_serde::from_str(lock).ok()?;
+    let mut versions: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for package in lock["packages"].as_object()?.values().filter_map(|entry| entry[0].as_str()) {
+        let Some((name, version)) = package.rsplit_once('@') else { continue };
+        versions.entry(name).or_default().push(version);
+    }
+    // A link, a folder or a commit has no version to compare.
+    versions
+        .retain(|_, all| all.iter().all(|version| version.starts_with(|first: char| first.is_ascii_digit())));
+    let is_locked = |folder: &Path| {
+        let found = manifest(folder);
+        let Some((name, version)) = found["name"].as_str().zip(found["version"].as_str()) else {
+            return true;
+        };
+        let version = version.trim_start_matches('v').split('+').next();
+        versions.get(name).is_none_or(|all| all.iter().any(|one| one.split('+').next() == version))
+    };
+    let modules = project.join("node_modules");
+    let is_met = |(path, workspace): (&String, &Value)| {
+        declared(workspace).iter().all(|name| {
+            let places = [project.join(path).join("node_modules").join(name), modules.join(name)];
+            places.iter().find(|place| place.symlink_metadata().is_ok()).is_some_and(|place| is_locked(place))
+        })
+    };
+    let shared = [modules.clone(), modules.join(".bun/node_modules")];
+    let mut hoisted = shared.iter().flat_map(|folder| versions.keys().map(|name| folder.join(name)));
+    Some(lock["workspaces"].as_object()?.iter().all(is_met) && hoisted.all(|folder| is_locked(&folder)))
+}
+
 fn values<'a>(lock: &'a str, label: &str) -> BTreeSet<&'a str> {
     lock.lines().filter_map(|line| Some(line.strip_prefix(label)?.trim_matches('"'))).collect()
 }
 
-/// pnpm and Yarn copy a `file:` folder, where npm links it.
+/// pnpm, Yarn and Bun copy a `file:` folder. npm links it, unless `install-links` is set.
 pub fn copied_sources(project: &Path, modules: &Path) -> Vec<RepoPath> {
-    let records = [PNPM, YARN_CLASSIC, YARN].map(|name| text(&modules.join(name)).unwrap_or_default());
-    let named = records.iter().flat_map(|record| record.split("@file:").skip(1));
+    let records = [PNPM, YARN_CLASSIC, YARN, NPM].map(|name| modules.join(name));
+    let records =
+        Vec::from_iter(records.iter().chain([&project.join(BUN_LOCK)]).filter_map(|file| text(file)));
+    let named = records
+        .iter()
+        .flat_map(|record| ["@file:", r#""resolved": "file:"#].map(|mark| record.split(mark).skip(1)))
+        .flatten();
     let paths: BTreeSet<&str> = named
         .filter_map(|rest| rest.split(['"', '\'', ':', '(', ')', '#', '\n']).next())
         .map(|path| path.trim_start_matches("./"))

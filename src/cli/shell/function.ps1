@@ -18,7 +18,7 @@ function global:komrad {
         if ($start) { [Environment]::CurrentDirectory = [IO.Path]::GetPathRoot($start) }
         & $program --cd-file $note @words
         $dir = [IO.File]::ReadAllText($note).TrimEnd([char]0)
-        if ($dir) { Set-Location -LiteralPath $dir }
+        if ($dir -eq '-') { Set-Location - } elseif ($dir) { Set-Location -LiteralPath $dir }
     } finally {
         [IO.File]::Delete($note)
         if ([IO.Directory]::Exists($start)) { [Environment]::CurrentDirectory = $start }

@@ -16,7 +16,9 @@ use super::{complete, example, output};
 use crate::context::Context;
 use crate::error::{Code, IoContext, Result};
 use crate::model::text::shell_word;
-use crate::worktree::{self, Repository};
+use crate::model::{Borrow, BorrowKind};
+use crate::presence;
+use crate::worktree::{self, LocatedWorktree, Repository};
 
 static CD_FILE: OnceLock<PathBuf> = OnceLock::new();
 
@@ -45,6 +47,27 @@ pub fn go_to(dir: &Path) -> Result<()> {
     std::fs::write(file, [dir.as_os_str().as_encoded_bytes(), b"\0"].concat()).cannot("write", file)
 }
 
+/// As `go_to`. The shell takes its variables along, so this says where they lead back to another worktree's code.
+pub fn enter(context: &Context, dir: &Path) -> Result<()> {
+    go_to(dir)?;
+    let is_set =
+        ["VIRTUAL_ENV", "PYTHONPATH", "NODE_PATH"].iter().any(|name| std::env::var_os(name).is_some());
+    if let Some(top) = worktree::worktree_around(dir).filter(|_| is_set)
+        && std::env::set_current_dir(top).is_ok()
+    {
+        let mut borrows = presence::borrows(context, &LocatedWorktree::read(top)?, std::iter::empty());
+        borrows.retain(|borrow| borrow.kind == BorrowKind::Environment);
+        Borrow::sentences(&borrows).into_iter().for_each(warn);
+    }
+    Ok(())
+}
+
+fn warn(sentence: String) {
+    let mut page = Page::new();
+    page.sentence(styled(WARN, "! "), plain(sentence));
+    page.print_as_error();
+}
+
 /// The way out of the worktree that the shell stands in, noted before a command that may remove that.
 pub struct Retreat(Option<(PathBuf, PathBuf)>);
 
@@ -62,10 +85,7 @@ impl Retreat {
     pub fn if_needed(self) -> Result<()> {
         let Some((_, primary)) = self.0.filter(|(top, _)| !top.exists()) else { return Ok(()) };
         if !follows() {
-            let mut page = Page::new();
-            let advice = format!("Your shell's directory is gone; run `cd {}`", shell_word(&primary));
-            page.sentence(styled(WARN, "! "), plain(advice));
-            page.print_as_error();
+            warn(format!("Your shell's directory is gone; run `cd {}`", shell_word(&primary)));
         }
         go_to(&primary)
     }

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use super::cargo_target;
 use super::scan::{FolderKind, target_of};
 use super::{Reference, ReferenceKind};
+use crate::build_output::Ecosystem;
 use crate::context::Context;
 use crate::model::text::shell_word;
 use crate::model::{Borrow, BorrowKind, DiskPath, RepoPath};
@@ -18,6 +19,9 @@ use crate::worktree::{LocatedWorktree, discover, folder_of};
 
 /// Looked for at the top, whatever git says of them.
 const USUAL_FOLDERS: [&str; 4] = ["node_modules", ".venv", "venv", "target"];
+/// The folders in which a tool keeps several environments, and where in them.
+const NESTS: [(&str, &str); 5] =
+    [(".tox", ""), (".nox", ""), (".direnv", ""), (".venvs", ""), (".pixi", "envs")];
 
 /// `untracked` are the worktree's ignored and untracked entries, among which its dependencies are.
 pub fn borrows<'a>(
@@ -30,20 +34,27 @@ pub fn borrows<'a>(
     let mut search =
         BorrowSearch { context, dir, common_dir, owners: HashMap::new(), found: BTreeSet::new() };
     let mut own_environment = None;
+    // A project that builds in a shared folder has no `target` to be found by.
+    let of_cargo = search.projects(&["Cargo.toml"]);
+    let mut cargo_projects =
+        BTreeSet::from_iter(of_cargo.iter().flat_map(|it| it.strip_prefix(dir)).map(Path::to_owned));
     for folder in candidates(untracked) {
-        let place = dir.join(&folder);
         if folder.ends_with("node_modules") {
             search.folder(&folder, &[(FolderKind::NodeModules, ""), (FolderKind::Scripts, ".bin")]);
         } else if folder.ends_with("target") {
-            search.cargo_project(folder.parent().unwrap_or(&folder));
-        } else if folder.ends_with(".tox") || folder.ends_with(".nox") {
-            let environments = files::children(&place).unwrap_or_default();
-            environments.iter().flat_map(|path| path.strip_prefix(dir)).for_each(|path| search.python(path));
-        } else if ["pyvenv.cfg", "conda-meta"].iter().any(|marker| place.join(marker).exists()) {
+            cargo_projects.extend(folder.parent().map(Path::to_owned));
+        } else if folder.ends_with(".pdm-python") {
+            search.pdm_choice(&folder);
+        } else if let Some((_, inner)) = NESTS.iter().find(|(name, _)| folder.ends_with(name)) {
+            let inside = files::children(&dir.join(&folder).join(inner)).unwrap_or_default();
+            let environments = inside.iter().filter(|path| is_environment(path));
+            environments.flat_map(|path| path.strip_prefix(dir)).for_each(|path| search.python(path));
+        } else if is_environment(&dir.join(&folder)) {
             search.python(&folder);
             own_environment.get_or_insert(folder);
         }
     }
+    cargo_projects.iter().for_each(|project| search.cargo_project(project));
     search.packages_above();
     if own_environment.is_none() {
         search.python_outside();
@@ -57,13 +68,28 @@ fn candidates<'a>(untracked: impl Iterator<Item = &'a RepoPath>) -> BTreeSet<Pat
     let candidate = |entry: &RepoPath| match entry.file_name() {
         b"pyvenv.cfg" | b".rustc_info.json" | b".bin" => entry.parent(),
         b"__pycache__" => None,
-        b"node_modules" | b".venv" | b"venv" | b"env" | b"target" => Some(entry.clone()),
+        b"node_modules" | b".venv" | b"venv" | b"env" | b"target" | b".pdm-python" => Some(entry.clone()),
         _ => entry.bytes().ends_with(b"/").then(|| entry.clone()),
     };
     let found = untracked.filter_map(candidate).map(|entry| entry.on_disk("").components().collect());
     found.chain(USUAL_FOLDERS.map(PathBuf::from)).collect()
 }
 
+fn is_environment(folder: &Path) -> bool {
+    ["pyvenv.cfg", "conda-meta"].iter().any(|marker| folder.join(marker).exists())
+}
+
+fn activation(environment: &Path) -> String {
+    let is_fish = env::var_os("SHELL").is_some_and(|shell| Path::new(&shell).ends_with("fish"));
+    format!(". {}", shell_word(environment.join(if is_fish { "bin/activate.fish" } else { "bin/activate" })))
+}
+
+fn has_packages(modules: &Path) -> bool {
+    let is_package = |entry: std::fs::DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
+    std::fs::read_dir(modules).is_ok_and(|entries| entries.flatten().any(is_package))
+}
+
+/// Each fix has whole paths, since it is often read in another worktree, where `rm -rf node_modules` would do harm.
 struct BorrowSearch<'a> {
     context: &'a Context,
     dir: &'a Path,
@@ -123,11 +149,33 @@ impl BorrowSearch<'_> {
         self.folder(environment, &[(FolderKind::Python, ""), (FolderKind::Scripts, "bin")]);
     }
 
+    /// The top if it has one of these files, and else each folder in it that has.
+    fn projects(&self, manifests: &[&str]) -> Vec<PathBuf> {
+        let is_one = |folder: &Path| manifests.iter().any(|name| folder.join(name).is_file());
+        if is_one(self.dir) {
+            return vec![self.dir.to_owned()];
+        }
+        let mut inner = files::children(self.dir).unwrap_or_default();
+        inner.retain(|folder| is_one(folder) && !folder.is_symlink() && !folder.join(".git").exists());
+        inner
+    }
+
     /// A copied environment's own pip would install into the original, so the fix starts anew.
+    fn anew(&self, folders: &[&Path]) -> String {
+        let there = folders.iter().filter(|folder| folder.symlink_metadata().is_ok());
+        let removals =
+            there.map(|it| format!("rm {}{} && ", if it.is_symlink() { "" } else { "-rf " }, shell_word(it)));
+        format!("{}komrad setup {}", String::from_iter(removals), shell_word(self.dir))
+    }
+
     fn folder(&mut self, folder: &Path, parts: &[(FolderKind, &str)]) {
-        let (place, word) = (self.dir.join(folder), shell_word(folder));
-        let target = target_of(&place);
-        let fix = format!("rm {}{word} && komrad setup", if target.is_some() { "" } else { "-rf " });
+        let place = self.dir.join(folder);
+        // A workspace's packages come only together with those of the project above it.
+        let is_workspaces = Ecosystem::of_folder(&place).is_some_and(|it| it.is_part_of_another(&place));
+        let above = folder.ancestors().skip(2).map(|project| self.dir.join(project).join("node_modules"));
+        let outer = above.filter(|outer| is_workspaces && outer.exists()).last();
+        let (fix, target) =
+            (self.anew(&Vec::from_iter([&*place].into_iter().chain(outer.as_deref()))), target_of(&place));
         if target.as_ref().is_some_and(|target| self.add(target, &place, BorrowKind::LinkedFolder, &fix)) {
             return;
         }
@@ -146,13 +194,12 @@ impl BorrowSearch<'_> {
             return;
         }
         let own = self.dir.join("node_modules");
-        let is_package = |entry: std::fs::DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
+        let fix = self.anew(&[&own]);
         for above in
-            self.dir.ancestors().skip(1).map(|folder| folder.join("node_modules")).filter(|it| it.is_dir())
+            self.dir.ancestors().skip(1).map(|it| it.join("node_modules")).filter(|it| has_packages(it))
         {
-            if !std::fs::read_dir(&own).is_ok_and(|entries| entries.flatten().any(is_package)) {
-                let fix = if own.exists() { "rm -rf node_modules && komrad setup" } else { "komrad setup" };
-                self.add(&files::resolve(&above), &above, BorrowKind::InheritedPackages, fix);
+            if !has_packages(&own) {
+                self.add(&files::resolve(&above), &above, BorrowKind::InheritedPackages, &fix);
                 continue;
             }
             // A workspace that is linked there and not here.
@@ -162,8 +209,7 @@ impl BorrowSearch<'_> {
                     self.owner_of(target.path()).and_then(|owner| target.path().strip_prefix(owner).ok());
                 if is_missing && inner.is_some_and(|inner| self.dir.join(inner).join("package.json").exists())
                 {
-                    let fix = "rm -rf node_modules && komrad setup";
-                    self.add(target.path(), path.path(), BorrowKind::InheritedPackages, fix);
+                    self.add(target.path(), path.path(), BorrowKind::InheritedPackages, &fix);
                 }
             }
         }
@@ -171,9 +217,8 @@ impl BorrowSearch<'_> {
 
     /// With no environment of its own, a project runs in the caller's.
     fn python_outside(&mut self) {
-        if !["pyproject.toml", "setup.py", "setup.cfg"].iter().any(|name| self.dir.join(name).is_file()) {
-            return;
-        }
+        let projects = self.projects(&["pyproject.toml", "setup.py", "setup.cfg"]);
+        let Some(project) = projects.first() else { return };
         let named = ["VIRTUAL_ENV", "CONDA_PREFIX", "UV_PROJECT_ENVIRONMENT", "PYTHONUSERBASE"];
         let mut prefixes: BTreeSet<PathBuf> =
             named.iter().filter_map(env::var_os).map(PathBuf::from).collect();
@@ -192,8 +237,35 @@ impl BorrowSearch<'_> {
             prefixes.extend([prefix.join("local"), prefix]);
         }
         for prefix in prefixes.iter().filter(|prefix| prefix.is_absolute() && prefix.join("lib").is_dir()) {
-            let fix = "komrad setup && . .venv/bin/activate";
-            self.add_each(FolderKind::Python.read(prefix, &self.context.cache), fix);
+            // Only a worktree's environment can be copied.
+            let fix = match self.twin_of(prefix) {
+                Some(own) => format!("{} && {}", self.anew(&[]), activation(&own)),
+                None => format!(
+                    "cd {} && python3 -m venv .venv && . .venv/bin/activate && pip install -e .",
+                    shell_word(project)
+                ),
+            };
+            self.add_each(FolderKind::Python.read(prefix, &self.context.cache), &fix);
+        }
+    }
+
+    /// The place here that `path` has in its worktree.
+    fn twin_of(&mut self, path: &Path) -> Option<PathBuf> {
+        let path = files::resolve(path);
+        Some(self.dir.join(path.strip_prefix(self.owner_of(&path)?).ok()?))
+    }
+
+    /// `pdm run` starts the Python that this file names, whatever environment is beside it.
+    fn pdm_choice(&mut self, file: &Path) {
+        let file = self.dir.join(file);
+        let python = files::read_text(&file).ok().flatten().unwrap_or_default();
+        if let Some(scripts) = Path::new(python.trim()).parent().filter(|it| it.is_absolute()) {
+            self.add(
+                &files::resolve(scripts),
+                &file,
+                BorrowKind::Script,
+                &format!("rm {}", shell_word(&file)),
+            );
         }
     }
 
@@ -216,9 +288,16 @@ impl BorrowSearch<'_> {
                 );
             }
         }
-        if let Some((active, own)) = env::var_os("VIRTUAL_ENV").map(PathBuf::from).zip(own_environment) {
-            let fix = format!(". {}", shell_word(own.join("bin/activate")));
-            self.add(&files::resolve(&active), &active, BorrowKind::Environment, &fix);
+        let Some(active) = env::var_os("VIRTUAL_ENV").map(|it| files::resolve(Path::new(&it))) else {
+            return;
+        };
+        let twin = self.twin_of(&active).filter(|twin| is_environment(twin));
+        let Some(own) = twin.or_else(|| own_environment.map(|own| self.dir.join(own))) else { return };
+        if !self.add(&active, &active, BorrowKind::Environment, &activation(&own))
+            && !active.starts_with(self.dir)
+        {
+            // One that lies elsewhere, as virtualenvwrapper's do, counts by what is installed in it.
+            self.add_each(FolderKind::Python.read(&active, &self.context.cache), &activation(&own));
         }
     }
 
@@ -229,9 +308,9 @@ impl BorrowSearch<'_> {
         let Some((target, setting)) = cargo_target::of(home, &self.dir.join(project)) else { return };
         let own = self.dir.join(project).join("target");
         let fix = match target == own {
-            true => format!("cargo clean --manifest-path {}", shell_word(project.join("Cargo.toml"))),
+            true => format!("cargo clean --manifest-path {}", shell_word(own.with_file_name("Cargo.toml"))),
             false if setting == own && own.is_symlink() => {
-                format!("rm {}", shell_word(project.join("target")))
+                format!("rm {}", shell_word(&own))
             }
             false => format!("export CARGO_TARGET_DIR={0} CARGO_BUILD_BUILD_DIR={0}", shell_word(&own)),
         };

@@ -3,7 +3,7 @@
 use crate::support::*;
 
 impl World {
-    /// Runs the commands that `borrows` names, after which nothing may be left of it.
+    /// Runs the command that `borrows` names, in another worktree. After that, nothing may be left of it.
     #[track_caller]
     fn finds_and_mends(&self, dir: &str, kind: &str) {
         let borrows = self.get(dir)["borrows"].clone();
@@ -12,7 +12,8 @@ impl World {
         has(borrow, json!({ "from": self.path("repo") }));
         assert_eq!(self.run(&format!("check --isolated {dir}")).code, Some(1));
         let fix = borrow["fix"].as_str().unwrap();
-        self.sh_in(dir, &format!("komrad() {{ \"$KOMRAD\" \"$@\"; }}\n{fix}\nkomrad check --isolated"));
+        let check = format!("cd '{}'; komrad check --isolated", self.path(dir));
+        self.sh_in("repo", &format!("komrad() {{ \"$KOMRAD\" \"$@\"; }}\n{fix}\n{check}"));
     }
 }
 
@@ -104,4 +105,54 @@ fn a_shared_store_and_another_project_are_no_borrowing() {
     w.sh(r#"put store/tool/index.js 1; git init -q library; mkdir tree/node_modules
         ln -s "$ROOT/store/tool" "$ROOT/library" tree/node_modules"#);
     assert_eq!(w.run("check --isolated tree").code, Some(0));
+}
+
+#[test]
+fn a_workspaces_packages_come_back_after_the_fix() {
+    let Some(w) = World::with_npm_project() else { return };
+    w.sh(r#"put repo/cart/node_modules/own/package.json {}; cd tree; "$KOMRAD" setup
+        rm -r cart/node_modules; ln -s "$ROOT/repo/cart/node_modules" cart"#);
+    w.finds_and_mends("tree", "linked-folder");
+    assert!(w.exists("tree/cart/node_modules/own"));
+}
+
+#[test]
+fn a_folder_above_that_holds_only_a_cache_is_no_borrowing() {
+    let w = World::new();
+    w.sh("cd repo; put package.json {}; advance; put node_modules/.cache/x 1; git worktree add -q inner");
+    has(&w.get("repo/inner"), json!({ "borrows": [] }));
+}
+
+#[test]
+fn environments_that_a_tool_keeps_or_chooses() {
+    let Some(w) = World::with_python_project() else { return };
+    w.sh("put repo/.git/info/exclude $'.direnv\n.pixi\n.tox\n.pdm-python'");
+    for place in [".direnv/python-3", ".pixi/envs/default", ".tox/py3"] {
+        w.sh(&format!("mkdir -p tree/{place}; cp -RP repo/.venv/. tree/{place}"));
+        w.finds_and_mends("tree", "editable-install");
+    }
+    w.sh(r#"put repo/.pdm-python "$ROOT/repo/.venv/bin/python"; cp repo/.pdm-python tree"#);
+    has(&w.get("repo"), json!({ "borrows": [] }));
+    w.finds_and_mends("tree", "script");
+    w.write("repo/.worktreeinclude", ".pdm-python");
+    mentions(w.made("one").notes, ".pdm-python runs code of");
+}
+
+#[test]
+fn an_active_environment_outside_counts_beside_the_worktrees_own() {
+    let Some(mut w) = World::with_python_project() else { return };
+    w.sh(r#"cp -RP repo/.venv outside; "$KOMRAD" setup tree"#);
+    w.set("VIRTUAL_ENV", w.path("outside"));
+    mentions(w.run_in("tree", "check --isolated").stdout, "tree/.venv/bin/activate");
+}
+
+#[test]
+fn projects_one_folder_down() {
+    let mut w = World::new();
+    w.sh(r#"cd repo; put core/Cargo.toml ''; put api/pyproject.toml ''; advance; git -C ../tree merge -q main
+        put ../outside/lib/python3/site-packages/api.pth "$PWD/api"; put ../home/.cargo/config.toml 'build.target-dir = "all"'"#);
+    w.set("VIRTUAL_ENV", w.path("outside"));
+    let mut kinds = each(&w.get("tree")["borrows"], "kind");
+    kinds.as_array_mut().unwrap().sort_by_key(Value::to_string);
+    assert_eq!(kinds, json!(["cargo-target", "editable-install"]));
 }

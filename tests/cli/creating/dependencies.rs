@@ -145,3 +145,23 @@ fn copies_that_share_blocks_count_once() {
     let bytes = |key: &str| answer[key].as_i64().unwrap();
     assert!(bytes("sizeBytes") >= 8_000_000 && bytes("reclaimableBytes") < 100_000, "{answer:#}");
 }
+
+#[test]
+fn poetrys_record_names_the_copys_files() {
+    let Some(w) = World::with_python_project() else { return };
+    w.sh(r#"cd repo/.venv/lib/python*/site-packages; put shop-1.dist-info/RECORD "$ROOT/repo/.venv/bin/where,sha256=old,1""#);
+    let dir = w.made("one").dir;
+    let row = w.sh_in(&dir, "cat .venv/lib/python*/site-packages/shop-1.dist-info/RECORD");
+    let (script, fields) = (format!("{dir}/.venv/bin/where"), Vec::from_iter(row.split(',')));
+    assert_eq!([fields[0], fields[2]], [&script, &std::fs::read(&script).unwrap().len().to_string()]);
+}
+
+#[test]
+fn the_hooks_that_an_install_sets_up_check_a_commit() {
+    let w = World::new();
+    w.sh(r#"cd repo; put .husky/_/.gitignore '*'; put .husky/_/pre-commit $'#!/bin/sh\nexit 1'
+        chmod +x .husky/_/pre-commit; git config core.hooksPath .husky/_"#);
+    let dir = w.made("one").dir;
+    assert_eq!(w.sh_in(&dir, "git commit -q --allow-empty -m unchecked || echo refused"), "refused");
+    has(&w.get(&dir), json!({ "risks": [] }));
+}

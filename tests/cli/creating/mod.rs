@@ -5,6 +5,7 @@ mod checkout;
 mod dependencies;
 mod include;
 mod interruptions;
+mod lock_files;
 mod projects;
 mod setup;
 mod start;

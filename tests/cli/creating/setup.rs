@@ -33,3 +33,19 @@ fn a_failed_one_is_tried_again_with_another_workflow() {
     assert_eq!(each(&agents, "workflow"), json!(["offline"]));
     assert_eq!(w.extras(agents[0]["dir"].as_str().unwrap()), "!! .env");
 }
+
+#[test]
+fn it_never_runs_in_another_worktrees_virtual_environment() {
+    let Some(w) = World::with_python_project() else { return };
+    w.sh(r#"git -C repo config komrad.setup 'echo "[$VIRTUAL_ENV] $PYTHONPATH ${PATH%%:*}" > .env'"#);
+    let new = |arguments| {
+        let script =
+            format!(r#". .venv/bin/activate; PYTHONPATH=$PWD/src "$KOMRAD" new {arguments} 2> ../said"#);
+        let dir = w.sh_in("repo", &script);
+        w.sh(&format!("cat {dir}/.env said")).replace(&dir, "OWN")
+    };
+    let said = new("one");
+    mentions(&said, "[OWN/.venv] OWN/src OWN/.venv/bin\n");
+    mentions(&said, "run `. OWN/.venv/bin/activate`");
+    mentions(new("two --bare"), "[] OWN/src OWN/.venv/bin\n");
+}
