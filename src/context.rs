@@ -91,6 +91,11 @@ impl Context {
         self.with_deadline(self.deadline.at_least(LEAST_FOR_CHECKS))
     }
 
+    /// A dry run is a read, and keeps to the limit as it was given.
+    pub fn for_a_change_unless(&self, is_dry_run: bool) -> Context {
+        if is_dry_run { self.clone() } else { self.for_a_change() }
+    }
+
     /// For steps that must not stop half-way.
     pub fn uninterruptible(&self) -> Context {
         self.with_deadline(Deadline::default())

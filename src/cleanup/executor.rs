@@ -43,6 +43,7 @@ impl Executor for Remover {
 /// Previews the steps of one kind side by side.
 pub(super) struct Previewer {
     reporter: Arc<Reporter>,
+    leaving: Arc<Reporter>,
     ledger: Ledger,
     prepared: HashMap<StepName, Outcome<Estimate>>,
     /// How many worktrees had gone when those were prepared.
@@ -53,6 +54,7 @@ impl Previewer {
     pub fn new(context: &Context) -> Previewer {
         Previewer {
             reporter: Reporter::new(context, ReportOptions::for_a_removal(None)),
+            leaving: Reporter::new(context, ReportOptions::for_leaving()),
             ledger: Ledger::default(),
             prepared: HashMap::new(),
             gone_then: 0,
@@ -62,7 +64,7 @@ impl Previewer {
 
 impl Executor for Previewer {
     fn prepare(&mut self, steps: &[&Planned], gone: &Gone) {
-        let preview = Preview { reporter: &self.reporter, gone };
+        let preview = Preview { reporter: &self.reporter, leaving: &self.leaving, gone };
         let prepared = parallel::map(steps, |planned| (planned.name.clone(), planned.step.preview(&preview)));
         (self.prepared, self.gone_then) = (prepared.into_iter().collect(), gone.len());
     }
@@ -74,8 +76,9 @@ impl Executor for Previewer {
                     || estimate.as_ref().is_ok_and(|estimate| estimate.depends_on_others))
         };
         let prepared = self.prepared.remove(&planned.name).filter(|estimate| !is_outdated(estimate));
-        let estimate =
-            prepared.unwrap_or_else(|| planned.step.preview(&Preview { reporter: &self.reporter, gone }))?;
+        let estimate = prepared.unwrap_or_else(|| {
+            planned.step.preview(&Preview { reporter: &self.reporter, leaving: &self.leaving, gone })
+        })?;
         Ok(Removed {
             frees_bytes: (self.ledger.add(&estimate.deleted) - estimate.overhead).max(0),
             ..estimate.removed

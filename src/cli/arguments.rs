@@ -8,7 +8,8 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::model::{DiskPath, RawText, RefName};
 use crate::ops::worktree::GetWorktree;
-use crate::worktree::{Repository, names};
+use crate::worktree::Repository;
+use crate::worktree::names::Names;
 
 #[derive(Default, Args)]
 pub struct Against {
@@ -31,7 +32,7 @@ pub struct OneWorktree {
 
 impl OneWorktree {
     pub fn request(self, context: &Context, conflicts: bool) -> Result<GetWorktree> {
-        let dir = names::resolve_within(context, &self.dir.unwrap_or_else(|| RawText::new(".")))?;
+        let dir = Names::new(context).within(&self.dir.unwrap_or_else(|| RawText::new(".")))?;
         Ok(GetWorktree {
             dir: DiskPath::new(dir),
             fetch: self.against.fetch,

@@ -10,7 +10,7 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::model::RawText;
 use crate::os::Deadline;
-use crate::worktree::names;
+use crate::worktree::names::{self, Names};
 
 /// Go to a worktree, or pick one from a list
 ///
@@ -29,7 +29,7 @@ impl CdArgs {
         let context = Context::open(Deadline::after(timeout))?;
         let dir = match &self.name {
             Some(name) if name.bytes() == b"-" => return shell::go_to(name.path()).map(|()| Exit::Success),
-            Some(name) => names::resolve_part(&context, name)?,
+            Some(name) => Names::new(&context).by_part(name)?,
             None => match watch::pick(timeout)? {
                 Some(dir) => dir.path().to_owned(),
                 None => return Ok(Exit::Failure),

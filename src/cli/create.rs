@@ -14,7 +14,7 @@ use crate::model::{DiskPath, RawText, RefName};
 use crate::ops::Operation;
 use crate::ops::create::{CreateWorktree, SetupWorktree};
 use crate::os::parallel::lock;
-use crate::worktree::names;
+use crate::worktree::names::Names;
 
 #[derive(Subcommand)]
 #[command(defer = true)]
@@ -99,7 +99,7 @@ impl CreateCommand {
                 }
             }
             CreateCommand::Setup(SetupArgs { target, ready, json }) => {
-                let dir = DiskPath::new(names::resolve_within(context, &target)?);
+                let dir = DiskPath::new(Names::new(context).within(&target)?);
                 let request = SetupWorktree { dir, workflow: ready.workflow, bare: ready.bare };
                 let readied = request.call(&showing_progress(context, json))?;
                 if json {

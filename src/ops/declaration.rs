@@ -29,6 +29,11 @@ pub trait Operation: Args + DeserializeOwned + JsonSchema + Send + 'static {
 
     fn run(self, context: &Context) -> Result<Self::Response>;
 
+    /// Whether this request for a change only asks what would happen.
+    fn is_dry_run(&self) -> bool {
+        false
+    }
+
     /// Runs it, with what a change needs if it is one.
     fn call(self, context: &Context) -> Result<Self::Response> {
         if Self::EFFECT == Effect::Reads {
@@ -37,7 +42,8 @@ pub trait Operation: Args + DeserializeOwned + JsonSchema + Send + 'static {
         if Self::NEEDS_RECORDS {
             context.store.require_durable()?;
         }
-        self.run(&context.for_a_change())
+        let context = context.for_a_change_unless(self.is_dry_run());
+        self.run(&context)
     }
 }
 

@@ -12,11 +12,12 @@ use crate::ops::Operation;
 use crate::ops::agent::ArchiveAgents;
 use crate::store::AgentRow;
 use crate::worktree::LocatedWorktree;
-use crate::worktree::names::{self, Target};
+use crate::worktree::names::{Names, Target};
 
 /// A name that means nothing fails it whole. `kill` ends the processes that use the worktrees.
 pub fn plan_drop(context: &Context, words: &[RawText], kill: bool) -> Result<Plan> {
-    let targets = words.iter().map(|word| names::to_drop(context, word)).collect::<Result<Vec<_>>>()?;
+    let names = Names::new(context);
+    let targets = words.iter().map(|word| names.to_drop(word)).collect::<Result<Vec<_>>>()?;
     let dirs: HashSet<&Path> = targets
         .iter()
         .filter_map(|target| if let Target::Worktree(dir) = target { Some(dir.as_path()) } else { None })

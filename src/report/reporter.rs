@@ -34,6 +34,10 @@ impl ReportOptions {
     pub fn for_a_removal(base: Option<&RefName>) -> ReportOptions {
         ReportOptions { fresh: true, occasion: Occasion::Removing, ..ReportOptions::against(base, false) }
     }
+
+    pub fn for_leaving() -> ReportOptions {
+        ReportOptions { occasion: Occasion::Leaving, ..ReportOptions::for_a_removal(None) }
+    }
 }
 
 pub struct Reporter {

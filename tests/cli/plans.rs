@@ -64,6 +64,30 @@ fn the_plan_reads_each_env_a_fixed_number_of_times() {
 }
 
 #[test]
+fn a_dry_run_lists_the_worktrees_as_often_for_many_names_as_for_one() {
+    let w = World::new();
+    w.sh("cd repo; for n in 1 2 3 4; do git worktree add -q ../w$n; done");
+    for command in ["drop", "remove"] {
+        let listings = |names: &str| {
+            let dry_run =
+                || mentions(&w.run_in("repo", &format!("{command} --dry-run {names}")).stdout, "w1");
+            w.git_calls(dry_run).iter().filter(|call| call.contains("worktree list")).count()
+        };
+        assert_eq!(listings("w1 w2 w3 w4"), listings("w1"), "{command}");
+    }
+}
+
+#[test]
+fn a_dry_run_keeps_to_the_time_limit_of_a_read() {
+    let w = World::new();
+    w.hang_git_on("status");
+    for command in ["drop tree", "remove tree", "rpc remove-unowned-worktrees --dirs ../tree"] {
+        let run = w.run_in("repo", &format!("{command} --dry-run --timeout 500ms"));
+        mentions(&run.stderr, "time limit of 500ms");
+    }
+}
+
+#[test]
 fn json_has_the_conflicts_and_the_recent_use_that_the_table_shows() {
     let w = World::new();
     w.sh("cd repo; git worktree add -q ../other; git worktree add -q ../spare; edit ../tree/a.txt 2 mine; edit ../other/a.txt 2 theirs");

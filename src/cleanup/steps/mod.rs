@@ -43,6 +43,8 @@ pub trait PlanStep: Send + Sync {
 pub struct Preview<'a> {
     /// For a worktree that no listing has looked at.
     pub reporter: &'a Arc<Reporter>,
+    /// The same, for a caller whose own shell may stand in the worktree.
+    pub leaving: &'a Arc<Reporter>,
     pub gone: &'a Gone,
 }
 

@@ -3,8 +3,9 @@
 //! No undo starts those again. So all else that could refuse the removal is asked first.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::{DropRegistration, Gone, PlanStep, RemoveWorktree, fresh_report};
+use super::{DropRegistration, Gone, PlanStep, RemoveWorktree, report_on};
 use crate::cleanup::{Estimate, NotRemoved, Outcome, Preview, RemoveOptions, Removed, Remover, TakenAgents};
 use crate::context::Context;
 use crate::error::Result;
@@ -12,7 +13,7 @@ use crate::model::text::shell_word;
 use crate::model::{AcceptedRisks, AgentState, ReasonKind, RiskKind};
 use crate::os::{liveness, platform};
 use crate::presence::pane_process::{self, PaneProcess};
-use crate::presence::{Occasion, Visitor, agents};
+use crate::presence::{Visitor, agents};
 use crate::report::{ReportOptions, Reporter};
 use crate::risks;
 use crate::sessions::Catalog;
@@ -53,7 +54,7 @@ impl Occupants {
 
 impl PlanStep for VacateWorktree {
     fn preview(&self, preview: &Preview) -> Outcome<Estimate> {
-        let ended = self.occupants(&preview.reporter.context, preview.gone)?.names();
+        let ended = self.occupants(preview.leaving, preview.gone)?.names();
         let mut estimate = match self.removal(!ended.is_empty()) {
             Some(removal) => removal.preview(preview)?,
             None => Estimate { removed: self.nothing(), ..Estimate::default() },
@@ -64,11 +65,11 @@ impl PlanStep for VacateWorktree {
 
     fn apply(&self, remover: &mut Remover) -> Outcome {
         let (context, gone) = (&remover.context(), &Gone::new());
-        let occupants = self.occupants(context, gone)?;
+        let leaving = &Reporter::for_one(context, ReportOptions::for_leaving(), &self.dir);
+        let occupants = self.occupants(leaving, gone)?;
         let ended = occupants.names();
         if let Some(removal) = self.removal(true).filter(|_| !ended.is_empty()) {
-            let reporter = &Reporter::new(context, ReportOptions::for_a_removal(None));
-            removal.preview(&Preview { reporter, gone })?;
+            removal.preview(&Preview { reporter: leaving, leaving, gone })?;
         }
         (self.stop)(&remover.context(), &self.dir, &occupants.agents)?;
         liveness::end_all(&Vec::from_iter(occupants.processes.iter().map(|(pid, _)| *pid)));
@@ -106,7 +107,8 @@ impl VacateWorktree {
     }
 
     /// Refuses where one of them cannot be made to leave.
-    fn occupants(&self, context: &Context, gone: &Gone) -> Outcome<Occupants> {
+    fn occupants(&self, reporter: &Arc<Reporter>, gone: &Gone) -> Outcome<Occupants> {
+        let context = &reporter.context;
         let mut agents = agents::in_dir(context, &self.dir)?;
         agents.retain(|agent| agents::is_at_work(context, agent));
         let (above_us, mut leaders) =
@@ -128,7 +130,7 @@ impl VacateWorktree {
         if !self.dir.exists() {
             return Ok(Occupants { agents, ..Occupants::default() });
         }
-        let report = fresh_report(context, &self.dir, None, Occasion::Leaving)?;
+        let report = report_on(reporter, &self.dir)?;
         if report.located.is_primary() {
             return Ok(Occupants::default());
         }

@@ -49,9 +49,7 @@ impl PlanStep for RemoveWorktree {
     fn preview(&self, preview: &Preview) -> Outcome<Estimate> {
         let report = match &self.listed {
             Some(listed) => listed.clone(),
-            None if self.options.accepted.own_shell => {
-                Arc::new(self.fresh_report(&preview.reporter.context)?)
-            }
+            None if self.options.accepted.own_shell => Arc::new(report_on(preview.leaving, &self.dir)?),
             None => Arc::new(report_on(preview.reporter, &self.dir)?),
         };
         let cleared = self.clear(&report, preview.gone)?;

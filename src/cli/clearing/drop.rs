@@ -35,7 +35,7 @@ pub struct DropArgs {
 
 impl DropArgs {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        let (context, retreat) = (&context.for_a_change(), Retreat::prepare(context));
+        let (context, retreat) = (&context.for_a_change_unless(self.dry_run), Retreat::prepare(context));
         let (plan, steps) = (plan_drop(context, &self.names, self.kill)?, StepProgress::start(!self.dry_run));
         let outcomes =
             plan.preview_or_apply(context, self.dry_run, &|action, name| steps.before(action, name))?;

@@ -9,7 +9,7 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::model::{AcceptedRisks, RawText};
 use crate::ops::cleanup;
-use crate::worktree::names;
+use crate::worktree::names::Names;
 
 /// Move worktrees to the trash and keep their branches, unless that would put work at risk
 ///
@@ -34,7 +34,8 @@ pub struct RemoveArgs {
 
 impl RemoveArgs {
     pub fn run(self, context: &Context) -> Result<Exit> {
-        let dirs = names::resolve_all(context, &self.targets)?;
+        let names = Names::new(context);
+        let dirs = self.targets.iter().map(|word| names.exactly(word)).collect::<Result<Vec<_>>>()?;
         let (retreat, accepted) =
             (Retreat::prepare(context), AcceptedRisks { own_shell: shell::follows(), ..self.accepted });
         let removal = cleanup::remove(context, &dirs, &accepted, self.dry_run)?;

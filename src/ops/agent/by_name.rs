@@ -14,7 +14,8 @@ use crate::ops::Operation;
 use crate::sessions::{Catalog, Session, Sessions};
 use crate::store::AgentRow;
 use crate::tmux;
-use crate::worktree::{LocatedWorktree, names};
+use crate::worktree::LocatedWorktree;
+use crate::worktree::names::Names;
 
 /// A worktree, and the agents there that a name means.
 pub struct Named {
@@ -36,8 +37,8 @@ impl Named {
     /// A worktree's name means all its agents, and an agent's id or name only that one.
     pub fn find(context: &Context, name: &RawText) -> Result<Named> {
         let is_named = |row: &AgentRow| [&row.id, &row.name].iter().any(|own| own.as_bytes() == name.bytes());
-        let dir = match names::resolve_all(context, std::slice::from_ref(name)) {
-            Ok(mut dirs) => dirs.remove(0),
+        let dir = match Names::new(context).exactly(name) {
+            Ok(dir) => dir,
             // An agent's worktree may be gone, or in another repository.
             Err(error) => match &launcher::observe(context, is_named)?[..] {
                 [only] if error.code == Code::NotFound => only.dir.path().to_owned(),

@@ -61,6 +61,10 @@ impl Operation for DeleteAgents {
     const EXAMPLE: &str = "--ids 5be1c0de --allow ignored-files";
     type Response = Deletion;
 
+    fn is_dry_run(&self) -> bool {
+        self.dry_run
+    }
+
     fn run(self, context: &Context) -> Result<Deletion> {
         let mut deletion = Deletion { dry_run: self.dry_run, ..Deletion::default() };
         let mut plan = Plan::default();

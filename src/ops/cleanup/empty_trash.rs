@@ -44,6 +44,10 @@ impl Operation for EmptyTrash {
     const EXAMPLE: &str = "--older-than 30d";
     type Response = Emptying;
 
+    fn is_dry_run(&self) -> bool {
+        self.dry_run
+    }
+
     fn run(self, context: &Context) -> Result<Emptying> {
         if self.ids.is_empty() == self.older_than.is_none() {
             return Err(Code::InvalidArgument

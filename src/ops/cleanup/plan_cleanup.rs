@@ -101,7 +101,7 @@ impl PlanCleanup {
         dry_run: bool,
         before: Before,
     ) -> Result<Cleaned> {
-        let context = &if dry_run { context.clone() } else { context.for_a_change() };
+        let context = &context.for_a_change_unless(dry_run);
         let plan = self.plan(context, only)?;
         Ok(Cleaned::new(&plan, plan.preview_or_apply(context, dry_run, before)?))
     }

@@ -24,7 +24,7 @@ pub struct Prune<'a> {
 impl Prune<'_> {
     /// Returns the worktrees as they were before it, too.
     pub fn run(self, context: &Context, before: Before) -> Result<(Removal, Vec<Worktree>)> {
-        let context = &if self.dry_run { context.clone() } else { context.for_a_change() };
+        let context = &context.for_a_change_unless(self.dry_run);
         let plan = Plan::prune(context, self.repo, self.fetch, self.finished, self.accepted)?;
         let outcomes = plan.preview_or_apply(context, self.dry_run, before)?;
         Ok((outcomes.into(), plan.worktrees))
@@ -38,7 +38,8 @@ pub fn remove(
     accepted: &AcceptedRisks,
     dry_run: bool,
 ) -> Result<Removal> {
-    let (context, mut without_agent, mut with_agent) = (&context.for_a_change(), Vec::new(), Vec::new());
+    let (context, mut without_agent, mut with_agent) =
+        (&context.for_a_change_unless(dry_run), Vec::new(), Vec::new());
     for dir in distinct(dirs) {
         // Deleting the agent of a primary checkout removes no directory, so that is left to be refused.
         let is_linked = LocatedWorktree::read(&dir).is_ok_and(|located| !located.is_primary());

@@ -91,6 +91,10 @@ impl Operation for RemoveUnownedWorktrees {
     const EXAMPLE: &str = "--dirs ../fix-login --dry-run";
     type Response = Removal;
 
+    fn is_dry_run(&self) -> bool {
+        self.dry_run
+    }
+
     fn run(self, context: &Context) -> Result<Removal> {
         if self.dirs.is_empty() || self.dirs.iter().any(DiskPath::is_empty) {
             return Err(

@@ -10,7 +10,7 @@ use crate::model::{Oid, RawText, RefName};
 use crate::report::{Report, ReportOptions};
 use crate::work::{Diff, Side, Start};
 use crate::worktree::base::{self, BaseOptions};
-use crate::worktree::names::{self, Target};
+use crate::worktree::names::{self, Names, Target};
 use crate::worktree::{self, Repository, detail};
 
 pub struct DiffRequest {
@@ -29,8 +29,9 @@ enum Subject {
 impl DiffRequest {
     pub fn prepare(self, context: &Context) -> Result<Diff> {
         let options = ReportOptions::against(self.base.as_ref(), self.fetch);
+        let names = Names::new(context);
         let read = |name: &RawText| -> Result<Subject> {
-            Ok(match names::worktree_or_branch(context, name, |name| worktree_named(context, name))? {
+            Ok(match names.worktree_or_branch(name, |name| worktree_named(&names, name))? {
                 Target::Branch(repository, name, tip) => Subject::Branch(repository, name, tip),
                 Target::Worktree(dir) => Subject::Worktree(Report::of_one(
                     context,
@@ -68,14 +69,13 @@ impl DiffRequest {
 }
 
 /// To whoever knows `git diff`, `komrad diff fix src` asks for a part of the work, and for no second worktree.
-fn worktree_named(context: &Context, name: &RawText) -> Result<PathBuf> {
+fn worktree_named(names: &Names, name: &RawText) -> Result<PathBuf> {
     let is_below = name.path().components().all(|part| matches!(part, Component::Normal(_)));
     if is_below && name.path().exists() {
         let advice = format!("'{name}' is no worktree; a path goes last, as in `-- {}`", shell_word(name));
-        let found = names::resolve_all(context, std::slice::from_ref(name));
-        return found.map(|mut dirs| dirs.remove(0)).map_err(|_| Code::InvalidArgument.with(advice));
+        return names.exactly(name).map_err(|_| Code::InvalidArgument.with(advice));
     }
-    names::resolve_within(context, name)
+    names.within(name)
 }
 
 fn refusal(cause: impl Into<String>) -> Error {
