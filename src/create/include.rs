@@ -25,12 +25,14 @@ pub struct IncludeList {
     patterns: String,
     /// The file or the setting that they come from.
     origin: &'static str,
+    /// Whether it reaches into folders of dependencies.
+    is_for_output: bool,
 }
 
 impl IncludeList {
     /// Fails for a list that cannot be read, or that names a path outside the repository.
     pub fn of(repository: &Repository) -> Result<IncludeList> {
-        let list = |patterns| Ok(IncludeList { patterns, origin: FILE });
+        let list = |patterns| Ok(IncludeList { patterns, origin: FILE, is_for_output: false });
         let Some(primary) = Sources::primary_of(repository)? else { return list(String::new()) };
         let text = files::read_text(&primary.join(FILE))?.unwrap_or_default();
         let lines: Vec<&str> = text.lines().map(without_padding).collect();
@@ -51,7 +53,21 @@ impl IncludeList {
         let folder =
             folder.and_then(|it| joined(Path::new(""), it.path())).filter(|it| !dir.join(it).exists());
         let folder = folder.map(RepoPath::from_relative).transpose()?;
-        Ok(IncludeList { patterns: folder.map(|it| format!("/{it}/")).unwrap_or_default(), origin })
+        Ok(IncludeList {
+            patterns: folder.map(|it| format!("/{it}/")).unwrap_or_default(),
+            origin,
+            is_for_output: false,
+        })
+    }
+
+    /// The lines that spell out what is saved beside cargo's builds, such as the key in `target/deploy`.
+    pub(super) fn for_output(&self) -> IncludeList {
+        let is_output = |line: &&str| {
+            let mut names = line.split('/').skip_while(|name| *name != "target").skip(1);
+            line.starts_with('!') || names.next().is_some_and(|name| name.starts_with(char::is_alphanumeric))
+        };
+        let patterns = Vec::from_iter(self.patterns.lines().filter(is_output)).join("\n");
+        IncludeList { patterns, origin: self.origin, is_for_output: true }
     }
 
     pub(super) fn copy(&self, context: &Context, sources: &Sources, notes: &Notes) -> Result<()> {
@@ -102,8 +118,14 @@ impl IncludeList {
         let scratch = PrivateDir::new()?;
         let patterns = scratch.path().join("patterns");
         std::fs::write(&patterns, &self.patterns).cannot("write", &patterns)?;
-        let folders =
-            primary.installs(context)?.iter().flat_map(|install| &install.folders).map(PathBuf::as_path);
+        let mut folders = Vec::new();
+        for folder in primary.installs(context)?.iter().flat_map(|install| &install.folders) {
+            match self.is_for_output && folder.ends_with("target") {
+                true => folders.extend(cargo_builds(&primary.dir, folder)),
+                false => folders.push(folder.clone()),
+            }
+        }
+        let folders = folders.iter().map(PathBuf::as_path);
         let nested = sources.worktrees.iter().filter_map(|worktree| worktree.strip_prefix(&primary.dir).ok());
         let skipped = RepoPath::from_each(folders.chain(nested).filter(|path| *path != Path::new("")))?;
         let git = Git::in_checkout(&primary.dir, &context.deadline);
@@ -112,6 +134,14 @@ impl IncludeList {
         matching.retain(|path| !path.bytes().ends_with(b"/"));
         Ok(git.ignored_among(&matching)?.into_iter().collect())
     }
+}
+
+/// A profile is `debug`, or with `--target` it is `TRIPLE/debug`. Cargo has a lock in each.
+fn cargo_builds(worktree: &Path, target: &Path) -> Vec<PathBuf> {
+    let near = walkdir::WalkDir::new(worktree.join(target)).max_depth(2).into_iter().flatten();
+    let profiles =
+        near.filter(|entry| entry.file_type().is_dir() && entry.path().join(".cargo-lock").exists());
+    profiles.filter_map(|entry| Some(entry.path().strip_prefix(worktree).ok()?.to_owned())).collect()
 }
 
 /// Git would take leading blanks and trailing tabs for part of the name.

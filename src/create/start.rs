@@ -59,7 +59,8 @@ fn fetch_namesake(repository: &Repository, branch: &RefName, base: &Base) -> Res
 pub(super) fn check_name(repository: &Repository, branch: &RefName) -> Result<()> {
     let refs = repository.refs()?;
     let refused = |cause: String| Err(Code::FailedPrecondition.with(cause));
-    let is_reserved = branch.bytes().starts_with(b"-") || [&b"HEAD"[..], b"@"].contains(&branch.bytes());
+    let starts_badly = [&b"-"[..], b"refs/"].iter().any(|start| branch.bytes().starts_with(start));
+    let is_reserved = starts_badly || [&b"HEAD"[..], b"@"].contains(&branch.bytes());
     if is_reserved || !repository.git.is_valid_branch_name(branch)? {
         return Err(Code::InvalidArgument.with(format!("'{branch}' cannot be the name of a branch")));
     }

@@ -78,3 +78,12 @@ fn other_worktrees_and_dependencies_are_not_copied_as_plain_files() {
     w.sh("cd repo; put .worktreeinclude '*'; installed . tool; git worktree add -q .claude/worktrees/inner");
     assert_eq!(w.extras(&w.made("one --bare").dir), "!! .env\n!! scratch/");
 }
+
+#[test]
+fn a_key_beside_cargos_builds_is_copied_and_no_build_is() {
+    let w = World::with_cargo_project();
+    w.sh("cd repo; put target/deploy/key.json 1; put .worktreeinclude $'target/\ntarget/debug/\ntarget/deploy/*.json'");
+    let dir = w.made("one").dir;
+    assert_eq!(w.sh_in(&dir, "ls target/deploy; find target -name 'shop*'"), "key.json");
+    mentions(w.sh_in(&dir, "ls target/debug/deps"), "fetched");
+}

@@ -61,3 +61,8 @@ fn what_cannot_work_says_why_and_makes_nothing() {
     assert_eq!(w.sh("git -C repo branch --format '%(refname:short)'"), "feature\nmain");
     assert_eq!(w.sh("ls home/.local/state/komrad/worktrees 2> /dev/null || true"), "");
 }
+
+#[test]
+fn the_full_name_of_a_ref_is_no_name_for_a_new_branch() {
+    mentions(World::new().refuses_to_make("refs/heads/feature"), "cannot be the name of a branch");
+}
