@@ -139,16 +139,17 @@ pub struct PaneCommand<'a> {
     pub dir: &'a Path,
     pub command: &'a str,
     pub prompt: Option<&'a str>,
+    pub environment: Vec<(OsString, OsString)>,
 }
 
-fn start_script(agent_id: &str, start: &PaneCommand) -> Vec<u8> {
+fn start_script(start: &PaneCommand) -> Vec<u8> {
     let prompt = start.prompt.map(|prompt| ("KOMRAD_PROMPT".into(), prompt.into()));
     // Without it, Claude Code uses only 256 colours under tmux.
     let colours = has_true_colour().then(|| ("CLAUDE_CODE_TMUX_TRUECOLOR".into(), "1".into()));
     let own = [("KOMRAD_COMMAND".into(), start.command.into())].into_iter().chain(prompt).chain(colours);
     let is_name = |name: &[u8]| name.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'_');
     let mut script = Vec::new();
-    for (name, value) in agent_environment(agent_id, start.dir).into_iter().chain(own) {
+    for (name, value) in start.environment.iter().cloned().chain(own) {
         let (name, quoted) = (name.as_encoded_bytes(), value.as_encoded_bytes().replace("'", r"'\''"));
         if is_name(name) {
             // `command` keeps a name that this shell holds read-only from ending the script.
@@ -161,7 +162,7 @@ fn start_script(agent_id: &str, start: &PaneCommand) -> Vec<u8> {
 /// Gives the pane and the pid of its command. `script` is a free path in a private folder. The pane
 /// deletes the file as it starts.
 pub fn open(agent_id: &str, start: &PaneCommand, script: &Path, deadline: &Deadline) -> Result<(Pane, i32)> {
-    files::write_atomically(script, &start_script(agent_id, start))?;
+    files::write_atomically(script, &start_script(start))?;
     new_session(&session(agent_id), start.dir, script, deadline)
         .inspect_err(|_| drop(std::fs::remove_file(script)))
 }

@@ -1,10 +1,8 @@
 //! Runs the user's set-up command: the repository's `komrad.setup`, or else the workflow's.
 
-use std::env;
-use std::ffi::OsString;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
@@ -16,6 +14,7 @@ use crate::git::Git;
 use crate::os::process::{self, Child, Isolation};
 use crate::os::{files, parallel};
 use crate::tmux;
+use crate::worktree::environment::leading_into;
 
 /// How often new output is shown.
 const TICK: Duration = Duration::from_millis(50);
@@ -49,8 +48,7 @@ pub fn run(
     let path = context.home.setup_log(&name);
     files::create_private_dir(path.parent().unwrap_or(&path))?;
     let log = File::create(&path).cannot("write", &path)?;
-    let mut environment = tmux::agent_environment(&name, sources.dir);
-    lead_into_own_worktree(&mut environment, sources);
+    let mut environment = leading_into(sources.dir, tmux::agent_environment(&name, sources.dir));
     environment.retain(|(variable, _)| options.agent.is_some() || variable != "KOMRAD_AGENT");
     let command = process::shell(&setup);
     let command = command.dir(sources.dir).full_env(environment).stderr_to_stdout().stdout_file(log);
@@ -81,27 +79,6 @@ pub fn run(
     let said = last_words(&path).cannot("read", &path)?;
     Err(Code::FailedPrecondition
         .with(format!("the setup `{setup}` failed ({status}){said}; its output is in {}", path.display())))
-}
-
-/// With another worktree's virtual environment active, `pip install -e .` would make that one run this one's code.
-fn lead_into_own_worktree(environment: &mut Vec<(OsString, OsString)>, sources: &Sources) {
-    let relocation = sources.relocation(sources.dir);
-    let own = |path: PathBuf| {
-        let resolved = Some(&path).filter(|path| path.is_absolute()).map(|path| files::resolve(path));
-        resolved.and_then(|it| Some(sources.dir.join(relocation.within(&it)?))).unwrap_or(path)
-    };
-    let active = env::var_os("VIRTUAL_ENV").map(PathBuf::from);
-    environment.retain_mut(|(name, value)| {
-        let is_path = name.eq_ignore_ascii_case("PATH");
-        if is_path || ["VIRTUAL_ENV", "PYTHONPATH", "NODE_PATH"].iter().any(|known| name == known) {
-            let moves =
-                |path: &Path| !is_path || active.as_deref().is_some_and(|it| path.parent() == Some(it));
-            let paths = env::split_paths(value).map(|path| if moves(&path) { own(path) } else { path });
-            *value = env::join_paths(paths).unwrap_or_else(|_| value.clone());
-        }
-        // Installers refuse an environment that has yet to be made.
-        name != "VIRTUAL_ENV" || Path::new(value).exists()
-    });
 }
 
 fn last_words(log: &Path) -> std::io::Result<String> {

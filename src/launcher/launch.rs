@@ -8,6 +8,7 @@ use crate::model::AgentState;
 use crate::os::lock::Lock;
 use crate::store::{AgentRow, Pane};
 use crate::tmux;
+use crate::worktree::environment::leading_into;
 
 /// A failure is recorded on the row that this returns, and does not fail the call.
 pub fn launch(
@@ -56,7 +57,9 @@ fn start_command(context: &Context, row: &AgentRow, old_pane: Option<&Pane>) -> 
     tmux::close(&row.id, old_pane, &context.deadline)?;
     let prompt = prompt::kept(context, &row.id)?;
     let command = if prompt.is_some() { prompt::with_prompt(command)? } else { command.to_owned() };
-    let start = tmux::PaneCommand { dir: row.dir.path(), command: &command, prompt: prompt.as_deref() };
+    let dir = row.dir.path();
+    let environment = leading_into(dir, tmux::agent_environment(&row.id, dir));
+    let start = tmux::PaneCommand { dir, command: &command, prompt: prompt.as_deref(), environment };
     let (pane, pid) = tmux::open(&row.id, &start, &context.home.start_script(&row.id), &context.deadline)?;
     prompt::forget(context, &row.id);
     // Without it the pane is still known, for as long as its socket is.

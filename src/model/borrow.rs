@@ -11,7 +11,7 @@ pub struct Borrow {
     /// The link, or the file or folder that has the setting.
     pub path: DiskPath,
     pub kind: BorrowKind,
-    /// A shell command that mends it, to be run at the top of the worktree.
+    /// A shell command that mends it.
     pub fix: String,
 }
 

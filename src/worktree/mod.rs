@@ -7,6 +7,7 @@ pub mod compare;
 mod comparison;
 pub mod detail;
 pub mod discover;
+pub mod environment;
 mod fork;
 mod label;
 mod landed_as;

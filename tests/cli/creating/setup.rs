@@ -49,3 +49,16 @@ fn it_never_runs_in_another_worktrees_virtual_environment() {
     mentions(&said, "run `. OWN/.venv/bin/activate`");
     mentions(new("two --bare"), "[] OWN/src OWN/.venv/bin\n");
 }
+
+#[test]
+fn an_agent_never_runs_in_another_worktrees_virtual_environment() {
+    let Some(w) = World::with_python_project().filter(|_| !lacks_program("tmux")) else { return };
+    w.configure(
+        r#"workflows.default.command = 'echo "$VIRTUAL_ENV $PYTHONPATH" > $ROOT/out; mv $ROOT/out $ROOT/seen; sleep 60'"#,
+    );
+    let script = r#". .venv/bin/activate; PYTHONPATH=$PWD/src:/elsewhere "$KOMRAD" start one > /dev/null 2>&1
+        "$KOMRAD" path one"#;
+    let dir = w.sh_in("repo", script);
+    eventually("the agent starts", || w.exists("seen"));
+    assert_eq!(w.sh("cat seen"), format!("{dir}/.venv {dir}/src:/elsewhere"));
+}
