@@ -10,7 +10,8 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::git::BranchMove;
 use crate::model::{Oid, RefName};
-use crate::worktree::base::Base;
+use crate::worktree::base::{self, Base};
+use crate::worktree::compare::compare;
 use crate::worktree::{BranchLog, Repository, detail};
 
 /// Whether the branch made `former`, which it no longer contains, and went on to amend, rebase or squash it.
@@ -39,7 +40,7 @@ pub fn has_rewritten(repository: &Repository, log: &BranchLog, former: Oid) -> b
 /// The newest commit of `work` that another branch rewrote, and then landed.
 pub fn landed_in_another_form(context: &Context, work: &WorkToMerge) -> Result<Option<Oid>> {
     let (repository, commits) = (&work.opened.repository, &work.lineage.commits);
-    let mut newest = None;
+    let mut newest = start_that_landed(context, work)?;
     for (branch, tip) in repository.refs()?.under(&RefName::new("refs/heads/")) {
         let log = repository.branch_log(&branch)?;
         let built_on = commits.iter().position(|commit| log.own_commits().any(|own| own == commit.id));
@@ -54,4 +55,21 @@ pub fn landed_in_another_form(context: &Context, work: &WorkToMerge) -> Result<O
         }
     }
     Ok(newest.map(|at| commits[at].id))
+}
+
+/// Where the lower branch is gone, or was a colleague's, no reflog of it is left. Then the place of the commit at which
+/// `work` was cut from it, if the base has gained a namesake of that commit.
+fn start_that_landed(context: &Context, work: &WorkToMerge) -> Result<Option<usize>> {
+    let repository = &work.opened.repository;
+    let Some(branch) = &work.opened.head.branch else { return Ok(None) };
+    let log = repository.branch_log(branch)?;
+    let Some((start, source)) = log.creation() else { return Ok(None) };
+    let at = work.lineage.commits.iter().position(|commit| commit.id == start.to);
+    let Some(at) = at.filter(|at| *at > 0 || !work.is_all_committed()) else { return Ok(None) };
+    let (refs, source) = (repository.refs()?, base::branch_in(repository, work.opened.settings()?, &source)?);
+    if source == *branch || refs.branch(&source).is_some() {
+        return Ok(None);
+    }
+    let changed = compare(context, repository, start.to, work.base)?.ok().and_then(|lower| lower.changed());
+    Ok(repository.landings.has_namesake(start.to, work.base, &changed.unwrap_or_default())?.then_some(at))
 }

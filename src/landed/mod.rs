@@ -31,6 +31,7 @@ use self::history::branch::{self, BranchCommits};
 use self::history::mainline::{Fork, Mainline};
 use self::history::objects::Objects;
 use self::history::reflog;
+use self::history::revert_messages::taken_back_among;
 use self::history::rounds::Rounds;
 use self::proof::prover::Prover;
 use self::proof::search::Search;
@@ -133,6 +134,7 @@ impl LandingFinder {
     /// What has landed and what was undone, of the commits ahead and of those that a merge brought.
     pub fn examine(&self, branch: Divergence) -> Result<Landings> {
         let mut landings = self.find(branch.commits, branch.base)?;
+        landings.taken_back = taken_back_among(branch.commits);
         // The oldest fork point is where the branch's history leaves the base: what lies below may be its own
         // work, merged. The others are the base, merged into the branch.
         let Some(&fork_point) = branch.fork_points().first() else { return Ok(landings) };
@@ -221,13 +223,33 @@ impl LandingFinder {
         let moves = self.git.branch_moves(name)?;
         let cut_from = reflog::cut_from(&moves, name);
         landings.undone.disown(|tip| Some(tip) == cut_from);
+        // Pulling the base after the landing adds no work, and takes none away.
+        let pulls = moves.iter().take_while(|entry| entry.cause.ends_with(": Fast-forward")).count();
         if landings.reverted_across
             && moves.first().is_some_and(|latest| latest.to == head)
-            && let Some(start) = reflog::built_on(&moves)
+            && let Some(start) = reflog::built_on(&moves[pulls..])
         {
-            self.merged_commits(head, base).check(start, head, landings)?;
+            self.merged_commits(moves[pulls].to, base).check(start, moves[pulls].to, landings)?;
         }
         Ok(())
+    }
+
+    /// Whether `base` has gained a commit that is, or lists, one with the subject of `head`, and that changes all
+    /// the paths which `head` does since its fork. That is no proof: it may be `head` as someone rewrote it.
+    pub fn has_namesake(&self, head: Oid, base: Oid, changed: &[RepoPath]) -> Result<bool> {
+        let commits = self.commits_ahead(head, base)?;
+        let fork_points = branch::built_on(&commits);
+        let timeline = self.bases.timeline(&self.objects(), base, &fork_points)?;
+        let start = fork_points.iter().filter_map(|it| Some(timeline.fork(*it)?.start)).max();
+        let (Some(start), Some(tip), Some(path)) = (start, commits.first(), changed.first()) else {
+            return Ok(false);
+        };
+        Ok(timeline.touching(path, start).any(|(at, _)| {
+            let landing = timeline.landing(at);
+            let touches = |path| timeline.touching(path, at).next().is_some_and(|(first, _)| first == at);
+            (landing.is_named_after(tip.subject()) || landing.listed.iter().any(|it| it == tip.subject()))
+                && changed.iter().all(touches)
+        }))
     }
 
     /// If what was found against `old_base` is true of `base` too, the commits that `base` has gained.

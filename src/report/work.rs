@@ -102,6 +102,10 @@ fn on_local(
     if shared.contains(&commit) || (undone && !shared.contains(&base.commit)) {
         return Ok(None);
     }
+    // It was pushed, and a forced push has since taken it off the base.
+    if repository.remote_stood_at(&base.reference, commit)? {
+        return Ok(None);
+    }
     let position =
         detail::position_of(context, repository, branch, tip, Ok(Base { commit, ..base.clone() }))?;
     Ok(progress(repository, &position).ok())

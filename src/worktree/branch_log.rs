@@ -10,7 +10,7 @@ use super::repository::BranchLogs;
 use crate::cache::kinds;
 use crate::error::{IoContext, Result};
 use crate::git::{BranchMove, Stash};
-use crate::model::{Oid, RefName};
+use crate::model::{Oid, RefName, Timestamp};
 use crate::os::files;
 
 /// Oldest entry first. It is empty where reflogs are off or have expired.
@@ -22,6 +22,22 @@ impl BranchLog {
     pub fn creation(&self) -> Option<(&BranchMove, RefName)> {
         let first = self.0.first()?;
         Some((first, RefName::from_bytes(first.cause.bytes().strip_prefix(b"branch: Created from ")?)))
+    }
+
+    /// The places of the entries that created or reset it, each with its revision as that was typed.
+    pub fn starts(&self) -> impl DoubleEndedIterator<Item = (usize, RefName)> {
+        self.0.iter().enumerate().filter_map(|(at, entry)| {
+            let causes = ["branch: Created from ", "branch: Reset to ", "reset: moving to "];
+            let typed = causes.iter().find_map(|cause| entry.cause.bytes().strip_prefix(cause.as_bytes()))?;
+            Some((at, RefName::from_bytes(typed)))
+        })
+    }
+
+    /// If its last move was an amend, when that commit was first made here.
+    pub fn amended_commit_made_at(&self) -> Option<Timestamp> {
+        let amends =
+            self.0.iter().rev().take_while(|it| it.cause.bytes().starts_with(b"commit (amend)")).count();
+        self.0.iter().rev().nth(amends).filter(|_| amends > 0).map(|entry| entry.at)
     }
 
     /// The commits that were made on it, as against those that it was set to.
@@ -61,6 +77,12 @@ impl Repository {
         }
         let log = self.read_log(&branch.with_prefix("refs/heads/"))?.unwrap_or_default();
         Ok(BranchLog(log.lines().filter_map(BranchMove::parse).collect()))
+    }
+
+    /// Whether a remote-tracking branch, such as `origin/main`, is known to have stood at the commit.
+    pub fn remote_stood_at(&self, name: &RefName, commit: Oid) -> Result<bool> {
+        let log = self.read_log(&name.with_prefix("refs/remotes/"))?.unwrap_or_default();
+        Ok(log.contains_str(commit.to_string()))
     }
 
     /// The `N` of each `stash@{N}` that was made on the branch.

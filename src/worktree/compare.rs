@@ -10,7 +10,7 @@ use crate::cache::{Cache, kinds};
 use crate::context::Context;
 use crate::error::{Code, Result, contain};
 use crate::git::Logged;
-use crate::landed::Divergence;
+use crate::landed::{Divergence, Landings};
 use crate::model::{Oid, RefName};
 use crate::os::parallel::{self, lock};
 
@@ -34,9 +34,29 @@ pub fn compare_branch(
         } else {
             // Without a reflog, the answer from the hashes stands.
             contain(repository.landings.consult_reflog(landings, branch, head, base.commit))?.ok();
+            contain(add_earlier_merges(context, repository, branch, base.commit, landings))?.ok();
         }
     }
     Ok(compared)
+}
+
+/// A branch that is merged again brings only its new commits. What a revert took of the earlier ones stays away.
+fn add_earlier_merges(
+    context: &Context,
+    repository: &Repository,
+    branch: &RefName,
+    base: Oid,
+    landings: &mut Landings,
+) -> Result<()> {
+    let mut below = landings.merged_above;
+    while let Some(commit) = below
+        && repository.branch_log(branch)?.own_commits().any(|own| own == commit)
+        && let Ok(Comparison { verdict: Ok(earlier), .. }) = compare(context, repository, commit, base)?
+    {
+        landings.undone.extend(&earlier.undone);
+        below = earlier.merged_above;
+    }
+    Ok(())
 }
 
 pub fn compare(context: &Context, repository: &Repository, head: Oid, base: Oid) -> Result<Compared> {

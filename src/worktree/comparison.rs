@@ -44,6 +44,12 @@ impl Comparison {
         self.changed.iter().flatten().any(|path| theirs.binary_search(path).is_ok())
     }
 
+    /// Its commits that the other reverts, as after a trial on `staging`.
+    pub(super) fn count_reverted_in(&self, other: &Comparison) -> usize {
+        let (Ok(own), Ok(theirs)) = (&self.verdict, &other.verdict) else { return 0 };
+        self.ids.iter().filter(|it| theirs.taken_back.contains(it) && !own.taken_back.contains(it)).count()
+    }
+
     /// Counts those of its commits that have landed among the other's. Says whether any was new.
     pub(super) fn take_landed_from(&mut self, other: &Comparison) -> bool {
         let (Ok(own), Ok(theirs)) = (&mut self.verdict, &other.verdict) else { return false };

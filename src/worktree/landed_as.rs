@@ -45,7 +45,11 @@ pub fn add_to(
     for &other in reviewed.iter().chain(relatives).filter(|other| tried.insert(**other)) {
         // `git gc` may have taken a pull request's head.
         let Ok(Ok(theirs)) = contain(compare(context, repository, other, base))? else { continue };
-        let counts = reviewed.contains(&other) || own.shares_a_path_with(&theirs);
+        let reverted = own.count_reverted_in(&theirs);
+        let counts = match reviewed.contains(&other) {
+            true => reverted < own.ids().len(),
+            false => reverted == 0 && own.shares_a_path_with(&theirs),
+        };
         if counts && own.take_landed_from(&theirs) && !own.has_unlanded_commits() {
             own.landed_as = newest_landed_above(context, repository, tip, base, &theirs)?;
             break;

@@ -17,6 +17,8 @@ pub struct Landing {
     pub commit: Oid,
     pub parents: Vec<Oid>,
     pub subject: String,
+    /// The subjects of the commits that it squashed, as a forge lists them.
+    pub listed: Vec<String>,
     pub author: String,
     pub committed_at: Timestamp,
     /// The pull request that its message names.
@@ -142,6 +144,12 @@ impl Mainline {
                 commit: commit.id,
                 parents: commit.parents.clone(),
                 subject: commit.subject().to_owned(),
+                listed: commit
+                    .message
+                    .lines()
+                    .filter_map(|line| line.strip_prefix("* "))
+                    .map(String::from)
+                    .collect(),
                 author: commit.author.clone(),
                 committed_at: commit.committed_at,
                 number: pull_request_number_in(&commit.message),

@@ -1,5 +1,8 @@
 //! What a commit's message says that it reverts.
 
+use std::collections::{BTreeSet, HashMap};
+
+use crate::git::Logged;
 use crate::model::Oid;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -41,6 +44,35 @@ pub fn revert_targets_in(message: &str) -> Vec<RevertTarget> {
     let quoted = message.lines().filter_map(|line| line.strip_prefix("Revert \"")?.rsplit_once('"'));
     targets.extend(quoted.map(|(subject, _)| RevertTarget::Subject(subject.to_owned())));
     targets
+}
+
+/// Those of `commits` (children first) that another of them reverts, or whose merge it reverts. A revert that is
+/// reverted in turn takes nothing back.
+pub fn taken_back_among(commits: &[Logged]) -> BTreeSet<Oid> {
+    let (mut targets, mut taken) = (Vec::<RevertTarget>::new(), BTreeSet::new());
+    for (at, commit) in commits.iter().enumerate() {
+        if targets.iter().any(|target| target.identifies(commit.id, commit.subject())) {
+            taken.insert(commit.id);
+            taken.extend(merged_by(commit, &commits[at + 1..]));
+        } else if !taken.contains(&commit.id) {
+            targets.extend(revert_targets_in(&commit.message));
+        }
+    }
+    taken
+}
+
+/// Those of the `older` commits that `merge` has and its first parent lacks.
+fn merged_by(merge: &Logged, older: &[Logged]) -> Vec<Oid> {
+    // For each commit that is reached, whether the first parent reaches it.
+    let mut reached: HashMap<Oid, bool> =
+        merge.parents.iter().enumerate().map(|(at, id)| (*id, at == 0)).collect();
+    let mut merged = Vec::new();
+    for commit in older {
+        let Some(&was_there) = reached.get(&commit.id) else { continue };
+        merged.extend((!was_there).then_some(commit.id));
+        commit.parents.iter().for_each(|parent| *reached.entry(*parent).or_default() |= was_there);
+    }
+    merged
 }
 
 impl RevertTarget {

@@ -1,6 +1,6 @@
 //! Finds reverts of work whose very commits the base contains, after a true merge or a fast-forward.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use super::report::Landings;
 use super::reverts::{self, ChangeFate, Revert};
@@ -8,9 +8,9 @@ use crate::error::{Code, Result, contain};
 use crate::landed::arrival::{self, Match};
 use crate::landed::history::bases::Bases;
 use crate::landed::history::branch::NetChange;
-use crate::landed::history::mainline::{Fork, Mainline};
+use crate::landed::history::mainline::{Fork, Landing, Mainline};
 use crate::landed::history::objects::Objects;
-use crate::landed::history::revert_messages::RevertTarget;
+use crate::landed::history::revert_messages::{RevertTarget, taken_back_among};
 use crate::model::Oid;
 
 pub struct MergedCommits<'a> {
@@ -25,6 +25,7 @@ impl MergedCommits<'_> {
     /// For a tip that is a member of the merge at `at`.
     pub fn check_merged(&mut self, mainline: &Mainline, at: usize, landings: &mut Landings) -> Result<()> {
         let merge = &mainline.landings[at];
+        landings.merged_above = line_below(merge, self.tip);
         let span = if merge.parents[1..] == [self.tip] {
             Some((merge.parents[0], merge.commit))
         } else {
@@ -38,8 +39,13 @@ impl MergedCommits<'_> {
         };
         // The commits have landed whatever their files say, so where those cannot be read messages must do.
         if !matches!(followed, Ok(true)) {
-            let revert =
-                reverted_by_message(mainline, at).map(|undone_at| Revert { landed_at: at, undone_at });
+            // Work that was merged into `develop` and reverted there comes with its own revert.
+            let has_reverts = mainline.revert_targets_from(at).next().is_some_and(|(first, _)| first == at);
+            let came_undone = has_reverts
+                && taken_back_among(&self.objects.git.log(&[merge.commit], merge.parents[0])?)
+                    .contains(&self.tip);
+            let undone_at = came_undone.then_some(at).or_else(|| reverted_by_message(mainline, at));
+            let revert = undone_at.map(|undone_at| Revert { landed_at: at, undone_at });
             landings.undone.add(mainline, revert.as_slice(), Some(self.tip));
             landings.provisional |= followed.is_err_and(|error| error.code != Code::LimitReached);
         }
@@ -61,6 +67,16 @@ impl MergedCommits<'_> {
         }
         Ok(!matches!(fate, ChangeFate::Absent))
     }
+}
+
+/// The commit below those members of `merge` that lead to `tip`, if none of them is a merge.
+fn line_below(merge: &Landing, tip: Oid) -> Option<Oid> {
+    let parents: HashMap<Oid, Option<Oid>> = merge.members.iter().map(|it| (it.id, it.sole_parent)).collect();
+    let mut commit = (*parents.get(&tip)?)?;
+    while let Some(parent) = parents.get(&commit) {
+        commit = (*parent)?;
+    }
+    Some(commit)
 }
 
 /// The position of the landing that says that it reverts the one at `at`, unless it is reverted in turn.

@@ -15,6 +15,10 @@ pub struct Landings {
     /// Newest first.
     pub landed_in: Vec<Oid>,
     pub undone: Undone,
+    /// The branch's commits that a later one of them says it reverts.
+    pub taken_back: BTreeSet<Oid>,
+    /// Where the commits came by a merge, the one that they continue. It may have been merged before them.
+    pub merged_above: Option<Oid>,
     /// Whether it rests on messages alone for want of files, and so must not be cached.
     pub provisional: bool,
     /// Whether the branch is on the base's own line, and a later revert reaches back that far.
@@ -50,6 +54,10 @@ impl Undone {
             undone_by: place(revert.undone_at),
             merged_up_to,
         }));
+    }
+
+    pub fn extend(&mut self, other: &Undone) {
+        self.0.extend(other.0.iter().cloned());
     }
 
     /// The commits that had brought the work, newest first.

@@ -10,12 +10,12 @@ use super::Base;
 use super::long_lived::{is_long_lived, is_release};
 use super::remotes::Remotes;
 use crate::context::Context;
-use crate::error::{Error, Result};
-use crate::git::Settings;
-use crate::model::{Oid, RefName};
+use crate::error::Result;
+use crate::git::{BranchMove, Settings};
+use crate::model::{Oid, RefName, Timestamp};
 use crate::worktree::compare::compare;
 use crate::worktree::fork::Targets;
-use crate::worktree::{Repository, USUAL_DEFAULTS};
+use crate::worktree::{BranchLog, Repository, USUAL_DEFAULTS};
 
 impl Targets {
     fn read(
@@ -33,15 +33,9 @@ impl Targets {
             local.iter().map(|(name, _)| name.clone()).filter(|name| !settings.upstreams.contains_key(name));
         let mut targets = Vec::new();
         for name in fetched.chain(unpushed).collect::<BTreeSet<_>>() {
-            let is_trunk = usual.branch.as_ref() == Some(&name)
-                || USUAL_DEFAULTS.iter().any(|default| default.as_bytes() == name.bytes());
-            if !is_trunk && is_long_lived(context, settings, &name)? {
-                let own = remotes.own()?.map(|remote| remotes.on_remote(&remote, &name)).transpose()?;
-                targets.extend(own.flatten().or(remotes.branch_named(&name)?));
+            if !is_trunk(&name, usual) && is_long_lived(context, settings, &name)? {
+                targets.extend(projects_branch(&remotes, &name)?);
             }
-        }
-        if targets.is_empty() {
-            return Ok(Targets::default());
         }
         let trunk: Vec<Oid> = usual
             .branch
@@ -50,6 +44,9 @@ impl Targets {
             .into_iter()
             .chain([usual.commit])
             .collect();
+        if targets.is_empty() {
+            return Ok(Targets { trunk, ..Targets::default() });
+        }
         let tips: Vec<Oid> =
             local.iter().map(|(_, tip)| *tip).chain(targets.iter().map(|base| base.commit)).collect();
         Ok(Targets { forks: repository.fork_points(&tips, &trunk)?, targets, trunk })
@@ -67,7 +64,8 @@ pub(super) fn target_of(
     let read = || Targets::read(context, repository, settings, usual).map(Arc::new);
     let Targets { targets, trunk, forks } =
         &*repository.backport_targets.once((usual.reference.clone(), usual.commit), read)?;
-    if targets.is_empty() {
+    let log = branch.map(|branch| repository.branch_log(branch)).transpose()?.unwrap_or_default();
+    if targets.is_empty() && !log.moves().iter().any(is_cherry_pick) {
         return Ok(None);
     }
     if let Some(branch) = branch
@@ -80,16 +78,28 @@ pub(super) fn target_of(
         None => repository.fork_points(&[tip], trunk)?[&tip],
     };
     let is_for_release = |target: &Base| target.branch.as_ref().is_some_and(is_release);
+    let is_picked = || is_picked(context, repository, tip, usual, log.amended_commit_made_at());
+    let remotes = Remotes::read(repository, settings)?;
+    let source = branch.map(|branch| Source::of(repository, &remotes, branch, &log)).transpose()?.flatten();
 
     // Work is also cut from `dev` or tried on `staging` on its way to the base. Only a pick goes the other way.
-    if let Some(branch) = branch
-        && let Some(target) = named_by(repository, settings, branch, targets)?
+    let upstream = branch.and_then(|branch| settings.upstreams.get(branch)?.merge.as_ref());
+    let upstream = upstream.and_then(|name| name.strip_prefix("refs/heads/"));
+    let mut names = upstream.iter().chain(source.as_ref().map(|source| &source.name));
+    let named =
+        match (names.find_map(|name| targets.iter().find(|it| it.branch.as_ref() == Some(name))), &source) {
+            (None, Some(source)) if source.is_picked_onto && !is_trunk(&source.name, usual) => {
+                source.as_base(repository, &remotes, tip)?
+            }
+            (target, _) => target.cloned(),
+        };
+    if let Some(target) = named
         && let Some(start) = fork.start
         // A branch that was since rebased onto the base has commits of the base that the target lacks.
-        && (forks[&target.commit].start == Some(start) || repository.merge_bases(start, target.commit)? == [start])
-        && (is_for_release(target) || is_picked(context, repository, tip, usual)?)
+        && (forks.get(&target.commit).is_some_and(|it| it.start == Some(start)) || repository.merge_bases(start, target.commit)? == [start])
+        && (is_for_release(&target) || is_picked()?)
     {
-        return Ok(Some(target.clone()));
+        return Ok(Some(target));
     }
     if fork.first_commit.is_none() {
         return Ok(None);
@@ -98,14 +108,15 @@ pub(super) fn target_of(
         targets.iter().filter(|target| forks[&target.commit] == fork && is_for_release(target)).collect();
     if likely.is_empty() {
         likely.extend(targets.iter().filter(|target| forks[&target.commit].start == fork.start));
-        // Work that was amended after it had landed looks like a pick too.
-        let is_from_base = |branch| {
-            Ok(source_of(repository, settings, branch)?.is_some_and(|name| Some(name) == usual.branch))
+        let Some(start) = fork.start.filter(|_| !likely.is_empty()) else { return Ok(None) };
+        let is_backport = match source.filter(|source| usual.branch.as_ref() == Some(&source.name)) {
+            // It was cut from the base, so only `git rebase --onto` can have taken it back to a release.
+            Some(Source { commit, .. }) => {
+                commit != start && repository.merge_bases(start, commit)? == [start]
+            }
+            None => is_picked()?,
         };
-        if likely.is_empty()
-            || branch.map_or(Ok::<_, Error>(false), is_from_base)?
-            || !is_picked(context, repository, tip, usual)?
-        {
+        if !is_backport {
             return Ok(None);
         }
     }
@@ -119,32 +130,86 @@ pub(super) fn target_of(
     Ok(distances.into_iter().min_by_key(|(distance, _)| *distance).map(|(_, target)| target.clone()))
 }
 
-/// The target that the branch tracks, or else was created from.
-fn named_by<'a>(
-    repository: &Repository,
-    settings: &Settings,
-    branch: &RefName,
-    targets: &'a [Base],
-) -> Result<Option<&'a Base>> {
-    let find = |name: RefName| targets.iter().find(|target| target.branch.as_ref() == Some(&name));
-    let upstream = settings.upstreams.get(branch).and_then(|upstream| upstream.merge.as_ref());
-    match upstream.and_then(|name| find(name.strip_prefix("refs/heads/")?)) {
-        Some(target) => Ok(Some(target)),
-        None => Ok(source_of(repository, settings, branch)?.and_then(find)),
+fn is_trunk(name: &RefName, usual: &Base) -> bool {
+    usual.branch.as_ref() == Some(name)
+        || USUAL_DEFAULTS.iter().chain(&["HEAD"]).any(|default| default.as_bytes() == name.bytes())
+}
+
+fn projects_branch(remotes: &Remotes, name: &RefName) -> Result<Option<Base>> {
+    let own = remotes.own()?.map(|remote| remotes.on_remote(&remote, name)).transpose()?;
+    Ok(own.flatten().or(remotes.branch_named(name)?))
+}
+
+fn is_cherry_pick(entry: &BranchMove) -> bool {
+    ["cherry-pick", "commit (cherry-pick)"]
+        .iter()
+        .any(|word| entry.cause.bytes().starts_with(word.as_bytes()))
+}
+
+/// The branch or tag that a branch was created from, or last reset to.
+struct Source {
+    name: RefName,
+    /// Where that stood then.
+    commit: Oid,
+    /// Whether the next thing that the branch did was a cherry-pick.
+    is_picked_onto: bool,
+}
+
+impl Source {
+    fn of(
+        repository: &Repository,
+        remotes: &Remotes,
+        branch: &RefName,
+        log: &BranchLog,
+    ) -> Result<Option<Source>> {
+        let refs = repository.refs()?;
+        let exists = |typed: &RefName| {
+            ["", "refs/heads/", "refs/remotes/", "refs/tags/"]
+                .iter()
+                .any(|it| refs.get(&typed.with_prefix(it)).is_some())
+        };
+        let source = |(at, typed): (usize, RefName)| {
+            let name = remotes.branch_in(&typed);
+            let is_picked_onto = log.moves().get(at + 1).is_some_and(is_cherry_pick);
+            (name != *branch && (at == 0 || exists(&typed))).then(|| Source {
+                name,
+                commit: log.moves()[at].to,
+                is_picked_onto,
+            })
+        };
+        Ok(log.starts().rev().find_map(source))
+    }
+
+    /// A fix for a tagged release is done once it has a tag of its own.
+    fn as_base(&self, repository: &Repository, remotes: &Remotes, tip: Oid) -> Result<Option<Base>> {
+        let (refs, prefix) = (repository.refs()?, "refs/tags/");
+        let tag = self.name.strip_prefix(prefix).unwrap_or_else(|| self.name.clone()).with_prefix(prefix);
+        if refs.get(&tag).is_none() {
+            return projects_branch(remotes, &self.name);
+        }
+        let (names, objects): (Vec<RefName>, Vec<RefName>) = refs
+            .under(&RefName::new(prefix))
+            .map(|(name, id)| (name, RefName::new(format!("{id}^{{}}"))))
+            .unzip();
+        let own = repository.git.objects_named(&objects)?.into_iter().position(|commit| commit == Some(tip));
+        let (reference, commit) = own.map_or((tag, self.commit), |at| (names[at].with_prefix(prefix), tip));
+        Ok(Some(Base { reference, ..Base::at(commit) }))
     }
 }
 
-/// The branch that its reflog says it was created from.
-fn source_of(repository: &Repository, settings: &Settings, branch: &RefName) -> Result<Option<RefName>> {
-    let remotes = Remotes::read(repository, settings)?;
-    Ok(repository.branch_log(branch)?.creation().map(|(_, source)| remotes.branch_in(&source)))
-}
-
-/// Whether the base had the change before this copy of it was committed.
-fn is_picked(context: &Context, repository: &Repository, tip: Oid, base: &Base) -> Result<bool> {
+/// Whether the base had the change before this copy of it was committed. An amend makes no copy, so
+/// `first_made_at` dates a tip that was amended.
+fn is_picked(
+    context: &Context,
+    repository: &Repository,
+    tip: Oid,
+    base: &Base,
+    first_made_at: Option<Timestamp>,
+) -> Result<bool> {
     let Ok(comparison) = compare(context, repository, tip, base.commit)? else { return Ok(false) };
     let copy = comparison.commits().into_iter().find(|commit| commit.landed == Some(true));
     let original = comparison.landed().ok().and_then(|landed| landed.landed_in.first().copied());
     let Some((copy, original)) = copy.zip(original) else { return Ok(false) };
-    Ok(repository.commit_dates(&[original])?.values().any(|landed_at| *landed_at < copy.committed_at))
+    let made_at = first_made_at.filter(|_| copy.sha == tip).unwrap_or(copy.committed_at);
+    Ok(repository.commit_dates(&[original])?.values().any(|landed_at| *landed_at < made_at))
 }

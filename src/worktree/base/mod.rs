@@ -59,7 +59,7 @@ pub fn resolve_for(
         Ok(None) => return Ok(usual),
         Err(error) => return Ok(Err(format!("cannot tell whether it is a backport: {}", error.message))),
     };
-    if !base_options.fetch {
+    if !base_options.fetch || target.branch.is_none() {
         return Ok(Ok(target));
     }
     // The remote may have deleted a release branch that this clone still has. That fails no call.
