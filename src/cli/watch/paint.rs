@@ -1,10 +1,12 @@
 //! Lays the view out on the screen.
 
 use std::cmp::Reverse;
+use std::num::NonZeroU16;
 use std::sync::LazyLock;
 
 use anstyle::{AnsiColor, Effects};
 use ratatui::Frame;
+use ratatui::buffer::CellDiffOption;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::{Color, Modifier, Style};
 use ratatui::text::{self, Span};
@@ -14,7 +16,7 @@ use super::rows::{Rows, waiting};
 use super::view::{Mode, View};
 use crate::cli::draw::{BAD, BOLD, DIM, Line, Page, Text, WARN, format, plain, styled};
 use crate::model::text::counted;
-use crate::model::{AgentState, ListingRow};
+use crate::model::{AgentState, ListingRow, PullRequest};
 
 /// From this width on, the pane is beside the rows, and not below them.
 const WIDE: u16 = 150;
@@ -148,8 +150,28 @@ fn rows(frame: &mut Frame, area: Rect, view: &mut View) {
         line.insert(0, styled(BOLD, format!("{}{selection}", if place == cursor { '>' } else { ' ' })));
     }
     put(frame, area, &lines);
+    for ((place, line), row) in area.rows().zip(&lines).skip(1).zip(rows.shown().skip(view.top)) {
+        if let Some(found) = row.detail.as_ref().and_then(|detail| detail.pull_request.as_ref()) {
+            link(frame, place, line, found);
+        }
+    }
     if let Some(row) = area.rows().nth(1 + cursor - view.top) {
         frame.buffer_mut().set_style(row, Style::new().fg(Color::Reset).reversed().not_dim());
+    }
+}
+
+/// Makes the pull request's number in a row a link. Only the cells that change are sent, so each carries the
+/// address, and one id joins them.
+fn link(frame: &mut Frame, place: Rect, line: &Line, PullRequest { number, url, .. }: &PullRequest) {
+    let is_web = url.starts_with("https://") || url.starts_with("http://");
+    let number = format!("#{number}");
+    let at = line.iter().rposition(|text| text.as_str() == number);
+    let Some(at) = at.filter(|_| is_web && url.bytes().all(|byte| byte.is_ascii_graphic())) else { return };
+    let before = line[..at].iter().map(|text| span(text).width()).sum();
+    for position in place.positions().skip(before).take(number.len()) {
+        let cell = &mut frame.buffer_mut()[position];
+        let linked = format!("\x1b]8;id=komrad;{url}\x1b\\{}\x1b]8;;\x1b\\", cell.symbol());
+        cell.set_symbol(&linked).set_diff_option(CellDiffOption::ForcedWidth(NonZeroU16::MIN));
     }
 }
 

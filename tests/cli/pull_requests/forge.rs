@@ -123,6 +123,10 @@ async fn answer(
                 .map(|it| json!({ "head_commit_sha": it }))
                 .collect()
         }
+        (None, None) if uri.path().contains("/repository/commits/") => {
+            let holds = |it: &Proposed| it.commits.iter().any(|commit| uri.path().contains(commit));
+            all.iter().filter(|(_, it)| holds(it)).map(|(number, _)| json!({ "iid": number })).collect()
+        }
         (None, None) if request["variables"]["path"] == "team/shop" => gitlab(&request["variables"], &all),
         (None, None) => github(&request, &all),
     };

@@ -213,7 +213,7 @@ fn a_token_in_the_environment_goes_to_no_host_that_it_was_not_meant_for() {
         assert_eq!(forge.requests(), 0);
         w.set(host, HOST);
         has(&w.get("tree --fetch"), json!({ "forgeError": null }));
-        assert_eq!(forge.requests(), 1);
+        assert_ne!(forge.requests(), 0);
     });
 }
 
@@ -246,21 +246,35 @@ fn a_hundred_branches_take_few_requests_through_an_alias_and_among_strangers() {
 }
 
 #[test]
-fn on_github_a_branch_with_another_name_and_no_upstream_is_matched_by_its_commit() {
-    if lacks_program("gh") {
+fn a_branch_with_another_name_and_no_upstream_is_matched_by_its_commit() {
+    with_each_forge(|w, forge, _| {
+        w.sh("cd tree; git branch lower; put two 2; commit; git push -q origin feature; git branch --unset-upstream");
+        forge.add(w, "feature", "feature", "OPEN");
+        let numbers =
+            || each(&each(&w.rpc("list-branches --repo repo --fetch")["branches"], "pullRequest"), "number");
+        assert_eq!(numbers(), json!([1, null, null]), "the lower branch of a stack has none");
+        w.sh("git -C repo branch -qD lower");
+        forge.change(1, |it| it.branch = "elsewhere".into());
+        w.sh("git -C tree branch -m mine; rm -r home/.local/state/komrad/measurements");
+        assert_eq!(numbers(), json!([null, 1]));
+        forge.change(1, |it| it.state = "CLOSED");
+        has(&w.get("tree --fetch")["staysBecause"][0], json!({ "over": ["closed"] }));
+    });
+}
+
+#[test]
+fn watch_links_the_number() {
+    if lacks_program("tmux") {
         return;
     }
-    let mut w = World::new();
-    let forge = Forge::start(&mut w, "gh");
-    w.sh("cd tree; put one 1; commit; git branch lower; put two 2; commit; git push -q origin feature:elsewhere feature");
-    forge.add(&w, "feature", "feature", "OPEN");
-    let numbers =
-        || each(&each(&w.rpc("list-branches --repo repo --fetch")["branches"], "pullRequest"), "number");
-    assert_eq!(numbers(), json!([1, null, null]), "the lower branch of a stack has none");
-    w.sh("git -C repo branch -qD lower");
-    forge.change(1, |it| it.branch = "elsewhere".into());
-    w.sh("git -C tree branch -m mine; rm -r home/.local/state/komrad/measurements");
-    assert_eq!(numbers(), json!([null, 1]));
-    forge.change(1, |it| it.state = "CLOSED");
-    has(&w.get("tree --fetch")["staysBecause"][0], json!({ "over": ["closed"] }));
+    with_each_forge(|w, forge, _| {
+        forge.add(w, "feature", "feature", "OPEN");
+        let url = w.get("tree --fetch")["pullRequest"]["url"].as_str().unwrap().to_owned();
+        let terminal = crate::watch::Terminal::open(w, "sh");
+        w.sh(r#"tmux -L screen resize-window -x 140; tmux -L screen pipe-pane "cat > '$ROOT/sent'""#);
+        terminal.enter(r#""$KOMRAD" watch"#);
+        terminal.shows("#1 ");
+        let link = format!("{url}\x1b\\#\x1b]8;;\x1b\\");
+        eventually("the link", || std::fs::read_to_string(w.path("sent")).is_ok_and(|it| it.contains(&link)));
+    });
 }
