@@ -21,7 +21,12 @@ pub fn asked_by(tool: &Value, input: &Value) -> Option<String> {
         return start_of(question);
     }
     let tool = tool.as_str()?;
-    match SUBJECTS.iter().find_map(|name| input[name].as_str()).or(input.as_str()).and_then(start_of) {
+    let subject = SUBJECTS.iter().map(|name| &input[name]).chain([input]).find_map(|value| match value {
+        // Codex's `shell` takes a command as a list of words.
+        Value::Array(words) => start_of(&Vec::from_iter(words.iter().filter_map(Value::as_str)).join(" ")),
+        value => start_of(value.as_str()?),
+    });
+    match subject {
         Some(subject) => start_of(&format!("{tool}: {subject}")),
         None => start_of(tool),
     }
@@ -31,4 +36,18 @@ pub fn asked_by(tool: &Value, input: &Value) -> Option<String> {
 pub fn texts_in(content: &Value) -> impl Iterator<Item = &str> {
     let blocks = content.as_array().into_iter().flatten().map(|block| &block["text"]);
     blocks.chain([content]).filter_map(Value::as_str)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_command_is_shown_as_a_text_or_as_a_list_of_words() {
+        for command in [json!("git push"), json!(["git", "push"])] {
+            assert_eq!(asked_by(&json!("shell"), &json!({ "command": command })).unwrap(), "shell: git push");
+        }
+    }
 }

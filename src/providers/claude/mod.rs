@@ -17,7 +17,7 @@ use crate::context::Context;
 use crate::error::{Code, Result};
 use crate::model::{AgentState, SessionId, Timestamp};
 use crate::os::process::{self, Child, Isolation};
-use crate::os::{files, liveness};
+use crate::os::{files, liveness, platform};
 
 pub static CLAUDE: Provider = Provider {
     name: "claude",
@@ -88,8 +88,10 @@ fn read_process(path: &Path) -> Option<Running> {
         fields = Fields::read(path);
     }
     let written_at = files::modified_at(path)?;
-    let is_here = is_of_this_namespace(fields.get("pidDomain").as_deref());
-    if has_ended(pid, fields.get("procStart").as_deref(), is_here, written_at) {
+    let start = fields.get("procStart");
+    let is_here = is_of_this_namespace(fields.get("pidDomain").as_deref())
+        .unwrap_or_else(|| !platform::hides_pids() || liveness::has_ended(pid, start.as_deref()).is_some());
+    if has_ended(pid, start.as_deref(), is_here, written_at) {
         return None;
     }
 
@@ -134,12 +136,10 @@ fn read_process(path: &Path) -> Option<Running> {
     })
 }
 
-/// `pidDomain` ends in the namespace, as in `linux:MACHINE:pid:[4026531836]`.
-fn is_of_this_namespace(domain: Option<&str>) -> bool {
-    match domain.filter(|domain| domain.contains("pid:[")) {
-        Some(domain) => liveness::pid_namespace().is_some_and(|own| domain.ends_with(&own)),
-        None => true,
-    }
+/// `pidDomain` ends in the namespace, as in `linux:MACHINE:pid:[4026531836]`. `None` if it names none.
+fn is_of_this_namespace(domain: Option<&str>) -> Option<bool> {
+    let domain = domain.filter(|domain| domain.contains("pid:["))?;
+    Some(liveness::pid_namespace().is_some_and(|own| domain.ends_with(&own)))
 }
 
 fn has_ended(pid: i32, start: Option<&str>, is_here: bool, written_at: Timestamp) -> bool {

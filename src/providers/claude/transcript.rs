@@ -146,11 +146,26 @@ pub fn last_message(stem: &Path, state: AgentState) -> Option<String> {
     if !matches!(state, AgentState::Idle | AgentState::Waiting) {
         return None;
     }
-    let mut log = Log::open(&stem.with_extension("jsonl")).ok()??;
+    let own = last_message_in(&stem.with_extension("jsonl"), state, false);
+    let is_delegating = |asked: &String| matches!(asked.split(':').next(), Some("Agent" | "Task"));
+    if state == AgentState::Idle || !own.as_ref().is_none_or(is_delegating) {
+        return own;
+    }
+    // Of several subagents with an open call, nothing says which one asks and which are only busy.
+    let at_work = subagents(stem).filter(|one| !one.has_ended);
+    let logs = at_work.map(|one| stem.join("subagents").join(one.id + ".jsonl"));
+    let mut asked = Vec::from_iter(logs.filter_map(|log| last_message_in(&log, state, true)).take(2));
+    if asked.len() == 1 { asked.pop() } else { own }
+}
+
+fn last_message_in(path: &Path, state: AgentState, is_subagents: bool) -> Option<String> {
+    let mut log = Log::open(path).ok()??;
     let (mut answered, mut asked) = (Vec::new(), None);
     // Most of a transcript's bytes are copies of requests, which are not worth parsing.
     let lines = log.last_lines().filter(|line| line.contains_str("\"isSidechain\"") || line.len() < 4096);
-    for line in lines.filter_map(|line| log::parse::<Value>(&line)).filter(|line| line["isSidechain"] != true)
+    for line in lines
+        .filter_map(|line| log::parse::<Value>(&line))
+        .filter(|line| is_subagents || line["isSidechain"] != true)
     {
         let content = &line["message"]["content"];
         let blocks = content.as_array().map(Vec::as_slice).unwrap_or_default();

@@ -32,6 +32,25 @@ fn a_claude_subagent_protects_its_worktree_until_it_has_finished() {
 }
 
 #[test]
+fn a_claude_session_shows_what_its_subagent_asks() {
+    let w = World::new();
+    let (session, process) = (Records::new(&w, 1, "repo"), Process::start(&w));
+    session.claude_in(process.pid(), json!({ "status": "waiting" }));
+    let call = |name: &str, input: Value| {
+        let content = json!([{ "type": "tool_use", "id": "1", "name": name, "input": input }]);
+        json!({ "type": "assistant", "isSidechain": name != "Agent", "message": { "content": content } })
+            .to_string()
+    };
+    w.write(session.transcript(), call("Agent", json!({ "description": "Tidy" })));
+    for (subagent, asked) in [("a1", "Bash: rm -r build"), ("a2", "Agent: Tidy")] {
+        let stem = session.transcript().replace(".jsonl", &format!("/subagents/agent-{subagent}"));
+        w.write(format!("{stem}.meta.json"), "{}");
+        w.write(format!("{stem}.jsonl"), call("Bash", json!({ "command": "rm -r build" })));
+        has(&session.row(), json!({ "lastMessage": asked }));
+    }
+}
+
+#[test]
 fn a_worktree_that_names_a_live_session_is_in_use() {
     let w = World::new();
     let (claude, codex, process) =
@@ -178,4 +197,17 @@ fn a_container_that_has_the_worktree_mounted_uses_it_wherever_it_stands() {
     is_protected(&w, "in-use");
     drop(within);
     is_free(&w, "tree");
+}
+
+#[test]
+fn a_sandbox_cannot_tell_whether_a_claude_that_names_no_namespace_runs() {
+    let w = World::new();
+    let unshare = "unshare -rpf --mount-proc";
+    if lacks("pid namespaces", w.sh(&format!("{unshare} true && echo yes || true")) == "yes") {
+        return;
+    }
+    let session = Records::new(&w, 1, "tree");
+    session.claude_in(4_000_000, json!({ "pidDomain": null }));
+    let answer: Value = serde_json::from_str(&w.sh(&format!("{unshare} $KOMRAD rpc list-sessions"))).unwrap();
+    has(&answer["sessions"][0], json!({ "id": session.id, "live": null }));
 }
