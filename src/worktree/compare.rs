@@ -40,7 +40,8 @@ pub fn compare_branch(
     Ok(compared)
 }
 
-/// A branch that is merged again brings only its new commits. What a revert took of the earlier ones stays away.
+/// A branch that is merged again brings only its new commits. What a revert took of the earlier ones stays away,
+/// which is no loss if the branch itself brought that revert.
 fn add_earlier_merges(
     context: &Context,
     repository: &Repository,
@@ -48,12 +49,17 @@ fn add_earlier_merges(
     base: Oid,
     landings: &mut Landings,
 ) -> Result<()> {
-    let mut below = landings.merged_above;
-    while let Some(commit) = below
-        && repository.branch_log(branch)?.own_commits().any(|own| own == commit)
+    let (mut below, mut own) = (landings.merged_above, landings.landed_in.clone());
+    if landings.undone.has_merged_commits() {
+        let undone = std::mem::take(&mut landings.undone);
+        landings.undone.extend(&undone, &own);
+    }
+    while let Some((commit, merge)) = below
+        && repository.branch_log(branch)?.own_commits().any(|made| made == commit)
         && let Ok(Comparison { verdict: Ok(earlier), .. }) = compare(context, repository, commit, base)?
     {
-        landings.undone.extend(&earlier.undone);
+        own.push(merge);
+        landings.undone.extend(&earlier.undone, &own);
         below = earlier.merged_above;
     }
     Ok(())

@@ -25,7 +25,7 @@ impl MergedCommits<'_> {
     /// For a tip that is a member of the merge at `at`.
     pub fn check_merged(&mut self, mainline: &Mainline, at: usize, landings: &mut Landings) -> Result<()> {
         let merge = &mainline.landings[at];
-        landings.merged_above = line_below(merge, self.tip);
+        landings.merged_above = line_below(merge, self.tip).map(|below| (below, merge.commit));
         let span = if merge.parents[1..] == [self.tip] {
             Some((merge.parents[0], merge.commit))
         } else {

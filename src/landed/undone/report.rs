@@ -17,8 +17,8 @@ pub struct Landings {
     pub undone: Undone,
     /// The branch's commits that a later one of them says it reverts.
     pub taken_back: BTreeSet<Oid>,
-    /// Where the commits came by a merge, the one that they continue. It may have been merged before them.
-    pub merged_above: Option<Oid>,
+    /// Where the commits came by a merge, the one that they continue, and that merge.
+    pub merged_above: Option<(Oid, Oid)>,
     /// Whether it rests on messages alone for want of files, and so must not be cached.
     pub provisional: bool,
     /// Whether the branch is on the base's own line, and a later revert reaches back that far.
@@ -56,8 +56,9 @@ impl Undone {
         }));
     }
 
-    pub fn extend(&mut self, other: &Undone) {
-        self.0.extend(other.0.iter().cloned());
+    /// Adds what was undone of earlier work, unless one of the branch's `own` landings did that.
+    pub fn extend(&mut self, earlier: &Undone, own: &[Oid]) {
+        self.0.extend(earlier.0.iter().filter(|entry| !own.contains(&entry.undone_by.1)).cloned());
     }
 
     /// The commits that had brought the work, newest first.

@@ -93,11 +93,15 @@ pub(super) fn target_of(
             }
             (target, _) => target.cloned(),
         };
+    // The base may get the original only later.
+    let is_picked_onto_lasting = source.as_ref().is_some_and(|source| {
+        source.is_picked_onto && targets.iter().any(|it| it.branch.as_ref() == Some(&source.name))
+    });
     if let Some(target) = named
         && let Some(start) = fork.start
         // A branch that was since rebased onto the base has commits of the base that the target lacks.
         && (forks.get(&target.commit).is_some_and(|it| it.start == Some(start)) || repository.merge_bases(start, target.commit)? == [start])
-        && (is_for_release(&target) || is_picked()?)
+        && (is_for_release(&target) || is_picked_onto_lasting || is_picked()?)
     {
         return Ok(Some(target));
     }
@@ -170,7 +174,10 @@ impl Source {
         };
         let source = |(at, typed): (usize, RefName)| {
             let name = remotes.branch_in(&typed);
-            let is_picked_onto = log.moves().get(at + 1).is_some_and(is_cherry_pick);
+            let is_picked_onto = log.moves()[at + 1..]
+                .iter()
+                .find(|it| it.to != log.moves()[at].to)
+                .is_some_and(is_cherry_pick);
             (name != *branch && (at == 0 || exists(&typed))).then(|| Source {
                 name,
                 commit: log.moves()[at].to,

@@ -108,6 +108,15 @@ fn a_backport_is_known_whatever_its_target_is_called_and_however_it_got_there() 
     for (target, backport) in [
         ("PHP-8.2", "git worktree add -q -b fix ../fix origin/PHP-8.2; git -C ../fix cherry-pick main"),
         (
+            "production",
+            "git checkout -q -b ahead; put e 1; commit; git worktree add -q -b fix ../fix origin/production
+            git -C ../fix cherry-pick ahead; git checkout -q main; squash ahead",
+        ),
+        (
+            "old",
+            "git worktree add -q -b first ../fix origin/old; cd ../fix; git branch -m fix; git cherry-pick main",
+        ),
+        (
             "acme",
             "git worktree add -q -b fix ../fix main; cd ../fix; git reset -q --hard origin/acme; git cherry-pick main",
         ),
@@ -175,6 +184,18 @@ fn a_reverted_merge_stays_undone_when_the_branch_is_merged_again_or_pulls() {
         assert!(!finished(&w, "tree"), "{story}");
         w.sh("cd repo; git checkout -q first -- new; advance");
         assert!(finished(&w, "tree"), "{story}");
+    }
+}
+
+#[test]
+fn a_branch_that_takes_back_its_own_merged_work_is_finished_once_that_has_landed() {
+    for landing in ["squash", "git merge -q --no-ff -m again feature; git push -q origin main"] {
+        let w = World::new();
+        w.sh(&format!(
+            "cd tree; put new 1; commit; git -C ../repo merge -q --no-ff -m merge feature
+            git revert --no-edit HEAD; put other 1; commit; cd ../repo; {landing}"
+        ));
+        assert!(finished(&w, "tree"), "{landing}");
     }
 }
 
