@@ -69,6 +69,10 @@ impl BuildOutput {
         let (mut fates, mut deleted, mut records) = (Fates::default(), Vec::new(), Vec::new());
         let mut strangers: BTreeMap<&Path, Vec<FileEntry>> = BTreeMap::new();
         let (mut deleted_from, mut last_copies, now) = (Vec::new(), Vec::new(), SystemTime::now());
+        let past = |time: i64| {
+            Some(UNIX_EPOCH + Duration::from_nanos(time.max(0).cast_unsigned())).filter(|at| *at <= now)
+        };
+        fates.built_at = self.loose_times.iter().copied().filter_map(past).max();
         for output in &self.folders {
             let (deleted_before, mut has_last_copy) = (deleted.len(), false);
             for folder in findings.folders(&output.path) {
@@ -93,10 +97,8 @@ impl BuildOutput {
                             }
                         }
                     }
-                    let written_at =
-                        UNIX_EPOCH + Duration::from_nanos(file.stat.modified.max(0).cast_unsigned());
-                    if origin != Origin::Stranger && written_at <= now {
-                        fates.built_at = fates.built_at.max(Some(written_at));
+                    if origin != Origin::Stranger {
+                        fates.built_at = fates.built_at.max(past(file.stat.modified));
                     }
                 }
             }

@@ -4,8 +4,9 @@ use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
 
-use super::times::{Finish, Runs};
+use super::times::{self, Finish, Runs};
 use crate::disk::{File, FileEntry, Folder, Inventory};
 use crate::os::{Deadline, Stat, files};
 
@@ -96,6 +97,28 @@ impl<'a> Findings<'a> {
 
     pub fn files(&self, top: &Path) -> impl Iterator<Item = FileEntry<'a>> + use<'a, '_> {
         self.folders(top).flat_map(|folder| self.files_in(folder))
+    }
+
+    /// The files below `top` that were written where they are, in the tool's folder `own`. To move a folder changes
+    /// no time of the files in it, so those can look as old as an install. The tool had moved its own by `settled`.
+    pub fn unmoved(&self, top: &Path, own: &Path, settled: Option<i64>) -> Vec<FileEntry<'a>> {
+        let (made, mut moved, mut files) = (self.born_at(own), Vec::<&Folder>::new(), Vec::new());
+        for folder in self.folders(top) {
+            moved.retain(|above| folder.path.starts_with(&above.path));
+            moved.extend((folder.path != own && !times::is_as_written(&folder.stat)).then_some(folder));
+            let moved_at = moved.iter().map(|above| above.stat.changed).max();
+            files.extend(self.files_in(folder).filter(|(_, file)| {
+                let end = || self.runs().end(file.stat.changed).max(settled.unwrap_or_default());
+                made.is_none_or(|made| made <= file.stat.changed)
+                    && moved_at.is_none_or(|at| at <= end().saturating_add(times::PAUSE))
+            }));
+        }
+        files
+    }
+
+    pub fn born_at(&self, path: &Path) -> Option<i64> {
+        let born = self.root.join(path).metadata().ok()?.created().ok()?;
+        born.duration_since(UNIX_EPOCH).ok()?.as_nanos().try_into().ok()
     }
 
     pub fn path_on_disk(&self, (folder, file): FileEntry) -> PathBuf {

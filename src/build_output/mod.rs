@@ -31,6 +31,8 @@ pub struct BuildOutput {
     pub folders: Vec<OutputFolder>,
     /// What lies in `folders` and is no output: clones, and tracked placeholders such as `.keep`.
     pub spared: Vec<PathBuf>,
+    /// When each file was written that a build left outside `folders`, such as an object beside its source.
+    pub loose_times: Vec<i64>,
 }
 
 impl BuildOutput {

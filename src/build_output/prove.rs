@@ -50,7 +50,7 @@ impl<'a> Findings<'a> {
             |inner: &Path| (folder.lists(inner) || (!has_record && is_own(inner))) && !is_recorded(inner);
         for unrecorded in self.outermost(top, is_unrecorded) {
             if self.inventory.file(&unrecorded.join(STRANGERS_NOTE.0)).is_none() {
-                let install = times::only_install(self.files(unrecorded).collect(), self.runs());
+                let install = times::only_install(self.unmoved(unrecorded, unrecorded, None), self.runs());
                 self.mark_all(install, Origin::Installed);
             }
             self.own.insert(unrecorded);

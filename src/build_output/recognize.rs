@@ -77,6 +77,11 @@ impl Recognizer<'_> {
         TABLE.rules().any(|rule| self.is_named_by(rule, &rule.files, path) || is_compiled_by(rule))
     }
 
+    /// Such as `.DS_Store`, which shows no build.
+    pub fn is_housekeeping(&self, path: &Path) -> bool {
+        TABLE.housekeeping.is_match(path)
+    }
+
     /// Whether the file is no risk, although it may be the last copy.
     pub fn is_harmless(&self, path: &Path, stat: &Stat) -> bool {
         self.listed.is_match(path) || (stat.length <= LARGEST_HARMLESS && TABLE.harmless.is_match(path))

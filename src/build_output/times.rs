@@ -8,7 +8,7 @@ use crate::os::Stat;
 
 const SECOND: i64 = 1_000_000_000;
 /// A longer gap between two changes ends a run.
-const PAUSE: i64 = SECOND / 4;
+pub const PAUSE: i64 = SECOND / 4;
 /// How far the times of writing of files that were unpacked together can lie from their middle.
 const SPREAD: u64 = 60 * SECOND as u64;
 /// Fewer files than this may all be a person's.

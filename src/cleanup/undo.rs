@@ -34,7 +34,8 @@ pub fn restore(trash: &Trash, mut items: Vec<Item>) -> Vec<Restored> {
 }
 
 /// All that one command put in the trash and that is still there. With no id, the latest such command.
-pub fn choose_removal(contents: Contents, id: Option<&str>) -> Result<(String, Vec<Item>)> {
+/// Returns its id first, and that of the command before it last.
+pub fn choose_removal(contents: Contents, id: Option<&str>) -> Result<(String, Vec<Item>, Option<String>)> {
     let id = id.map(|id| id.trim().to_ascii_lowercase());
     let mut removals = contents.items.iter().filter_map(|item| item.manifest.removal());
     let Some(id) = removals.find(|removal| id.as_deref().is_none_or(|id| id == *removal)).map(str::to_owned)
@@ -46,8 +47,9 @@ pub fn choose_removal(contents: Contents, id: Option<&str>) -> Result<(String, V
             None => "there is no removal to undo".to_owned(),
         }));
     };
+    let earlier = removals.find(|removal| *removal != id).map(str::to_owned);
     let items = contents.items.into_iter().filter(|item| item.manifest.removal() == Some(&id)).collect();
-    Ok((id, items))
+    Ok((id, items, earlier))
 }
 
 /// The id of the item that each word means: an id, a directory, or a branch. Of several removals, the last.

@@ -68,8 +68,9 @@ impl TryFrom<String> for BranchPattern {
         let short = on_remote.and_then(|name| Some(name.split_once('/')?.1));
         let short = short.or_else(|| written.strip_prefix("refs/heads/")).unwrap_or(&written);
         let name = short.trim_end_matches("/*").strip_suffix("/**").unwrap_or(short).trim_end_matches('/');
-        let is_regex =
-            name.contains(['^', '|']) || name.ends_with('$') || name.contains("-.*") || name.contains("/.*");
+        let is_regex = name.contains(['^', '|'])
+            || name.ends_with('$')
+            || ["-.*", "_.*", "/.*", ".+", "]+"].iter().any(|sign| name.contains(sign));
         let fault = if is_regex {
             Some("reads as a regular expression; write a glob, such as 'release-*'")
         } else if let Some(fault) = common_fault(name) {
@@ -77,6 +78,7 @@ impl TryFrom<String> for BranchPattern {
         } else if name.starts_with("refs/")
             || name.contains(['~', ':'])
             || name.contains("..")
+            || name.contains("@{")
             || name.ends_with('.')
             || name.split('/').any(|part| part.is_empty() || part.starts_with('.'))
         {
@@ -84,7 +86,10 @@ impl TryFrom<String> for BranchPattern {
         } else {
             None
         };
-        let glob = build(&text, fault, &GlobBuilder::new(name))?;
+        // As a glob, `demo.*` would miss `demo-eu` in silence. In `v1.*` the dot is meant.
+        let stem = name.strip_suffix(".*").filter(|stem| stem.ends_with(char::is_alphabetic));
+        let glob =
+            build(&text, fault, &GlobBuilder::new(&stem.map_or(name.to_owned(), |stem| format!("{stem}*"))))?;
         Ok(BranchPattern { glob, is_folder: name != short, matcher: OnceLock::new() })
     }
 }
@@ -145,7 +150,7 @@ mod tests {
     #[test]
     fn a_branch_is_kept_however_it_is_written() {
         let spellings = "env/eu ENV/eu origin/env/eu fork/env/eu refs/heads/env/eu heads/env/eu remotes/any/env/eu \
-            refs/remotes/*/env/eu env/ env/eu/ env/* env/** env/eu/** env/**/* origin/env/ ./env/eu env/{eu,us} */eu";
+            refs/remotes/*/env/eu env/ env/eu/ env/* env/** env/eu/** env/**/* origin/env/ ./env/eu env/{eu,us} */eu env/e.*";
         let remotes = [RefName::new("fork")];
         for text in spellings.split(' ') {
             let pattern = BranchPattern::try_from(text.to_owned()).unwrap();
@@ -193,7 +198,16 @@ mod tests {
         let names = |text: &str, problem: Option<String>| {
             assert!(problem.is_some_and(|problem| problem.starts_with(&format!("'{text}' "))), "{text}")
         };
-        for text in both.into_iter().chain(["^a$", "release-.*", "release/.*", "refs/tags/v1", "/a"]) {
+        for text in both.into_iter().chain([
+            "^a$",
+            "release-.*",
+            "release/.*",
+            "a-.+",
+            "v[0-9]+",
+            "a@{u}",
+            "refs/tags/v1",
+            "/a",
+        ]) {
             names(text, BranchPattern::try_from(text.to_owned()).err());
         }
         for text in both.into_iter().chain(["*/**", "./", "$HOME/a"]) {

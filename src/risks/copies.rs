@@ -10,6 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::RiskOptions;
 use crate::error::Result;
+use crate::model::Timestamp;
 use crate::os::{Stat, files, parallel};
 use crate::worktree::OpenedWorktree;
 
@@ -49,11 +50,12 @@ impl Copies<'_> {
         })
     }
 
-    pub fn exist_of(&mut self, path: &Path, stat: &Stat) -> io::Result<bool> {
+    /// A worktree that has a copy.
+    pub fn holder_of(&mut self, path: &Path, stat: &Stat) -> io::Result<Option<PathBuf>> {
         let (ours, our_digest) = (self.dir.join(path), OnceLock::new());
         let counts = |other: &Path| !other.starts_with(self.dir) && !self.options.gone.contains(other);
         if counts(&self.primary) && self.is_equal(path, stat, &self.primary)? {
-            return Ok(true);
+            return Ok(Some(self.primary.clone()));
         }
         for other in self.candidates(path).iter().filter(|other| counts(&other.dir)) {
             let theirs = || other.dir.join(path);
@@ -63,10 +65,10 @@ impl Copies<'_> {
                         == our_digest.get_or_init(|| digest_of_start(&ours)));
             if may_be_equal && self.is_equal(path, stat, &other.dir)? {
                 self.leans_on_a_sibling = true;
-                return Ok(true);
+                return Ok(Some(other.dir.clone()));
             }
         }
-        Ok(false)
+        Ok(None)
     }
 
     fn candidates(&self, path: &Path) -> Arc<Vec<Candidate>> {
@@ -97,6 +99,19 @@ impl Copies<'_> {
         }
         File::open(theirs).map_or(Ok(false), |theirs| same_content(File::open(ours)?, theirs))
     }
+}
+
+/// Whether `copy`, which was equal to `kept`, still is. A large file that is as old as it was is not read.
+pub fn is_still_a_copy(kept: &Path, copy: &Path, since: Timestamp) -> bool {
+    if kept.is_symlink() {
+        return copy.is_symlink();
+    }
+    let (Ok(ours), Ok(theirs)) = (Stat::of(kept), Stat::of_target(copy)) else { return false };
+    let is_equal = || same_content(File::open(kept)?, File::open(copy)?);
+    theirs.is_file()
+        && theirs.length == ours.length
+        && ((ours.length > 1 << 16 && files::changed_at(copy).is_some_and(|at| at < since))
+            || is_equal().unwrap_or(false))
 }
 
 fn digest_of_start(path: &Path) -> Option<u64> {

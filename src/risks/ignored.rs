@@ -1,6 +1,6 @@
 //! Sorts ignored files into build output, those that are elsewhere too, and those that exist only here.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::copies::Copies;
@@ -31,6 +31,8 @@ pub struct Ignored {
     pub leans_on_a_sibling: bool,
     /// Such files as small logs, which are no risk although they may exist only here.
     pub excused: Vec<RepoPath>,
+    /// The files that another worktree has too, by that worktree.
+    pub copied: BTreeMap<PathBuf, Vec<RepoPath>>,
 }
 
 impl Ignored {
@@ -170,12 +172,20 @@ impl Sorter<'_> {
             return Ok(false);
         }
         if self.recognizer.is_tools_file(path, stat) {
+            self.found
+                .output
+                .loose_times
+                .extend((!self.recognizer.is_housekeeping(path)).then_some(stat.modified));
             return Ok(false);
         }
         if self.recognizer.is_harmless(path, stat) {
             self.found.excused.push(RepoPath::from_relative(path)?);
             return Ok(false);
         }
-        Ok(!self.copies.exist_of(path, stat).cannot("read", self.dir.join(path))?)
+        let Some(holder) = self.copies.holder_of(path, stat).cannot("read", self.dir.join(path))? else {
+            return Ok(true);
+        };
+        self.found.copied.entry(holder).or_default().push(RepoPath::from_relative(path)?);
+        Ok(false)
     }
 }

@@ -82,7 +82,8 @@ pub fn references(
                 "point that elsewhere with `git config --worktree core.hooksPath` there",
             ),
             ReferenceKind::Package => ("the linked package", "unlink that, or link it from another worktree"),
-            ReferenceKind::Command => ("the command", "delete that link, or point it elsewhere"),
+            ReferenceKind::Command => ("the command", "delete that, or point it elsewhere"),
+            ReferenceKind::GitSetting => ("a setting in", "point that elsewhere"),
             ReferenceKind::EditableInstall => {
                 ("the editable install", "uninstall that package, or install it from another worktree")
             }

@@ -16,7 +16,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 pub use self::commits::modules_in;
-pub use self::copies::CopyIndex;
+pub use self::copies::{CopyIndex, is_still_a_copy};
 use self::ignored::Ignored;
 use self::nested::Nested;
 pub use self::nested::Submodule;

@@ -9,9 +9,17 @@ use super::{Item, Trash, base_of};
 use crate::disk;
 use crate::error::{Code, IoContext, Result};
 use crate::git::{Git, ReflogEntry};
+use crate::model::text::shell_word;
 use crate::model::{Branch, Exact, ItemKind, Oid, RawText, RefName};
 use crate::os::{entries, files, parallel};
 use crate::worktree::{Repository, folder_of};
+
+pub(super) fn name_is_taken(name: &RefName) -> String {
+    format!(
+        "a branch of that name is at another commit; rename it with `git branch -m {} OTHER`",
+        shell_word(name)
+    )
+}
 
 impl BranchHistory {
     pub(super) fn read(git: &Git, name: &RefName) -> Result<BranchHistory> {
@@ -84,6 +92,7 @@ impl Trash {
         let mut item = Item::create(&self.context, manifest)?;
         match item
             .keep_objects(shared)
+            .and_then(|()| item.anchor())
             .and_then(|()| fs::create_dir(item.files()).cannot("create", item.files()))
         {
             Ok(()) => Ok(item),
@@ -154,8 +163,7 @@ impl Item {
         if let Some(now) = now.filter(|_| !is_continued) {
             // It was deleted and made again, unless its reflog has only expired.
             if now != tip && !git.precedes(tip, now)? {
-                return Err(Code::FailedPrecondition
-                    .with("a branch of that name is at another commit; rename it first"));
+                return Err(Code::FailedPrecondition.with(name_is_taken(name)));
             }
             history.restore_settings(&git, name)?;
         }

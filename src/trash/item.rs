@@ -79,10 +79,15 @@ impl Item {
 
     /// Records its size, and that nothing is left to tidy.
     pub(super) fn complete(&mut self) -> Result<()> {
-        let usage = disk::walk(&self.folder, &Deadline::default())?.usage;
-        self.manifest.size_bytes = usage.ok().map(|usage| usage.size_bytes);
-        self.save()?;
+        if self.manifest.kind != ItemKind::Branch || self.manifest.size_bytes.is_none() {
+            self.manifest.size_bytes = self.size()?;
+            self.save()?;
+        }
         fs::remove_file(self.unfinished()).cannot("delete", self.unfinished())
+    }
+
+    pub(super) fn size(&self) -> Result<Option<i64>> {
+        Ok(disk::walk(&self.folder, &Deadline::default())?.usage.ok().map(|usage| usage.size_bytes))
     }
 
     /// The disk that deleting its files would free, and that deleting all of it would.

@@ -53,7 +53,15 @@ impl GitState {
     /// Notes the registration's refs and reflogs, and adds their objects. Returns HEAD's tree, if there is an index.
     fn record_refs(&mut self, git: &Git, also: Option<&RefName>) -> Result<Option<Oid>> {
         let git_dir = self.git_dir.path().to_owned();
-        let branch = git.branch_of_head()?;
+        // In a reftable, the file only stands in for HEAD.
+        let head_file =
+            files::read_small(&git_dir.join("HEAD"))?.filter(|_| !git_dir.join("reftable").exists());
+        let branch =
+            match head_file.as_ref().and_then(|text| text.trim_ascii_end().strip_prefix(b"ref: refs/heads/"))
+            {
+                Some(name) => Some(RefName::from_bytes(name)),
+                None => git.branch_of_head()?,
+            };
         let mut names: BTreeSet<RefName> = branch.iter().chain(also).cloned().collect();
         names.extend(self.branches.iter().map(|(name, _)| name.0.clone()));
         names.extend(sequence::branches_awaited(&git_dir)?);
@@ -103,10 +111,11 @@ impl Item {
         }
         self.keep_objects(None)?;
 
-        let marker = git_dir.join(MARKER);
+        let (marker, copy) = (git_dir.join(MARKER), self.registration());
         fs::write(&marker, &self.manifest.id).cannot("write", &marker)?;
-        disk::delete_tree(&self.registration())?;
-        disk::link_tree(&git_dir, &self.registration())
+        disk::delete_tree(&copy)?;
+        let (anchored, copied) = parallel::both(|| self.anchor(), || disk::link_tree(&git_dir, &copy));
+        anchored.and(copied)
     }
 }
 

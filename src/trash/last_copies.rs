@@ -1,7 +1,7 @@
 //! What emptying the trash would delete the last copy of.
 //!
-//! The files were judged at the removal. The commits were noted then, and are judged now: a branch may
-//! have been deleted or made since.
+//! Most files were judged at the removal. The commits, and the files that another worktree had too, are judged
+//! now: a branch or that copy may have gone since.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -12,8 +12,9 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::git::{CommitSummary, Git, Range};
 use crate::model::text::counted;
-use crate::model::{Exact, Oid, RawText, RefName};
+use crate::model::{Exact, Oid, RawText, RefName, RepoPath};
 use crate::os::parallel;
+use crate::risks;
 
 /// A folder with more entries than this is one entry.
 const MOST_OF_A_FOLDER: usize = 10;
@@ -25,9 +26,7 @@ pub(super) fn tips(git: &Git, state: &GitState, base: Option<Oid>) -> Result<Vec
     commits.retain(|commit| Some(commit.id) != state.keeper || state.keeper == state.head);
     let by_id: HashMap<Oid, &CommitSummary> = commits.iter().map(|commit| (commit.id, commit)).collect();
 
-    let own = state.own_refs.iter().filter(|(name, _)| name.0.bytes().starts_with(b"refs/worktree/"));
-    let named: BTreeSet<Oid> =
-        state.branches.iter().chain(own).map(|(_, tip)| *tip).chain(state.head).collect();
+    let named = state.named_commits();
     let (mut reached, mut next) = (HashSet::new(), Vec::from_iter(named.iter().copied()));
     while let Some(id) = next.pop() {
         if let Some(commit) = by_id.get(&id).filter(|_| reached.insert(id)) {
@@ -81,7 +80,9 @@ pub fn last_copies(context: &Context, items: &[Item]) -> HashMap<String, Vec<Raw
         for (item, mut tips) in items.into_iter().zip(tips) {
             let Some(paths) = &item.manifest.only_here else { continue };
             tips.retain(|tip| !held.contains(&(tip.commit, tip.kind == TipKind::Ref)));
-            let paths = Vec::from_iter(paths.iter().map(|Exact(path)| path.on_disk("")));
+            let paths = Vec::from_iter(
+                paths.iter().chain(no_longer_copied(item)).map(|Exact(path)| path.on_disk("")),
+            );
             let paths = folded(paths.iter().map(PathBuf::as_path));
             named.insert(
                 item.manifest.id.clone(),
@@ -90,6 +91,15 @@ pub fn last_copies(context: &Context, items: &[Item]) -> HashMap<String, Vec<Raw
         }
     }
     named
+}
+
+fn no_longer_copied(item: &Item) -> impl Iterator<Item = &Exact<RepoPath>> {
+    item.manifest.copied.iter().flat_map(move |(dir, paths)| {
+        let (kept, since) = (item.content().unwrap_or_else(|| item.files()), item.manifest.removed_at);
+        paths.iter().filter(move |Exact(path)| {
+            !risks::is_still_a_copy(&path.on_disk(&kept), &path.on_disk(dir.path()), since)
+        })
+    })
 }
 
 /// Has those of the items' bases that no ref holds any more, as after a forced push.

@@ -13,6 +13,8 @@ use crate::model::{DiskPath, Exact, ItemKind, Oid, RawText, RefName, RepoPath, T
 use crate::os::files;
 
 const FORMAT: u32 = 3;
+/// The disk that a folder or a small file takes, as a rule.
+pub const BLOCK: i64 = 4096;
 const ID_BYTES: usize = 4;
 
 /// Where a submodule is checked out, and its git directory relative to the registration.
@@ -34,6 +36,9 @@ pub struct Manifest {
     pub size_bytes: Option<i64>,
     /// The files that neither git nor another worktree had. Format 1 did not record them.
     pub only_here: Option<Vec<Exact<RepoPath>>>,
+    /// The ignored files that another worktree had too, by that worktree.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub copied: Vec<(Exact<DiskPath>, Vec<Exact<RepoPath>>)>,
     /// Of the repository's git directory, or else of `dir`, by which a rename is followed.
     pub identity: Option<String>,
     /// `None` for a directory that had no registration of its own.
@@ -128,6 +133,7 @@ impl Manifest {
             removal: removal.map(str::to_owned),
             size_bytes: None,
             only_here: Some(Vec::new()),
+            copied: Vec::new(),
             identity: files::identity(dir),
             git: None,
             agents: Vec::new(),
@@ -166,6 +172,11 @@ impl Manifest {
             return Err(Code::FailedPrecondition.with(message));
         }
         serde_json::from_str(&text).map(Some).map_err(damaged)
+    }
+
+    /// About the disk that its file takes.
+    pub fn size(&self) -> i64 {
+        (serde_json::to_vec_pretty(self).map_or(0, |text| text.len()) as i64 / BLOCK + 1) * BLOCK
     }
 
     pub fn write(&self, path: &Path) -> Result<()> {

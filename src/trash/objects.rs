@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use super::manifest::GitState;
+use super::manifest::{BLOCK, GitState, Tip};
 use super::{Item, Trash, last_copies, lfs};
 use crate::context::Context;
 use crate::disk;
@@ -38,10 +38,13 @@ pub fn base_of(
     Ok(None)
 }
 
+#[derive(Clone)]
 pub(super) struct SharedPack {
     base: Option<Oid>,
     objects: BTreeSet<Oid>,
     path: PathBuf,
+    /// Those of its HEAD, if that and its branch are all that it names.
+    tips: Option<(Oid, Vec<Tip>)>,
 }
 
 impl Trash {
@@ -52,18 +55,28 @@ impl Trash {
             base: state.base,
             objects: state.objects.clone(),
             path: item.pack(),
+            tips: state
+                .head
+                .filter(|head| state.named_commits() == [*head].into())
+                .zip(Some(state.tips.clone())),
         });
         parallel::lock(&self.packs).extend(shared);
     }
 
-    pub(super) fn pack_with_all_of(&self, state: &GitState) -> Option<PathBuf> {
+    pub(super) fn pack_with_all_of(&self, state: &GitState) -> Option<SharedPack> {
         let packs = parallel::lock(&self.packs);
         let covers = |pack: &&SharedPack| pack.base == state.base && pack.objects.is_superset(&state.objects);
-        packs.iter().find(covers).map(|pack| pack.path.clone()).filter(|path| path.exists())
+        packs.iter().find(covers).filter(|pack| pack.path.exists()).cloned()
     }
 }
 
 impl GitState {
+    /// The commits of HEAD, the branches and the worktree's own refs.
+    pub(super) fn named_commits(&self) -> BTreeSet<Oid> {
+        let own = self.own_refs.iter().filter(|(name, _)| name.0.bytes().starts_with(b"refs/worktree/"));
+        self.branches.iter().chain(own).map(|(_, tip)| *tip).chain(self.head).collect()
+    }
+
     /// Between them, these reach all that the item needs.
     fn roots(&self) -> Vec<Oid> {
         let own = self.own_refs.iter().map(|(_, target)| *target);
@@ -72,30 +85,43 @@ impl GitState {
 }
 
 impl Item {
-    /// `shared` is a pack that is known to have them. The manifest is saved before the repository gains
-    /// anything, so that something accounts for that.
-    pub(super) fn keep_objects(&mut self, shared: Option<PathBuf>) -> Result<()> {
+    /// `shared` is a pack that is known to have them.
+    pub(super) fn keep_objects(&mut self, shared: Option<SharedPack>) -> Result<()> {
         self.write_pack(shared)?;
-        self.save()?;
+        // A branch's item gains only its manifest and an empty folder, so it need not be saved a second time.
+        if self.manifest.kind == ItemKind::Branch {
+            self.manifest.size_bytes = self.size()?.map(|bytes| bytes + self.manifest.size() + BLOCK);
+        }
+        self.save()
+    }
+
+    /// Comes after `keep_objects`, so that a manifest accounts for what the repository gains.
+    pub(super) fn anchor(&self) -> Result<()> {
         let Some(state) = &self.manifest.git else { return Ok(()) };
         state.base.map_or(Ok(()), |base| state.git().set_ref(&self.anchor_ref(), base))
     }
 
-    fn write_pack(&mut self, shared: Option<PathBuf>) -> Result<()> {
+    fn write_pack(&mut self, shared: Option<SharedPack>) -> Result<()> {
         let pack = self.pack();
         let Some(state) = &mut self.manifest.git else { return Ok(()) };
         let (git, range) =
             (state.git(), Range { wanted: state.roots(), base: state.base, ..Range::default() });
         state.shallow = shallow_commits(state.common_dir.path())?;
-        let is_shared = shared.is_some_and(|shared| fs::hard_link(shared, &pack).is_ok());
-        if !is_shared && !git.pack(&range, &pack)? {
-            state.tips.clear();
-            return Ok(());
-        }
-        let (tips, kept) = parallel::both(
-            || last_copies::tips(&git, state, state.base),
-            || lfs::keep(&git, state.common_dir.path(), &range, &self.folder),
-        );
+        let shared = shared.filter(|shared| fs::hard_link(&shared.path, &pack).is_ok());
+        let known =
+            shared.as_ref().filter(|shared| shared.objects == state.objects).and_then(|it| it.tips.clone());
+        let tips = || match known {
+            _ if range.wanted.iter().all(|id| Some(*id) == range.base) => Ok(Vec::new()),
+            Some((head, tips)) if state.head == Some(head) => Ok(tips),
+            _ => last_copies::tips(&git, state, state.base),
+        };
+        let packed = || shared.as_ref().map_or_else(|| git.pack(&range, &pack).map(drop), |_| Ok(()));
+        let lfs = || match &shared {
+            Some(shared) if !shared.path.with_file_name("lfs").exists() => Ok(()),
+            _ => lfs::keep(&git, state.common_dir.path(), &range, &self.folder),
+        };
+        let (packed, (tips, kept)) = parallel::both(packed, || parallel::both(tips, lfs));
+        packed?;
         state.tips = tips?;
         kept
     }

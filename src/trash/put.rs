@@ -1,5 +1,6 @@
 //! Moves a worktree into the trash, if it is still as it was judged.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -30,6 +31,8 @@ pub struct TrashInput {
     pub output_folders: Vec<PathBuf>,
     /// The files and folders that may exist nowhere else, but for build output. Relative to `dir`.
     pub only_here: Vec<RepoPath>,
+    /// The ignored files that another worktree has too, by that worktree.
+    pub copied: BTreeMap<PathBuf, Vec<RepoPath>>,
     /// Made restorable too.
     pub agents_branch: Option<RefName>,
     /// The files to leave to git. Empty keeps them all.
@@ -44,7 +47,7 @@ pub struct TrashInput {
 impl TrashInput {
     pub fn last_copies(&self, fates: &Fates) -> Vec<RepoPath> {
         let paths = self.only_here.iter().chain(&fates.last_copies).cloned();
-        Vec::from_iter(paths.collect::<std::collections::BTreeSet<_>>())
+        Vec::from_iter(paths.collect::<BTreeSet<_>>())
     }
 
     pub(super) fn submodule_paths(&self) -> Vec<SubmodulePaths> {
@@ -76,6 +79,12 @@ impl Trash {
         let made = &fates.deleted;
         let mut manifest = Manifest::new(ItemKind::Worktree, &worktree.dir, removal)?;
         manifest.only_here = Some(worktree.last_copies(fates).into_iter().map(Exact).collect());
+        manifest.copied = Vec::from_iter(
+            worktree
+                .copied
+                .iter()
+                .map(|(dir, paths)| (Exact::of(dir), paths.iter().cloned().map(Exact).collect())),
+        );
         manifest.git = worktree.registration.as_ref().map(|(registration, fingerprint)| GitState {
             fingerprint: Some(*fingerprint),
             submodules: worktree.submodule_paths(),

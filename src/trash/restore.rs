@@ -4,6 +4,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::Path;
 
+use super::branches::name_is_taken;
 use super::manifest::GitState;
 use super::{Item, Trash};
 use crate::disk;
@@ -31,16 +32,19 @@ impl Trash {
             }
             (ItemKind::BuildOutput, _) => return Ok(None),
             (ItemKind::Branch, Some(state)) if Registration::at(state.common_dir.path())?.is_some() => {
-                let tip = Git::in_git_dir(state.common_dir.path(), &self.context.deadline)
-                    .refs()?
-                    .branch(&item.branch());
-                return Ok(tip
-                    .filter(|tip| Some(*tip) != state.head)
-                    .map(|_| "a branch of that name is at another commit; rename it first".into()));
+                let (name, git) =
+                    (item.branch(), Git::in_git_dir(state.common_dir.path(), &self.context.deadline));
+                let tip = git.refs()?.branch(&name);
+                return Ok(tip.filter(|tip| Some(*tip) != state.head).map(|_| name_is_taken(&name)));
             }
             (ItemKind::Branch, _) => format!("its repository {} is gone; {IF_MOVED}", dir.display()),
             _ if files::exists(dir)? && !item.was_only_away()? => {
-                format!("{} exists; move it aside first", dir.display())
+                let command = if dir.join(".git").is_file() { "git worktree move" } else { "mv" };
+                format!(
+                    "{} exists; move it aside with `{command} {} ELSEWHERE`",
+                    dir.display(),
+                    shell_word(dir)
+                )
             }
             (_, Some(state))
                 if item.marked_registration(state)?.is_none()
@@ -145,8 +149,11 @@ impl Trash {
             .worktrees()?
             .into_iter()
             .find(|other| other.head.branch.as_ref() == Some(branch) && is_elsewhere(&other.path));
+        let tip = git.refs()?.branch(branch);
         let cause = match holder {
-            _ if git.refs()?.branch(branch) != state.head => "has moved since".to_owned(),
+            _ if tip != state.head => {
+                if tip.is_some() { "has moved since" } else { "is not back" }.to_owned()
+            }
             Some(holder) => format!("is now checked out in {}", holder.path.display()),
             None => return Ok(None),
         };

@@ -559,3 +559,59 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_folder_that_was_moved_in_is_no_part_of_the_install() {
+    let npm = "for p in ms qs; do package node_modules/$p; done; npm_record node_modules/{ms,qs}";
+    let go = "package vendor/ms; package vendor/qs; put vendor/modules.txt '# ms v1.0.0\n# qs v1.0.0'";
+    let bun = "for p in a b ms qs; do package node_modules/$p; done";
+    let fork = "package ../fork; put ../notes/plan.md 1; sleep 0.3";
+    for (manifest, top, install) in [
+        ("package.json", "node_modules", npm),
+        ("go.mod", "vendor", go),
+        ("package.json", "node_modules", bun),
+    ] {
+        // They are older than the tool's folder, or as old as its files.
+        for start in [
+            format!("{fork}; {install}"),
+            format!("mkdir {top}; package ../fork; put ../notes/plan.md 1; {install}"),
+        ] {
+            let moves = format!("sleep 0.6; rm -r {top}/ms; mv ../fork {top}/ms; mv ../notes {top}/qs/notes");
+            let back = survivors(&project(manifest, &format!("{start}; {moves}"))).1;
+            for file in ["ms/index.js", "ms/lib/main.js", "ms/package.json", "qs/notes/plan.md"] {
+                mentions(&back, &format!("{top}/{file}"));
+            }
+        }
+    }
+}
+
+#[test]
+fn a_later_install_does_not_adopt_a_package_that_was_replaced_by_hand() {
+    let script = "for p in ms qs; do package node_modules/$p; done; npm_record node_modules/{ms,qs}
+        sleep 0.3; rm -r node_modules/ms; package node_modules/ms; sleep 0.3; npm_record node_modules/{ms,qs}";
+    assert_eq!(survivors(&project("package.json", script)).0, json!(["node_modules/ms"]));
+}
+
+#[test]
+fn a_build_that_wrote_only_a_cache_or_a_single_file_counts_as_one() {
+    for (file, is_a_build) in
+        [("node_modules/.vite/deps/ms.js", true), ("app.tsbuildinfo", true), (".DS_Store", false)]
+    {
+        let script = "package node_modules/ms; npm_record node_modules/ms; sleep 0.3
+            find node_modules -exec touch -t 202001010000 {} +";
+        let w = project("package.json", &format!("{script}; put {file} 1"));
+        let plan = w.rpc("plan-cleanup --repo repo --idle 999w --stale 0s");
+        has(&plan["steps"][0], json!({ "deletedForGood": ["node_modules"], "keptInTrash": [] }));
+        w.backdate("tree");
+        w.write(format!("tree/{file}"), "2");
+        let plan = w.rpc("plan-cleanup --repo repo --idle 999w --stale 1d");
+        assert_eq!(plan["steps"] == json!([]), is_a_build, "{file}: {plan:#}");
+    }
+}
+
+#[test]
+fn a_later_build_by_cargo_does_not_adopt_what_was_saved_in_the_folder_of_a_unit() {
+    let saved = ".fingerprint/a-0123456789abcdef/notes.txt build/a-0123456789abcdef/runs/1.csv";
+    let script = format!("for file in {saved}; do put target/debug/$file 1; done; unit a 0123456789abcdef");
+    assert_eq!(survivors(&project("Cargo.toml", &script)).1.replace("target/debug/", ""), saved);
+}

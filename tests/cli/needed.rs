@@ -83,6 +83,8 @@ fn uses(w: &World) -> String {
 #[test]
 fn what_leads_into_a_worktree_keeps_it() {
     let w = World::new();
+    w.sh("put repo/packages/web/package.json {}; put repo/api/pyproject.toml 1; git clone -q repo other");
+    w.get("other");
     let site = "lib/python3.12/site-packages";
     let link = |path: &str| (path.to_owned(), format!("ln -s $ROOT/tree/src {path}"));
     let file = |path: &str, text: &str| (path.to_owned(), format!("put {path} \"{text}\""));
@@ -94,6 +96,14 @@ fn what_leads_into_a_worktree_keeps_it() {
         (file("repo/.git/hooks/pre-commit", "INSTALL_PYTHON=$ROOT/tree/a.txt"), "git hook"),
         (link("repo/node_modules/@shop/ui"), "linked package"),
         (link("lib/node_modules/ui"), "linked package"),
+        (link("repo/packages/web/node_modules/ui"), "linked package"),
+        (link("repo/packages/web/shared"), "symlink"),
+        (link("other/node_modules/ui"), "linked package"),
+        (file(&format!("repo/api/.venv/{site}/shop.pth"), "$ROOT/tree/src"), "editable"),
+        (file(&format!("home/.virtualenvs/a/{site}/shop.pth"), "$ROOT/tree/src"), "editable"),
+        (link("home/.zshrc"), "symlink"),
+        (file("home/bin/tool", "#!/bin/sh\nexec \\$HOME/../tree/a.txt"), "command"),
+        (file("home/.config/git/config", "[merge \\\"x\\\"]\n driver = $ROOT/tree/a.txt %A"), "setting"),
         (link("home/.local/bin/tool"), "command"),
         (file(&format!("repo/.venv/{site}/shop.pth"), "$ROOT/tree/src"), "editable"),
         (file(&format!("home/.local/{site}/shop.egg-link"), "$ROOT/tree"), "editable"),

@@ -382,3 +382,33 @@ fn the_third_format_of_the_trash_restores_whole() {
         assert_eq!(w.sh("getfattr --only-values -n user.tag tree/a.txt"), "red");
     }
 }
+
+#[test]
+fn an_ignored_file_becomes_a_last_copy_once_its_twin_has_changed() {
+    let w = World::new();
+    w.sh("echo .env >> repo/.git/info/exclude; put tree/.env A=1; put repo/.env A=1");
+    w.remove("tree");
+    let named = || w.rpc("list-trash")["items"][0]["onlyHere"].take();
+    assert_eq!(named(), json!([]));
+    for change in ["put repo/.env A=2", "rm repo/.env"] {
+        w.sh(change);
+        assert_eq!(named(), json!([".env"]));
+    }
+}
+
+#[test]
+fn an_undo_that_is_refused_says_how_to_get_on() {
+    let w = World::new();
+    w.sh("cd tree; put c 1; commit; git branch spike");
+    for name in ["spike", "feature"] {
+        w.run_in("repo", &format!("drop --json {name}")).json();
+    }
+    w.sh("cd repo; git worktree add -q -b feature ../tree");
+    let refusal = w.run_in("repo", "undo").stderr.split_whitespace().collect::<Vec<_>>().join(" ");
+    let advice = Vec::from_iter(refusal.split('`').skip(1).step_by(2));
+    let [rename, relocate, earlier] = advice[..] else { panic!("{refusal}") };
+    assert_eq!(w.run_in("repo", earlier.trim_start_matches("komrad ")).code, Some(0));
+    w.sh(&format!("cd repo; {rename}; {}", relocate.replace("ELSEWHERE", "../aside")));
+    undo_in(&w, "repo");
+    assert_eq!(w.local_branches(), "OTHER feature main spike");
+}

@@ -13,7 +13,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use super::name_of;
-use crate::build_output::findings::{Findings, Origin};
+use crate::build_output::findings::{Findings, Origin, relative};
 use crate::build_output::recognize::is_program;
 use crate::build_output::times::{self, Finish};
 use crate::disk::{FileEntry, Folder};
@@ -90,7 +90,9 @@ fn prove_units(findings: &mut Findings, top: &Path, units: &HashMap<&str, Finish
         let start = script_start(findings, top, &folder.path);
         let is_proved = |entry @ (_, file): &FileEntry| match (around, unit_of(&file.name)) {
             (Some(finish), _) => {
-                finish.covers(&file.stat) && start.is_none_or(|start| times::is_since(&file.stat, start))
+                is_cargos(relative(&folder.path_of(file), top))
+                    && finish.covers(&file.stat)
+                    && start.is_none_or(|start| times::is_since(&file.stat, start))
             }
             // A program's change time moves when a newer one takes its second name, `debug/app`.
             (None, Some(finish)) => {
@@ -102,6 +104,17 @@ fn prove_units(findings: &mut Findings, top: &Path, units: &HashMap<&str, Finish
         let proved: Vec<FileEntry> = folder.each_file().filter(is_proved).collect();
         findings.mark_all(proved, origin);
     }
+}
+
+/// Cargo empties no unit's folder, so an older file there is its own only by name. `path` starts at that folder.
+fn is_cargos(path: &Path) -> bool {
+    let mut names = path.iter().map(|name| name.to_str().unwrap_or_default());
+    let (Some(unit), Some(name)) = (names.next(), names.next()) else { return true };
+    let kinds = ["lib-", "bin-", "test-", "bench-", "example-", "build-script-", "build_script_"];
+    // On macOS, `app-HASH.dSYM` is a folder too.
+    unit_hash(unit).is_none_or(|hash| !unit.ends_with(hash))
+        || ["out", "output", "root-output", "stderr", "invoked.timestamp"].contains(&name)
+        || kinds.iter().any(|kind| name.contains(kind))
 }
 
 /// When the build script last began to write to `folder`. Cargo does not empty `out` first, so what is older may be

@@ -6,7 +6,6 @@ use std::path::Path;
 use super::joined;
 use crate::build_output::findings::{Findings, Origin};
 use crate::build_output::times;
-use crate::disk::FileEntry;
 
 /// A `vendor` with no record was not made by Go, so times do not decide there.
 pub fn read(findings: &mut Findings, top: &Path) -> bool {
@@ -27,8 +26,8 @@ fn prove_modules(findings: &mut Findings, top: &Path) -> Option<()> {
         text.lines().filter(source_is_there).filter_map(|line| line.strip_prefix("# ")?.split(' ').next())
     {
         let Some(folder) = joined(findings, top, module) else { continue };
-        let copied: Vec<FileEntry> =
-            findings.files(&folder).filter(|(_, file)| finish.covers(&file.stat)).collect();
+        let mut copied = findings.unmoved(&folder, top, None);
+        copied.retain(|(_, file)| finish.covers(&file.stat));
         findings.mark_all(times::written_together(copied, std::convert::identity), Origin::Installed);
         findings.mark(record, Origin::Record);
     }

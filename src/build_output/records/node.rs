@@ -4,8 +4,8 @@
 //! enough that a file is older than the record: it must have arrived together with its package.
 
 use std::cell::LazyCell;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::time::UNIX_EPOCH;
 
 use super::node_lists::{self, PackageList, package_at};
 use super::{joined, name_of};
@@ -71,10 +71,13 @@ fn read_lists(findings: &mut Findings, project: &Path, finish: Finish) -> bool {
             continue;
         };
         let Some(listing) = findings.read(record).and_then(|text| parse(&text)) else { continue };
-        let modules = findings.root.join(project).join("node_modules");
-        let first_install = born_last.and_then(|name| born_at(&modules.join(name)));
+        let first_install =
+            born_last.and_then(|name| findings.born_at(&project.join("node_modules").join(name)));
         let has_store = name != NPM && name != YARN_CLASSIC;
-        let (packages, inventory) = (packages(findings, project, listing), findings.inventory);
+        let (mut packages, inventory) = (packages(findings, project, listing), findings.inventory);
+        if let Some(first_install) = first_install {
+            drop_lone_arrivals(findings, &mut packages, first_install, finish);
+        }
         // An installer unpacks many packages at once, so one package's pause is none of the install's.
         let unpacking = LazyCell::new(|| {
             let folders = packages.iter().flat_map(|package| inventory.within(package));
@@ -115,6 +118,22 @@ fn packages(findings: &Findings, project: &Path, listing: PackageList) -> Vec<Pa
     }
 }
 
+/// A record dates only the first install and the last. A package that came between them all by itself may be a
+/// person's copy, put in the place of the listed one.
+fn drop_lone_arrivals(findings: &Findings, packages: &mut Vec<PathBuf>, first_install: i64, finish: Finish) {
+    let run_of = |package: &PathBuf| {
+        let stat = findings.inventory.file(&package.join("package.json"))?.1.stat;
+        let run =
+            (stat.links == 1 && stat.changed > first_install).then(|| findings.runs().end(stat.changed));
+        run.filter(|end| *end < finish.changed)
+    };
+    let runs: Vec<Option<i64>> = packages.iter().map(run_of).collect();
+    let mut counts: HashMap<i64, usize> = HashMap::new();
+    runs.iter().flatten().for_each(|run| *counts.entry(*run).or_default() += 1);
+    let mut runs = runs.iter();
+    packages.retain(|_| runs.next().and_then(Option::as_ref).is_none_or(|run| counts[run] > 1));
+}
+
 fn prove_package(
     findings: &mut Findings,
     package: &Path,
@@ -125,13 +144,14 @@ fn prove_package(
 ) {
     // The packages inside it have entries of their own, but for those that pnpm unpacks with it.
     let (inner, in_store) = (package.join("node_modules"), package.iter().any(|name| name == ".pnpm"));
-    let folders = findings.inventory.within(package).iter();
-    let folders = folders.filter(|folder| in_store || !folder.path.starts_with(&inner));
-    let files = folders.flat_map(|folder| folder.each_file()).filter(|(_, file)| finish.covers(&file.stat));
+    let own = package.ancestors().filter(|above| name_of(above) == "node_modules").last().unwrap_or(package);
+    let files = findings.unmoved(package, own, first_install).into_iter();
+    let files = files
+        .filter(|(folder, file)| (in_store || !folder.path.starts_with(&inner)) && finish.covers(&file.stat));
     let manifest = findings.inventory.file(&package.join("package.json"));
     // An installer links all of a package or none, from a store that had the files before the folder was made.
     let unpacked = if has_store && manifest.is_some_and(|(_, file)| file.stat.links > 1) {
-        let made = born_at(&findings.root.join(package)).unwrap_or(i64::MAX);
+        let made = findings.born_at(package).unwrap_or(i64::MAX);
         files.filter(|entry| times::is_from_store(entry) && entry.1.stat.modified <= made).collect()
     } else {
         let end =
@@ -161,8 +181,4 @@ fn is_installers_link(findings: &Findings, entry @ (folder, file): FileEntry, fi
         });
     }
     is_program && start_of(&path) == *b"#!/bin/sh\nbasedir=$(dirname "
-}
-
-fn born_at(path: &Path) -> Option<i64> {
-    path.metadata().ok()?.created().ok()?.duration_since(UNIX_EPOCH).ok()?.as_nanos().try_into().ok()
 }

@@ -29,8 +29,9 @@ pub fn npm(text: &str) -> Option<PackageList> {
         resolved: Option<String>,
     }
     let packages = serde_json::from_str::<Lockfile>(text).ok()?.packages.into_iter();
-    let fetched = packages
-        .filter(|(_, package)| !package.resolved.as_ref().is_some_and(|url| url.starts_with("file:")));
+    let fetched = packages.filter(|(_, package)| {
+        !package.resolved.as_ref().is_some_and(|url| url.trim_start_matches("git+").starts_with("file:"))
+    });
     Some(PackageList::Folders(fetched.map(|(folder, _)| folder).collect()))
 }
 

@@ -9,7 +9,7 @@ use crate::cleanup::{Estimate, NotRemoved, Outcome, Preview, RemoveOptions, Remo
 use crate::context::Context;
 use crate::disk::{self, Ledger, Usage};
 use crate::model::{DiskPath, Reason, ReasonKind, Receipt, RefName, RepoPath, Risk, RiskKind};
-use crate::os::{Deadline, entries};
+use crate::os::{Deadline, entries, parallel};
 use crate::presence::Occasion;
 use crate::presence::agents::is_at_work;
 use crate::report::{Inspection, WorktreeReport};
@@ -151,7 +151,11 @@ impl RemoveWorktree {
         let linked = registration.filter(|registration| !registration.is_primary());
         let fingerprint = linked.map(|registration| trash::fingerprint(&registration.git_dir)).transpose()?;
         let Inspection { walk, inventory, assessment, .. } = report.inspect(gone)?;
-        self.admit(report, gone)?;
+        let (admitted, committed) = parallel::both(
+            || self.admit(report, gone),
+            || if options.lean { report.committed_files() } else { Ok(Vec::new()) },
+        );
+        admitted?;
 
         let ignored = assessment.ignored;
         let is_accepted = |risk: &&Risk| match risk.kind {
@@ -181,12 +185,13 @@ impl RemoveWorktree {
             submodules: assessment.submodules,
             output_folders: ignored.output.folders.iter().map(|folder| folder.path.clone()).collect(),
             only_here,
+            copied: ignored.copied,
             agents_branch: options
                 .agent
                 .as_ref()
                 .map(|agent| agent.branch.clone())
                 .filter(|branch| !branch.is_empty()),
-            committed: if options.lean { report.committed_files()? } else { Vec::new() },
+            committed: committed?,
             head: opened.and_then(|opened| opened.head.commit),
             base: base.transpose()?.flatten(),
             landed: (options.finished.is_some() || options.lean) && report.detail()?.verdict.has_landed(),

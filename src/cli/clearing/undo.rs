@@ -6,7 +6,6 @@ use crate::cli::example;
 use crate::cli::output::{self, Exit};
 use crate::context::Context;
 use crate::error::Result;
-use crate::model::RawText;
 use crate::ops::Operation;
 use crate::ops::cleanup::{UndoRemoval, Undoing};
 
@@ -33,7 +32,7 @@ impl UndoArgs {
             return output::json(&undoing).map(|()| exit);
         }
         page(&undoing).print()?;
-        receipts::refusals("restore", refused(&undoing)).print_as_error();
+        refusals(&undoing).print_as_error();
         Ok(exit)
     }
 }
@@ -41,12 +40,18 @@ impl UndoArgs {
 /// For a screen that has no standard error.
 pub fn page_with_refusals(undoing: &Undoing) -> Page {
     let mut page = page(undoing);
-    page.append(receipts::refusals("restore", refused(undoing)));
+    page.append(refusals(undoing));
     page
 }
 
-fn refused(undoing: &Undoing) -> impl Iterator<Item = (&RawText, &String, bool)> {
-    undoing.refused.iter().map(|row| (&row.target, &row.reason, row.failed))
+/// A plain `undo` would try these again for ever, so it says how to get past them.
+fn refusals(undoing: &Undoing) -> Page {
+    let refused = undoing.refused.iter().map(|row| (&row.target, &row.reason, row.failed));
+    let mut page = receipts::refusals("restore", refused);
+    if let Some(id) = undoing.earlier.as_ref().filter(|_| !undoing.refused.is_empty()) {
+        page.line(&[plain(format!("For the removal before this one, run `komrad undo {id}`."))]);
+    }
+    page
 }
 
 fn page(undoing: &Undoing) -> Page {

@@ -32,6 +32,9 @@ pub struct Undoing {
     pub refused: Vec<RefusedTarget>,
     /// What is not as it was.
     pub notes: Vec<TargetNote>,
+    /// The id of the removal before this one.
+    #[serde(skip)]
+    pub earlier: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -50,8 +53,8 @@ impl Operation for UndoRemoval {
     fn run(self, context: &Context) -> Result<Undoing> {
         let trash = Trash::lock(context)?;
         let id = self.id.as_deref().filter(|id| !id.trim().is_empty());
-        let (id, items) = cleanup::choose_removal(trash::contents(context)?, id)?;
-        let mut undoing = Undoing { id, ..Undoing::default() };
+        let (id, items, earlier) = cleanup::choose_removal(trash::contents(context)?, id)?;
+        let mut undoing = Undoing { id, earlier, ..Undoing::default() };
         for Restored { target, held_something, outcome } in cleanup::restore(&trash, items) {
             match outcome {
                 Ok(notes) => {

@@ -17,27 +17,26 @@ use serde::{Deserialize, Serialize};
 
 pub use self::borrows::borrows;
 pub use self::scan::target_of;
-use crate::cache::Cache;
 use crate::context::Context;
-use crate::home::Home;
 use crate::model::DiskPath;
-use crate::os::Deadline;
 use crate::os::parallel::lock;
 use crate::worktree::LocatedWorktree;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum ReferenceKind {
-    /// At the top of a worktree, as a shared `node_modules` is.
+    /// In a project's folder, as a shared `node_modules` is, or among the user's dotfiles.
     Symlink,
     Hook,
     HooksPath,
     Package,
-    /// A symlink in a folder of programs.
+    /// A symlink or a script in a folder of programs.
     Command,
     EditableInstall,
     Interpreter,
     /// Set for one worktree.
     OwnHooksPath,
+    /// In git's config, such as `include.path` or a merge driver.
+    GitSetting,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -51,9 +50,7 @@ pub struct Reference {
 
 /// Each place is read at most once, when it is first needed.
 pub struct References {
-    home: Arc<Home>,
-    cache: Arc<Cache>,
-    deadline: Deadline,
+    context: Context,
     /// Like those of a repository, sorted by target.
     of_user: OnceLock<Vec<Reference>>,
     by_repository: Mutex<HashMap<PathBuf, Arc<Vec<Reference>>>>,
@@ -61,8 +58,7 @@ pub struct References {
 
 impl References {
     pub fn new(context: &Context) -> References {
-        let (home, cache, deadline) = (context.home.clone(), context.cache.clone(), context.deadline.clone());
-        References { home, cache, deadline, of_user: OnceLock::new(), by_repository: Mutex::default() }
+        References { context: context.clone(), of_user: OnceLock::new(), by_repository: Mutex::default() }
     }
 
     /// `hooks_path` is the repository's `core.hooksPath`. The primary checkout never goes, so what leads
@@ -75,12 +71,17 @@ impl References {
             references.sort();
             references
         };
-        let of_user = self.of_user.get_or_init(|| sorted(places::of_user(&self.home, &self.cache)));
+        let of_user = self.of_user.get_or_init(|| sorted(places::of_user(&self.context)));
         let of_repository = located.common_dir().map(|common_dir| {
-            let hooks_path = hooks_path.map(|path| self.home.expand(path.path()));
+            let hooks_path = hooks_path.map(|path| self.context.home.expand(path.path()));
             let read = || {
-                sorted(places::of_repository(common_dir, hooks_path, &self.cache, &self.deadline.renewed()))
-                    .into()
+                sorted(places::of_repository(
+                    common_dir,
+                    hooks_path,
+                    &self.context.cache,
+                    &self.context.deadline.renewed(),
+                ))
+                .into()
             };
             lock(&self.by_repository).entry(common_dir.to_owned()).or_insert_with(read).clone()
         });

@@ -9,6 +9,7 @@ use bstr::ByteSlice;
 use super::scan::{self, FolderKind};
 use super::{Reference, ReferenceKind};
 use crate::cache::Cache;
+use crate::context::Context;
 use crate::git::Git;
 use crate::home::Home;
 use crate::model::DiskPath;
@@ -18,7 +19,20 @@ use crate::worktree::{discover, folder_of};
 /// Only the system's package manager puts links there.
 const SYSTEM_PROGRAMS: [&str; 4] = ["/bin", "/sbin", "/usr/bin", "/usr/sbin"];
 
-/// Its hooks, and the top of each of its worktrees.
+/// Where virtualenvwrapper, Poetry, pyenv and conda keep environments, from the home folder.
+const ENVIRONMENTS: [&str; 9] = [
+    ".virtualenvs",
+    ".venvs",
+    ".cache/pypoetry/virtualenvs",
+    "Library/Caches/pypoetry/virtualenvs",
+    ".pyenv/versions",
+    ".conda/envs",
+    "miniconda3/envs",
+    "miniforge3/envs",
+    "anaconda3/envs",
+];
+
+/// Its hooks, its config, and the projects in each of its worktrees.
 pub fn of_repository(
     common_dir: &Path,
     hooks_path: Option<PathBuf>,
@@ -43,13 +57,25 @@ pub fn of_repository(
         primary.into_iter().chain(linked.filter_map(|one| Some((one.listed_as?, one.git_dir)))),
     );
     found.extend(checkouts.iter().filter_map(|(dir, git_dir)| own_hooks(dir, git_dir, deadline)));
-    for entry in checkouts.iter().flat_map(|(dir, _)| std::fs::read_dir(dir)).flatten().flatten() {
+    found.extend(FolderKind::GitConfig.read(&common_dir.join("config"), cache));
+    // Its worktrees have much the same folders, so only one is searched for projects.
+    let inner = checkouts.first().map(|(dir, _)| scan::projects_in(dir, cache)).unwrap_or_default();
+    for (dir, _) in &checkouts {
+        found.extend(of_project(dir, cache));
+        found.extend(scan::in_projects(dir, &inner, cache));
+    }
+    found
+}
+
+fn of_project(dir: &Path, cache: &Cache) -> Vec<Reference> {
+    let mut found = Vec::new();
+    for entry in std::fs::read_dir(dir).into_iter().flatten().flatten() {
         let (Ok(kind), name) = (entry.file_type(), entry.file_name()) else { continue };
         if kind.is_symlink() {
             found.extend(scan::link(&entry.path(), ReferenceKind::Symlink));
         } else if kind.is_dir() && name == "node_modules" {
             found.extend(FolderKind::NodeModules.read(&entry.path(), cache));
-        } else if kind.is_dir() && name.to_string_lossy().contains("env") {
+        } else if kind.is_dir() && scan::may_be_an_environment(&name.to_string_lossy()) {
             found.extend(FolderKind::Python.read(&entry.path(), cache));
         }
     }
@@ -64,9 +90,38 @@ fn own_hooks(dir: &Path, git_dir: &Path, deadline: &Deadline) -> Option<Referenc
     Some(Reference { target, path: DiskPath::new(dir), kind: ReferenceKind::OwnHooksPath })
 }
 
-/// The folders on `PATH`, the installations that those belong to, and the tools in the home folder.
-pub fn of_user(home: &Home, cache: &Cache) -> Vec<Reference> {
-    let set = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+/// What is installed, the user's own scripts and dotfiles, and the primary checkouts of the known repositories.
+pub fn of_user(context: &Context) -> Vec<Reference> {
+    let (home, cache) = (&context.home, &*context.cache);
+    let settings = variable("XDG_CONFIG_HOME").unwrap_or_else(|| home.user.join(".config"));
+    let mut found = of_installations(home, cache);
+    for dir in [".local/bin", "bin"].iter().flat_map(|dir| files::canonical(&home.user.join(dir))) {
+        found.extend(FolderKind::Scripts.read(&dir, cache));
+    }
+    for config in [home.user.join(".gitconfig"), settings.join("git/config")].iter().filter(|it| it.is_file())
+    {
+        found.extend(FolderKind::GitConfig.read(config, cache));
+    }
+    // A link such as `~/current` is only a short cut.
+    let entries = |dir: &Path| std::fs::read_dir(dir).into_iter().flatten().flatten();
+    let dotfiles = entries(&home.user).filter(|entry| entry.file_name().as_encoded_bytes().starts_with(b"."));
+    let links =
+        dotfiles.chain(entries(&settings)).filter(|entry| entry.file_type().is_ok_and(|it| it.is_symlink()));
+    found.extend(links.filter_map(|entry| scan::link(&entry.path(), ReferenceKind::Symlink)));
+    for known in context.store.repositories().unwrap_or_default() {
+        let dir = known.checkout.as_ref().map_or(folder_of(known.git_dir.path()), DiskPath::path);
+        found.extend(of_project(dir, cache));
+    }
+    found
+}
+
+fn variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute())
+}
+
+/// The folders on `PATH`, the installations that those belong to, and the tools and environments in the home folder.
+fn of_installations(home: &Home, cache: &Cache) -> Vec<Reference> {
+    let set = variable;
     let at_home = |path| home.user.join(path);
     let data = set("XDG_DATA_HOME").unwrap_or_else(|| at_home(".local/share"));
     let path = env::var_os("PATH").unwrap_or_default();
@@ -98,7 +153,10 @@ pub fn of_user(home: &Home, cache: &Cache) -> Vec<Reference> {
 
     let pipx = set("PIPX_HOME").into_iter().chain([at_home(".local/pipx"), data.join("pipx")]);
     let tools = (pipx.chain([folders::local_data(&home.user).join("pipx")]).map(|pipx| pipx.join("venvs")))
-        .chain([set("UV_TOOL_DIR").unwrap_or_else(|| data.join("uv/tools")), at_home("Library/Python")]);
+        .chain([set("UV_TOOL_DIR").unwrap_or_else(|| data.join("uv/tools")), at_home("Library/Python")])
+        .chain(ENVIRONMENTS.map(at_home))
+        .chain(set("WORKON_HOME"))
+        .chain([data.join("virtualenvs")]);
     let pythons =
         BTreeSet::from_iter(tools).into_iter().flat_map(|dir| children(&dir)).chain(prefixes.clone());
 

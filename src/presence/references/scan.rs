@@ -1,6 +1,7 @@
 //! Reads the references in one folder. The answer is cached until something that it read changes,
 //! since every call asks about the `node_modules` of every worktree.
 
+use std::collections::VecDeque;
 use std::fs::{self, DirEntry};
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -16,6 +17,22 @@ use crate::model::text::path_from_bytes;
 use crate::os::files;
 
 const SCRIPT_START: u64 = 8 << 10;
+/// Every call looks at each folder that was searched for projects.
+const MOST_SEARCHED: usize = 200;
+const MANIFESTS: [&str; 4] = ["package.json", "pyproject.toml", "setup.py", "requirements.txt"];
+/// The settings by which git reads a file or runs a program. Others, such as `safe.directory`, only speak of a place.
+const GIT_KEYS: [&str; 10] = [
+    "path",
+    "attributesfile",
+    "excludesfile",
+    "template",
+    "driver",
+    "clean",
+    "smudge",
+    "process",
+    "textconv",
+    "command",
+];
 
 #[derive(Clone, Copy, Serialize)]
 pub enum FolderKind {
@@ -26,6 +43,8 @@ pub enum FolderKind {
     Python,
     /// What an installer puts in a `bin` folder.
     Scripts,
+    /// Not a folder, but one of git's config files.
+    GitConfig,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -37,25 +56,87 @@ struct ReferenceScan {
 
 impl FolderKind {
     pub fn read(self, dir: &Path, cache: &Cache) -> Vec<Reference> {
-        let key = (self, DiskPath::new(dir));
-        if let Some((scan, digest)) = cache.get::<(ReferenceScan, u128)>(kinds::REFERENCES, &key)
-            && Stamp::of(&scan.inputs).digest() == digest
-        {
-            return scan.found;
-        }
-        let (began, mut scan) = (Moment::now(), ReferenceScan::default());
-        match self {
+        cached(cache, &(self, DiskPath::new(dir)), |scan| match self {
             FolderKind::Hooks => scan.hooks(dir),
             FolderKind::Programs => scan.programs(dir),
             FolderKind::NodeModules => scan.node_modules(dir),
             FolderKind::Python => scan.python(dir),
             FolderKind::Scripts => scan.scripts(dir),
-        }
-        if let Some(digest) = Stamp::of(&scan.inputs).settled_by(began) {
-            cache.put(kinds::REFERENCES, &key, &(&scan, digest));
-        }
-        scan.found
+            FolderKind::GitConfig => scan.git_config(dir),
+        })
     }
+}
+
+fn cached(cache: &Cache, key: &impl Serialize, read: impl FnOnce(&mut ReferenceScan)) -> Vec<Reference> {
+    if let Some((scan, digest)) = cache.get::<(ReferenceScan, u128)>(kinds::REFERENCES, key)
+        && Stamp::of(&scan.inputs).digest() == digest
+    {
+        return scan.found;
+    }
+    let (began, mut scan) = (Moment::now(), ReferenceScan::default());
+    read(&mut scan);
+    if let Some(digest) = Stamp::of(&scan.inputs).settled_by(began) {
+        cache.put(kinds::REFERENCES, key, &(&scan, digest));
+    }
+    scan.found
+}
+
+pub fn may_be_an_environment(name: &str) -> bool {
+    name.contains("env") || name.trim_start_matches('.').starts_with("py")
+}
+
+/// The folders one or two below `checkout` that have a project of their own, as `web` and `packages/ui` may.
+pub fn projects_in(checkout: &Path, cache: &Cache) -> Vec<DiskPath> {
+    let (mut waiting, mut projects) = (VecDeque::from([(PathBuf::new(), 0)]), Vec::new());
+    let mut inputs = Vec::new();
+    let key = ("projects", DiskPath::new(checkout));
+    if let Some((projects, inputs, digest)) = cache.get::<(_, Vec<DiskPath>, u128)>(kinds::REFERENCES, &key)
+        && Stamp::of(&inputs).digest() == digest
+    {
+        return projects;
+    }
+    let began = Moment::now();
+    while let Some((folder, depth)) = waiting.pop_front().filter(|_| inputs.len() < MOST_SEARCHED) {
+        let dir = checkout.join(&folder);
+        inputs.push(DiskPath::new(&dir));
+        let has = |name: &str| dir.join(name).exists();
+        if depth > 0 && has(".git") {
+            continue;
+        } else if depth > 0 && MANIFESTS.into_iter().any(has) {
+            projects.push(DiskPath::new(&folder));
+        } else if depth < 2 {
+            let entries = fs::read_dir(&dir).into_iter().flatten().flatten();
+            let names =
+                entries.filter(|it| it.file_type().is_ok_and(|kind| kind.is_dir())).map(|it| it.file_name());
+            let names =
+                names.filter(|name| name != "node_modules" && !name.as_encoded_bytes().starts_with(b"."));
+            waiting.extend(names.map(|name| (folder.join(name), depth + 1)));
+        }
+    }
+    if let Some(digest) = Stamp::of(&inputs).settled_by(began) {
+        cache.put(kinds::REFERENCES, &key, &(&projects, &inputs, digest));
+    }
+    projects
+}
+
+/// What leads out of `checkout` from the dependencies of these projects in it.
+pub fn in_projects(checkout: &Path, projects: &[DiskPath], cache: &Cache) -> Vec<Reference> {
+    if projects.is_empty() {
+        return Vec::new();
+    }
+    cached(cache, &("in projects", DiskPath::new(checkout), projects), |scan| {
+        for entry in Vec::from_iter(projects.iter().flat_map(|it| scan.entries(&checkout.join(it.path())))) {
+            let name = entry.file_name();
+            if entry.file_type().is_ok_and(|kind| !kind.is_dir()) {
+                scan.link(&entry, checkout, ReferenceKind::Symlink);
+            } else if name == "node_modules" {
+                scan.node_modules(&entry.path());
+            } else if may_be_an_environment(&name.to_string_lossy()) {
+                scan.python(&entry.path());
+            }
+        }
+        scan.found.retain(|one| !one.target.path().starts_with(checkout));
+    })
 }
 
 impl ReferenceScan {
@@ -93,8 +174,21 @@ impl ReferenceScan {
             let hook = entry.path();
             if hook.extension().is_none_or(|ending| ending == "legacy") {
                 self.link(&entry, dir, ReferenceKind::Hook);
-                let text = self.text(&hook);
+                let text = with_home(&self.text(&hook));
                 paths_in(&text).for_each(|path| self.named(&hook, &path, ReferenceKind::Hook));
+            }
+        }
+    }
+
+    fn git_config(&mut self, file: &Path) {
+        let text = with_home(&self.text(file));
+        for (key, value) in text.lines().filter_map(|line| line.split_once_str("=")) {
+            if GIT_KEYS.iter().any(|known| key.trim_ascii().eq_ignore_ascii_case(known.as_bytes())) {
+                // A path with a space needs no quotes there.
+                let whole = Some(path_from_bytes(value.trim_ascii())).filter(|path| path.is_absolute());
+                paths_in(value)
+                    .chain(whole)
+                    .for_each(|path| self.named(file, &path, ReferenceKind::GitSetting));
             }
         }
     }
@@ -118,7 +212,7 @@ impl ReferenceScan {
             let _ = fs::File::open(&file).and_then(|file| file.take(SCRIPT_START).read_to_end(&mut start));
             self.inputs.push(DiskPath::new(&file));
             if start.starts_with(b"#!") || name == "activate" {
-                self.found.extend(paths_in(&start).map(|target| Reference {
+                self.found.extend(paths_in(&with_home(&start)).map(|target| Reference {
                     target: DiskPath::new(unfollowed(&target)),
                     path: DiskPath::new(&file),
                     kind: ReferenceKind::Command,
@@ -211,6 +305,15 @@ fn editable_source(direct_url: &[u8]) -> Option<PathBuf> {
     let url = record["url"].as_str().filter(|_| record["dir_info"]["editable"] == true)?;
     let path = url.strip_prefix(if cfg!(windows) { "file:///" } else { "file://" })?;
     Some(path_from_bytes(&Vec::from_iter(percent_decode_str(path))))
+}
+
+/// Spells out the home folder.
+fn with_home(script: &[u8]) -> Vec<u8> {
+    let home = std::env::home_dir().unwrap_or_default().into_os_string().into_encoded_bytes();
+    let names = [("", "$HOME"), ("", "${HOME}"), (" ", "~"), ("=", "~")];
+    names.iter().fold(script.to_vec(), |text, (before, name)| {
+        text.replace(format!("{before}{name}/"), [before.as_bytes(), &home, b"/"].concat())
+    })
 }
 
 /// The absolute paths that a script names outside its comments, bare or in quotes.
