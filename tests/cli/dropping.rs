@@ -113,6 +113,14 @@ fn the_branch_goes_with_a_worktree_that_is_rebasing_it_or_was_deleted_by_hand() 
 }
 
 #[test]
+fn a_worktree_that_was_deleted_by_hand_is_known_by_its_path_too() {
+    let w = World::new();
+    w.sh("rm -r tree");
+    w.succeeds("drop ../tree");
+    assert_eq!((w.local_branches(), w.sh("git -C repo worktree list | wc -l").trim()), ("main".into(), "1"));
+}
+
+#[test]
 fn a_process_is_ended_only_when_told_and_only_if_the_worktree_can_then_go() {
     let w = World::new();
     let stubborn = "trap '' TERM; touch ../ready; read -r _";

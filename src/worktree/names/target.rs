@@ -11,6 +11,7 @@ use crate::error::{Code, Result};
 use crate::git::WorktreeRecord;
 use crate::model::text::shell_word;
 use crate::model::{DiskPath, Oid, RawText, RefName};
+use crate::os::files;
 use crate::worktree::{LocatedWorktree, Repository, locate};
 
 pub enum Target {
@@ -87,12 +88,15 @@ impl Names<'_> {
         Ok(only.map(|repository| (Arc::new(repository), RefName::from_bytes(name))))
     }
 
-    /// The branch of this repository's one agent of that name or id, if its worktree is gone and no other has it.
+    /// The branch of a worktree that is gone, by its path or by its one agent, if no other worktree has that branch.
     fn branch_left_behind(&self, word: &RawText) -> Option<Target> {
         let (here, mut agents) = (self.here()?, self.context.store.agents().ok()?);
         agents.retain(|it| it.git_dir.path() == here.common_dir && is_named(it, word));
-        let agent = agents.pop().filter(|agent| agents.is_empty() && !agent.dir.path().exists())?;
-        self.worktree_or_branch(&RawText::new(agent.branch), |_| Err(Code::NotFound.with("it is in use")))
-            .ok()
+        let agent = agents.pop().filter(|agent| agents.is_empty() && !agent.dir.path().exists());
+        let path = files::resolve(&self.context.home.expand(word.path()));
+        let by_path =
+            || here.worktrees().ok()?.iter().find(|listed| listed.path == path)?.head.branch.clone();
+        let branch = agent.map(|agent| agent.branch).or_else(by_path)?;
+        self.worktree_or_branch(&RawText::new(branch), |_| Err(Code::NotFound.with("it is in use"))).ok()
     }
 }
