@@ -38,7 +38,7 @@ pub const WITHDRAWN_MATCHES: Kind = kind("sightings/4", &[]);
 pub const RESTORED: Kind = kind("restored/2", &[]);
 /// Raise this one with any change to what counts as landed.
 pub const COMPARISON: Kind =
-    kind("comparison/8", &[TREE_CHANGES, RENAMES, DELTA, BLOB_MERGE, WITHDRAWN_MATCHES, RESTORED]);
+    kind("comparison/9", &[TREE_CHANGES, RENAMES, DELTA, BLOB_MERGE, WITHDRAWN_MATCHES, RESTORED]);
 pub const LAST_BASE: Kind = kind("last-base/1", &[COMPARISON]);
 
 // Keyed by hashes: what is still to land, and what will conflict.
@@ -50,7 +50,7 @@ pub const LINEAGE: Kind = kind("lineage/2", &[COMPARISON]);
 pub const LINEAGE_WITHOUT_LANDED: Kind = kind("lineage-without-landed/2", &[LINEAGE]);
 pub const COMMITTED_LINES: Kind = kind("committed-lines/1", &[]);
 pub const SNAPSHOT: Kind = kind("forecast-snapshot/1", &[]);
-pub const BASE_MERGE: Kind = kind("forecast-base/3", &[SNAPSHOT, LINEAGE_WITHOUT_LANDED]);
+pub const BASE_MERGE: Kind = kind("forecast-base/4", &[SNAPSHOT, LINEAGE_WITHOUT_LANDED]);
 pub const PAIR_MERGE: Kind = kind("forecast-pair/1", &[BASE_MERGE]);
 
 // True for as long as some files are unchanged, which a `Stamp` tells.
@@ -65,10 +65,10 @@ pub const STASHES: Kind = kind("stashes/1", &[]);
 pub const REFERENCES: Kind = kind("references/3", &[]);
 pub const HEAD_MOVED: Kind = kind("head-moved/1", &[]);
 /// Raise this one with any change to how the base is chosen.
-pub const PROMPT_POSITION: Kind = kind("glance-position/4", &[COMPARISON]);
+pub const PROMPT_POSITION: Kind = kind("glance-position/5", &[COMPARISON]);
 pub const PROMPT_CONFLICTS: Kind = kind("glance-rivals/2", &[HUNKS, PAIR_MERGE]);
 /// Raise this one with any change to what a provider reads from a record.
-pub const SESSION_RECORDS: Kind = kind("session-records/1", &[]);
+pub const SESSION_RECORDS: Kind = kind("session-records/2", &[]);
 
 // Records of what was last done, which claim nothing about the present.
 
