@@ -143,10 +143,9 @@ impl<'a> TrialMerges<'a> {
                 .chain(merged.conflicts.iter().map(|it| &it.path));
             affected.merged_by_program =
                 edits.filter(|path| drivers.get(path) == Some(&MergeDriver::Program)).cloned().collect();
-            // With `merge.renormalize`, the blobs are rewritten before they are merged.
             if self.works[work].lineage.has_plain_fork()
                 && attributes.after(changes) == *attributes
-                && !self.rules.renormalizes()
+                && self.rules.merges_as_usual()
             {
                 affected.note_edits(&own, changes, &merged.conflicts, files, &drivers);
             }

@@ -235,6 +235,6 @@ impl Repository {
     }
 
     pub fn merge_rules(&self) -> Result<MergeRules> {
-        Ok(self.settings()?.for_merges.rules(&self.common_dir))
+        Ok(self.settings()?.for_merges.rules(&self.git, &self.common_dir))
     }
 }

@@ -125,14 +125,26 @@ impl Git {
         }
     }
 
+    /// The first two numbers. Git is asked once.
+    pub(super) fn version(&self) -> Option<(u32, u32)> {
+        static VERSION: OnceLock<(u32, u32)> = OnceLock::new();
+        VERSION.get().copied().or_else(|| {
+            let text = self.version_text()?;
+            let mut numbers = text.split('.').map(|number| number.parse().ok());
+            let version = (numbers.next()??, numbers.next()??);
+            Some(*VERSION.get_or_init(|| version))
+        })
+    }
+
+    fn version_text(&self) -> Option<String> {
+        let output = self.call("version").output().ok()?;
+        String::from_utf8_lossy(&output.stdout).split_whitespace().nth(2).map(str::to_owned)
+    }
+
     /// Asked only after a usage error, which is how a git that is too old fails.
     fn complaint_about_version(&self) -> Option<Error> {
-        let output = self.call("version").output().ok()?;
-        let text = String::from_utf8_lossy(&output.stdout);
-        let version = text.split_whitespace().nth(2)?;
-        let mut numbers = version.split('.').map(|number| number.parse::<u32>().ok());
-        ((numbers.next()??, numbers.next()??) < (2, 39))
-            .then(|| Code::Unavailable.with(format!("git {version} is too old; komrad needs 2.39 or later")))
+        let version = (self.version()? < (2, 39)).then(|| self.version_text())??;
+        Some(Code::Unavailable.with(format!("git {version} is too old; komrad needs 2.39 or later")))
     }
 }
 

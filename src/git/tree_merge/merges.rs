@@ -10,8 +10,9 @@ use serde::{Deserialize, Serialize};
 use super::{AttributeFiles, MergeRepository};
 use crate::error::{Code, IoContext, Result, contain};
 use crate::git::diff::parse_blob;
+use crate::git::run::Call;
 use crate::git::{Blob, Git, Triple, lines_of, records};
-use crate::model::{Oid, RepoPath};
+use crate::model::{Oid, RawText, RepoPath};
 use crate::os::parallel;
 
 /// Fewer merges than this are not worth another git, which must read the history anew.
@@ -67,13 +68,20 @@ impl MergeRepository {
         Ok(merged.into_iter().collect::<Result<Vec<_>>>()?.concat())
     }
 
+    /// Unlike `git merge`, it takes the diff algorithm from an option alone.
+    fn merge_tree<'a>(&'a self, checkout: &'a Git, words: &'static str) -> Call<'a> {
+        let option =
+            self.rules.diff_algorithm().map(|name| RawText::from_bytes(name).after("-Xdiff-algorithm="));
+        option.into_iter().fold(self.call_in(checkout, words), Call::arg)
+    }
+
     /// Git ends at the first merge that fails, so the rest go to another.
     fn merge_all(&self, objects: &Path, checkout: &Git, pairs: &[(Oid, Oid)]) -> Result<Vec<Result<Merged>>> {
         let mut outcomes = Vec::new();
         while outcomes.len() < pairs.len() {
             let (rest, had_all) = (&pairs[outcomes.len()..], self.borrowed.is_whole());
             let input = lines_of(rest.iter().map(|(ours, theirs)| format!("{ours} {theirs}")));
-            let call = self.call_in(checkout, "merge-tree --stdin --no-messages");
+            let call = self.merge_tree(checkout, "merge-tree --stdin --no-messages");
             let output = call.env("GIT_OBJECT_DIRECTORY", objects).input(input).output()?;
             let mut fields = records(&output.stdout);
             for pair in rest {
@@ -100,7 +108,7 @@ impl MergeRepository {
         if merged.clean || !merged.conflicts.is_empty() {
             return Ok(merged);
         }
-        let call = self.call_in(checkout, "merge-tree --write-tree -z --messages");
+        let call = self.merge_tree(checkout, "merge-tree --write-tree -z --messages");
         let output = call.arg(ours.to_string()).arg(theirs.to_string()).output()?;
         let path = first_conflict_in_messages(&output.stdout).unwrap_or_else(|| RepoPath::new("."));
         Ok(Merged { conflicts: vec![Conflict { path, submodule: None }], ..merged })

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 use xxhash_rust::xxh3::xxh3_128;
 
+use crate::git::Git;
 use crate::model::RawText;
 use crate::model::text::path_from_bytes;
 use crate::os::files;
@@ -51,7 +52,7 @@ impl MergeSettings {
     /// `record` is one of `git config --list -z`, in which a key alone means true.
     pub(in crate::git) fn note(&mut self, record: &[u8]) {
         let (key, value) = record.split_once_str("\n").unwrap_or((record, b"true"));
-        let mut known = FOLLOWED.into_iter().chain(["diff.renames", "core.attributesfile"]);
+        let mut known = FOLLOWED.into_iter().chain(["diff.renames", "diff.algorithm", "core.attributesfile"]);
         self.values.extend(known.find(|known| known.as_bytes() == key).map(|key| (key, value.to_vec())));
         if let Some((name, b"clean" | b"process")) =
             key.strip_prefix(b"filter.").and_then(|rest| rest.rsplit_once_str("."))
@@ -62,13 +63,18 @@ impl MergeSettings {
         self.drivers.extend(driver.filter(|name| !name.contains(&b'=')).map(RawText::from_bytes));
     }
 
-    pub fn rules(&self, common_dir: &Path) -> MergeRules {
+    pub fn rules(&self, git: &Git, common_dir: &Path) -> MergeRules {
         let value = |key: &str| self.values.get(key).map(Vec::as_slice);
         let setting = |key: &str, value| RawText::from_bytes(value).after(&format!("{key}="));
         let renames = setting("merge.renames", value("diff.renames").unwrap_or(b"true"));
         let followed = FOLLOWED.iter().filter_map(|key| Some(setting(key, value(key)?)));
         let failing = self.drivers.iter().map(|name| setting(&format!("merge.{name}.driver"), b"exit 1"));
-        let settings: Vec<RawText> = [renames].into_iter().chain(followed).chain(failing).collect();
+        // Before 2.50, git's merge used the histogram diff whatever was set.
+        let algorithm = value("diff.algorithm")
+            .filter(|name| !name.eq_ignore_ascii_case(b"histogram") && git.version() >= Some((2, 50)))
+            .map(|name| setting("diff.algorithm", name));
+        let settings: Vec<RawText> =
+            [renames].into_iter().chain(followed).chain(failing).chain(algorithm).collect();
         // Git too carries on without a file of attributes that it cannot read.
         let read = |path: PathBuf| files::read_small(&path).ok().flatten();
         let own_attributes = read(common_dir.join("info/attributes")).unwrap_or_default();
@@ -89,8 +95,14 @@ impl MergeRules {
         self.value(&format!("merge.{}.driver", driver.as_bstr())).is_some()
     }
 
-    pub fn renormalizes(&self) -> bool {
-        self.value("merge.renormalize").is_some_and(|value| value != b"false")
+    /// Whether files are merged as they are stored, and by the histogram diff.
+    pub fn merges_as_usual(&self) -> bool {
+        self.value("merge.renormalize").is_none_or(|value| value == b"false")
+            && self.diff_algorithm().is_none()
+    }
+
+    pub(super) fn diff_algorithm(&self) -> Option<&[u8]> {
+        self.value("diff.algorithm")
     }
 
     pub(super) fn default_driver(&self) -> &[u8] {

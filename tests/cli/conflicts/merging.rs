@@ -15,6 +15,20 @@ fn renames_are_followed_on_either_side_and_on_the_base() {
 }
 
 #[test]
+fn the_diff_algorithm_counts_where_it_does_for_git() {
+    let w = World::new();
+    w.scene(
+        r"printf '%s\n' 2 3 2 4 4 1 3 2 1 > digits; advance
+        cut one; printf '%s\n' 2 3 5 4 2 4 5 1 3 2 1 > digits; commit
+        cut two; printf '%s\n' 2 3 2 1 1 4 4 1 3 2 1 4 > digits; commit",
+    );
+    w.foresees(&[]);
+    w.sh("git -C repo config diff.algorithm patience; git -C repo worktree add -q --detach ../trial one");
+    let said = w.sh("git -C trial merge two 2>&1 || true; git -C repo worktree remove --force ../trial");
+    w.foresees(if said.contains("CONFLICT") { &["one+two: digits"] } else { &[] });
+}
+
+#[test]
 fn folders_conflict_with_files_and_with_what_is_added_to_them() {
     let w = World::new();
     w.scene(
