@@ -1,9 +1,10 @@
 //! Every name in a tree, as one walk found it.
 
+use std::cmp::Ordering;
 use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::hash::{Hash, Hasher};
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use xxhash_rust::xxh3::Xxh3Default;
 
@@ -57,7 +58,7 @@ impl Inventory {
             folder.files.sort_unstable_by(|one, other| one.name.cmp(&other.name));
             self.folders.push(folder);
         }
-        self.folders.sort_by(|one, other| one.path.cmp(&other.path));
+        self.folders.sort_by(|one, other| in_path_order(&one.path, &other.path));
         self
     }
 
@@ -92,5 +93,30 @@ impl Inventory {
             }
         }
         hasher.finish()
+    }
+}
+
+/// As `Path::cmp`, for paths that a walk has spelled. It spares taking them apart.
+fn in_path_order(one: &Path, other: &Path) -> Ordering {
+    let [one, other] = [one, other].map(|path| path.as_os_str().as_encoded_bytes());
+    let shared = one.iter().zip(other).take_while(|(ours, theirs)| ours == theirs).count();
+    let next = |path: &[u8]| path.get(shared).map(|byte| (*byte != MAIN_SEPARATOR as u8, *byte));
+    next(one).cmp(&next(other))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn folders_are_sorted_as_they_are_searched(paths in [(); 2].map(|()| prop::collection::vec("[a +-]{1,2}", 0..3))) {
+            let [one, other] = paths.map(PathBuf::from_iter);
+            prop_assert_eq!(in_path_order(&one, &other), one.cmp(&other));
+        }
     }
 }

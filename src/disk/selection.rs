@@ -39,10 +39,10 @@ impl Inventory {
         for folder in self.folders().iter().rev() {
             let (key, path) = (std::ptr::from_ref(folder), folder.path.as_path());
             let files = chosen.remove(&key).unwrap_or_default();
-            let is_emptied = files.len() == folder.files.len() && !hold_a_folder.contains(path);
-            let whole = is_emptied && emptiable.contains(&key) && path.parent().is_some();
+            let is_emptied = files.len() == folder.files.len() && !hold_a_folder.contains(path.as_os_str());
+            let whole = is_emptied && emptiable.contains(&key) && !path.as_os_str().is_empty();
             if !whole {
-                hold_a_folder.extend(path.parent());
+                hold_a_folder.extend(path.parent().map(Path::as_os_str));
             }
             if whole || !files.is_empty() {
                 parts.push(FolderSelection { folder, files, whole });

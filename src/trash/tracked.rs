@@ -4,7 +4,7 @@
 //! is octal, the time is in nanoseconds, and a folder's blob is `-`. A record `@ OWNER GROUP NAME:VALUE...`
 //! gives the attributes of those that follow it, with the extended ones in base64.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -20,7 +20,7 @@ use crate::disk::{self, File, FileEntry, Folder, Inventory};
 use crate::error::{Code, IoContext, Result};
 use crate::git::Git;
 use crate::model::text::path_from_bytes;
-use crate::model::{DiskPath, Oid};
+use crate::model::{DiskPath, Oid, RepoPath};
 use crate::os::{Attributes, Deadline, Stat, entries, files, parallel, platform};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -40,12 +40,14 @@ pub fn candidates<'a, 'c>(
     committed: &'c [Committed],
 ) -> impl Iterator<Item = (&'c Committed, FileEntry<'a>)> {
     let owner = inventory.folders().first().map(|top| top.stat.owner);
-    let mut last: Option<&Folder> = None;
+    let folders: HashMap<_, _> = inventory.folders().iter().map(|it| (it.path.as_os_str(), it)).collect();
+    let mut last: (&[u8], _) = (b"", inventory.folders().first());
     committed.iter().filter_map(move |entry @ (path, _, length)| {
-        let path = path.on_disk("");
-        let above = path.parent()?;
-        last = last.filter(|last| last.path.as_os_str() == above).or_else(|| inventory.folder(above));
-        let found @ (_, File { stat, .. }) = last?.file(path.file_name()?)?;
+        let (above, name) = path.bytes().rsplit_once_str("/").unwrap_or((b"", path.bytes()));
+        if above != last.0 {
+            last = (above, folders.get(RepoPath::from_bytes(above).on_disk("").as_os_str()).copied());
+        }
+        let found @ (_, File { stat, .. }) = last.1?.file(name.to_os_str().ok()?)?;
         (stat.is_file() && stat.length == *length && stat.links == 1 && Some(stat.owner) == owner)
             .then_some((entry, found))
     })
