@@ -57,6 +57,8 @@ impl World {
 
     /// As npm leaves a package.
     pub fn install(&self, project: &str) {
+        // Wine gives a folder's last change as its creation, and files older than their folder count as moved in.
+        self.write(&format!("{project}/node_modules/.package-lock.json"), "");
         self.write(&format!("{project}/node_modules/pad/index.js"), "1");
         self.write(&format!("{project}/node_modules/pad/package.json"), "{}");
         self.write(
