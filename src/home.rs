@@ -16,9 +16,14 @@ pub fn variable(name: &str) -> Option<PathBuf> {
     env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
+/// One that is relative would mean something else in each folder.
+pub fn absolute_variable(name: &str) -> Option<PathBuf> {
+    variable(name).filter(|path| path.is_absolute())
+}
+
 /// The XDG rules say to ignore a relative path.
 fn xdg(name: &str, fallback: PathBuf) -> PathBuf {
-    variable(name).filter(|path| path.is_absolute()).unwrap_or(fallback)
+    absolute_variable(name).unwrap_or(fallback)
 }
 
 impl Home {

@@ -41,9 +41,7 @@ pub fn by_task(root: Command) -> Command {
 mod tests {
     #[test]
     fn every_command_is_in_one_group() {
-        for command in
-            crate::cli::command().get_subcommands().filter(|it| !it.is_hide_set() && it.get_name() != "help")
-        {
+        for command in crate::cli::lazy_command().get_subcommands().filter(|command| !command.is_hide_set()) {
             let groups = super::TASKS.iter().filter(|(_, names)| names.contains(&command.get_name()));
             assert_eq!(groups.count(), 1, "{}", command.get_name());
         }

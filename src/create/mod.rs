@@ -84,7 +84,7 @@ pub fn ready(context: &Context, dir: &Path, options: ReadyOptions, notes: &Notes
         IncludeList::of_hooks(&git, dir)?.copy(context, &sources, notes)?;
     }
     include.for_output().copy(context, &sources, notes)?;
-    setup::run(context, &git, &sources, options, notes)?;
+    setup::run(context, &git, dir, options, notes)?;
     let borrows = presence::borrows(context, &LocatedWorktree::read(dir)?, git.ignored_entries()?.iter());
     Borrow::sentences(&borrows).into_iter().for_each(|sentence| notes.add(sentence));
     checkout::mark_ready(dir)

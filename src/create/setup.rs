@@ -6,7 +6,6 @@ use std::path::Path;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use super::installs::Sources;
 use super::{Notes, ReadyOptions, pull_request};
 use crate::context::{Context, ProgressEvent};
 use crate::error::{Code, IoContext, Result};
@@ -20,13 +19,7 @@ use crate::worktree::environment::leading_into;
 const TICK: Duration = Duration::from_millis(50);
 
 /// It has no time limit and no terminal to prompt on. A signal that ends komrad ends it too.
-pub fn run(
-    context: &Context,
-    git: &Git,
-    sources: &Sources,
-    options: ReadyOptions,
-    notes: &Notes,
-) -> Result<()> {
+pub fn run(context: &Context, git: &Git, dir: &Path, options: ReadyOptions, notes: &Notes) -> Result<()> {
     let setup = match git.config_value("komrad.setup")? {
         Some(setup) => setup.to_string().trim().to_owned(),
         None => context.config.workflow(options.workflow)?.setup().unwrap_or_default().to_owned(),
@@ -48,10 +41,10 @@ pub fn run(
     let path = context.home.setup_log(&name);
     files::create_private_dir(path.parent().unwrap_or(&path))?;
     let log = File::create(&path).cannot("write", &path)?;
-    let mut environment = leading_into(sources.dir, tmux::agent_environment(&name, sources.dir));
+    let mut environment = leading_into(dir, tmux::agent_environment(&name, dir));
     environment.retain(|(variable, _)| options.agent.is_some() || variable != "KOMRAD_AGENT");
     let command = process::shell(&setup);
-    let command = command.dir(sources.dir).full_env(environment).stderr_to_stdout().stdout_file(log);
+    let command = command.dir(dir).full_env(environment).stderr_to_stdout().stdout_file(log);
 
     context.report(ProgressEvent::Output(format!("$ {setup}\n").as_bytes()));
     let (running, ended) = mpsc::channel::<()>();

@@ -5,10 +5,10 @@ use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::LocatedWorktree;
+use super::link::repository_of;
 use crate::os::files;
 
-const SEARCH_PATHS: [&str; 3] = ["VIRTUAL_ENV", "PYTHONPATH", "NODE_PATH"];
+pub const SEARCH_PATHS: [&str; 3] = ["VIRTUAL_ENV", "PYTHONPATH", "NODE_PATH"];
 
 /// Of `PATH`, only the virtual environment's folder moves.
 pub fn leading_into(dir: &Path, mut environment: Vec<(OsString, OsString)>) -> Vec<(OsString, OsString)> {
@@ -30,7 +30,6 @@ pub fn leading_into(dir: &Path, mut environment: Vec<(OsString, OsString)>) -> V
 
 /// `None` unless `path` leads into a worktree of the same repository.
 fn same_in(dir: &Path, path: &Path) -> Option<PathBuf> {
-    let repository_of = |top: &Path| Some(LocatedWorktree::read(top).ok()?.common_dir()?.to_owned());
     let (path, own) = (path.is_absolute().then(|| files::resolve(path))?, repository_of(dir)?);
     let top = path.ancestors().find(|top| repository_of(top).as_ref() == Some(&own))?;
     Some(dir.join(path.strip_prefix(top).ok()?))

@@ -121,6 +121,11 @@ pub fn write_link(dot_git: &Path, git_dir: &Path) -> Result<()> {
     files::write_atomically(dot_git, &[&b"gitdir: "[..], &path_for_git(git_dir), b"\n"].concat())
 }
 
+/// The git directory that the worktree at `top` shares with the others of its repository.
+pub fn repository_of(top: &Path) -> Option<PathBuf> {
+    Some(LocatedWorktree::read(top).ok()?.common_dir()?.to_owned())
+}
+
 impl LocatedWorktree {
     /// `dir` is canonical.
     pub fn read(dir: &Path) -> Result<LocatedWorktree> {

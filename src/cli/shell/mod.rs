@@ -50,8 +50,7 @@ pub fn go_to(dir: &Path) -> Result<()> {
 /// As `go_to`. The shell takes its variables along, so this says where they lead back to another worktree's code.
 pub fn enter(context: &Context, dir: &Path) -> Result<()> {
     go_to(dir)?;
-    let is_set =
-        ["VIRTUAL_ENV", "PYTHONPATH", "NODE_PATH"].iter().any(|name| std::env::var_os(name).is_some());
+    let is_set = worktree::environment::SEARCH_PATHS.iter().any(|name| std::env::var_os(name).is_some());
     if let Some(top) = worktree::worktree_around(dir).filter(|_| is_set)
         && std::env::set_current_dir(top).is_ok()
     {

@@ -11,7 +11,7 @@ use super::{Reference, ReferenceKind};
 use crate::cache::Cache;
 use crate::context::Context;
 use crate::git::Git;
-use crate::home::Home;
+use crate::home::{Home, absolute_variable};
 use crate::model::DiskPath;
 use crate::os::{Deadline, files, folders};
 use crate::worktree::{discover, folder_of};
@@ -93,7 +93,7 @@ fn own_hooks(dir: &Path, git_dir: &Path, deadline: &Deadline) -> Option<Referenc
 /// What is installed, the user's own scripts and dotfiles, and the primary checkouts of the known repositories.
 pub fn of_user(context: &Context) -> Vec<Reference> {
     let (home, cache) = (&context.home, &*context.cache);
-    let settings = variable("XDG_CONFIG_HOME").unwrap_or_else(|| home.user.join(".config"));
+    let settings = absolute_variable("XDG_CONFIG_HOME").unwrap_or_else(|| home.user.join(".config"));
     let mut found = of_installations(home, cache);
     for dir in [".local/bin", "bin"].iter().flat_map(|dir| files::canonical(&home.user.join(dir))) {
         found.extend(FolderKind::Scripts.read(&dir, cache));
@@ -115,15 +115,10 @@ pub fn of_user(context: &Context) -> Vec<Reference> {
     found
 }
 
-fn variable(name: &str) -> Option<PathBuf> {
-    env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute())
-}
-
 /// The folders on `PATH`, the installations that those belong to, and the tools and environments in the home folder.
 fn of_installations(home: &Home, cache: &Cache) -> Vec<Reference> {
-    let set = variable;
     let at_home = |path| home.user.join(path);
-    let data = set("XDG_DATA_HOME").unwrap_or_else(|| at_home(".local/share"));
+    let data = absolute_variable("XDG_DATA_HOME").unwrap_or_else(|| at_home(".local/share"));
     let path = env::var_os("PATH").unwrap_or_default();
     let programs: BTreeSet<PathBuf> = env::split_paths(&path)
         .filter(|dir| dir.is_absolute())
@@ -135,12 +130,17 @@ fn of_installations(home: &Home, cache: &Cache) -> Vec<Reference> {
         .filter(|dir| dir.ends_with("bin"))
         .filter_map(|dir| Some(dir.parent()?.into()))
         .collect();
-    prefixes.extend(["NPM_CONFIG_PREFIX", "npm_config_prefix", "PYTHONUSERBASE"].into_iter().filter_map(set));
+    prefixes.extend(
+        ["NPM_CONFIG_PREFIX", "npm_config_prefix", "PYTHONUSERBASE"]
+            .into_iter()
+            .filter_map(absolute_variable),
+    );
     prefixes.extend(npm_prefix(home));
     prefixes.remove(Path::new("/"));
 
-    let pnpm =
-        set("PNPM_HOME").unwrap_or_else(|| folders::local_data(&home.user).join("pnpm")).join("global");
+    let pnpm = absolute_variable("PNPM_HOME")
+        .unwrap_or_else(|| folders::local_data(&home.user).join("pnpm"))
+        .join("global");
     let packages = (prefixes.iter().map(|prefix| prefix.join("lib/node_modules")))
         // On Windows, npm's programs lie in the prefix itself.
         .chain(programs.iter().filter(|_| cfg!(windows)).map(|prefix| prefix.join("node_modules")))
@@ -151,11 +151,14 @@ fn of_installations(home: &Home, cache: &Cache) -> Vec<Reference> {
             at_home(".bun/install/global/node_modules"),
         ]);
 
-    let pipx = set("PIPX_HOME").into_iter().chain([at_home(".local/pipx"), data.join("pipx")]);
+    let pipx = absolute_variable("PIPX_HOME").into_iter().chain([at_home(".local/pipx"), data.join("pipx")]);
     let tools = (pipx.chain([folders::local_data(&home.user).join("pipx")]).map(|pipx| pipx.join("venvs")))
-        .chain([set("UV_TOOL_DIR").unwrap_or_else(|| data.join("uv/tools")), at_home("Library/Python")])
+        .chain([
+            absolute_variable("UV_TOOL_DIR").unwrap_or_else(|| data.join("uv/tools")),
+            at_home("Library/Python"),
+        ])
         .chain(ENVIRONMENTS.map(at_home))
-        .chain(set("WORKON_HOME"))
+        .chain(absolute_variable("WORKON_HOME"))
         .chain([data.join("virtualenvs")]);
     let pythons =
         BTreeSet::from_iter(tools).into_iter().flat_map(|dir| children(&dir)).chain(prefixes.clone());

@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use percent_encoding::percent_decode_str;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::{Reference, ReferenceKind};
 use crate::cache::{Cache, Moment, Stamp, kinds};
@@ -47,7 +48,7 @@ pub enum FolderKind {
     GitConfig,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 struct ReferenceScan {
     found: Vec<Reference>,
     /// Each folder and file that was read.
@@ -56,7 +57,7 @@ struct ReferenceScan {
 
 impl FolderKind {
     pub fn read(self, dir: &Path, cache: &Cache) -> Vec<Reference> {
-        cached(cache, &(self, DiskPath::new(dir)), |scan| match self {
+        scanned(cache, &(self, DiskPath::new(dir)), |scan| match self {
             FolderKind::Hooks => scan.hooks(dir),
             FolderKind::Programs => scan.programs(dir),
             FolderKind::NodeModules => scan.node_modules(dir),
@@ -67,18 +68,31 @@ impl FolderKind {
     }
 }
 
-fn cached(cache: &Cache, key: &impl Serialize, read: impl FnOnce(&mut ReferenceScan)) -> Vec<Reference> {
-    if let Some((scan, digest)) = cache.get::<(ReferenceScan, u128)>(kinds::REFERENCES, key)
-        && Stamp::of(&scan.inputs).digest() == digest
+/// `read` gives its answer, and the files and folders that this rests on.
+fn cached<T: Serialize + DeserializeOwned>(
+    cache: &Cache,
+    key: &impl Serialize,
+    read: impl FnOnce() -> (T, Vec<DiskPath>),
+) -> T {
+    if let Some((answer, inputs, digest)) = cache.get::<(T, Vec<DiskPath>, u128)>(kinds::REFERENCES, key)
+        && Stamp::of(&inputs).digest() == digest
     {
-        return scan.found;
+        return answer;
     }
-    let (began, mut scan) = (Moment::now(), ReferenceScan::default());
-    read(&mut scan);
-    if let Some(digest) = Stamp::of(&scan.inputs).settled_by(began) {
-        cache.put(kinds::REFERENCES, key, &(&scan, digest));
+    let began = Moment::now();
+    let (answer, inputs) = read();
+    if let Some(digest) = Stamp::of(&inputs).settled_by(began) {
+        cache.put(kinds::REFERENCES, key, &(&answer, &inputs, digest));
     }
-    scan.found
+    answer
+}
+
+fn scanned(cache: &Cache, key: &impl Serialize, read: impl FnOnce(&mut ReferenceScan)) -> Vec<Reference> {
+    cached(cache, key, || {
+        let mut scan = ReferenceScan::default();
+        read(&mut scan);
+        (scan.found, scan.inputs)
+    })
 }
 
 pub fn may_be_an_environment(name: &str) -> bool {
@@ -87,15 +101,12 @@ pub fn may_be_an_environment(name: &str) -> bool {
 
 /// The folders one or two below `checkout` that have a project of their own, as `web` and `packages/ui` may.
 pub fn projects_in(checkout: &Path, cache: &Cache) -> Vec<DiskPath> {
+    cached(cache, &("projects", DiskPath::new(checkout)), || search_for_projects(checkout))
+}
+
+fn search_for_projects(checkout: &Path) -> (Vec<DiskPath>, Vec<DiskPath>) {
     let (mut waiting, mut projects) = (VecDeque::from([(PathBuf::new(), 0)]), Vec::new());
     let mut inputs = Vec::new();
-    let key = ("projects", DiskPath::new(checkout));
-    if let Some((projects, inputs, digest)) = cache.get::<(_, Vec<DiskPath>, u128)>(kinds::REFERENCES, &key)
-        && Stamp::of(&inputs).digest() == digest
-    {
-        return projects;
-    }
-    let began = Moment::now();
     while let Some((folder, depth)) = waiting.pop_front().filter(|_| inputs.len() < MOST_SEARCHED) {
         let dir = checkout.join(&folder);
         inputs.push(DiskPath::new(&dir));
@@ -113,10 +124,7 @@ pub fn projects_in(checkout: &Path, cache: &Cache) -> Vec<DiskPath> {
             waiting.extend(names.map(|name| (folder.join(name), depth + 1)));
         }
     }
-    if let Some(digest) = Stamp::of(&inputs).settled_by(began) {
-        cache.put(kinds::REFERENCES, &key, &(&projects, &inputs, digest));
-    }
-    projects
+    (projects, inputs)
 }
 
 /// What leads out of `checkout` from the dependencies of these projects in it.
@@ -124,7 +132,7 @@ pub fn in_projects(checkout: &Path, projects: &[DiskPath], cache: &Cache) -> Vec
     if projects.is_empty() {
         return Vec::new();
     }
-    cached(cache, &("in projects", DiskPath::new(checkout), projects), |scan| {
+    scanned(cache, &("in projects", DiskPath::new(checkout), projects), |scan| {
         for entry in Vec::from_iter(projects.iter().flat_map(|it| scan.entries(&checkout.join(it.path())))) {
             let name = entry.file_name();
             if entry.file_type().is_ok_and(|kind| !kind.is_dir()) {

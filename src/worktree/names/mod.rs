@@ -9,8 +9,9 @@ use std::sync::Arc;
 
 use self::known::Known;
 pub use self::target::{Target, holds};
+use super::link::repository_of;
 use super::locate::{enclosing, locate};
-use super::{LocatedWorktree, Repository, canonical, discover, worktree_around};
+use super::{Repository, canonical, discover, worktree_around};
 use crate::context::Context;
 use crate::error::{Code, Error, Result, contain};
 use crate::model::text::shell_word;
@@ -145,7 +146,6 @@ fn ambiguous(word: &RawText, meanings: impl Iterator<Item = PathBuf>) -> Error {
 
 /// The folder of the worktree at `dir` that matches the current one, if that is in the same repository. Else `dir`.
 pub fn same_folder_in(dir: &Path) -> PathBuf {
-    let repository_of = |top: &Path| Some(LocatedWorktree::read(top).ok()?.common_dir()?.to_owned());
     let twin = || {
         let current = canonical(Path::new(".")).ok()?;
         let top = worktree_around(&current).filter(|top| repository_of(top) == repository_of(dir))?;
