@@ -184,10 +184,7 @@ fn a_program_or_a_script_that_runs_from_a_worktree_keeps_it() {
 #[test]
 fn a_sandbox_cannot_tell_who_is_in_a_worktree_that_it_shares() {
     let w = World::new();
-    let unshare = "unshare -rpf --mount-proc";
-    if lacks("pid namespaces", w.sh(&format!("{unshare} true && echo yes || true")) == "yes") {
-        return;
-    }
+    let Some(unshare) = w.sandbox() else { return };
     let code = |line: &str| w.sh(&format!("{unshare} sh -c '{line}' > /dev/null 2>&1 && echo 0 || echo $?"));
     assert_eq!([code("$KOMRAD check --finished tree"), code("$KOMRAD remove tree --force")], ["3", "1"]);
     w.sh("git -C repo worktree lock --reason 'claude agent a (pid 4000000)' ../tree");

@@ -202,10 +202,7 @@ fn a_container_that_has_the_worktree_mounted_uses_it_wherever_it_stands() {
 #[test]
 fn a_sandbox_cannot_tell_whether_a_claude_that_names_no_namespace_runs() {
     let w = World::new();
-    let unshare = "unshare -rpf --mount-proc";
-    if lacks("pid namespaces", w.sh(&format!("{unshare} true && echo yes || true")) == "yes") {
-        return;
-    }
+    let Some(unshare) = w.sandbox() else { return };
     let session = Records::new(&w, 1, "tree");
     session.claude_in(4_000_000, json!({ "pidDomain": null }));
     let answer: Value = serde_json::from_str(&w.sh(&format!("{unshare} $KOMRAD rpc list-sessions"))).unwrap();

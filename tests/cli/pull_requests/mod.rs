@@ -213,7 +213,8 @@ fn a_token_in_the_environment_goes_to_no_host_that_it_was_not_meant_for() {
         assert_eq!(forge.requests(), 0);
         w.set(host, HOST);
         has(&w.get("tree --fetch"), json!({ "forgeError": null }));
-        assert_ne!(forge.requests(), 0);
+        // GitLab takes a request of its own to look up the tip.
+        assert_eq!(forge.requests(), if host.contains("GITLAB") { 2 } else { 1 });
     });
 }
 

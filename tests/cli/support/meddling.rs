@@ -63,6 +63,13 @@ impl World {
         unreachable!()
     }
 
+    /// The words that run a command where it sees no other process, if this machine allows that.
+    pub fn sandbox(&self) -> Option<&'static str> {
+        let unshare = "unshare -rpf --mount-proc";
+        let can = self.sh(&format!("{unshare} true && echo yes || true")) == "yes";
+        (!lacks("pid namespaces", can)).then_some(unshare)
+    }
+
     pub fn lacks_mounts(&self) -> bool {
         let can = self.sh("unshare -rm mount -t tmpfs none home 2> /dev/null && echo yes || true") == "yes";
         lacks("unshare and the right to mount", can)
