@@ -586,10 +586,47 @@ fn a_folder_that_was_moved_in_is_no_part_of_the_install() {
 }
 
 #[test]
-fn a_later_install_does_not_adopt_a_package_that_was_replaced_by_hand() {
-    let script = "for p in ms qs; do package node_modules/$p; done; npm_record node_modules/{ms,qs}
-        sleep 0.3; rm -r node_modules/ms; package node_modules/ms; sleep 0.3; npm_record node_modules/{ms,qs}";
-    assert_eq!(survivors(&project("package.json", script)).0, json!(["node_modules/ms"]));
+fn a_later_install_does_not_adopt_packages_that_were_replaced_by_hand() {
+    let installers = [
+        ("echo node_modules/$1", "npm_record node_modules/{ms,qs,on}"),
+        (
+            "echo node_modules/.pnpm/$1@1/node_modules/$1",
+            "mkdir -p node_modules/.pnpm/node_modules; later; rm -f node_modules/.pnpm/lock.yaml
+             put node_modules/.pnpm/lock.yaml 'packages: { ms@1: {}, qs@1: {}, on@1: {} }'",
+        ),
+        (
+            "echo node_modules/$1",
+            r#"later; put node_modules/.yarn-state.yml "{ a@npm:1: { locations: [$(echo node_modules/{ms,qs,on} | tr ' ' ,)] } }""#,
+        ),
+    ];
+    for (folder, record) in installers {
+        let script = format!(
+            "at() {{ {folder}; }}; for p in ms qs on; do package $(at $p); done; {record}; sleep 0.3
+             for p in ms qs; do rm -r $(at $p); package $(at $p); done; sleep 0.3; {record}"
+        );
+        let back = survivors(&project("package.json", &script)).1;
+        assert_eq!(["/ms/", "/qs/", "/on/"].map(|name| back.matches(name).count()), [3, 3, 0], "{back}");
+    }
+}
+
+#[test]
+fn a_pause_in_a_later_install_by_npm_makes_no_strangers() {
+    let script = "package node_modules/ms; npm_record node_modules/ms; sleep 0.3
+        mkdir node_modules/{qs,on}; package node_modules/qs; sleep 0.3
+        package node_modules/on; npm_record node_modules/{ms,qs,on}";
+    assert_eq!(survivors(&project("package.json", script)).1, "");
+}
+
+#[test]
+fn a_later_build_by_cargo_does_not_adopt_a_copy_that_has_the_hash_of_its_unit() {
+    let script = "h=0123456789abcdef; for file in baseline-$h my_app-$h.old my_app-$h my_app-$h.a.rcgu.o; do
+            put target/debug/deps/$file 1; done
+        later; put target/debug/.fingerprint/my-app-$h/invoked.timestamp 1; unit my-app $h";
+    let back = survivors(&project("Cargo.toml", script)).1;
+    assert_eq!(
+        back.replace("target/debug/deps/", "").replace("0123456789abcdef", "H"),
+        "baseline-H my_app-H.old"
+    );
 }
 
 #[test]

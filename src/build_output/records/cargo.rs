@@ -16,21 +16,23 @@ use super::name_of;
 use crate::build_output::findings::{Findings, Origin, relative};
 use crate::build_output::recognize::is_program;
 use crate::build_output::times::{self, Finish};
-use crate::disk::{FileEntry, Folder};
+use crate::disk::{File, FileEntry, Folder};
 use crate::os::Stat;
 
 /// rustc writes these when it ends a session of incremental compilation.
 const SESSION_RECORDS: [&str; 4] =
     ["work-products.bin", "query-cache.bin", "dep-graph.bin", "dep-graph.part.bin"];
 
+const RUSTC_ENDINGS: [&str; 16] = [
+    "", "a", "d", "dll", "dll.a", "dll.exp", "dll.lib", "dwp", "dylib", "exe", "lib", "pdb", "rlib", "rmeta",
+    "so", "wasm",
+];
+
 pub fn read<'a>(findings: &mut Findings<'a>, top: &'a Path, own: &mut Vec<&'a Path>) -> bool {
-    let mut profiles: HashMap<&Path, HashMap<&str, Finish>> = HashMap::new();
+    let mut profiles: HashMap<&Path, HashMap<&str, Unit>> = HashMap::new();
     for folder in findings.inventory.within(top) {
         if let Some((profile, hash)) = fingerprinted(&folder.path) {
-            profiles
-                .entry(profile)
-                .or_default()
-                .extend(finish(findings, folder).map(|finish| (hash, finish)));
+            profiles.entry(profile).or_default().extend(Unit::of(findings, folder).map(|unit| (hash, unit)));
         }
     }
     for (profile, units) in &profiles {
@@ -67,14 +69,39 @@ fn fingerprinted(folder: &Path) -> Option<(&Path, &str)> {
     }
 }
 
-/// A fingerprint is a pair of files, `NAME` and `NAME.json`.
-fn finish(findings: &Findings, folder: &Folder) -> Option<Finish> {
-    let has_twin = |name: &str| folder.files.iter().any(|twin| twin.name == name);
-    let records = folder
-        .files
-        .iter()
-        .filter(|file| file.name.to_str().and_then(|name| name.strip_suffix(".json")).is_some_and(has_twin));
-    findings.finish(records.map(|file| &file.stat))
+struct Unit<'a> {
+    finish: Finish,
+    /// Written when cargo last began to build it.
+    start: Option<&'a Stat>,
+    /// Such as `test-lib-my_app`.
+    name: &'a str,
+}
+
+impl<'a> Unit<'a> {
+    /// A fingerprint is a pair of files, `NAME` and `NAME.json`.
+    fn of(findings: &Findings, fingerprint: &'a Folder) -> Option<Unit<'a>> {
+        let pairs = Vec::from_iter(fingerprint.files.iter().filter_map(|file| {
+            let name = file.name.to_str()?.strip_suffix(".json")?;
+            fingerprint.file(name.as_ref()).map(|_| (name, &file.stat))
+        }));
+        Some(Unit {
+            finish: findings.finish(pairs.iter().map(|(_, stat)| *stat))?,
+            start: fingerprint.file("invoked.timestamp".as_ref()).map(|(_, file)| &file.stat),
+            name: pairs[0].0,
+        })
+    }
+
+    /// A build that failed leaves the files of the one before. Those are told from a person's copy, such as
+    /// `app-HASH.old`, by the names that rustc gives.
+    fn may_have_written(&self, file: &File) -> bool {
+        let name = file.name.to_str().unwrap_or_default();
+        let (stem, ending) = name.split_once('.').unwrap_or((name, ""));
+        let target = stem.rsplit_once('-').map_or(stem, |(target, _)| target);
+        let is_target = |target: &str| self.name.replace('-', "_").ends_with(&format!("_{target}"));
+        self.start.is_none_or(|start| times::is_since(&file.stat, start))
+            || ((is_target(target) || target.strip_prefix("lib").is_some_and(is_target))
+                && (RUSTC_ENDINGS.contains(&ending) || ending.contains(".rcgu.")))
+    }
 }
 
 pub fn unit_hash(name: &str) -> Option<&str> {
@@ -82,24 +109,24 @@ pub fn unit_hash(name: &str) -> Option<&str> {
     (hash.len() == 16 && hash.bytes().all(|byte| byte.is_ascii_hexdigit())).then_some(hash)
 }
 
-fn prove_units(findings: &mut Findings, top: &Path, units: &HashMap<&str, Finish>, origin: Origin) {
+fn prove_units(findings: &mut Findings, top: &Path, units: &HashMap<&str, Unit>, origin: Origin) {
     for folder in findings.inventory.within(top) {
         let unit_of = |name: &std::ffi::OsStr| units.get(unit_hash(name.to_str()?)?);
         let around =
             folder.path.strip_prefix(top).ok().and_then(|path| path.iter().take(2).find_map(unit_of));
         let start = script_start(findings, top, &folder.path);
         let is_proved = |entry @ (_, file): &FileEntry| match (around, unit_of(&file.name)) {
-            (Some(finish), _) => {
+            (Some(Unit { finish, .. }), _) => {
                 is_cargos(relative(&folder.path_of(file), top))
                     && finish.covers(&file.stat)
                     && start.is_none_or(|start| times::is_since(&file.stat, start))
             }
             // A program's change time moves when a newer one takes its second name, `debug/app`.
-            (None, Some(finish)) => {
+            (None, Some(unit @ Unit { finish, .. })) if unit.may_have_written(file) => {
                 finish.covers(&file.stat)
                     || (file.stat.modified <= finish.modified && is_program(&findings.path_on_disk(*entry)))
             }
-            (None, None) => false,
+            (None, _) => false,
         };
         let proved: Vec<FileEntry> = folder.each_file().filter(is_proved).collect();
         findings.mark_all(proved, origin);

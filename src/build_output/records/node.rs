@@ -4,7 +4,6 @@
 //! enough that a file is older than the record: it must have arrived together with its package.
 
 use std::cell::LazyCell;
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::node_lists::{self, PackageList, package_at};
@@ -27,6 +26,8 @@ const LISTS: [(&str, Parser, Option<&str>); 5] = [
     (YARN_CLASSIC, node_lists::yarn_classic, Some(YARN_CLASSIC)),
     (".yarn-state.yml", node_lists::yarn, Some(PACKAGE_MAP)),
 ];
+/// pnpm makes its record anew in each install. These stay, and so the oldest of them dates the first.
+const MADE_AFTER_PACKAGES: [&str; 3] = [".bin", ".pnpm/node_modules", ".modules.yaml"];
 /// What else an installer writes about an install. While pnpm's are there, `pnpm install` may do nothing.
 const STATES: [&str; 3] = [".pnpm-workspace-state.json", ".pnpm-workspace-state-v1.json", PACKAGE_MAP];
 
@@ -75,9 +76,9 @@ fn read_lists(findings: &mut Findings, project: &Path, finish: Finish) -> bool {
             born_last.and_then(|name| findings.born_at(&project.join("node_modules").join(name)));
         let has_store = name != NPM && name != YARN_CLASSIC;
         let (mut packages, inventory) = (packages(findings, project, listing), findings.inventory);
-        if let Some(first_install) = first_install {
-            drop_lone_arrivals(findings, &mut packages, first_install, finish);
-        }
+        let made_after = MADE_AFTER_PACKAGES.into_iter().filter(|_| has_store).chain([name]);
+        let births = made_after.filter_map(|name| findings.born_at(&project.join("node_modules").join(name)));
+        keep_dated(findings, &mut packages, births.chain(first_install).min(), finish, name == NPM);
         // An installer unpacks many packages at once, so one package's pause is none of the install's.
         let unpacking = LazyCell::new(|| {
             let folders = packages.iter().flat_map(|package| inventory.within(package));
@@ -118,20 +119,32 @@ fn packages(findings: &Findings, project: &Path, listing: PackageList) -> Vec<Pa
     }
 }
 
-/// A record dates only the first install and the last. A package that came between them all by itself may be a
-/// person's copy, put in the place of the listed one.
-fn drop_lone_arrivals(findings: &Findings, packages: &mut Vec<PathBuf>, first_install: i64, finish: Finish) {
-    let run_of = |package: &PathBuf| {
+/// Only the first install and the last can be dated. A package that came between them may be a person's copy, put
+/// in the place of the listed one. npm makes all of an install's folders at its start, which bridges its pauses.
+fn keep_dated(
+    findings: &Findings,
+    packages: &mut Vec<PathBuf>,
+    first_end: Option<i64>,
+    finish: Finish,
+    makes_folders_first: bool,
+) {
+    // A link into a store has no time of arrival, and needs none.
+    let arrival = |package: &PathBuf| {
         let stat = findings.inventory.file(&package.join("package.json"))?.1.stat;
-        let run =
-            (stat.links == 1 && stat.changed > first_install).then(|| findings.runs().end(stat.changed));
-        run.filter(|end| *end < finish.changed)
+        (stat.links == 1).then_some(stat.changed)
     };
-    let runs: Vec<Option<i64>> = packages.iter().map(run_of).collect();
-    let mut counts: HashMap<i64, usize> = HashMap::new();
-    runs.iter().flatten().for_each(|run| *counts.entry(*run).or_default() += 1);
-    let mut runs = runs.iter();
-    packages.retain(|_| runs.next().and_then(Option::as_ref).is_none_or(|run| counts[run] > 1));
+    let first_run = || Some(findings.runs().end(packages.iter().filter_map(arrival).min()?));
+    let Some(first_end) = first_end.or_else(first_run) else { return };
+    let is_in_last_run = |time: i64| time > first_end && findings.runs().end(time) >= finish.changed;
+    let last_start = (packages.iter())
+        .filter(|package| makes_folders_first && arrival(package).is_some_and(is_in_last_run))
+        .filter_map(|package| findings.born_at(package).filter(|born| *born > first_end))
+        .min();
+    packages.retain(|package| {
+        arrival(package).is_none_or(|time| {
+            time <= first_end || is_in_last_run(time) || last_start.is_some_and(|start| start <= time)
+        })
+    });
 }
 
 fn prove_package(
