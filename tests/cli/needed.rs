@@ -94,6 +94,9 @@ fn what_leads_into_a_worktree_keeps_it() {
     let table = [
         (link("repo/.git/hooks/pre-push"), "git hook"),
         (file("repo/.git/hooks/pre-commit", "INSTALL_PYTHON=$ROOT/tree/a.txt"), "git hook"),
+        (file("repo/.git/hooks/pre-commit", "exec ../tree/a.txt"), "git hook"),
+        (file("repo/.git/hooks/pre-commit", r". \$(dirname \$0)/../../../tree/a.txt"), "git hook"),
+        (file("repo/.git/hooks/pre-commit", "exec ./a.txt tree/a.txt"), ""),
         (link("repo/node_modules/@shop/ui"), "linked package"),
         (link("lib/node_modules/ui"), "linked package"),
         (link("repo/packages/web/node_modules/ui"), "linked package"),

@@ -49,7 +49,7 @@ pub fn of_repository(
     }));
     let hooks = hooks.unwrap_or_else(|| common_dir.join("hooks"));
     found.extend(scan::link(&hooks, ReferenceKind::Hook));
-    found.extend(FolderKind::Hooks.read(&hooks, cache));
+    found.extend(scan::hooks(&hooks, primary, cache));
 
     let primary = (primary != common_dir).then(|| (primary.to_owned(), common_dir.to_owned()));
     let linked = discover::registrations_in(common_dir).into_iter();

@@ -5,9 +5,11 @@ use std::collections::VecDeque;
 use std::fs::{self, DirEntry};
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use bstr::ByteSlice;
 use percent_encoding::percent_decode_str;
+use regex::bytes::Regex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -37,7 +39,6 @@ const GIT_KEYS: [&str; 10] = [
 
 #[derive(Clone, Copy, Serialize)]
 pub enum FolderKind {
-    Hooks,
     Programs,
     NodeModules,
     /// A virtual environment, or another prefix with a `lib/python*`.
@@ -58,7 +59,6 @@ struct ReferenceScan {
 impl FolderKind {
     pub fn read(self, dir: &Path, cache: &Cache) -> Vec<Reference> {
         scanned(cache, &(self, DiskPath::new(dir)), |scan| match self {
-            FolderKind::Hooks => scan.hooks(dir),
             FolderKind::Programs => scan.programs(dir),
             FolderKind::NodeModules => scan.node_modules(dir),
             FolderKind::Python => scan.python(dir),
@@ -66,6 +66,11 @@ impl FolderKind {
             FolderKind::GitConfig => scan.git_config(dir),
         })
     }
+}
+
+/// `top` is where git runs them.
+pub fn hooks(dir: &Path, top: &Path, cache: &Cache) -> Vec<Reference> {
+    scanned(cache, &("hooks", DiskPath::new(dir), DiskPath::new(top)), |scan| scan.hooks(dir, top))
 }
 
 /// `read` gives its answer, and the files and folders that this rests on.
@@ -176,14 +181,18 @@ impl ReferenceScan {
         }
     }
 
-    fn hooks(&mut self, dir: &Path) {
+    fn hooks(&mut self, dir: &Path, top: &Path) {
         for entry in self.entries(dir) {
             // Git runs no `*.sample`, but pre-commit runs the `*.legacy` hook that it replaced.
             let hook = entry.path();
             if hook.extension().is_none_or(|ending| ending == "legacy") {
                 self.link(&entry, dir, ReferenceKind::Hook);
                 let text = with_home(&self.text(&hook));
-                paths_in(&text).for_each(|path| self.named(&hook, &path, ReferenceKind::Hook));
+                // A script may start from its own folder, as with `$(dirname "$0")/../x`.
+                let relative = relative_paths_in(&text).flat_map(|path| [top.join(&path), dir.join(&path)]);
+                paths_in(&text)
+                    .chain(relative)
+                    .for_each(|path| self.named(&hook, &path, ReferenceKind::Hook));
             }
         }
     }
@@ -324,10 +333,23 @@ fn with_home(script: &[u8]) -> Vec<u8> {
     })
 }
 
+fn code_lines(script: &[u8]) -> impl Iterator<Item = &[u8]> {
+    script.lines().filter(|line| !line.trim_ascii_start().starts_with(b"#") || line.starts_with(b"#!"))
+}
+
+/// The other words with a slash, less what a shell would put at their start.
+fn relative_paths_in(script: &[u8]) -> impl Iterator<Item = PathBuf> {
+    static WORD: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?-u)(?:\$\w+|[)}`])"?/([^\s"';)]+)|(?:^|[\s="'(])([\w.][^\s"';)=]*/[^\s"';)]+)"#)
+            .unwrap()
+    });
+    let found = code_lines(script).flat_map(|line| WORD.captures_iter(line));
+    found.filter_map(|word| Some(path_from_bytes(word.get(1).or(word.get(2))?.as_bytes())))
+}
+
 /// The absolute paths that a script names outside its comments, bare or in quotes.
 fn paths_in(script: &[u8]) -> impl Iterator<Item = PathBuf> {
-    let is_code = |line: &&[u8]| !line.trim_ascii_start().starts_with(b"#") || line.starts_with(b"#!");
-    script.lines().filter(is_code).flat_map(|line| {
+    code_lines(script).flat_map(|line| {
         (0..line.len()).filter_map(move |start| {
             let root = root_length(&line[start..])?;
             let ends: &[u8] = match line[..start].last() {
@@ -367,6 +389,13 @@ mod tests {
             let script = format!("# see /old\nPYTHON={bare}; x=$top/bin\nexec '{quoted}' \"{quoted}\"\r\n");
             let found: Vec<PathBuf> = paths_in(script.as_bytes()).collect();
             prop_assert_eq!(found, [&bare, &quoted, &quoted].map(PathBuf::from));
+        }
+
+        #[test]
+        fn a_relative_path_is_found_after_whatever_a_shell_puts_before_it(path in "[a-z.]{1,3}(/[a-zé.]{1,5}){1,3}") {
+            let script = format!("# {path}\n{path} /bin/sh \"$top\"/{path} \"$(pwd)/{path}\"; x='{path}'\r\n");
+            let found: Vec<PathBuf> = relative_paths_in(script.as_bytes()).collect();
+            prop_assert_eq!(found, [&path; 4].map(PathBuf::from));
         }
     }
 }
