@@ -55,7 +55,7 @@ pub const PAIR_MERGE: Kind = kind("forecast-pair/1", &[BASE_MERGE]);
 
 // True for as long as some files are unchanged, which a `Stamp` tells.
 
-pub const STATUS: Kind = kind("status/3", &[]);
+pub const STATUS: Kind = kind("status/4", &[]);
 pub const FINGERPRINT: Kind = kind("fingerprint/2", &[STATUS]);
 pub const WORK: Kind = kind("work/1", &[COMMITTED_LINES]);
 pub const INDEX: Kind = kind("index/1", &[]);

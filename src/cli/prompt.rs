@@ -86,8 +86,8 @@ fn within(limit: Duration, located: LocatedWorktree) -> (Option<PromptFacts>, bo
     let ((sender, answers), deadline) = (mpsc::channel(), Deadline::after(limit));
     std::thread::spawn(move || {
         let so_far = |facts: &PromptFacts| drop(sender.send(PromptAnswer::SoFar(facts.clone())));
-        let whole =
-            Context::open(Deadline::default()).and_then(|context| prompt::take(&context, &located, so_far));
+        let whole = Context::open(Deadline::default())
+            .and_then(|context| prompt::take(&context, &located, limit, so_far));
         if let Ok(whole) = whole.inspect_err(output::report) {
             let _ = sender.send(PromptAnswer::Whole(whole));
         }

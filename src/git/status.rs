@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::run::{Call, unintelligible};
 use super::{Git, records};
-use crate::error::Result;
+use crate::error::{Code, Result};
 use crate::model::{Oid, RepoPath};
+use crate::os::parallel;
 use crate::os::process::Output;
 
 /// Each list is sorted. A folder's name ends in a slash.
@@ -16,7 +17,8 @@ use crate::os::process::Output;
 pub struct Status {
     pub modified: Vec<RepoPath>,
     pub untracked: Vec<RepoPath>,
-    pub ignored: Vec<RepoPath>,
+    /// `None` where git was not asked for them.
+    ignored: Option<Vec<RepoPath>>,
     /// Those of `modified` that are clean submodules at another commit than the one given here, which
     /// both HEAD and the index record.
     pub moved_submodules: BTreeMap<RepoPath, Oid>,
@@ -26,6 +28,10 @@ pub struct Status {
 }
 
 impl Status {
+    pub fn ignored(&self) -> Result<&[RepoPath]> {
+        self.ignored.as_deref().ok_or_else(|| Code::Internal.with("git was not asked what it ignores"))
+    }
+
     /// The untracked paths, less those that Finder and Explorer leave in a folder which they have shown.
     pub fn untracked_work(&self) -> impl Iterator<Item = &RepoPath> {
         let is_litter = |path: &RepoPath| {
@@ -43,17 +49,30 @@ pub struct Tracked {
 
 impl Git {
     pub fn tracked(&self) -> Result<Tracked> {
-        let (status, index) = crate::os::parallel::both(|| self.status(), || self.index());
+        let (status, index) = parallel::both(|| self.status(), || self.index());
         Ok(Tracked { status: status?, index: index? })
     }
 
     pub fn status(&self) -> Result<Status> {
-        read(&self.status_call().succeed()?)
+        read(&self.whole_status_call().succeed()?)
+    }
+
+    /// `git status` compares the tracked files and then reads the folders. Here two gits do that at once.
+    /// Each reads the index for itself, so a file that is added meanwhile can be missed by both.
+    pub fn status_without_ignored(&self) -> Result<Status> {
+        let (others, tracked) = parallel::both(
+            || self.call("ls-files -z --others --exclude-standard --full-name -- :/").succeed(),
+            || self.status_call().arg("--untracked-files=no").succeed(),
+        );
+        let (status, others) = (read(&tracked?)?, others?);
+        let mut untracked = Vec::from_iter(records(&others.stdout).map(RepoPath::from_bytes));
+        untracked.sort();
+        Ok(Status { untracked, ignored: None, incomplete: gap_in(&others).or(status.incomplete), ..status })
     }
 
     /// With the commit that git found at HEAD. Where many run at once, git gets no threads of its own.
     pub fn status_and_head(&self, is_one_of_many: bool) -> Result<(Status, Option<Oid>)> {
-        let mut call = self.status_call();
+        let mut call = self.whole_status_call();
         if is_one_of_many {
             call = call.setting("core.preloadIndex=false");
         }
@@ -62,9 +81,12 @@ impl Git {
         Ok((read(&output)?, head.and_then(Oid::from_hex)))
     }
 
+    fn whole_status_call(&self) -> Call<'_> {
+        self.status_call().arg("--untracked-files=all").arg("--ignored=matching")
+    }
+
     fn status_call(&self) -> Call<'_> {
-        self.call("status --porcelain=v2 -z --untracked-files=all --no-renames --ignore-submodules=none")
-            .arg("--ignored=matching")
+        self.call("status --porcelain=v2 -z --no-renames --ignore-submodules=none")
             // Options do not reach the `git status` that runs in each submodule; settings do.
             .setting("status.showUntrackedFiles=normal")
             .setting("diff.ignoreSubmodules=none")
@@ -74,11 +96,12 @@ impl Git {
 
 fn read(output: &Output) -> Result<Status> {
     let status = parse(&output.stdout).ok_or_else(|| unintelligible("git status"))?;
-    let incomplete = output.stderr.lines().find(|line| reports_a_gap(line));
-    Ok(Status {
-        incomplete: incomplete.map(|line| format!("git status skipped something: {line}")),
-        ..status
-    })
+    Ok(Status { incomplete: gap_in(output), ..status })
+}
+
+fn gap_in(output: &Output) -> Option<String> {
+    let line = output.stderr.lines().find(|line| reports_a_gap(line))?;
+    Some(format!("git status skipped something: {line}"))
 }
 
 /// Filters chatter on standard error too, and an unreadable ignore file only makes more files show.
@@ -100,7 +123,7 @@ fn reports_a_gap(line: &str) -> bool {
 }
 
 fn parse(output: &[u8]) -> Option<Status> {
-    let mut status = Status::default();
+    let (mut status, mut ignored) = (Status::default(), Vec::new());
     for record in records(output) {
         if let [b"1", b".M", b"SC..", _, _, _, _, recorded, path] =
             record.splitn_str(9, " ").collect::<Vec<_>>()[..]
@@ -114,7 +137,7 @@ fn parse(output: &[u8]) -> Option<Status> {
                 (&mut status.modified, 10)
             }
             b'?' => (&mut status.untracked, 1),
-            b'!' => (&mut status.ignored, 1),
+            b'!' => (&mut ignored, 1),
             b'#' => continue,
             _ => return None,
         };
@@ -122,11 +145,11 @@ fn parse(output: &[u8]) -> Option<Status> {
             record.splitn_str(fields_before_path + 1, " ").nth(fields_before_path)?,
         ));
     }
-    for list in [&mut status.modified, &mut status.untracked, &mut status.ignored] {
+    for list in [&mut status.modified, &mut status.untracked, &mut ignored] {
         list.sort();
         list.dedup();
     }
-    Some(status)
+    Some(Status { ignored: Some(ignored), ..status })
 }
 
 #[cfg(test)]
@@ -142,7 +165,7 @@ mod tests {
         let expected = Status {
             modified: names(&["conflict", "intended", "new name", "old name"]),
             untracked: names(&["nested/", "new\nline"]),
-            ignored: names(&["out/"]),
+            ignored: Some(names(&["out/"])),
             conflicted: true,
             ..Status::default()
         };

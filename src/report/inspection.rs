@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::WorktreeReport;
+use super::{StatusSource, WorktreeReport};
 use crate::cache::Measurement;
 use crate::disk::{self, Inventory, Walk};
 use crate::error::Result;
@@ -64,17 +64,20 @@ impl WorktreeReport {
     fn tracked(&self) -> Result<Option<Tracked>> {
         let Some(opened) = self.checkout()? else { return Ok(None) };
         let options = &self.reporter.options;
-        let (status, index) = match options.fresh && options.occasion != Occasion::Reading {
-            true => parallel::both(|| self.status(), || opened.git.index()),
-            false => (self.status(), status::index(self.context(), opened)),
-        };
+        let (status, index) =
+            match options.status == StatusSource::Fresh && options.occasion != Occasion::Reading {
+                true => parallel::both(|| self.status(), || opened.git.index()),
+                false => (self.status(), status::index(self.context(), opened)),
+            };
         Ok(Some(Tracked { status: status?.cloned().unwrap_or_default(), index: index? }))
     }
 
     /// The files of HEAD, each with its blob and that blob's length.
     pub fn committed_files(&self) -> Result<Vec<(RepoPath, Oid, u64)>> {
         match self.opened()?.and_then(|opened| Some((opened, opened.head.commit?))) {
-            Some((opened, head)) if self.reporter.options.fresh => opened.git.files_of(head),
+            Some((opened, head)) if self.reporter.options.status == StatusSource::Fresh => {
+                opened.git.files_of(head)
+            }
             Some((opened, head)) => status::files_of(self.context(), opened, head),
             None => Ok(Vec::new()),
         }

@@ -28,7 +28,7 @@ use std::sync::Arc;
 
 pub use self::branches::{branches, is_held};
 pub use self::inspection::Inspection;
-pub use self::reporter::{ReportOptions, Reporter};
+pub use self::reporter::{ReportOptions, Reporter, StatusSource};
 use self::worktree::Holders;
 pub use self::worktree::WorktreeReport;
 use crate::context::Context;

@@ -18,11 +18,20 @@ pub struct ReportOptions {
     /// In place of the usual base.
     pub base: Option<RefName>,
     pub fetch: bool,
-    /// Ask git for each status, even where its last answer still holds.
-    pub fresh: bool,
+    pub status: StatusSource,
     pub occasion: Occasion,
     /// Among many repositories, one that cannot be fetched spoils only its own rows.
     pub is_among_many: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum StatusSource {
+    /// Git's last answer, if that still holds.
+    #[default]
+    Reused,
+    Fresh,
+    /// The quickest, for a call about one worktree.
+    FreshWithoutIgnored,
 }
 
 impl ReportOptions {
@@ -32,7 +41,11 @@ impl ReportOptions {
 
     /// A removal reuses no status.
     pub fn for_a_removal(base: Option<&RefName>) -> ReportOptions {
-        ReportOptions { fresh: true, occasion: Occasion::Removing, ..ReportOptions::against(base, false) }
+        ReportOptions {
+            status: StatusSource::Fresh,
+            occasion: Occasion::Removing,
+            ..ReportOptions::against(base, false)
+        }
     }
 
     pub fn for_leaving() -> ReportOptions {

@@ -4,15 +4,15 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::fetching::WorkAndBase;
-use super::{Reporter, work};
+use super::{Reporter, StatusSource, work};
 use crate::context::Context;
 use crate::disk::Folder;
 use crate::error::{Code, Result};
-use crate::git::Status;
+use crate::git::{Git, Status};
 use crate::model::{Borrow, Detail, DiffStat, Oid, PullRequest, RefName, Worktree};
 use crate::os::parallel;
 use crate::presence::{self, Occasion, Presence, agents};
-use crate::status::{self, HeadStart};
+use crate::status;
 use crate::store::AgentRow;
 use crate::worktree::base::{Base, Unmeasurable};
 use crate::worktree::detail::{self, Position};
@@ -123,14 +123,20 @@ impl WorktreeReport {
             *parallel::lock(&self.folders_seen) = folders;
             Ok(status)
         };
-        let read = || match (self.reporter.options.fresh, self.is_listed) {
-            (true, _) => self.checkout()?.map(|opened| opened.git.status()).transpose(),
-            (false, true) if self.is_likely_to_be_listed() => self.checkout()?.map(and_folders).transpose(),
-            (false, true) => self.checkout()?.map(|opened| status::of(context, opened)).transpose(),
-            (false, false) => {
-                let (head_start, opened) =
-                    parallel::both(|| HeadStart::take(context, &self.located), || self.checkout());
-                opened?.map(|opened| head_start.finish(context, opened)).transpose()
+        let read = || match self.reporter.options.status {
+            StatusSource::Reused if self.is_likely_to_be_listed() => {
+                self.checkout()?.map(and_folders).transpose()
+            }
+            StatusSource::Reused => self.checkout()?.map(|opened| status::of(context, opened)).transpose(),
+            StatusSource::Fresh => self.checkout()?.map(|opened| opened.git.status()).transpose(),
+            StatusSource::FreshWithoutIgnored => {
+                let Some(registration) = self.located.registration() else { return Ok(None) };
+                let git = Git::in_checkout(self.dir(), &context.deadline);
+                let (status, opened) = parallel::both(
+                    || status::without_ignored(&git, &registration.git_dir),
+                    || self.checkout(),
+                );
+                opened?.map(|_| status).transpose()
             }
         };
         once(&self.status, read).map(Option::as_ref)
@@ -228,10 +234,12 @@ impl WorktreeReport {
 
     /// `None` where git cannot say which of its folders are ignored.
     pub fn borrows(&self) -> Result<Option<Vec<Borrow>>> {
-        let among = |status: &Status| {
-            presence::borrows(self.context(), &self.located, status.ignored.iter().chain(&status.untracked))
-        };
-        Ok(self.status()?.map(among))
+        let Some(status) = self.status()? else { return Ok(None) };
+        Ok(Some(presence::borrows(
+            self.context(),
+            &self.located,
+            status.ignored()?.iter().chain(&status.untracked),
+        )))
     }
 
     /// The `Worktree` that both a listing and a single answer carry, less its size.

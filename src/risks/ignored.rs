@@ -71,7 +71,7 @@ pub fn sort(
     };
     for scope in scopes {
         let folders = sorter.take_folders_ignored_piecemeal(scope)?;
-        for entry in &scope.status.ignored {
+        for entry in scope.status.ignored()? {
             if !folders.is_empty() && entry.ancestors().any(|above| folders.contains(&above)) {
                 continue;
             }
@@ -117,7 +117,7 @@ impl Sorter<'_> {
                 && !is_spelt_otherwise(&scope.index.paths, folder)
         };
         let above: BTreeSet<RepoPath> =
-            scope.status.ignored.iter().flat_map(|entry| entry.ancestors().skip(1)).collect();
+            scope.status.ignored()?.iter().flat_map(|entry| entry.ancestors().skip(1)).collect();
         let candidates: Vec<RepoPath> = above.into_iter().filter(qualifies).collect();
         let mut taken = BTreeSet::new();
         if candidates.is_empty() {

@@ -20,6 +20,7 @@ mod watching;
 
 use std::collections::HashSet;
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
@@ -33,9 +34,8 @@ use crate::context::Context;
 use crate::disk::Folder;
 use crate::error::Result;
 use crate::git::{Git, Status};
-use crate::model::{DiskPath, Oid};
-use crate::os::parallel;
-use crate::worktree::{LocatedWorktree, OpenedWorktree};
+use crate::model::DiskPath;
+use crate::worktree::OpenedWorktree;
 
 /// The next edit is most often to a file that is already uncommitted. So many of them are looked at first.
 const LIKELY_EDITS: usize = 64;
@@ -45,6 +45,7 @@ const LIKELY_EDITS: usize = 64;
 struct CachedStatus {
     status: Status,
     began: Moment,
+    took: Duration,
     /// The digest of the `GitInputs`.
     inputs: u128,
     /// False if an input changed while git ran, or git could not read everything.
@@ -59,20 +60,6 @@ enum ScanState {
     Scanned(u128),
     /// They include something that no fingerprint covers, so git is always asked.
     Opaque(u128),
-}
-
-/// One run of git.
-struct StatusRun {
-    began: Moment,
-    status: Status,
-    head: Option<Oid>,
-}
-
-impl StatusRun {
-    fn of(git: &Git, is_one_of_many: bool) -> Result<StatusRun> {
-        let began = Moment::now();
-        git.status_and_head(is_one_of_many).map(|(status, head)| StatusRun { began, status, head })
-    }
 }
 
 /// The worktree's status. It is found once for each `opened`, which lasts for one call.
@@ -98,41 +85,17 @@ pub fn with_folders(context: &Context, opened: &OpenedWorktree) -> Result<(Statu
     Ok((status, seen.unwrap_or_default()))
 }
 
-/// The half of `of` that needs only the worktree's folder. A call about one worktree takes it while the gits
-/// that open the worktree run.
-pub struct HeadStart {
-    last: Option<CachedStatus>,
-    /// `None` if there is no last answer, or its files are unchanged.
-    run: Option<Result<StatusRun>>,
+/// Whether git took longer than `limit` when its last answer was kept.
+pub fn took_longer_than(limit: Duration, context: &Context, dir: &Path) -> bool {
+    last_answer(context, dir).is_some_and(|last| last.took > limit)
 }
 
-impl HeadStart {
-    pub fn take(context: &Context, located: &LocatedWorktree) -> HeadStart {
-        let dir = &located.dir;
-        let Some(mut last) = last_answer(context, dir) else { return HeadStart { last: None, run: None } };
-        let ask = || StatusRun::of(&Git::in_checkout(dir, &context.deadline), false);
-        let run = match last.files {
-            // A scan may take half as long as git before it meets the edit, so git does not wait for it.
-            ScanState::NotScanned => {
-                let (run, is_unchanged) = parallel::both(ask, || has_same_files(context, dir, &mut last));
-                (!is_unchanged).then_some(run)
-            }
-            _ => (!has_same_files(context, dir, &mut last)).then(ask),
-        };
-        HeadStart { last: Some(last), run }
-    }
-
-    /// The same as `of`.
-    pub fn finish(self, context: &Context, opened: &OpenedWorktree) -> Result<Status> {
-        let finish = || {
-            let Some(run) = self.run else { return find(context, opened, self.last, true) };
-            let Some(inputs) = GitInputs::read(context, opened) else { return Ok(run?.status) };
-            // Nothing read the inputs just before this git, so the last call's reading stands in.
-            let last = self.last.filter(|last| last.inputs == inputs.digest);
-            keep(context, opened, run?, &inputs, last.is_some(), last)
-        };
-        opened.status.get_or_init(finish).clone()
-    }
+/// Git's answer now, less the ignored files, in less time than one `git status` takes. Nothing is kept.
+pub fn without_ignored(git: &Git, git_dir: &Path) -> Result<Status> {
+    let index = || Stamp::of([git_dir.join("index")]).digest();
+    let before = index();
+    let status = git.status_without_ignored()?;
+    if index() == before { Ok(status) } else { git.status() }
 }
 
 fn last_answer(context: &Context, dir: &Path) -> Option<CachedStatus> {
@@ -149,18 +112,34 @@ fn find(
     watching::follow_refs(context, opened);
     let ask = |because: &str| {
         tracing::debug!("# no status to reuse in {:?}: {because}", opened.dir);
-        StatusRun::of(&opened.git, !files_are_checked)
+        opened.git.status_and_head(!files_are_checked)
     };
     let Some(inputs) = GitInputs::read(context, opened) else {
-        return Ok(ask("its settings or its file system rule that out")?.status);
+        return Ok(ask("its settings or its file system rule that out")?.0);
     };
-    let Some(mut last) = last.filter(|last| last.inputs == inputs.digest) else {
-        return keep(context, opened, ask("the index, HEAD or a setting is new")?, &inputs, true, None);
-    };
-    if files_are_checked || has_same_files(context, &opened.dir, &mut last) {
-        return Ok(last.status);
+    let mut last = last.filter(|last| last.inputs == inputs.digest);
+    if let Some(last) = &mut last
+        && (files_are_checked || has_same_files(context, &opened.dir, last))
+    {
+        return Ok(std::mem::take(&mut last.status));
     }
-    keep(context, opened, ask("its files may have changed")?, &inputs, true, Some(last))
+    let (began, start) = (Moment::now(), Instant::now());
+    let (status, head) = ask(if last.is_some() {
+        "its files may have changed"
+    } else {
+        "the index, HEAD or a setting is new"
+    })?;
+    let took = start.elapsed();
+    let is_reusable = status.incomplete.is_none()
+        && head == opened.head.commit
+        && inputs.stood_still(context, opened, began);
+    let opaque = last.map(|last| last.files).filter(|files| matches!(files, ScanState::Opaque(_)));
+    let files = opaque.unwrap_or(ScanState::NotScanned);
+    keep(
+        context,
+        &opened.dir,
+        CachedStatus { status, began, took, inputs: inputs.digest, is_reusable, files },
+    )
 }
 
 /// Whether the answer is reusable and its files are as git saw them. It records what a scan finds.
@@ -195,29 +174,13 @@ fn has_same_files(context: &Context, dir: &Path, answer: &mut CachedStatus) -> b
     }
 }
 
-/// `inputs_came_first` says that the inputs had their digest before git began.
-fn keep(
-    context: &Context,
-    opened: &OpenedWorktree,
-    StatusRun { began, status, head }: StatusRun,
-    inputs: &GitInputs,
-    inputs_came_first: bool,
-    last: Option<CachedStatus>,
-) -> Result<Status> {
-    let is_reusable = inputs_came_first
-        && status.incomplete.is_none()
-        && head == opened.head.commit
-        && inputs.stood_still(context, opened, began);
-    let opaque = last.map(|last| last.files).filter(|files| matches!(files, ScanState::Opaque(_)));
-    let files = opaque.unwrap_or(ScanState::NotScanned);
-    let (dir, mut answer) =
-        (&opened.dir, CachedStatus { status, began, inputs: inputs.digest, is_reusable, files });
+fn keep(context: &Context, dir: &Path, mut answer: CachedStatus) -> Result<Status> {
     // A watcher must be told of the folders now, or it would not hear of the next edit.
     if context.watcher.is_some()
-        && !matches!(files, ScanState::Opaque(digest) if watching::vouches_for(context, dir, digest))
+        && !matches!(answer.files, ScanState::Opaque(digest) if watching::vouches_for(context, dir, digest))
     {
         let scan = Scan::whole(dir, &answer.status, &context.deadline)?;
-        watching::follow_files(context, dir, &scan, &answer.status, began);
+        watching::follow_files(context, dir, &scan, &answer.status, answer.began);
         answer.add(context, dir, &scan);
     }
     context.cache.put(kinds::STATUS, &DiskPath::new(dir), &answer);

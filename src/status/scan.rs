@@ -27,7 +27,7 @@ pub struct Scan {
 
 /// The ignored files and folders, less the files of rules, which git obeys even if they are ignored.
 pub fn passed_over(status: &Status) -> impl Iterator<Item = &RepoPath> {
-    status.ignored.iter().filter(|path| {
+    status.ignored().into_iter().flatten().filter(|path| {
         let name = path.bytes().rsplit_str("/").next().unwrap_or_default();
         !name.get(..4).is_some_and(|start| start.eq_ignore_ascii_case(b".git"))
     })

@@ -20,7 +20,7 @@ impl Scene {
 
     fn in_world(mut w: World, setup: &str) -> Scene {
         w.sh(&format!("cd tree; {setup}"));
-        w.intercept("git", r#"case "$*" in */tree\ *porcelain=v2*) echo status >> "$ROOT/asked";; esac"#);
+        w.intercept("git", r#"case "$*" in */tree\ *ignored=matching*) echo status >> "$ROOT/asked";; esac"#);
         let server = Server::start(&w, &[]);
         w.set("XDG_STATE_HOME", w.path("state"));
         Scene { server, w }
@@ -44,6 +44,8 @@ impl Scene {
         let truth = truth.split_terminator('\0').map(|record| record[3..].to_owned()).collect();
         assert_eq!(self.paths_in(&served), truth, "from the server, after {about}");
         assert_eq!(self.paths_in(&printed), truth, "from the command line, after {about}");
+        let prompt = self.w.run("prompt --json --limit 60s tree").json();
+        assert_eq!(prompt["dirty"], truth.len(), "from the prompt's two gits, after {about}");
         truth
     }
 
@@ -166,7 +168,7 @@ fn git_is_always_asked_about_submodules_and_filters() {
 }
 
 #[test]
-fn an_edit_is_seen_by_a_check_at_each_stage_of_reuse() {
+fn an_edit_is_seen_at_each_stage_of_reuse() {
     let w = World::new();
     w.sh("cd tree; put deep/er/file 1; commit; mkdir -p empty/inner");
     let changes = [
@@ -177,7 +179,10 @@ fn an_edit_is_seen_by_a_check_at_each_stage_of_reuse() {
         ("put empty/inner/new 1", "rm empty/inner/new"),
         ("git rm -q --cached a.txt", "git reset -q"),
     ];
-    let is_clean = || w.run("check --clean ./tree").code == Some(0);
+    let is_clean = || {
+        let detail = &w.rpc("list-worktrees --repo repo --detail")["worktrees"][1]["detail"];
+        detail["modified"] == json!([]) && detail["untracked"] == json!([])
+    };
     for (calls, (change, undo)) in (1..5).flat_map(|calls| changes.map(|change| (calls, change))) {
         // Only what is older than a tick of the clock is trusted.
         std::thread::sleep(Duration::from_millis(30));
@@ -192,13 +197,31 @@ fn an_edit_is_seen_by_a_check_at_each_stage_of_reuse() {
 }
 
 #[test]
+fn a_file_that_is_added_between_the_two_gits_of_a_check_is_seen() {
+    let w = World::new();
+    w.sh("put tree/late 1");
+    w.intercept(
+        "git",
+        r#"[ -n "$INSIDE" ] || case "$*" in
+        *untracked-files=no*) INSIDE=1 git "$@"; : > "$ROOT/compared"; exit;;
+        *--others*) until [ -e "$ROOT/compared" ]; do sleep 0.01; done; git -C "$ROOT/tree" add late;;
+        esac"#,
+    );
+    assert_eq!(w.run("check --clean ./tree").code, Some(1));
+    assert_eq!(w.sh("git -C tree diff --cached --name-only").trim(), "late");
+}
+
+#[test]
 fn an_ordinary_index_is_not_listed_and_any_other_is() {
     for (format, version) in [("sha1", 2), ("sha1", 4), ("sha256", 2)] {
         let w = World::with_init_options(&format!("--object-format={format}"));
         let long = "long/".repeat(40);
         w.sh(&format!("cd tree; put {long}x 1; commit; git update-index --index-version {version}"));
         let calls = w.git_calls(|| assert_eq!(w.run("check --clean ./tree").code, Some(0)));
-        assert!(!calls.iter().any(|call| call.contains("ls-files")), "{calls:#?}");
+        assert!(
+            !calls.iter().any(|call| call.contains("ls-files") && !call.contains("--others")),
+            "{calls:#?}"
+        );
         for hide in ["assume-unchanged", "skip-worktree", "skip-worktree --split-index"] {
             w.sh(&format!(
                 "cd tree; git update-index --no-assume-unchanged src/lib.py

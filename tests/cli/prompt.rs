@@ -149,6 +149,16 @@ fn what_was_too_slow_is_finished_in_the_background() {
 }
 
 #[test]
+fn a_status_that_is_too_slow_for_a_prompt_is_reused_until_an_edit() {
+    let w = World::new();
+    w.intercept("git", r#"case "$*" in *porcelain=v2*) sleep 1.1;; esac"#);
+    eventually("a reused status", || w.prompt("--limit 1s tree") == "clean");
+    w.write("tree/new", "1");
+    assert_eq!(w.prompt("--limit 1s tree"), "");
+    w.wait_for_the_background();
+}
+
+#[test]
 fn completions_offer_the_names_that_each_command_takes() {
     let w = World::new();
     assert_eq!(w.offers("home", "komrad remove f"), [""; 0]);

@@ -31,7 +31,7 @@ impl PlanStep for DeleteBuildOutput {
 
     fn preview(&self, preview: &Preview) -> Outcome<Estimate> {
         // Most of the time goes into the walk, and without an ignored file there is nothing to find.
-        if self.listed.status()?.is_some_and(|status| status.ignored.is_empty())
+        if self.listed.status()?.is_some_and(|status| status.ignored().is_ok_and(<[_]>::is_empty))
             && !self.listed.dir().join(".gitmodules").exists()
         {
             return Ok(Estimate {

@@ -22,8 +22,9 @@ use crate::model::{
 };
 use crate::os::lock::Lock;
 use crate::os::{Deadline, liveness, parallel, platform};
-use crate::report::{Report, ReportOptions};
+use crate::report::{Report, ReportOptions, StatusSource};
 use crate::sessions::{Catalog, Session};
+use crate::status;
 use crate::worktree::compare::Comparison;
 use crate::worktree::{self, LocatedWorktree};
 
@@ -61,12 +62,31 @@ pub fn worktree_at(dir: &Path) -> Option<LocatedWorktree> {
 }
 
 /// `None` in a bare repository. `so_far` gets all but `base_conflicts`, before those are worked out.
+///
+/// Reuse makes the call after an edit slower, so git is asked anew unless it is too slow for `limit`.
 pub fn take(
     context: &Context,
     located: &LocatedWorktree,
+    limit: Duration,
     so_far: impl FnOnce(&PromptFacts),
 ) -> Result<Option<PromptFacts>> {
-    let report = Report::of_one(context, located.clone(), ReportOptions::default());
+    let is_slow = status::took_longer_than(limit / 3, context, &located.dir);
+    gather(
+        context,
+        located,
+        if is_slow { StatusSource::Reused } else { StatusSource::FreshWithoutIgnored },
+        so_far,
+    )
+}
+
+fn gather(
+    context: &Context,
+    located: &LocatedWorktree,
+    status: StatusSource,
+    so_far: impl FnOnce(&PromptFacts),
+) -> Result<Option<PromptFacts>> {
+    let report =
+        Report::of_one(context, located.clone(), ReportOptions { status, ..ReportOptions::default() });
     let worktree = &report.worktrees[0];
     let beside = || (contain(position::of(worktree)), other_sessions(context, located));
     let (status, (position, other_sessions)) = parallel::both(|| worktree.status(), beside);
@@ -137,7 +157,7 @@ pub fn is_catching_up(located: &LocatedWorktree) -> bool {
 pub fn catch_up(context: &Context, located: &LocatedWorktree) -> Result<()> {
     let _lock = Lock::acquire(&lock_of(&context.home, located), &Deadline::after(Duration::ZERO))?;
     platform::lower_thread_priority();
-    let facts = take(context, located, |_| context.cache.flush())?;
+    let facts = gather(context, located, StatusSource::Reused, |_| context.cache.flush())?;
     context.cache.flush();
     if facts.is_some_and(|facts| facts.is_due) {
         conflicts::record(&context.renewed(), located);

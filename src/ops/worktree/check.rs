@@ -7,7 +7,7 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::model::{Detail, Risk};
 use crate::os::files;
-use crate::report::{Report, ReportOptions, WorktreeReport};
+use crate::report::{Report, ReportOptions, StatusSource, WorktreeReport};
 use crate::verdict::{Condition, Evidence, Finding};
 use crate::worktree;
 
@@ -32,11 +32,12 @@ impl Check<'_> {
         let GetWorktree { dir, base, fetch, .. } = &self.worktree;
         let has_submodules = !matches!(files::exists(&dir.path().join(".gitmodules")), Ok(false));
         if !self.with_answer && !self.needs_a_walk(has_submodules) {
-            let report = Report::of_one(
-                context,
-                worktree::locate(context, dir.path())?,
-                ReportOptions::against(base.as_ref(), *fetch),
-            );
+            let status = match self.conditions.contains(&Condition::Isolated) {
+                true => StatusSource::Fresh,
+                false => StatusSource::FreshWithoutIgnored,
+            };
+            let options = ReportOptions { status, ..ReportOptions::against(base.as_ref(), *fetch) };
+            let report = Report::of_one(context, worktree::locate(context, dir.path())?, options);
             if let Some(checks) = self.without_a_walk(&report)? {
                 return Ok(Checked { answer: None, checks });
             }

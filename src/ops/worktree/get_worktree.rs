@@ -12,7 +12,7 @@ use crate::launcher;
 use crate::model::{Borrow, Conflicts, Detail, DiskPath, Entry, RefName, Risk, Worktree};
 use crate::ops::{Effect, Operation, Service};
 use crate::os::parallel;
-use crate::report::{Report, ReportOptions};
+use crate::report::{Report, ReportOptions, StatusSource};
 use crate::worktree::{self, row};
 
 /// Read one worktree: its size, uncommitted work, standing against its base, and risks.
@@ -75,7 +75,11 @@ impl GetWorktree {
     pub(super) fn read(&self, context: &Context, with_work: bool) -> Result<(Report, WorktreeAnswer)> {
         let options = ReportOptions::against(self.base.as_ref(), self.fetch);
         let located = worktree::locate(context, self.dir.path())?;
-        let report = Report::of_one(context, located, ReportOptions { fresh: true, ..options.clone() });
+        let report = Report::of_one(
+            context,
+            located,
+            ReportOptions { status: StatusSource::Fresh, ..options.clone() },
+        );
         let one = &report.worktrees[0];
         report.reporter.use_agents(launcher::in_dir(context, one.dir())?);
         if self.fetch {
