@@ -13,6 +13,10 @@ use crate::os::entries::{open_child, remove_leaf, set_child_permissions};
 use crate::os::files::optional;
 use crate::os::{Stat, parallel};
 
+/// A deletion may wait for the disk, as where the file system passes each on to an SSD. So many run at once.
+const THREADS: usize = 16;
+const FILES_IN_A_JOB: usize = 32;
+
 #[derive(Default)]
 pub struct Selection<'a> {
     parts: Vec<FolderSelection<'a>>,
@@ -87,25 +91,43 @@ impl<'a> Selection<'a> {
     }
 
     /// `root` is where the inventory's tree is now. It needs no free space, and goes on after a failure.
-    pub fn delete(&self, root: &Path) -> Result<()> {
+    pub fn delete<'s>(&'s self, root: &Path) -> Result<()> {
         let top = Dir::open(root).cannot("open", root)?;
-        let mut by_depth: BTreeMap<usize, Vec<&FolderSelection>> = BTreeMap::new();
-        self.parts
-            .iter()
-            .for_each(|part| by_depth.entry(part.folder.path.iter().count()).or_default().push(part));
-        let delete = |part: &&FolderSelection| {
-            optional(part.delete(&top)).map(drop).cannot("delete", root.join(&part.folder.path))
-        };
-        let levels = [Vec::from_iter(&self.first)].into_iter().chain(by_depth.into_values().rev());
-        let outcomes: Vec<Result<()>> = levels.flat_map(|level| parallel::map(&level, delete)).collect();
+        let mut by_depth: BTreeMap<usize, Vec<Job>> = BTreeMap::new();
+        for folder in self.folders() {
+            by_depth.entry(folder.path.iter().count()).or_default().push(Job::Folder(folder));
+        }
+        let files = [&self.first, &self.parts].map(|parts| {
+            let shares = |part: &'s FolderSelection<'a>| {
+                part.files.chunks(FILES_IN_A_JOB).map(|files| Job::Files(part.folder, files))
+            };
+            Vec::from_iter(parts.iter().flat_map(shares))
+        });
+        let run =
+            |job: &Job| optional(job.run(&top)).map(drop).cannot("delete", root.join(&job.folder().path));
+        let rounds = files.into_iter().chain(by_depth.into_values().rev());
+        let outcomes: Vec<Result<()>> =
+            rounds.flat_map(|jobs| parallel::map_on(THREADS, &jobs, run)).collect();
         outcomes.into_iter().collect()
     }
 }
 
-impl FolderSelection<'_> {
-    fn delete(&self, top: &Dir) -> io::Result<()> {
-        let (Some(above), Some(name)) = (self.folder.path.parent(), self.folder.path.file_name()) else {
-            return self.delete_files(top);
+enum Job<'a> {
+    Files(&'a Folder, &'a [&'a File]),
+    /// It stays if anything is left in it.
+    Folder(&'a Folder),
+}
+
+impl Job<'_> {
+    fn folder(&self) -> &Folder {
+        let (Job::Files(folder, _) | Job::Folder(folder)) = self;
+        folder
+    }
+
+    fn run(&self, top: &Dir) -> io::Result<()> {
+        let folder = self.folder();
+        let (Some(above), Some(name)) = (folder.path.parent(), folder.path.file_name()) else {
+            return if let Job::Files(_, files) = self { delete_files(top, files) } else { Ok(()) };
         };
         // Go's module cache and Bazel's output are read-only.
         let unlock = |parent: &Dir, name, dir: &Dir| match Stat::of_folder(dir)?.permissions() {
@@ -120,13 +142,12 @@ impl FolderSelection<'_> {
             grandparent = Some((std::mem::replace(&mut parent, next), step));
         }
         let dir = open_child(&parent, name)?;
-        if !Stat::of_folder(&dir)?.is_same_entry(&self.folder.stat) {
+        if !Stat::of_folder(&dir)?.is_same_entry(&folder.stat) {
             return Ok(());
         }
         unlock(&parent, name, &dir)?;
-        self.delete_files(&dir)?;
-        if !self.whole {
-            return Ok(());
+        if let Job::Files(_, files) = self {
+            return delete_files(&dir, files);
         }
         grandparent.map_or(Ok(()), |(grandparent, step)| unlock(&grandparent, step, &parent))?;
         match parent.remove_dir(name) {
@@ -134,19 +155,18 @@ impl FolderSelection<'_> {
             removed => removed,
         }
     }
+}
 
-    fn delete_files(&self, dir: &Dir) -> io::Result<()> {
-        for file in &self.files {
-            let now = optional(Stat::of_child(dir, &file.name))?;
-            // An edit can put the size and the time back. Only deleting another name of it moves `changed` too.
-            let is_as_it_was = |now: Stat| {
-                now.version() == file.stat.version()
-                    && (file.stat.links > 1 || now.changed == file.stat.changed)
-            };
-            if now.is_some_and(is_as_it_was) {
-                optional(remove_leaf(dir, &file.name))?;
-            }
+fn delete_files(dir: &Dir, files: &[&File]) -> io::Result<()> {
+    for file in files {
+        let now = optional(Stat::of_child(dir, &file.name))?;
+        // An edit can put the size and the time back. Only deleting another name of it moves `changed` too.
+        let is_as_it_was = |now: Stat| {
+            now.version() == file.stat.version() && (file.stat.links > 1 || now.changed == file.stat.changed)
+        };
+        if now.is_some_and(is_as_it_was) {
+            optional(remove_leaf(dir, &file.name))?;
         }
-        Ok(())
     }
+    Ok(())
 }
