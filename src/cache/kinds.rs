@@ -38,7 +38,8 @@ pub const WITHDRAWN_MATCHES: Kind = kind("sightings/4", &[]);
 pub const RESTORED: Kind = kind("restored/2", &[]);
 /// Raise this one with any change to what counts as landed.
 pub const COMPARISON: Kind =
-    kind("comparison/9", &[TREE_CHANGES, RENAMES, DELTA, BLOB_MERGE, WITHDRAWN_MATCHES, RESTORED]);
+    kind("comparison/10", &[TREE_CHANGES, RENAMES, DELTA, BLOB_MERGE, WITHDRAWN_MATCHES, RESTORED]);
+pub const UNDONE_BETWEEN: Kind = kind("undone-between/1", &[COMPARISON]);
 pub const LAST_BASE: Kind = kind("last-base/1", &[COMPARISON]);
 
 // Keyed by hashes: what is still to land, and what will conflict.
@@ -61,6 +62,7 @@ pub const WORK: Kind = kind("work/1", &[COMMITTED_LINES]);
 pub const INDEX: Kind = kind("index/1", &[]);
 pub const UNWATCHED_ENTRIES: Kind = kind("unwatched/2", &[INDEX]);
 pub const BRANCH_LOGS: Kind = kind("branch-logs/1", &[]);
+pub const REMOTE_LOG: Kind = kind("remote-log/1", &[]);
 pub const STASHES: Kind = kind("stashes/1", &[]);
 pub const REFERENCES: Kind = kind("references/4", &[]);
 pub const HEAD_MOVED: Kind = kind("head-moved/1", &[]);

@@ -1,4 +1,4 @@
-//! Questions about the commit graph: `rev-list`, `merge-base`, `cherry` and a branch's reflog.
+//! Questions about the commit graph: `rev-list`, `merge-base` and `cherry`.
 //! They take hashes, so no tag or file can be mistaken for a branch.
 
 use std::io::{self, BufRead, Read};
@@ -7,17 +7,10 @@ use bstr::ByteSlice;
 
 use super::{Git, line, lines_of, oids};
 use crate::error::Result;
-use crate::model::{Oid, RefName, Timestamp};
+use crate::model::{Oid, Timestamp};
 
 /// Of a longer message, only this much is kept.
 const MAX_MESSAGE: u64 = 64 << 10;
-
-/// One entry of a reflog.
-pub struct Move {
-    pub to: Oid,
-    /// In git's words, such as `commit: Add a thing`.
-    pub cause: String,
-}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Logged {
@@ -33,17 +26,6 @@ impl Logged {
     pub fn subject(&self) -> &str {
         self.message.lines().next().unwrap_or_default()
     }
-}
-
-/// Prints the reflogs of the refs that follow it, for `moves` to parse.
-pub(super) const MOVES: &str = "log --walk-reflogs --no-show-signature --encoding=UTF-8 --format=%H%x20%gs";
-
-pub(super) fn moves(output: &[u8]) -> Option<Vec<Move>> {
-    let parse_one = |entry: &[u8]| {
-        let (id, cause) = entry.split_once_str(" ")?;
-        Some(Move { to: Oid::from_hex(id)?, cause: cause.to_str_lossy().into() })
-    };
-    ByteSlice::lines(output).map(parse_one).collect()
 }
 
 impl Git {
@@ -77,11 +59,6 @@ impl Git {
     pub fn first_parent_ancestor(&self, tip: Oid, depth: usize) -> Result<Oid> {
         let call = self.call("rev-list --first-parent").arg(format!("--max-count={}", depth + 1));
         call.arg(tip.to_string()).arg("--").parse(|output| oids(output)?.pop())
-    }
-
-    /// Where a local branch has been, newest first. Empty if it keeps no reflog.
-    pub fn branch_moves(&self, branch: &RefName) -> Result<Vec<Move>> {
-        self.call(MOVES).arg(branch.with_prefix("refs/heads/")).arg("--").parse(moves)
     }
 
     pub fn merge_bases(&self, one: Oid, other: Oid) -> Result<Vec<Oid>> {

@@ -29,7 +29,7 @@ use bstr::ByteSlice;
 
 pub use blobs::Texts;
 pub use diff::{Blob, FileChange, MOST_RENAMES_GUESSED, Renames};
-pub use history::{Logged, Move};
+pub use history::Logged;
 pub use index::{Index, Unwatched};
 pub use merge::Triple;
 pub use packs::{CommitSummary, Range};

@@ -1,10 +1,29 @@
 //! What only one worktree, or only one repository inside it, holds.
 
-use super::history::{MOVES, Move, moves};
+use bstr::ByteSlice;
+
 use super::run::Call;
 use super::{Git, count, lines_of};
 use crate::error::Result;
 use crate::model::{Oid, RepoPath};
+
+/// Prints the reflogs of the refs that follow it, for `moves` to parse.
+const MOVES: &str = "log --walk-reflogs --no-show-signature --encoding=UTF-8 --format=%H%x20%gs";
+
+/// One entry of a reflog.
+struct Move {
+    to: Oid,
+    /// In git's words, such as `commit: Add a thing`.
+    cause: String,
+}
+
+fn moves(output: &[u8]) -> Option<Vec<Move>> {
+    let parse_one = |entry: &[u8]| {
+        let (id, cause) = entry.split_once_str(" ")?;
+        Some(Move { to: Oid::from_hex(id)?, cause: cause.to_str_lossy().into() })
+    };
+    ByteSlice::lines(output).map(parse_one).collect()
+}
 
 impl Git {
     /// How many commits HEAD and this worktree's own refs hold that no branch, tag or remote does, and

@@ -30,18 +30,16 @@ use self::history::bases::Bases;
 use self::history::branch::{self, BranchCommits};
 use self::history::mainline::{Fork, Mainline};
 use self::history::objects::Objects;
-use self::history::reflog;
 use self::history::revert_messages::taken_back_among;
 use self::history::rounds::Rounds;
 use self::proof::prover::Prover;
 use self::proof::search::Search;
-use self::undone::merged_commits::{self, MergedCommits};
-pub use self::undone::report::Landings;
-use self::undone::report::Undone;
+use self::undone::merged_commits::MergedCommits;
+pub use self::undone::report::{Landings, Undone};
 use crate::cache::Cache;
 use crate::error::{Code, Result};
 use crate::git::{Git, Logged};
-use crate::model::{Oid, RefName, RepoPath};
+use crate::model::{Oid, RepoPath};
 
 /// A branch that is further ahead is not searched.
 const MOST_COMMITS: usize = 10_000;
@@ -139,16 +137,12 @@ impl LandingFinder {
         // work, merged. The others are the base, merged into the branch.
         let Some(&fork_point) = branch.fork_points().first() else { return Ok(landings) };
         let mainline = self.bases.mainline(&self.git, branch.base, &[fork_point])?;
-        match mainline.fork(fork_point) {
-            Some(fork) if !fork.first_parent => self.merged_commits(fork_point, branch.base).check_merged(
+        if let Some(fork) = mainline.fork(fork_point).filter(|fork| !fork.first_parent) {
+            self.merged_commits(fork_point, branch.base).check_merged(
                 &mainline,
                 fork.start,
                 &mut landings,
-            )?,
-            Some(fork) if branch.commits.is_empty() => {
-                landings.reverted_across = merged_commits::is_reverted_across(&mainline, fork)
-            }
-            _ => {}
+            )?;
         }
         Ok(landings)
     }
@@ -208,30 +202,13 @@ impl LandingFinder {
         Ok(start.map_or_else(Vec::new, |start| likely::numbers(&timeline, start, &commits, changed)))
     }
 
-    /// Corrects what was found for a commit by what the reflog of the branch `name` says: commits that
-    /// it was cut from are not its work, and those that it made and the base fast-forwarded to are.
-    pub fn consult_reflog(
-        &self,
-        landings: &mut Landings,
-        name: &RefName,
-        head: Oid,
-        base: Oid,
-    ) -> Result<()> {
-        if !landings.reverted_across && !landings.undone.has_merged_commits() {
-            return Ok(());
+    /// What `base` has taken back of the change from `start` to `tip`, which are both among its commits.
+    pub fn undone_between(&self, start: Oid, tip: Oid, base: Oid) -> Result<Undone> {
+        let mut landings = Landings::default();
+        match self.merged_commits(tip, base).check(start, tip, &mut landings) {
+            Err(error) if error.code != Code::LimitReached => Err(error),
+            _ => Ok(landings.undone),
         }
-        let moves = self.git.branch_moves(name)?;
-        let cut_from = reflog::cut_from(&moves, name);
-        landings.undone.disown(|tip| Some(tip) == cut_from);
-        // Pulling the base after the landing adds no work, and takes none away.
-        let pulls = moves.iter().take_while(|entry| entry.cause.ends_with(": Fast-forward")).count();
-        if landings.reverted_across
-            && moves.first().is_some_and(|latest| latest.to == head)
-            && let Some(start) = reflog::built_on(&moves[pulls..])
-        {
-            self.merged_commits(moves[pulls].to, base).check(start, moves[pulls].to, landings)?;
-        }
-        Ok(())
     }
 
     /// Whether `base` has gained a commit that is, or lists, one with the subject of `head`, and that changes all

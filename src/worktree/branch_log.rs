@@ -42,13 +42,43 @@ impl BranchLog {
 
     /// The commits that were made on it, as against those that it was set to.
     pub fn own_commits(&self) -> impl Iterator<Item = Oid> {
-        let makes_commit = |entry: &&BranchMove| {
-            let cause = entry.cause.bytes();
-            ["commit", "cherry-pick", "revert", "am:"].iter().any(|word| cause.starts_with(word.as_bytes()))
-                || cause.contains_str(": Merge made by ")
-                || (cause.contains_str("(finish): ") && !cause.ends_with(entry.to.to_string().as_bytes()))
+        let is_own =
+            |entry: &&BranchMove| is_commit(entry) || is_merge(entry) || rebased_onto(entry).is_some();
+        self.0
+            .iter()
+            .filter(is_own)
+            .filter(|entry| rebased_onto(entry) != Some(entry.to))
+            .map(|entry| entry.to)
+    }
+
+    /// The commit that it was cut from, unless that was the same branch on a remote.
+    pub fn cut_from(&self, branch: &RefName) -> Option<Oid> {
+        let (first, source) = self.creation()?;
+        (!source.bytes().ends_with(branch.with_prefix("/").bytes())).then_some(first.to)
+    }
+
+    /// What it last made on its way to `head`, as the start and the tip of each run of commits, newest first.
+    /// A merge brings the work of others, and so parts two runs. Pulling afterwards takes nothing away.
+    pub fn last_work(&self, head: Oid) -> Vec<(Oid, Oid)> {
+        let is_pull = |entry: &&BranchMove| {
+            entry.cause.bytes().ends_with(b": Fast-forward") || rebased_onto(entry) == Some(entry.to)
         };
-        self.0.iter().filter(makes_commit).map(|entry| entry.to)
+        // Renaming a branch is an entry too.
+        let moves = self.0.iter().rev().filter(|entry| !entry.cause.bytes().starts_with(b"Branch: "));
+        let (mut runs, mut tip) = (Vec::new(), None);
+        for entry in moves.filter(|_| self.0.last().is_some_and(|last| last.to == head)).skip_while(is_pull) {
+            let end = *tip.get_or_insert(entry.to);
+            if is_commit(entry) && !is_merge(entry) {
+                continue;
+            }
+            let start = rebased_onto(entry).unwrap_or(entry.to);
+            runs.extend((start != end).then_some((start, end)));
+            if !is_merge(entry) {
+                break;
+            }
+            tip = None;
+        }
+        runs
     }
 
     /// Oldest first.
@@ -68,6 +98,20 @@ impl BranchLog {
     }
 }
 
+fn is_commit(entry: &BranchMove) -> bool {
+    ["commit", "cherry-pick", "revert", "am:"]
+        .iter()
+        .any(|word| entry.cause.bytes().starts_with(word.as_bytes()))
+}
+
+fn is_merge(entry: &BranchMove) -> bool {
+    entry.cause.bytes().starts_with(b"commit (merge)") || entry.cause.bytes().contains_str(": Merge made by ")
+}
+
+fn rebased_onto(entry: &BranchMove) -> Option<Oid> {
+    Oid::from_hex(entry.cause.bytes().split_once_str("(finish): ")?.1.rsplit_once_str(" onto ")?.1)
+}
+
 impl Repository {
     pub fn branch_log(&self, branch: &RefName) -> Result<BranchLog> {
         if let Some(logs) =
@@ -81,8 +125,22 @@ impl Repository {
 
     /// Whether a remote-tracking branch, such as `origin/main`, is known to have stood at the commit.
     pub fn remote_stood_at(&self, name: &RefName, commit: Oid) -> Result<bool> {
-        let log = self.read_log(&name.with_prefix("refs/remotes/"))?.unwrap_or_default();
-        Ok(log.contains_str(commit.to_string()))
+        let name = name.with_prefix("refs/remotes/");
+        if self.refs()?.get(&name).is_none() {
+            return Ok(false);
+        }
+        let Some(tables) = self.reftable_list()? else {
+            return Ok(self.read_log(&name)?.unwrap_or_default().contains_str(commit.to_string()));
+        };
+        let ask = || {
+            let mut tips = Vec::from_iter(self.git.reflog(&name)?.iter().map(|entry| entry.commit));
+            // A clone logs no entry, so its tip is only what the first one moved from.
+            let before =
+                RefName::from_bytes(&[name.bytes(), format!("@{{{}}}", tips.len()).as_bytes()].concat());
+            tips.extend(self.git.commit_named(&before).ok().flatten());
+            Ok(tips)
+        };
+        Ok(self.cached(kinds::REMOTE_LOG, &(tables, &name), ask)?.contains(&commit))
     }
 
     /// The `N` of each `stash@{N}` that was made on the branch.
@@ -119,5 +177,50 @@ impl Repository {
     fn read_log(&self, name: &RefName) -> Result<Option<Vec<u8>>> {
         let path = name.log_file(&self.common_dir);
         path.is_file().then(|| fs::read(&path).cannot("read", &path)).transpose()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::RawText;
+
+    const CREATED: &str = "branch: Created from main";
+
+    fn id(digit: usize) -> Oid {
+        Oid::from_hex(&[b'0' + digit as u8; 40]).unwrap()
+    }
+
+    /// The Nth cause moves the branch to the commit `id(N)`.
+    fn log(causes: &[&str]) -> BranchLog {
+        let entry =
+            |(number, cause)| BranchMove { to: id(number), at: Timestamp(0), cause: RawText::new(cause) };
+        BranchLog(causes.iter().copied().enumerate().map(entry).collect())
+    }
+
+    #[test]
+    fn a_branch_that_continues_its_remote_twin_was_not_cut_from_it() {
+        let source = |cause| log(&[cause, "commit: x"]).cut_from(&RefName::new("fix"));
+        assert_eq!(source(CREATED), Some(id(0)));
+        assert_eq!(source("branch: Created from refs/remotes/origin/fix"), None);
+    }
+
+    #[test]
+    fn its_last_work_starts_at_a_reset_or_a_rebase_and_leaves_out_merges() {
+        let (rebased, pull) =
+            (format!("rebase (finish): refs/heads/fix onto {}", id(9)), "pull: Fast-forward");
+        let cases: [(&[&str], &[(usize, usize)]); 6] = [
+            (&[CREATED, pull], &[]),
+            (&[CREATED, "commit: x", "reset: moving to main", "commit: y"], &[(2, 3)]),
+            (&[CREATED, "commit: x", &rebased], &[(9, 2)]),
+            (&[CREATED, "commit: x", pull, "commit: y", "commit (amend): y", pull, pull], &[(2, 4)]),
+            (&[CREATED, "commit: x", "commit (merge): m", "commit: y"], &[(2, 3), (0, 1)]),
+            (&[CREATED, "commit: x", "merge main: Merge made by the 'ort' strategy."], &[(0, 1)]),
+        ];
+        for (causes, runs) in cases {
+            let runs = Vec::from_iter(runs.iter().map(|(start, tip)| (id(*start), id(*tip))));
+            assert_eq!(log(causes).last_work(id(causes.len() - 1)), runs, "{causes:?}");
+        }
+        assert_eq!(log(&[CREATED, "commit: x"]).last_work(id(7)), []);
     }
 }

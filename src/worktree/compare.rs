@@ -3,9 +3,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::Repository;
 pub use super::comparison::{Compared, Comparison};
 use super::fork::{Base, TipAndBase};
+use super::{BranchLog, Repository};
 use crate::cache::{Cache, kinds};
 use crate::context::Context;
 use crate::error::{Code, Result, contain};
@@ -28,16 +28,41 @@ pub fn compare_branch(
     base: &Base,
 ) -> Result<Compared> {
     let mut compared = compare(context, repository, head, base.commit)?;
-    if let (Ok(Comparison { verdict: Ok(landings), .. }), Some(branch)) = (&mut compared, branch) {
-        if base.branch.as_ref() == Some(branch) {
-            landings.undone.disown(|_| true);
-        } else {
-            // Without a reflog, the answer from the hashes stands.
-            contain(repository.landings.consult_reflog(landings, branch, head, base.commit))?.ok();
-            contain(add_earlier_merges(context, repository, branch, base.commit, landings))?.ok();
-        }
+    let (Ok(Comparison { ahead, verdict: Ok(landings), .. }), Some(branch)) = (&mut compared, branch) else {
+        return Ok(compared);
+    };
+    if base.branch.as_ref() == Some(branch) {
+        landings.undone.disown(|_| true);
+        return Ok(compared);
+    }
+    // Without a reflog, the answer from the hashes stands.
+    let log = contain(repository.branch_log(branch))?.unwrap_or_default();
+    let cut_from = log.cut_from(branch);
+    landings.undone.disown(|tip| Some(tip) == cut_from);
+    contain(add_earlier_merges(context, repository, &log, base.commit, landings))?.ok();
+    if *ahead == 0 {
+        contain(add_own_runs(repository, &log, head, base.commit, landings))?.ok();
     }
     Ok(compared)
+}
+
+/// For a branch that the base fast-forwarded to, or that has pulled the base since its work landed.
+fn add_own_runs(
+    repository: &Repository,
+    log: &BranchLog,
+    head: Oid,
+    base: Oid,
+    landings: &mut Landings,
+) -> Result<()> {
+    let (runs, own) = (log.last_work(head), Vec::from_iter(log.own_commits()));
+    if landings.came_by_merge && own.contains(&head) {
+        return Ok(());
+    }
+    for (start, tip) in runs.into_iter().filter(|(_, tip)| *tip != base) {
+        let find = || repository.landings.undone_between(start, tip, base);
+        landings.undone.extend(&repository.cached(kinds::UNDONE_BETWEEN, &(start, tip, base), find)?, &own);
+    }
+    Ok(())
 }
 
 /// A branch that is merged again brings only its new commits. What a revert took of the earlier ones stays away,
@@ -45,7 +70,7 @@ pub fn compare_branch(
 fn add_earlier_merges(
     context: &Context,
     repository: &Repository,
-    branch: &RefName,
+    log: &BranchLog,
     base: Oid,
     landings: &mut Landings,
 ) -> Result<()> {
@@ -55,7 +80,7 @@ fn add_earlier_merges(
         landings.undone.extend(&undone, &own);
     }
     while let Some((commit, merge)) = below
-        && repository.branch_log(branch)?.own_commits().any(|made| made == commit)
+        && log.own_commits().any(|made| made == commit)
         && let Ok(Comparison { verdict: Ok(earlier), .. }) = compare(context, repository, commit, base)?
     {
         own.push(merge);

@@ -229,6 +229,39 @@ fn changed_is_what_the_commits_add_up_to_since_the_fork() {
 }
 
 #[test]
+fn a_fast_forward_is_undone_without_a_word_too_but_not_by_the_revert_of_what_it_merged() {
+    undoing(&[
+        (
+            "put theirs 1; advance; branch; git merge -q --no-edit main; put own 1; commit; base; git merge -q --ff-only feature",
+            true,
+            "",
+            "",
+        ),
+        ("git revert --no-edit feature~^2", true, "", ""),
+        ("git rm -q own; commit 'not yet'", true, "feature", "main"),
+        ("git revert --no-edit HEAD", true, "", ""),
+        ("git revert -n feature~2; commit 'nor this'", true, "feature~2", "main"),
+    ]);
+}
+
+#[test]
+fn pulling_a_revert_of_its_own_merge_does_not_land_a_branch() {
+    undoing(&[
+        ("git merge -q --no-ff feature; git revert --no-edit -m 1 HEAD", true, "main~", "main"),
+        ("branch; git merge -q --ff-only main; base", true, "main~", "main"),
+        ("put later 1; commit; branch; git rebase -q main; base", true, "main~2", "main~"),
+        ("git revert --no-edit HEAD~", true, "", ""),
+    ]);
+}
+
+#[test]
+fn a_merge_that_drops_the_work_undoes_it_unless_that_had_arrived() {
+    let w = undoing(&[("git merge -q -s ours --no-edit feature", true, "main", "main")]);
+    assert_eq!(w.run("check --landed ./tree").code, Some(1));
+    undoing(&[("squash; git merge -q -s ours --no-edit feature", true, "", "")]);
+}
+
+#[test]
 fn the_reflog_tells_a_fast_forward_from_a_branch_that_was_only_cut() {
     let w = undoing(&[
         (

@@ -18,6 +18,7 @@ mod creating;
 mod diff;
 mod dropping;
 mod failures;
+mod finished;
 mod freshness;
 mod history;
 mod landed;

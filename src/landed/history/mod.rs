@@ -5,7 +5,6 @@ pub mod branch;
 pub mod mainline;
 mod numbers;
 pub mod objects;
-pub mod reflog;
 pub mod revert_messages;
 pub mod rounds;
 pub mod timeline;

@@ -82,12 +82,6 @@ impl RevertTarget {
         u8::from_str_radix(&hash[..2], 16) == Ok(commit.raw()[0]) && commit.to_string().starts_with(hash)
     }
 
-    /// The commit, where its hash is given in full.
-    pub fn commit(&self) -> Option<Oid> {
-        let RevertTarget::Commit(hash) = self else { return None };
-        Oid::from_hex(hash.as_bytes())
-    }
-
     /// Whether this leaves no doubt that it means the commit with this hash and subject.
     pub fn identifies(&self, commit: Oid, subject: &str) -> bool {
         match self {

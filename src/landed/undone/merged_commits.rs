@@ -8,7 +8,7 @@ use crate::error::{Code, Result, contain};
 use crate::landed::arrival::{self, Match};
 use crate::landed::history::bases::Bases;
 use crate::landed::history::branch::NetChange;
-use crate::landed::history::mainline::{Fork, Landing, Mainline};
+use crate::landed::history::mainline::{Landing, Mainline};
 use crate::landed::history::objects::Objects;
 use crate::landed::history::revert_messages::{RevertTarget, taken_back_among};
 use crate::model::Oid;
@@ -26,17 +26,8 @@ impl MergedCommits<'_> {
     pub fn check_merged(&mut self, mainline: &Mainline, at: usize, landings: &mut Landings) -> Result<()> {
         let merge = &mainline.landings[at];
         landings.merged_above = line_below(merge, self.tip).map(|below| (below, merge.commit));
-        let span = if merge.parents[1..] == [self.tip] {
-            Some((merge.parents[0], merge.commit))
-        } else {
-            // The merge brought other work too.
-            let forks = self.objects.git.merge_bases(self.tip, merge.parents[0])?;
-            forks.first().map(|fork| (*fork, self.tip))
-        };
-        let followed = match span {
-            Some((from, to)) => contain(self.check(from, to, landings))?,
-            None => Ok(false),
-        };
+        landings.came_by_merge = true;
+        let followed = contain(self.follow_merge(mainline, at, landings))?;
         // The commits have landed whatever their files say, so where those cannot be read messages must do.
         if !matches!(followed, Ok(true)) {
             // Work that was merged into `develop` and reverted there comes with its own revert.
@@ -50,6 +41,25 @@ impl MergedCommits<'_> {
             landings.provisional |= followed.is_err_and(|error| error.code != Code::LimitReached);
         }
         Ok(())
+    }
+
+    /// False if the arrival of the work cannot be found.
+    fn follow_merge(&mut self, mainline: &Mainline, at: usize, landings: &mut Landings) -> Result<bool> {
+        let merge = &mainline.landings[at];
+        let is_empty = self.objects.tree_changes(&[(merge.parents[0], merge.commit)])?[0].is_empty();
+        if merge.parents[1..] == [self.tip] && !is_empty {
+            return self.check(merge.parents[0], merge.commit, landings);
+        }
+        // The merge brought other work too, or nothing.
+        let Some(&fork) = self.objects.git.merge_bases(self.tip, merge.parents[0])?.first() else {
+            return Ok(false);
+        };
+        let has_arrived = self.check(fork, self.tip, landings)?;
+        // `git merge -s ours` takes the commits and drops their work.
+        if is_empty && !has_arrived {
+            landings.undone.add(mainline, &[Revert { landed_at: at, undone_at: at }], Some(self.tip));
+        }
+        Ok(has_arrived || is_empty)
     }
 
     /// Follows the change between two of the base's commits. False if its arrival cannot be found.
@@ -91,16 +101,4 @@ fn reverted_by_message(mainline: &Mainline, at: usize) -> Option<usize> {
     };
     let chain: Vec<usize> = std::iter::successors(revert_of(&at), revert_of).collect();
     chain.last().copied().filter(|_| chain.len() % 2 == 1)
-}
-
-/// Whether a landing after `tip` is a `git revert` of it or of an earlier commit.
-pub fn is_reverted_across(mainline: &Mainline, tip: Fork) -> bool {
-    let is_earlier = |commit: Oid| mainline.fork(commit).is_none_or(|fork| fork.start <= tip.start);
-    mainline.revert_targets_from(tip.start).any(|(_, targets)| {
-        // A squash can list reverts among its own commits, but it does not begin a line with one.
-        let is_a_revert = targets.iter().any(|target| matches!(target, RevertTarget::Subject(_)));
-        targets.iter().any(|target| {
-            target.names(tip.commit) || (is_a_revert && target.commit().is_some_and(is_earlier))
-        })
-    })
 }

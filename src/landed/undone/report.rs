@@ -21,8 +21,8 @@ pub struct Landings {
     pub merged_above: Option<(Oid, Oid)>,
     /// Whether it rests on messages alone for want of files, and so must not be cached.
     pub provisional: bool,
-    /// Whether the branch is on the base's own line, and a later revert reaches back that far.
-    pub(in crate::landed) reverted_across: bool,
+    /// Whether the commits that it shares with the base came by a merge, whose fate has been followed.
+    pub came_by_merge: bool,
     /// The paths that the answer rests on.
     pub(in crate::landed) watched: BTreeSet<RepoPath>,
 }
