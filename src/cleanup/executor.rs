@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::thread::{self, JoinHandle};
 
 use super::steps::{Estimate, Gone, PlanStep, Preview};
 use super::{NotRemoved, Outcome, Removed, Remover};
@@ -13,7 +14,7 @@ use crate::report::{ReportOptions, Reporter};
 
 pub(super) struct Planned {
     pub name: StepName,
-    pub step: Box<dyn PlanStep>,
+    pub step: Arc<dyn PlanStep>,
     /// It is taken only while the steps before it have freed less than this.
     pub budget: Option<i64>,
 }
@@ -32,11 +33,50 @@ pub(super) trait Executor {
     fn prepare(&mut self, _steps: &[&Planned], _gone: &Gone) {}
 
     fn take(&mut self, planned: &Planned, gone: &Gone) -> Outcome;
+
+    /// Waits for the steps that were still tidying up when `take` returned, and gives their whole outcomes.
+    fn settle(&mut self) -> Vec<(StepName, Outcome)> {
+        Vec::new()
+    }
 }
 
-impl Executor for Remover {
+/// Applies one step at a time. Deleting files mostly waits for the disk, so the next step is judged meanwhile.
+pub(super) struct Applier {
+    pub remover: Remover,
+    tidying: Option<(StepName, JoinHandle<Outcome>)>,
+    tidied: Vec<(StepName, Outcome)>,
+}
+
+impl Applier {
+    pub fn new(remover: Remover) -> Applier {
+        Applier { remover, tidying: None, tidied: Vec::new() }
+    }
+
+    fn wait_for_the_last(&mut self) {
+        self.tidied.extend(self.tidying.take().map(|(name, thread)| (name, outcome_of(thread))));
+    }
+}
+
+fn outcome_of(thread: JoinHandle<Outcome>) -> Outcome {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+impl Executor for Applier {
     fn take(&mut self, planned: &Planned, _: &Gone) -> Outcome {
-        planned.step.apply(self)
+        if planned.name.action != Action::RemoveWorktree {
+            return planned.step.apply(&self.remover);
+        }
+        let (step, (remover, gone)) = (planned.step.clone(), self.remover.for_a_step());
+        let thread = thread::spawn(move || step.apply(&remover));
+        let Ok(dir) = gone.recv() else { return outcome_of(thread) };
+        self.wait_for_the_last();
+        self.tidying = Some((planned.name.clone(), thread));
+        Ok(Removed { dir, is_gone: true, ..Removed::default() })
+    }
+
+    fn settle(&mut self) -> Vec<(StepName, Outcome)> {
+        self.wait_for_the_last();
+        std::mem::take(&mut self.tidied)
     }
 }
 

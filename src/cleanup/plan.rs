@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
-use super::executor::{Executor, Planned, Previewer, StepName, waits_for_another};
+use super::executor::{Applier, Executor, Planned, Previewer, StepName, waits_for_another};
 use super::{Gone, Outcome, PlanStep, Remover};
 use crate::context::Context;
 use crate::error::Result;
@@ -58,7 +59,7 @@ pub struct StepOutcome {
 impl Plan {
     pub fn add(&mut self, action: Action, repo: &DiskPath, target: RawText, step: impl PlanStep + 'static) {
         let name = StepName { action, repo: repo.clone(), target };
-        self.steps.push(Planned { name, step: Box::new(step), budget: None });
+        self.steps.push(Planned { name, step: Arc::new(step), budget: None });
     }
 
     /// Changes nothing, and keeps to the time limit of a read.
@@ -72,9 +73,9 @@ impl Plan {
     }
 
     pub fn apply(&self, context: &Context, before: Before) -> Result<Outcomes> {
-        let mut remover = Remover::new(context)?;
-        let outcomes = self.run(&mut remover, before);
-        Ok(Outcomes { id: remover.id, ..outcomes })
+        let mut applier = Applier::new(Remover::new(context)?);
+        let outcomes = self.run(&mut applier, before);
+        Ok(Outcomes { id: applier.remover.id, ..outcomes })
     }
 
     pub fn preview_or_apply(&self, context: &Context, dry_run: bool, before: Before) -> Result<Outcomes> {
@@ -114,6 +115,7 @@ impl Plan {
                 });
             }
         }
+        run.settle();
         run.outcomes
     }
 }
@@ -129,8 +131,18 @@ struct PlanRun<'a> {
 }
 
 impl PlanRun<'_> {
+    fn settle(&mut self) {
+        for (name, outcome) in self.executor.settle() {
+            self.freed += outcome.as_ref().map_or(0, |removed| removed.frees_bytes);
+            self.outcomes.steps[self.places[&name]].outcome = outcome;
+        }
+    }
+
     /// Whether it waits for another worktree to go.
     fn attempt(&mut self, planned @ Planned { name, step, budget }: &Planned) -> bool {
+        if budget.is_some() {
+            self.settle();
+        }
         let is_done = self.places.get(name).is_some_and(|place| self.outcomes.steps[*place].outcome.is_ok());
         let is_needed = !is_done && budget.is_none_or(|budget| self.freed < budget);
         let Some(screened) = step.screen(&self.gone).filter(|_| is_needed) else { return false };

@@ -31,7 +31,7 @@ impl PlanStep for DeleteAgent {
         Ok(estimate)
     }
 
-    fn apply(&self, remover: &mut Remover) -> Outcome {
+    fn apply(&self, remover: &Remover) -> Outcome {
         let _claim = self.claim(&remover.context())?;
         remover.hold_trash()?;
         let context = &remover.context();
@@ -65,7 +65,7 @@ impl DeleteAgent {
         Ok(row)
     }
 
-    fn take_down(&self, context: &Context, remover: &mut Remover, row: &AgentRow) -> Outcome {
+    fn take_down(&self, context: &Context, remover: &Remover, row: &AgentRow) -> Outcome {
         let mut removed = Removed::default();
         if owns_worktree(row)? {
             removed = remove_worktree(row, &self.accepted, |step| step.apply(remover))?;

@@ -170,6 +170,11 @@ impl Item {
             .find(|path| !matches!(files::exists(path), Ok(false)))
     }
 
+    /// Whether nothing of the worktree is left at its place, or beside it.
+    pub fn has_left(&self) -> bool {
+        self.content() == Some(self.files()) && !self.dir().exists()
+    }
+
     /// Nothing ever left its place, or it is back there.
     pub(super) fn is_void(&self) -> bool {
         self.content().is_none() && (self.manifest.kind != ItemKind::Worktree || self.dir().exists())

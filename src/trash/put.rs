@@ -75,7 +75,14 @@ enum Taking {
 
 impl Trash {
     /// Keeps all that `fates` does not delete. After an error the worktree is in its place, untouched.
-    pub fn put(&self, worktree: &TrashInput, fates: &Fates, removal: Option<&str>) -> Result<Put> {
+    /// `once_taken` is called when it can no longer be put back, and before anything is deleted.
+    pub fn put(
+        &self,
+        worktree: &TrashInput,
+        fates: &Fates,
+        removal: Option<&str>,
+        once_taken: impl FnOnce(&mut Item) -> Result<()>,
+    ) -> Result<Put> {
         let made = &fates.deleted;
         let mut manifest = Manifest::new(ItemKind::Worktree, &worktree.dir, removal)?;
         manifest.only_here = Some(worktree.last_copies(fates).into_iter().map(Exact).collect());
@@ -98,16 +105,18 @@ impl Trash {
             let refusal = |taken| if let Taking::Held = taken { Put::Held } else { Put::Changed };
             return taken.map(refusal).map_err(|error| error.prefixed("nothing was removed"));
         }
-        let tidied = match taken {
-            Ok(Taking::Whole) => {
-                self.offer_pack(&item);
-                item.note_strangers(fates);
-                item.finish(&self.context, made, &worktree.committed)
-            }
+        let is_whole = matches!(taken, Ok(Taking::Whole));
+        if is_whole {
+            self.offer_pack(&item);
+            item.note_strangers(fates);
+        }
+        let told = once_taken(&mut item);
+        let tidied = match is_whole {
+            true => item.finish(&self.context, made, &worktree.committed),
             // Something else has taken its place, so it stays in the trash, with whatever came late.
-            _ => item.resume(&self.context),
+            false => item.resume(&self.context),
         };
-        Ok(Put::Done { item: item.into(), leftover: tidied.err() })
+        Ok(Put::Done { item: item.into(), leftover: tidied.and(told).err() })
     }
 
     /// For a registration whose directory is gone. A folder with only a `.git` stands in for that.

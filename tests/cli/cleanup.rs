@@ -169,6 +169,23 @@ fn a_hard_linked_file_is_promised_once_and_only_with_its_last_name() {
 }
 
 #[test]
+fn the_next_worktree_is_judged_while_the_last_is_deleted_and_a_budget_waits_for_both() {
+    let w = landed("one two stays");
+    ["one", "two", "stays"].iter().for_each(|tree| w.built(&format!("{tree}/node_modules"), 120));
+    w.sh("put stays/a.txt edited");
+    // The first removal cannot end until the second worktree has left its place.
+    w.intercept(
+        "git",
+        r#"case "$*" in *hash-object*) while [ -e "$ROOT/two" ]; do sleep 0.01; done; sleep 0.3;; esac"#,
+    );
+    let size = w.du(".");
+    let answer = w.rpc("apply-cleanup --repo repo --idle 0s --stale 9999d --free 2M");
+    assert_eq!(targets(&w, &answer["done"], "remove-worktree"), "one two");
+    assert_near(&answer["freedBytes"], size - w.du("."));
+    assert!(w.exists("stays/node_modules"));
+}
+
+#[test]
 fn only_takes_what_it_names_and_accounts_for_each_name() {
     let w = landed("one two dirty");
     w.sh("put dirty/new 1");

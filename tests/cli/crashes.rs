@@ -12,7 +12,13 @@ const STEPS: [&str; 5] = [
     "?vfork,?clone3",
 ];
 
+/// strace counts each thread's calls apart, so with all traced it interferes with the first to get so far.
+/// A worktree is removed on a thread of its own, and all else is done on the main one.
+const MAIN_THREAD: &str = "";
+const ALL_THREADS: &str = "-f -b execve";
+
 const REMOVE: &str = "remove-unowned-worktrees --dirs tree --force";
+const CLEAN: &str = "apply-cleanup --repo repo --idle 0s --stale 0s";
 const RESTORE: &str = "restore-worktrees --dirs tree";
 
 /// A failure to start a thread is not what a full disk causes.
@@ -28,16 +34,16 @@ fn run_under(w: &World, strace: &str, request: &str) {
 }
 
 /// Calls `attempt` with the options for strace: first to count the steps, and then to interfere with one.
-fn at_each_step(w: &World, fault: &str, stride: usize, attempt: impl Fn(&str)) {
+fn at_each_step(w: &World, threads: &str, fault: &str, stride: usize, attempt: impl Fn(&str)) {
     let trace = |strace: &str| {
-        attempt(strace);
+        attempt(&format!("{threads} {strace}"));
         std::fs::read_to_string(w.path("trace")).unwrap()
     };
     let undisturbed = trace(&format!("-e trace={}", STEPS.join(",")));
     let mut interruptions = 0;
     for call in calls_for(fault) {
         let start = format!("{}(", call.trim_start_matches('?'));
-        let count = undisturbed.lines().filter(|line| line.starts_with(&start)).count();
+        let count = undisturbed.lines().filter(|line| line.contains(&start)).count();
         // What an interruption leaves behind can add steps, so a complete run goes on until there are none.
         for nth in turns(stride).take_while(|nth| *nth <= count || is_complete()) {
             let traced = trace(&format!("-e trace={call} -e inject={call}:{fault}:when={nth}"));
@@ -59,7 +65,7 @@ fn survives(request: &str, fault: &str, across_file_systems: bool) {
     }
     w.sh("cd tree; git checkout -q --detach; commit; put a.txt staged; git add a.txt; put a.txt unstaged; put .env secret");
     let before = w.snapshot("tree");
-    at_each_step(&w, fault, 7, |strace| {
+    at_each_step(&w, if request == REMOVE { ALL_THREADS } else { MAIN_THREAD }, fault, 7, |strace| {
         w.sh("installed tree x");
         if request == RESTORE {
             has(&w.rpc(REMOVE), json!({ "refused": [] }));
@@ -110,7 +116,7 @@ fn a_restore_out_of_disk_at_each_step() {
 }
 
 /// With one step of each kind.
-fn a_clean_survives(request: &str, fault: &str) {
+fn a_clean_survives(request: &str, threads: &str, fault: &str) {
     let w = World::new();
     if lacks_program("strace") {
         return;
@@ -123,11 +129,10 @@ fn a_clean_survives(request: &str, fault: &str) {
     };
     w.write("dirty/node_modules/patch.js", "mine");
     let before = state();
-    let clean = "apply-cleanup --repo repo --idle 0s --stale 0s";
-    at_each_step(&w, fault, 23, |strace| {
+    at_each_step(&w, threads, fault, 23, |strace| {
         w.sh("rm -rf deleted; installed dirty x");
-        if request != clean {
-            assert_eq!(w.rpc(clean)["done"].as_array().unwrap().len(), 4);
+        if request != CLEAN {
+            assert_eq!(w.rpc(CLEAN)["done"].as_array().unwrap().len(), 4);
         }
         run_under(&w, strace, request);
         // A git that was under way ends by itself.
@@ -142,15 +147,25 @@ fn a_clean_survives(request: &str, fault: &str) {
 
 #[test]
 fn a_clean_killed_part_way() {
-    a_clean_survives("apply-cleanup --repo repo --idle 0s --stale 0s", "signal=KILL");
+    a_clean_survives(CLEAN, MAIN_THREAD, "signal=KILL");
+}
+
+#[test]
+fn a_clean_killed_while_it_removes_a_worktree() {
+    a_clean_survives(CLEAN, ALL_THREADS, "signal=KILL");
 }
 
 #[test]
 fn a_clean_out_of_disk_part_way() {
-    a_clean_survives("apply-cleanup --repo repo --idle 0s --stale 0s", "error=ENOSPC");
+    a_clean_survives(CLEAN, MAIN_THREAD, "error=ENOSPC");
+}
+
+#[test]
+fn a_clean_out_of_disk_while_it_removes_a_worktree() {
+    a_clean_survives(CLEAN, ALL_THREADS, "error=ENOSPC");
 }
 
 #[test]
 fn an_undo_killed_part_way() {
-    a_clean_survives("undo-removal", "signal=KILL");
+    a_clean_survives("undo-removal", MAIN_THREAD, "signal=KILL");
 }

@@ -19,7 +19,7 @@ pub(super) fn without_a_directory(
 }
 
 /// For agents that run no command.
-pub(super) fn put_in(remover: &mut Remover, item: &mut Item, rows: &[AgentRow]) -> Result<()> {
+pub(super) fn put_in(remover: &Remover, item: &mut Item, rows: &[AgentRow]) -> Result<()> {
     let context = &remover.context();
     remover.hold_trash()?.0.keep_agents(item, rows)?;
     for row in rows {

@@ -51,7 +51,7 @@ impl PlanStep for DeleteBranch {
         Ok(Estimate::default())
     }
 
-    fn apply(&self, remover: &mut Remover) -> Outcome {
+    fn apply(&self, remover: &Remover) -> Outcome {
         remover.hold_trash()?;
         let (context, name) = (&remover.context(), &self.listed.name);
         let base = self.finished.as_ref().and_then(|finished| finished.base.as_ref());

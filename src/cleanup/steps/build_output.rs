@@ -48,7 +48,7 @@ impl PlanStep for DeleteBuildOutput {
         })
     }
 
-    fn apply(&self, remover: &mut Remover) -> Outcome {
+    fn apply(&self, remover: &Remover) -> Outcome {
         let _alone = remover.lock(self.listed.dir())?;
         let report =
             fresh_report(&remover.context(), self.listed.dir(), self.base.as_ref(), Occasion::Removing)?;
@@ -96,7 +96,7 @@ fn described(dir: &Path, fates: &Fates) -> Removed {
 }
 
 /// Deletes before it writes anything, so it works on a disk that is full.
-pub(super) fn delete(remover: &mut Remover, dir: &Path, inventory: &Inventory, fates: &Fates) -> Outcome {
+pub(super) fn delete(remover: &Remover, dir: &Path, inventory: &Inventory, fates: &Fates) -> Outcome {
     let removed =
         Removed { frees_bytes: Ledger::default().add(&fates.deleted.share()), ..described(dir, fates) };
     if removed.is_nothing {

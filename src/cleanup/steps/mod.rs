@@ -36,7 +36,7 @@ pub trait PlanStep: Send + Sync {
     fn preview(&self, preview: &Preview) -> Outcome<Estimate>;
 
     /// Goes by nothing that was seen before.
-    fn apply(&self, remover: &mut Remover) -> Outcome;
+    fn apply(&self, remover: &Remover) -> Outcome;
 }
 
 /// What a step is previewed with.
@@ -72,7 +72,7 @@ impl PlanStep for Refusal {
         Err(self.0.clone())
     }
 
-    fn apply(&self, _: &mut Remover) -> Outcome {
+    fn apply(&self, _: &Remover) -> Outcome {
         Err(self.0.clone())
     }
 }

@@ -60,7 +60,7 @@ impl PlanStep for DropRegistration {
         Ok(Estimate { removed: self.clear(&preview.reporter.context.deadline)?, ..Estimate::default() })
     }
 
-    fn apply(&self, remover: &mut Remover) -> Outcome {
+    fn apply(&self, remover: &Remover) -> Outcome {
         remover.hold_trash()?;
         let removed = self.clear(&remover.context().deadline)?;
         let (trash, id) = remover.hold_trash()?;

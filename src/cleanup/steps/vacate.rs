@@ -63,7 +63,7 @@ impl PlanStep for VacateWorktree {
         Ok(estimate)
     }
 
-    fn apply(&self, remover: &mut Remover) -> Outcome {
+    fn apply(&self, remover: &Remover) -> Outcome {
         let (context, gone) = (&remover.context(), &Gone::new());
         let leaving = &Reporter::for_one(context, ReportOptions::for_leaving(), &self.dir);
         let occupants = self.occupants(leaving, gone)?;

@@ -14,7 +14,7 @@ use crate::presence::Occasion;
 use crate::presence::agents::is_at_work;
 use crate::report::{Inspection, WorktreeReport};
 use crate::store::AgentRow;
-use crate::trash::{self, Put, TrashInput};
+use crate::trash::{self, Item, Put, TrashInput};
 
 /// A prompt's or an editor's `git status` can rewrite the index at any moment, so one change is not yet a refusal.
 const ATTEMPTS: usize = 3;
@@ -76,16 +76,19 @@ impl PlanStep for RemoveWorktree {
         })
     }
 
-    fn apply(&self, remover: &mut Remover) -> Outcome {
+    fn apply(&self, remover: &Remover) -> Outcome {
         let _alone = remover.lock(&self.dir)?;
         let mut early = Removed::default();
-        if self.options.lean && self.is_short_of_room(&remover.context()) {
+        let is_short_of_room = self.is_short_of_room(&remover.context());
+        // The caller that named an agent has more to do for it.
+        let may_overlap = !is_short_of_room && self.options.agent.is_none();
+        if self.options.lean && is_short_of_room {
             let (cleared, context) = (self.clear_now(remover)?, remover.context());
             let fates = cleared.fates(&context, Checkout::Stays)?;
             early = build_output::delete(remover, &cleared.input.dir, &cleared.input.inventory, &fates)?;
         }
         for _ in 0..ATTEMPTS {
-            if let Some(mut removed) = self.clear_now(remover)?.put(remover)? {
+            if let Some(mut removed) = self.clear_now(remover)?.put(remover, may_overlap)? {
                 removed.frees_bytes += early.frees_bytes;
                 removed.deleted_for_good.append(&mut early.deleted_for_good);
                 return Ok(removed);
@@ -250,8 +253,8 @@ impl Cleared {
         }
     }
 
-    /// `None` if the worktree is no longer as it was.
-    fn put(&self, remover: &mut Remover) -> Outcome<Option<Removed>> {
+    /// `None` if the worktree is no longer as it was. With `may_overlap`, the next step need not wait for the deleting.
+    fn put(&self, remover: &Remover, may_overlap: bool) -> Outcome<Option<Removed>> {
         let context = remover.context();
         let fates = self.fates(&context, Checkout::Goes)?;
         let registration = self
@@ -264,12 +267,20 @@ impl Cleared {
             .and_then(|walk| walk.usage.ok())
             .map_or(0, |usage| usage.reclaimable_bytes);
         let (trash, id) = remover.hold_trash()?;
-        let (mut item, leftover) = match trash.put(&self.input, &fates, id)? {
+        let once_taken = |item: &mut Item| {
+            let kept = agents::put_in(remover, item, &self.agents);
+            // The next worktree may have the other name of a file, and could not say what deleting that frees.
+            let is_alone = self.usage.is_some_and(|usage| usage.reclaimable_bytes == usage.size_bytes);
+            if may_overlap && is_alone && item.has_left() {
+                remover.announce_gone(&self.input.dir);
+            }
+            kept
+        };
+        let (item, leftover) = match trash.put(&self.input, &fates, id, once_taken)? {
             Put::Done { item, leftover } => (item, leftover),
             Put::Changed => return Ok(None),
             Put::Held => return Err(NotRemoved::held()),
         };
-        let leftover = leftover.or(agents::put_in(remover, &mut item, &self.agents).err());
 
         let (removed, (files, whole)) = (self.described(&fates), item.reclaimable_bytes());
         let before = self.usage.map(|usage| usage.reclaimable_bytes);

@@ -56,10 +56,8 @@ impl Preparation {
         // Half of one cannot be told from somebody's edits, so it goes to the trash.
         if is_registered || !files::children(dir)?.is_empty() {
             let accepted = AcceptedRisks { force: true, ..AcceptedRisks::default() };
-            delete::remove_worktree(row, &accepted, |step| {
-                step.apply(&mut Remover::for_housekeeping(context))
-            })
-            .map_err(|why| Code::FailedPrecondition.with(why.reason()))?;
+            delete::remove_worktree(row, &accepted, |step| step.apply(&Remover::for_housekeeping(context)))
+                .map_err(|why| Code::FailedPrecondition.with(why.reason()))?;
         }
         let start = match row.adopted || repository.git.has_branch(&row.branch)? {
             true => None,
