@@ -12,9 +12,9 @@ use super::remotes::Remotes;
 use crate::context::Context;
 use crate::error::Result;
 use crate::git::{BranchMove, Settings};
-use crate::model::{Oid, RefName, Timestamp};
+use crate::model::{Oid, RefName};
 use crate::worktree::compare::compare;
-use crate::worktree::fork::Targets;
+use crate::worktree::fork::{ForkPoint, Targets};
 use crate::worktree::{BranchLog, Repository, USUAL_DEFAULTS};
 
 impl Targets {
@@ -62,10 +62,9 @@ pub(super) fn target_of(
     usual: &Base,
 ) -> Result<Option<Base>> {
     let read = || Targets::read(context, repository, settings, usual).map(Arc::new);
-    let Targets { targets, trunk, forks } =
-        &*repository.backport_targets.once((usual.reference.clone(), usual.commit), read)?;
+    let known = repository.backport_targets.once((usual.reference.clone(), usual.commit), read)?;
     let log = branch.map(|branch| repository.branch_log(branch)).transpose()?.unwrap_or_default();
-    if targets.is_empty() && !log.moves().iter().any(is_cherry_pick) {
+    if known.targets.is_empty() && !log.moves().iter().any(is_cherry_pick) {
         return Ok(None);
     }
     if let Some(branch) = branch
@@ -73,65 +72,109 @@ pub(super) fn target_of(
     {
         return Ok(None);
     }
-    let fork = match forks.get(&tip) {
+    let fork = match known.forks.get(&tip) {
         Some(fork) => *fork,
-        None => repository.fork_points(&[tip], trunk)?[&tip],
+        None => repository.fork_points(&[tip], &known.trunk)?[&tip],
     };
-    let is_for_release = |target: &Base| target.branch.as_ref().is_some_and(is_release);
-    let is_picked = || is_picked(context, repository, tip, usual, log.amended_commit_made_at());
     let remotes = Remotes::read(repository, settings)?;
     let source = branch.map(|branch| Source::of(repository, &remotes, branch, &log)).transpose()?.flatten();
-
-    // Work is also cut from `dev` or tried on `staging` on its way to the base. Only a pick goes the other way.
     let upstream = branch.and_then(|branch| settings.upstreams.get(branch)?.merge.as_ref());
     let upstream = upstream.and_then(|name| name.strip_prefix("refs/heads/"));
-    let mut names = upstream.iter().chain(source.as_ref().map(|source| &source.name));
-    let named =
-        match (names.find_map(|name| targets.iter().find(|it| it.branch.as_ref() == Some(name))), &source) {
-            (None, Some(source)) if source.is_picked_onto && !is_trunk(&source.name, usual) => {
-                source.as_base(repository, &remotes, tip)?
+    let work = Work { context, repository, known: &known, usual, tip, fork, log, source };
+    match work.named_target(&remotes, upstream)? {
+        None => work.likely_target(),
+        named => Ok(named),
+    }
+}
+
+/// Work that may be a backport.
+struct Work<'a> {
+    context: &'a Context,
+    repository: &'a Repository,
+    known: &'a Targets,
+    usual: &'a Base,
+    tip: Oid,
+    fork: ForkPoint,
+    log: BranchLog,
+    source: Option<Source>,
+}
+
+impl Work<'_> {
+    /// By its upstream or its reflog.
+    fn named_target(&self, remotes: &Remotes, upstream: Option<RefName>) -> Result<Option<Base>> {
+        let Targets { targets, forks, .. } = self.known;
+        let lasting = |name: &RefName| targets.iter().find(|it| it.branch.as_ref() == Some(name));
+        let mut names = upstream.iter().chain(self.source.as_ref().map(|source| &source.name));
+        let picked_onto = self.source.as_ref().filter(|source| source.is_picked_onto);
+        let named = match (names.find_map(lasting), picked_onto) {
+            (None, Some(source)) if !is_trunk(&source.name, self.usual) => {
+                source.as_base(self.repository, remotes, self.tip)?
             }
             (target, _) => target.cloned(),
         };
-    // The base may get the original only later.
-    let is_picked_onto_lasting = source.as_ref().is_some_and(|source| {
-        source.is_picked_onto && targets.iter().any(|it| it.branch.as_ref() == Some(&source.name))
-    });
-    if let Some(target) = named
-        && let Some(start) = fork.start
+        let Some((target, start)) = named.zip(self.fork.start) else { return Ok(None) };
         // A branch that was since rebased onto the base has commits of the base that the target lacks.
-        && (forks.get(&target.commit).is_some_and(|it| it.start == Some(start)) || repository.merge_bases(start, target.commit)? == [start])
-        && (is_for_release(&target) || is_picked_onto_lasting || is_picked()?)
-    {
-        return Ok(Some(target));
+        let is_on_it = forks.get(&target.commit).is_some_and(|it| it.start == Some(start))
+            || self.repository.merge_bases(start, target.commit)? == [start];
+        // Work is also cut from `dev` or tried on `staging` on its way to the base. Only a pick goes the other
+        // way, and the base may get its original only later.
+        let is_picked_onto_lasting = picked_onto.is_some_and(|source| lasting(&source.name).is_some());
+        Ok((is_on_it && (is_for_release(&target) || is_picked_onto_lasting || self.is_picked()?))
+            .then_some(target))
     }
-    if fork.first_commit.is_none() {
-        return Ok(None);
-    }
-    let mut likely: Vec<&Base> =
-        targets.iter().filter(|target| forks[&target.commit] == fork && is_for_release(target)).collect();
-    if likely.is_empty() {
-        likely.extend(targets.iter().filter(|target| forks[&target.commit].start == fork.start));
-        let Some(start) = fork.start.filter(|_| !likely.is_empty()) else { return Ok(None) };
-        let is_backport = match source.filter(|source| usual.branch.as_ref() == Some(&source.name)) {
-            // It was cut from the base, so only `git rebase --onto` can have taken it back to a release.
-            Some(Source { commit, .. }) => {
-                commit != start && repository.merge_bases(start, commit)? == [start]
-            }
-            None => is_picked()?,
-        };
-        if !is_backport {
+
+    /// By where it leaves the base.
+    fn likely_target(&self) -> Result<Option<Base>> {
+        let (Targets { targets, forks, .. }, Work { repository, fork, .. }) = (self.known, self);
+        if fork.first_commit.is_none() {
             return Ok(None);
         }
+        let mut likely: Vec<&Base> = targets
+            .iter()
+            .filter(|target| forks[&target.commit] == *fork && is_for_release(target))
+            .collect();
+        if likely.is_empty() {
+            likely.extend(targets.iter().filter(|target| forks[&target.commit].start == fork.start));
+            let Some(start) = fork.start.filter(|_| !likely.is_empty()) else { return Ok(None) };
+            let is_backport =
+                match self.source.as_ref().filter(|it| self.usual.branch.as_ref() == Some(&it.name)) {
+                    // It was cut from the base, so only `git rebase --onto` can have taken it back to a release.
+                    Some(&Source { commit, .. }) => {
+                        commit != start && repository.merge_bases(start, commit)? == [start]
+                    }
+                    None => self.is_picked()?,
+                };
+            if !is_backport {
+                return Ok(None);
+            }
+        }
+        if let [only] = likely[..] {
+            return Ok(Some(only.clone()));
+        }
+        let mut distances = Vec::new();
+        for target in likely {
+            distances
+                .push(((!is_for_release(target), repository.ahead_behind(self.tip, target.commit)?), target));
+        }
+        Ok(distances.into_iter().min_by_key(|(distance, _)| *distance).map(|(_, target)| target.clone()))
     }
-    if let [only] = likely[..] {
-        return Ok(Some(only.clone()));
+
+    /// Whether the base had the change before this copy of it was committed. An amend makes no copy.
+    fn is_picked(&self) -> Result<bool> {
+        let Ok(comparison) = compare(self.context, self.repository, self.tip, self.usual.commit)? else {
+            return Ok(false);
+        };
+        let copy = comparison.commits().into_iter().find(|commit| commit.landed == Some(true));
+        let original = comparison.landed().ok().and_then(|landed| landed.landed_in.first().copied());
+        let Some((copy, original)) = copy.zip(original) else { return Ok(false) };
+        let first_made_at = self.log.amended_commit_made_at().filter(|_| copy.sha == self.tip);
+        let made_at = first_made_at.unwrap_or(copy.committed_at);
+        Ok(self.repository.commit_dates(&[original])?.values().any(|landed_at| *landed_at < made_at))
     }
-    let mut distances = Vec::new();
-    for target in likely {
-        distances.push(((!is_for_release(target), repository.ahead_behind(tip, target.commit)?), target));
-    }
-    Ok(distances.into_iter().min_by_key(|(distance, _)| *distance).map(|(_, target)| target.clone()))
+}
+
+fn is_for_release(target: &Base) -> bool {
+    target.branch.as_ref().is_some_and(is_release)
 }
 
 fn is_trunk(name: &RefName, usual: &Base) -> bool {
@@ -202,21 +245,4 @@ impl Source {
         let (reference, commit) = own.map_or((tag, self.commit), |at| (names[at].with_prefix(prefix), tip));
         Ok(Some(Base { reference, ..Base::at(commit) }))
     }
-}
-
-/// Whether the base had the change before this copy of it was committed. An amend makes no copy, so
-/// `first_made_at` dates a tip that was amended.
-fn is_picked(
-    context: &Context,
-    repository: &Repository,
-    tip: Oid,
-    base: &Base,
-    first_made_at: Option<Timestamp>,
-) -> Result<bool> {
-    let Ok(comparison) = compare(context, repository, tip, base.commit)? else { return Ok(false) };
-    let copy = comparison.commits().into_iter().find(|commit| commit.landed == Some(true));
-    let original = comparison.landed().ok().and_then(|landed| landed.landed_in.first().copied());
-    let Some((copy, original)) = copy.zip(original) else { return Ok(false) };
-    let made_at = first_made_at.filter(|_| copy.sha == tip).unwrap_or(copy.committed_at);
-    Ok(repository.commit_dates(&[original])?.values().any(|landed_at| *landed_at < made_at))
 }
