@@ -38,9 +38,10 @@ impl DiffArgs {
     pub fn run(self, timeout: Duration) -> Result<Exit> {
         let DiffArgs { name, other, against: Against { base, fetch }, for_git } = self;
         signals::take_children_along();
-        let request = DiffRequest { name: name.unwrap_or_else(|| RawText::new(".")), other, base, fetch };
+        let request =
+            DiffRequest { name: name.unwrap_or_else(|| RawText::new(".")), other, base, fetch, for_git };
         let diff = request.prepare(&Context::open(Deadline::after(timeout))?)?;
         signals::hand_over_keys();
-        diff.show(&for_git).map(Exit::success_if)
+        diff.show().map(Exit::success_if)
     }
 }

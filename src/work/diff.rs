@@ -25,15 +25,17 @@ pub struct Diff {
     /// `None` for the files of the checkout.
     new: Option<Oid>,
     index: Option<IndexCopy>,
+    /// The user's, for git.
+    arguments: Vec<OsString>,
 }
 
 impl Diff {
     /// Git runs in `folder`, which is one of `side`'s repository, so paths are taken from there.
-    pub fn since(start: &Start, side: &Side, folder: &Path) -> Result<Diff> {
-        Diff::new(start.tree(side.repository)?, side, folder)
+    pub fn since(start: &Start, side: &Side, folder: &Path, arguments: Vec<OsString>) -> Result<Diff> {
+        Diff::new(start.tree(side.repository)?, side, folder, arguments)
     }
 
-    pub fn between(old: &Side, new: &Side, folder: &Path) -> Result<Diff> {
+    pub fn between(old: &Side, new: &Side, folder: &Path, arguments: Vec<OsString>) -> Result<Diff> {
         if old.head.is_sha256() != new.head.is_sha256() {
             return Err(Code::InvalidArgument.with("git cannot compare a SHA-1 with a SHA-256 repository"));
         }
@@ -47,23 +49,26 @@ impl Diff {
             Some((scratch, (opened, paths))) => scratch.commit_uncommitted(&opened.dir, old.head, &paths)?.0,
             None => old.head,
         };
-        Diff::new(Tree { id, scratch }, new, folder)
+        Diff::new(Tree { id, scratch }, new, folder, arguments)
     }
 
-    fn new(old: Tree, side: &Side, folder: &Path) -> Result<Diff> {
+    fn new(old: Tree, side: &Side, folder: &Path, arguments: Vec<OsString>) -> Result<Diff> {
+        let mut options = arguments.iter().take_while(|word| *word != "--");
+        let is_of_index = options.any(|word| word == "--cached" || word == "--staged");
         // `git diff` refreshes the index, so it gets a copy even where nothing is untracked.
         let index = side.files.map(|(opened, status)| {
-            IndexCopy::of(&opened.git, &opened.registration.git_dir, &untracked_files(status), side.head)
+            let untracked = if is_of_index { Vec::new() } else { untracked_files(status) };
+            IndexCopy::of(&opened.git, &opened.registration.git_dir, &untracked, side.head)
         });
         let (git, new) =
             (Git::around(folder, &Deadline::default()), side.files.is_none().then_some(side.head));
-        Ok(Diff { git, old, new, index: index.transpose()? })
+        Ok(Diff { git, old, new, index: index.transpose()?, arguments })
     }
 
     /// Returns when the pager ends. Tells whether git succeeded.
-    pub fn show(&self, arguments: &[OsString]) -> Result<bool> {
+    pub fn show(&self) -> Result<bool> {
         let objects = self.old.objects()?;
         let sources = DiffSources { objects: objects.as_deref(), index: self.index.as_ref() };
-        self.git.show_diff((self.old.id, self.new), sources, arguments)
+        self.git.show_diff((self.old.id, self.new), sources, &self.arguments)
     }
 }

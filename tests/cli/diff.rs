@@ -26,6 +26,15 @@ fn listed_work(w: &World, branch: &str) -> Value {
 }
 
 #[test]
+fn the_staged_work_has_no_untracked_file() {
+    let w = World::new();
+    w.sh("cd tree; put committed 1; commit; put staged 1; git add staged; put untracked 1");
+    for option in ["--cached", "--staged"] {
+        assert_eq!(w.run_in("tree", &format!("diff -- {option} --name-only")).stdout, "committed\nstaged\n");
+    }
+}
+
+#[test]
 fn a_listing_counts_all_committed_work_with_one_git_and_then_with_none() {
     let w = World::new();
     w.sh("cd repo; for n in 1 2 3 4; do git worktree add -q ../w$n; (cd ../w$n; seq $n > own; commit); done

@@ -407,6 +407,7 @@ fn an_undo_that_is_refused_says_how_to_get_on() {
     let refusal = w.run_in("repo", "undo").stderr.split_whitespace().collect::<Vec<_>>().join(" ");
     let advice = Vec::from_iter(refusal.split('`').skip(1).step_by(2));
     let [rename, relocate, earlier] = advice[..] else { panic!("{refusal}") };
+    mentions(earlier, w.run("rpc undo-removal").json()["earlier"].as_str().unwrap());
     assert_eq!(w.run_in("repo", earlier.trim_start_matches("komrad ")).code, Some(0));
     w.sh(&format!("cd repo; {rename}; {}", relocate.replace("ELSEWHERE", "../aside")));
     undo_in(&w, "repo");

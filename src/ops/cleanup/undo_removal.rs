@@ -32,8 +32,8 @@ pub struct Undoing {
     pub refused: Vec<RefusedTarget>,
     /// What is not as it was.
     pub notes: Vec<TargetNote>,
-    /// The id of the removal before this one.
-    #[serde(skip)]
+    /// The id of the removal before this one, if the trash has any of it.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub earlier: Option<String>,
 }
 

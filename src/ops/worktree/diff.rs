@@ -1,5 +1,6 @@
 //! What `komrad diff` shows.
 
+use std::ffi::OsString;
 use std::path::{Component, PathBuf};
 use std::sync::Arc;
 
@@ -19,6 +20,7 @@ pub struct DiffRequest {
     pub other: Option<RawText>,
     pub base: Option<RefName>,
     pub fetch: bool,
+    pub for_git: Vec<OsString>,
 }
 
 enum Subject {
@@ -42,7 +44,7 @@ impl DiffRequest {
         };
         let first = read(&self.name)?;
         if let Some(second) = self.other.as_ref().map(read).transpose()? {
-            return Diff::between(&first.side()?, &second.side()?, &second.folder()?);
+            return Diff::between(&first.side()?, &second.side()?, &second.folder()?, self.for_git);
         }
         let side = first.side()?;
         let position = match &first {
@@ -64,6 +66,7 @@ impl DiffRequest {
             &Start::of(side.repository, side.head, base.commit, &comparison)?,
             &side,
             &first.folder()?,
+            self.for_git,
         )
     }
 }
