@@ -418,16 +418,40 @@ fn cmake_loses_its_objects_and_still_builds() {
                 commit; cmake -G '{generator}' -B build > /dev/null; cmake --build build > /dev/null"#
             ),
         );
+        // A busy machine can pause between the steps for longer than proves them.
+        let hurry = || {
+            let files = "CMakeFiles/shop.dir/main.c.o.d CMakeFiles/shop.dir/main.c.o shop CMakeFiles";
+            w.sh(&format!("cd tree/build; [ -e build.ninja ] || touch {files}"))
+        };
+        hurry();
         let before = ignored(&w);
         assert_eq!(left_in_place(&w), before.replace("build/CMakeFiles/shop.dir/main.c.o ", ""));
         assert_ne!(ignored(&w), before);
         w.sh("cd tree; cmake --build build; build/shop");
+        hurry();
         let back = survivors(&w).1;
         assert!(
             back.contains("signing.key") && !back.contains("main.c.o ") && !back.contains("/shop "),
             "{back}"
         );
     }
+}
+
+#[test]
+fn what_was_put_in_the_place_of_makes_output_outlives_the_next_build() {
+    if lacks_program("cmake") || lacks_program("make") {
+        return;
+    }
+    let w = project(
+        "main.c",
+        "put main.c 'int main() { return 0; }'
+        put CMakeLists.txt $'cmake_minimum_required(VERSION 3.20)\nset(CMAKE_C_COMPILER_FORCED TRUE)\nproject(shop C)
+            add_executable(shop main.c)\nadd_executable(till main.c)'
+        commit; cmake -G 'Unix Makefiles' -B build > /dev/null; cmake --build build > /dev/null; sleep 1.2
+        echo mine >> build/shop; echo mine >> build/CMakeFiles/till.dir/main.c.o; cmake --build build > /dev/null",
+    );
+    let back = survivors(&w).1;
+    assert!(back.contains("build/shop") && back.contains("till.dir/main.c.o "), "{back}");
 }
 
 #[test]

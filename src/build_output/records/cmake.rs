@@ -9,6 +9,7 @@ use crate::build_output::findings::{Findings, Origin};
 use crate::build_output::recognize::{is_program, start_of};
 use crate::build_output::times::Finish;
 use crate::disk::Folder;
+use crate::os::Stat;
 
 pub fn read(findings: &mut Findings, top: &Path, own: &mut Vec<&Path>) -> bool {
     let has_makefiles = findings.inventory.file(&top.join("CMakeFiles/Makefile2")).is_some();
@@ -66,18 +67,19 @@ fn compiled_by(line: &str) -> Option<String> {
 }
 
 /// `CMakeFiles/TARGET.dir/cmake_clean.cmake` lists the target's files, each on a line of its own in quotes. An
-/// object has a depfile, and is older than what was linked from it.
+/// object is written with its depfile, and is older than what was linked from it.
 fn read_make_target(findings: &mut Findings, target: &Folder) -> Option<()> {
     let text = findings.read(findings.inventory.file(&target.path.join("cmake_clean.cmake"))?)?;
     let folder = target.path.ancestors().nth(2)?;
-    let paths: Vec<&str> =
-        text.lines().filter_map(|line| line.trim().strip_prefix('"')?.strip_suffix('"')).collect();
+    let paths = text.lines().filter_map(|line| line.trim().strip_prefix('"')?.strip_suffix('"'));
     let (mut objects, mut linked) = (Vec::new(), Vec::new());
-    let depfiles: HashSet<&str> = paths.iter().filter_map(|path| path.strip_suffix(".d")).collect();
-    for path in &paths {
+    for path in paths {
+        let depfile = named(findings, folder, format!("{path}.d"));
         match named(findings, folder, path) {
             Some(entry) if !is_intermediate(entry.0) => linked.push(&entry.1.stat),
-            Some(entry) if depfiles.contains(path) => objects.push(entry),
+            Some(entry) if depfile.is_some_and(|(_, depfile)| is_made_with(&entry.1.stat, &depfile.stat)) => {
+                objects.push(entry)
+            }
             _ => {}
         }
     }
@@ -86,14 +88,24 @@ fn read_make_target(findings: &mut Findings, target: &Folder) -> Option<()> {
     Some(())
 }
 
+/// Make keeps no log, and leaves alone a file that somebody put in an output's place. So an output must be as old as
+/// the `step` before it, give or take a second, and another for each megabyte that had to be written.
+fn is_made_with(output: &Stat, step: &Stat) -> bool {
+    output.modified.abs_diff(step.modified) <= output.length.saturating_add(1_000_000).saturating_mul(1000)
+}
+
 /// `TARGET.dir/link.txt` has the command that links it, `cc … -o FILE` or `ar qc FILE …`. A build ends by deleting
 /// `CMakeFiles/Progress`, so the folder above that has its time.
 fn read_link_command(findings: &mut Findings, top: &Path, target: &Folder) -> Option<()> {
     let command = findings.read(findings.inventory.file(&target.path.join("link.txt"))?)?;
     let output = command.split_whitespace().skip_while(|word| !["-o", "qc"].contains(word)).nth(1)?;
-    let entry = named(findings, target.path.ancestors().nth(2)?, output)?;
+    let file = |word: &str| named(findings, target.path.ancestors().nth(2)?, word.trim_matches('"'));
+    let (entry, inputs) =
+        (file(output)?, command.split_whitespace().filter(|word| *word != output).filter_map(file));
+    let (_, newest) = inputs.max_by_key(|(_, input)| input.stat.modified)?;
     let finish = findings.finish([&findings.inventory.within(&top.join("CMakeFiles")).first()?.stat])?;
     let path = findings.path_on_disk(entry);
     let is_linked = is_program(&path) || start_of(&path) == *b"!<arch>\n";
-    (is_linked && finish.covers(&entry.1.stat)).then(|| findings.mark(entry, Origin::Built))
+    (is_linked && is_made_with(&entry.1.stat, &newest.stat) && finish.covers(&entry.1.stat))
+        .then(|| findings.mark(entry, Origin::Built))
 }
