@@ -64,7 +64,7 @@ pub const UNWATCHED_ENTRIES: Kind = kind("unwatched/2", &[INDEX]);
 pub const BRANCH_LOGS: Kind = kind("branch-logs/1", &[]);
 pub const REMOTE_LOG: Kind = kind("remote-log/1", &[]);
 pub const STASHES: Kind = kind("stashes/1", &[]);
-pub const REFERENCES: Kind = kind("references/4", &[]);
+pub const REFERENCES: Kind = kind("references/5", &[]);
 pub const HEAD_MOVED: Kind = kind("head-moved/1", &[]);
 /// Raise this one with any change to how the base is chosen.
 pub const PROMPT_POSITION: Kind = kind("glance-position/5", &[COMPARISON]);

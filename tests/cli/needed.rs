@@ -87,6 +87,12 @@ fn what_leads_into_a_worktree_keeps_it() {
     w.get("other");
     let site = "lib/python3.12/site-packages";
     let link = |path: &str| (path.to_owned(), format!("ln -s $ROOT/tree/src {path}"));
+    let through = |path: &str, end: &str| {
+        let links = format!(
+            "ln -sfn $ROOT/other tree/node_modules/elsewhere; ln -s $ROOT/tree/node_modules/{end} {path}"
+        );
+        (path.to_owned(), format!("mkdir -p tree/node_modules; {links}"))
+    };
     let file = |path: &str, text: &str| (path.to_owned(), format!("put {path} \"{text}\""));
     let url = |editable| {
         format!(r#"{{\"url\": \"file://$ROOT/tr%65e\", \"dir_info\": {{\"editable\": {editable}}}}}"#)
@@ -105,6 +111,15 @@ fn what_leads_into_a_worktree_keeps_it() {
         (file(&format!("repo/api/.venv/{site}/shop.pth"), "$ROOT/tree/src"), "editable"),
         (file(&format!("home/.virtualenvs/a/{site}/shop.pth"), "$ROOT/tree/src"), "editable"),
         (link("home/.zshrc"), "symlink"),
+        (link("home/.config/systemd/user/shop.service"), "symlink"),
+        (link("home/.config/yarn/link/ui"), "linked package"),
+        (link("home/.claude/skills/review"), "symlink"),
+        (link("repo/.git/hooks/pre-commit.d/lint.sh"), "git hook"),
+        (link("repo/node_modules/.bin/tool"), "command"),
+        (file("home/.config/git/config", "[alias]\n z = !$ROOT/tree/a.txt"), "setting"),
+        (file("home/.config/git/config", "[commit]\n template = ../../../tree/a.txt"), "setting"),
+        (through("repo/.env", "elsewhere/a.txt"), "symlink"),
+        (through("repo/node_modules/ui", "elsewhere"), "linked package"),
         (file("home/bin/tool", "#!/bin/sh\nexec \\$HOME/../tree/a.txt"), "command"),
         (file("home/.config/git/config", "[merge \\\"x\\\"]\n driver = $ROOT/tree/a.txt %A"), "setting"),
         (link("home/.local/bin/tool"), "command"),

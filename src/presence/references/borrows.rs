@@ -8,7 +8,8 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use super::cargo_target;
-use super::scan::{FolderKind, target_of};
+use super::links::target_of;
+use super::scan::FolderKind;
 use super::{Reference, ReferenceKind};
 use crate::build_output::Ecosystem;
 use crate::context::Context;
@@ -133,7 +134,7 @@ impl BorrowSearch<'_> {
     }
 
     fn add_each(&mut self, references: Vec<Reference>, fix: &str) {
-        for Reference { target, path, kind } in references {
+        for Reference { target, path, kind, .. } in references.into_iter().filter(|it| !it.is_on_the_way) {
             let kind = match kind {
                 ReferenceKind::Package => BorrowKind::LinkedPackage,
                 ReferenceKind::EditableInstall => BorrowKind::EditableInstall,

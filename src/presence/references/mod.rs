@@ -6,8 +6,10 @@
 
 mod borrows;
 mod cargo_target;
+mod links;
 mod places;
 mod scan;
+mod scripts;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -16,7 +18,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use serde::{Deserialize, Serialize};
 
 pub use self::borrows::borrows;
-pub use self::scan::target_of;
+pub use self::links::target_of;
 use crate::context::Context;
 use crate::model::DiskPath;
 use crate::os::parallel::lock;
@@ -46,6 +48,14 @@ pub struct Reference {
     /// The link, or the file that has the setting.
     pub path: DiskPath,
     pub kind: ReferenceKind,
+    /// Whether `target` is only a link that it passes on its way.
+    pub is_on_the_way: bool,
+}
+
+impl Reference {
+    fn new(path: &Path, target: &Path, kind: ReferenceKind) -> Reference {
+        Reference { target: DiskPath::new(target), path: DiskPath::new(path), kind, is_on_the_way: false }
+    }
 }
 
 /// Each place is read at most once, when it is first needed.
@@ -89,8 +99,10 @@ impl References {
         let mut found: Vec<Reference> = lists.flat_map(|list| into(list, &located.dir)).cloned().collect();
         // One that is broken already is not needed.
         found.retain(|one| one.kind == ReferenceKind::Symlink || one.target.path().exists());
-        found.sort_by(|one, other| (one.kind, &one.path).cmp(&(other.kind, &other.path)));
+        // A link is named once, by the kind that says most.
+        found.sort_by(|one, other| (&one.path, other.kind).cmp(&(&other.path, one.kind)));
         found.dedup_by(|one, other| one.path == other.path);
+        found.sort_by_key(|one| one.kind);
         found
     }
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
+use super::links::link;
 use super::scan::{self, FolderKind};
 use super::{Reference, ReferenceKind};
 use crate::cache::Cache;
@@ -32,6 +33,16 @@ const ENVIRONMENTS: [&str; 9] = [
     "anaconda3/envs",
 ];
 
+/// Where people link what they write for agent CLIs, from the home folder.
+const AGENTS_SETTINGS: [&str; 6] = [
+    ".agents/skills",
+    ".claude/agents",
+    ".claude/commands",
+    ".claude/hooks",
+    ".claude/skills",
+    ".codex/skills",
+];
+
 /// Its hooks, its config, and the projects in each of its worktrees.
 pub fn of_repository(
     common_dir: &Path,
@@ -42,13 +53,16 @@ pub fn of_repository(
     let (primary, mut found) = (folder_of(common_dir), Vec::new());
     // Git takes a relative one from the worktree that runs the hook.
     let hooks = hooks_path.map(|path| files::resolve(&primary.join(path)));
-    found.extend(hooks.iter().map(|hooks| Reference {
-        target: DiskPath::new(hooks),
-        path: DiskPath::new(common_dir.join("config")),
-        kind: ReferenceKind::HooksPath,
-    }));
+    found.extend(
+        hooks.iter().map(|hooks| Reference::new(&common_dir.join("config"), hooks, ReferenceKind::HooksPath)),
+    );
     let hooks = hooks.unwrap_or_else(|| common_dir.join("hooks"));
-    found.extend(scan::link(&hooks, ReferenceKind::Hook));
+    found.extend(link(&hooks, ReferenceKind::Hook));
+    found.extend(
+        ["info/exclude", "info/attributes"]
+            .iter()
+            .flat_map(|file| link(&common_dir.join(file), ReferenceKind::Symlink)),
+    );
     found.extend(scan::hooks(&hooks, primary, cache));
 
     let primary = (primary != common_dir).then(|| (primary.to_owned(), common_dir.to_owned()));
@@ -72,7 +86,7 @@ fn of_project(dir: &Path, cache: &Cache) -> Vec<Reference> {
     for entry in std::fs::read_dir(dir).into_iter().flatten().flatten() {
         let (Ok(kind), name) = (entry.file_type(), entry.file_name()) else { continue };
         if kind.is_symlink() {
-            found.extend(scan::link(&entry.path(), ReferenceKind::Symlink));
+            found.extend(link(&entry.path(), ReferenceKind::Symlink));
         } else if kind.is_dir() && name == "node_modules" {
             found.extend(FolderKind::NodeModules.read(&entry.path(), cache));
         } else if kind.is_dir() && scan::may_be_an_environment(&name.to_string_lossy()) {
@@ -86,8 +100,7 @@ fn of_project(dir: &Path, cache: &Cache) -> Vec<Reference> {
 fn own_hooks(dir: &Path, git_dir: &Path, deadline: &Deadline) -> Option<Reference> {
     files::read_small(&git_dir.join("config.worktree")).ok()??.to_ascii_lowercase().find("hookspath")?;
     let hooks = Git::in_checkout(dir, deadline).own_hooks_path()?;
-    let target = DiskPath::new(files::resolve(&dir.join(hooks.path())));
-    Some(Reference { target, path: DiskPath::new(dir), kind: ReferenceKind::OwnHooksPath })
+    Some(Reference::new(dir, &files::resolve(&dir.join(hooks.path())), ReferenceKind::OwnHooksPath))
 }
 
 /// What is installed, the user's own scripts and dotfiles, and the primary checkouts of the known repositories.
@@ -103,11 +116,18 @@ pub fn of_user(context: &Context) -> Vec<Reference> {
         found.extend(FolderKind::GitConfig.read(config, cache));
     }
     // A link such as `~/current` is only a short cut.
-    let entries = |dir: &Path| std::fs::read_dir(dir).into_iter().flatten().flatten();
-    let dotfiles = entries(&home.user).filter(|entry| entry.file_name().as_encoded_bytes().starts_with(b"."));
-    let links =
-        dotfiles.chain(entries(&settings)).filter(|entry| entry.file_type().is_ok_and(|it| it.is_symlink()));
-    found.extend(links.filter_map(|entry| scan::link(&entry.path(), ReferenceKind::Symlink)));
+    let entries = std::fs::read_dir(&home.user).into_iter().flatten().flatten();
+    let dotfiles = entries.filter(|entry| entry.file_name().as_encoded_bytes().starts_with(b"."));
+    let links = dotfiles.filter(|entry| entry.file_type().is_ok_and(|it| it.is_symlink()));
+    found.extend(links.flat_map(|entry| link(&entry.path(), ReferenceKind::Symlink)));
+    for dir in AGENTS_SETTINGS
+        .map(|dir| home.user.join(dir))
+        .iter()
+        .chain([&settings])
+        .flat_map(|dir| files::canonical(dir))
+    {
+        found.extend(FolderKind::Settings.read(&dir, cache));
+    }
     for known in context.store.repositories().unwrap_or_default() {
         let dir = known.checkout.as_ref().map_or(folder_of(known.git_dir.path()), DiskPath::path);
         found.extend(of_project(dir, cache));

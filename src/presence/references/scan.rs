@@ -2,17 +2,18 @@
 //! since every call asks about the `node_modules` of every worktree.
 
 use std::collections::VecDeque;
+use std::ffi::OsStr;
 use std::fs::{self, DirEntry};
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 use bstr::ByteSlice;
 use percent_encoding::percent_decode_str;
-use regex::bytes::Regex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::links::{references, unfollowed};
+use super::scripts::{paths_in, relative_paths_in, with_home};
 use super::{Reference, ReferenceKind};
 use crate::cache::{Cache, Moment, Stamp, kinds};
 use crate::model::DiskPath;
@@ -45,6 +46,8 @@ pub enum FolderKind {
     Python,
     /// What an installer puts in a `bin` folder.
     Scripts,
+    /// A program's settings, which may be links into a repository of dotfiles.
+    Settings,
     /// Not a folder, but one of git's config files.
     GitConfig,
 }
@@ -63,6 +66,7 @@ impl FolderKind {
             FolderKind::NodeModules => scan.node_modules(dir),
             FolderKind::Python => scan.python(dir),
             FolderKind::Scripts => scan.scripts(dir),
+            FolderKind::Settings => scan.settings(dir),
             FolderKind::GitConfig => scan.git_config(dir),
         })
     }
@@ -163,11 +167,8 @@ impl ReferenceScan {
         files::read_small(file).ok().flatten().unwrap_or_default()
     }
 
-    /// A path such as `.venv/bin/python` is needed where it is, and where its link leads too.
     fn named(&mut self, file: &Path, target: &Path, kind: ReferenceKind) {
-        let target = file.with_file_name("").join(target);
-        let targets = [unfollowed(&target), files::resolve(&target)].map(DiskPath::new);
-        self.found.extend(targets.map(|target| Reference { target, path: DiskPath::new(file), kind }));
+        self.found.extend(references(file, target, kind));
     }
 
     /// Most links stay within the folder that they are in, or its installation. Those are passed over.
@@ -182,30 +183,52 @@ impl ReferenceScan {
     }
 
     fn hooks(&mut self, dir: &Path, top: &Path) {
+        // Git runs no `*.sample`, but pre-commit runs the `*.legacy` hook that it replaced, and some hooks
+        // run all that is in `NAME.d`.
+        let mut hooks = Vec::new();
         for entry in self.entries(dir) {
-            // Git runs no `*.sample`, but pre-commit runs the `*.legacy` hook that it replaced.
-            let hook = entry.path();
-            if hook.extension().is_none_or(|ending| ending == "legacy") {
-                self.link(&entry, dir, ReferenceKind::Hook);
-                let text = with_home(&self.text(&hook));
-                // A script may start from its own folder, as with `$(dirname "$0")/../x`.
-                let relative = relative_paths_in(&text).flat_map(|path| [top.join(&path), dir.join(&path)]);
-                paths_in(&text)
-                    .chain(relative)
-                    .for_each(|path| self.named(&hook, &path, ReferenceKind::Hook));
+            match entry.path().extension().map(OsStr::as_encoded_bytes) {
+                None | Some(b"legacy") => hooks.push(entry),
+                Some(b"d") => {
+                    hooks.extend(self.entries(&entry.path()));
+                    self.link(&entry, dir, ReferenceKind::Hook);
+                }
+                Some(_) => {}
             }
+        }
+        for entry in hooks {
+            let hook = entry.path();
+            self.link(&entry, dir, ReferenceKind::Hook);
+            let text = with_home(&self.text(&hook));
+            // A script may start from its own folder, as with `$(dirname "$0")/../x`.
+            let relative = relative_paths_in(&text).flat_map(|path| [top.join(&path), dir.join(&path)]);
+            paths_in(&text).chain(relative).for_each(|path| self.named(&hook, &path, ReferenceKind::Hook));
         }
     }
 
     fn git_config(&mut self, file: &Path) {
         let text = with_home(&self.text(file));
         for (key, value) in text.lines().filter_map(|line| line.split_once_str("=")) {
-            if GIT_KEYS.iter().any(|known| key.trim_ascii().eq_ignore_ascii_case(known.as_bytes())) {
-                // A path with a space needs no quotes there.
-                let whole = Some(path_from_bytes(value.trim_ascii())).filter(|path| path.is_absolute());
+            let (key, value) = (key.trim_ascii(), value.trim_ascii());
+            let is_alias = value.starts_with(b"!") || value.starts_with(b"\"!");
+            if is_alias || GIT_KEYS.iter().any(|known| key.eq_ignore_ascii_case(known.as_bytes())) {
+                // A path with a space needs no quotes there. An include counts from the file, and others from
+                // the checkout above it.
+                let whole = [path_from_bytes(value), Path::new("..").join(path_from_bytes(value))];
                 paths_in(value)
                     .chain(whole)
                     .for_each(|path| self.named(file, &path, ReferenceKind::GitSetting));
+            }
+        }
+    }
+
+    fn settings(&mut self, top: &Path) {
+        let mut waiting = VecDeque::from([(top.to_owned(), 0)]);
+        while let Some((dir, depth)) = waiting.pop_front().filter(|_| self.inputs.len() < MOST_SEARCHED) {
+            for entry in self.entries(&dir) {
+                self.link(&entry, top, ReferenceKind::Symlink);
+                let is_searched = depth < 2 && entry.file_type().is_ok_and(|kind| kind.is_dir());
+                waiting.extend(is_searched.then(|| (entry.path(), depth + 1)));
             }
         }
     }
@@ -229,11 +252,9 @@ impl ReferenceScan {
             let _ = fs::File::open(&file).and_then(|file| file.take(SCRIPT_START).read_to_end(&mut start));
             self.inputs.push(DiskPath::new(&file));
             if start.starts_with(b"#!") || name == "activate" {
-                self.found.extend(paths_in(&with_home(&start)).map(|target| Reference {
-                    target: DiskPath::new(unfollowed(&target)),
-                    path: DiskPath::new(&file),
-                    kind: ReferenceKind::Command,
-                }));
+                let named =
+                    |target: PathBuf| Reference::new(&file, &unfollowed(&target), ReferenceKind::Command);
+                self.found.extend(paths_in(&with_home(&start)).map(named));
             }
         }
     }
@@ -244,6 +265,14 @@ impl ReferenceScan {
             if entry.file_name().as_encoded_bytes().starts_with(b"@") {
                 let scoped = self.entries(&entry.path());
                 scoped.iter().for_each(|entry| self.link(entry, dir, ReferenceKind::Package));
+            } else if entry.file_name() == ".bin" {
+                // An installer's own are relative, and lead to a package beside the folder.
+                let may_lead_out = |entry: &DirEntry| {
+                    fs::read_link(entry.path()).is_ok_and(|to| to.is_absolute() || to.starts_with("../.."))
+                };
+                for program in self.entries(&entry.path()).into_iter().filter(may_lead_out) {
+                    self.link(&program, dir, ReferenceKind::Command);
+                }
             }
         }
     }
@@ -294,22 +323,6 @@ impl ReferenceScan {
     }
 }
 
-/// Where a symlink leads, whether or not anything is there.
-pub fn target_of(link: &Path) -> Option<PathBuf> {
-    Some(files::resolve(&link.parent()?.join(fs::read_link(link).ok()?)))
-}
-
-pub fn link(path: &Path, kind: ReferenceKind) -> Option<Reference> {
-    Some(Reference { target: DiskPath::new(target_of(path)?), path: DiskPath::new(path), kind })
-}
-
-/// Resolves all but the last name.
-fn unfollowed(path: &Path) -> PathBuf {
-    path.parent()
-        .zip(path.file_name())
-        .map_or_else(|| path.to_owned(), |(dir, name)| files::resolve(dir).join(name))
-}
-
 /// The value in a line `key = value`.
 pub fn setting<'a>(text: &'a str, key: &str) -> Option<&'a str> {
     let pairs = text.lines().filter_map(|line| line.split_once('='));
@@ -322,80 +335,4 @@ fn editable_source(direct_url: &[u8]) -> Option<PathBuf> {
     let url = record["url"].as_str().filter(|_| record["dir_info"]["editable"] == true)?;
     let path = url.strip_prefix(if cfg!(windows) { "file:///" } else { "file://" })?;
     Some(path_from_bytes(&Vec::from_iter(percent_decode_str(path))))
-}
-
-/// Spells out the home folder.
-fn with_home(script: &[u8]) -> Vec<u8> {
-    let home = std::env::home_dir().unwrap_or_default().into_os_string().into_encoded_bytes();
-    let names = [("", "$HOME"), ("", "${HOME}"), (" ", "~"), ("=", "~")];
-    names.iter().fold(script.to_vec(), |text, (before, name)| {
-        text.replace(format!("{before}{name}/"), [before.as_bytes(), &home, b"/"].concat())
-    })
-}
-
-fn code_lines(script: &[u8]) -> impl Iterator<Item = &[u8]> {
-    script.lines().filter(|line| !line.trim_ascii_start().starts_with(b"#") || line.starts_with(b"#!"))
-}
-
-/// The other words with a slash, less what a shell would put at their start.
-fn relative_paths_in(script: &[u8]) -> impl Iterator<Item = PathBuf> {
-    static WORD: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?-u)(?:\$\w+|[)}`])"?/([^\s"';)]+)|(?:^|[\s="'(])([\w.][^\s"';)=]*/[^\s"';)]+)"#)
-            .unwrap()
-    });
-    let found = code_lines(script).flat_map(|line| WORD.captures_iter(line));
-    found.filter_map(|word| Some(path_from_bytes(word.get(1).or(word.get(2))?.as_bytes())))
-}
-
-/// The absolute paths that a script names outside its comments, bare or in quotes.
-fn paths_in(script: &[u8]) -> impl Iterator<Item = PathBuf> {
-    code_lines(script).flat_map(|line| {
-        (0..line.len()).filter_map(move |start| {
-            let root = root_length(&line[start..])?;
-            let ends: &[u8] = match line[..start].last() {
-                Some(b'"') => b"\"",
-                Some(b'\'') => b"'",
-                None | Some(b' ' | b'\t' | b'=' | b'(' | b'!' | b':') => b" \t;:)\"'",
-                _ => return None,
-            };
-            let rest = &line[start..];
-            Some(path_from_bytes(
-                &rest[..rest[root..].find_byteset(ends).map_or(rest.len(), |end| root + end)],
-            ))
-        })
-    })
-}
-
-/// Of the `/`, or on Windows the `C:\`, with which an absolute path starts.
-fn root_length(text: &[u8]) -> Option<usize> {
-    match text {
-        [b'/', ..] if cfg!(unix) => Some(1),
-        [drive, b':', b'/' | b'\\', ..] if cfg!(windows) && drive.is_ascii_alphabetic() => Some(3),
-        _ => None,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-
-    proptest! {
-        #![proptest_config(crate::testing::seeded())]
-
-        #[test]
-        fn a_script_names_a_path_in_code_and_not_in_a_comment(bare in "(/[a-zé.]{1,5}){1,3}", quoted in "(/[a-z ]{0,4}z){1,3}") {
-            let script = format!("# see /old\nPYTHON={bare}; x=$top/bin\nexec '{quoted}' \"{quoted}\"\r\n");
-            let found: Vec<PathBuf> = paths_in(script.as_bytes()).collect();
-            prop_assert_eq!(found, [&bare, &quoted, &quoted].map(PathBuf::from));
-        }
-
-        #[test]
-        fn a_relative_path_is_found_after_whatever_a_shell_puts_before_it(path in "[a-z.]{1,3}(/[a-zé.]{1,5}){1,3}") {
-            let script = format!("# {path}\n{path} /bin/sh \"$top\"/{path} \"$(pwd)/{path}\"; x='{path}'\r\n");
-            let found: Vec<PathBuf> = relative_paths_in(script.as_bytes()).collect();
-            prop_assert_eq!(found, [&path; 4].map(PathBuf::from));
-        }
-    }
 }
