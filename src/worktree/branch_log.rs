@@ -209,7 +209,7 @@ mod tests {
     fn its_last_work_starts_at_a_reset_or_a_rebase_and_leaves_out_merges() {
         let (rebased, pull) =
             (format!("rebase (finish): refs/heads/fix onto {}", id(9)), "pull: Fast-forward");
-        let cases: [(&[&str], &[(usize, usize)]); 6] = [
+        let cases: [(&[&str], &[_]); 6] = [
             (&[CREATED, pull], &[]),
             (&[CREATED, "commit: x", "reset: moving to main", "commit: y"], &[(2, 3)]),
             (&[CREATED, "commit: x", &rebased], &[(9, 2)]),

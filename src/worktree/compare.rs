@@ -41,13 +41,14 @@ pub fn compare_branch(
     landings.undone.disown(|tip| Some(tip) == cut_from);
     contain(add_earlier_merges(context, repository, &log, base.commit, landings))?.ok();
     if *ahead == 0 {
-        contain(add_own_runs(repository, &log, head, base.commit, landings))?.ok();
+        contain(add_own_runs(context, repository, &log, head, base.commit, landings))?.ok();
     }
     Ok(compared)
 }
 
 /// For a branch that the base fast-forwarded to, or that has pulled the base since its work landed.
 fn add_own_runs(
+    context: &Context,
     repository: &Repository,
     log: &BranchLog,
     head: Oid,
@@ -55,7 +56,13 @@ fn add_own_runs(
     landings: &mut Landings,
 ) -> Result<()> {
     let (runs, own) = (log.last_work(head), Vec::from_iter(log.own_commits()));
-    if landings.came_by_merge && own.contains(&head) {
+    let Some(&last) = own.last().filter(|_| !runs.is_empty()) else { return Ok(()) };
+    if let Ok(Comparison { ahead: 0, verdict: Ok(merged), .. }) = compare(context, repository, last, base)?
+        && merged.came_by_merge
+    {
+        if last != head {
+            landings.undone.extend(&merged.undone, &own);
+        }
         return Ok(());
     }
     for (start, tip) in runs.into_iter().filter(|(_, tip)| *tip != base) {

@@ -240,7 +240,8 @@ fn a_fast_forward_is_undone_without_a_word_too_but_not_by_the_revert_of_what_it_
         ("git revert --no-edit feature~^2", true, "", ""),
         ("git rm -q own; commit 'not yet'", true, "feature", "main"),
         ("git revert --no-edit HEAD", true, "", ""),
-        ("git revert -n feature~2; commit 'nor this'", true, "feature~2", "main"),
+        ("git revert -n feature~2; commit 'only an edit'", true, "", ""),
+        ("git revert --no-edit feature~3", true, "feature~2 feature~3", "main main~"),
     ]);
 }
 
@@ -258,6 +259,16 @@ fn pulling_a_revert_of_its_own_merge_does_not_land_a_branch() {
 fn a_merge_that_drops_the_work_undoes_it_unless_that_had_arrived() {
     let w = undoing(&[("git merge -q -s ours --no-edit feature", true, "main", "main")]);
     assert_eq!(w.run("check --landed ./tree").code, Some(1));
+    undoing(&[
+        (
+            "git checkout -qb develop; git merge -q -s ours --no-edit feature; put d 1; commit; git checkout -q main
+            git merge -q --no-ff --no-edit develop",
+            true,
+            "main",
+            "main",
+        ),
+        ("branch; git merge -q --ff-only main; base", true, "main", "main"),
+    ]);
     undoing(&[("squash; git merge -q -s ours --no-edit feature", true, "", "")]);
 }
 

@@ -70,7 +70,7 @@ impl<'a> Search<'a> {
                 commits.list(self.branch).into_iter().for_each(|commit| self.landed[commit] = true);
                 self.landings.extend(landings);
             }
-            ChangeFate::Reverted(reverts) => self.reverted.push((commits, reverts)),
+            ChangeFate::Reverted { reverts, .. } => self.reverted.push((commits, reverts)),
             ChangeFate::Absent => {}
         }
     }
@@ -109,7 +109,7 @@ impl<'a> Search<'a> {
                 if matches!(fate, ChangeFate::Landed(_))
                     && let Some(reverts) = self.earlier_landing_reverted(commit, fork)?
                 {
-                    fate = ChangeFate::Reverted(reverts);
+                    fate = ChangeFate::Reverted { reverts, is_whole: false };
                 }
                 self.record(Commits::UpTo(commit), fate);
             }
@@ -130,7 +130,7 @@ impl<'a> Search<'a> {
             };
             if net.files().next().is_some()
                 && net.files().all(touched_by_then)
-                && let ChangeFate::Reverted(reverts) =
+                && let ChangeFate::Reverted { reverts, .. } =
                     self.prover.prove(&net, &Commits::UpTo(commit), fork.start, Match::Outcome)?
             {
                 return Ok(Some(reverts));

@@ -46,20 +46,27 @@ impl MergedCommits<'_> {
     /// False if the arrival of the work cannot be found.
     fn follow_merge(&mut self, mainline: &Mainline, at: usize, landings: &mut Landings) -> Result<bool> {
         let merge = &mainline.landings[at];
-        let is_empty = self.objects.tree_changes(&[(merge.parents[0], merge.commit)])?[0].is_empty();
-        if merge.parents[1..] == [self.tip] && !is_empty {
+        if merge.parents[1..] == [self.tip] && !self.is_empty(merge.parents[0], merge.commit)? {
             return self.check(merge.parents[0], merge.commit, landings);
         }
         // The merge brought other work too, or nothing.
         let Some(&fork) = self.objects.git.merge_bases(self.tip, merge.parents[0])?.first() else {
             return Ok(false);
         };
-        let has_arrived = self.check(fork, self.tip, landings)?;
-        // `git merge -s ours` takes the commits and drops their work.
-        if is_empty && !has_arrived {
-            landings.undone.add(mainline, &[Revert { landed_at: at, undone_at: at }], Some(self.tip));
+        if self.check(fork, self.tip, landings)? {
+            return Ok(true);
         }
-        Ok(has_arrived || is_empty)
+        // `git merge -s ours` takes the commits and drops their work, on the base or on the way to it.
+        let brought = self.objects.git.log(&[merge.commit], merge.parents[0])?;
+        let own_merge = brought.iter().find(|commit| commit.parents.get(1..) == Some(&[self.tip]));
+        let is_dropped = own_merge.map_or(Ok(false), |own| self.is_empty(own.parents[0], own.id))?;
+        let revert = is_dropped.then_some(Revert { landed_at: at, undone_at: at });
+        landings.undone.add(mainline, revert.as_slice(), Some(self.tip));
+        Ok(is_dropped)
+    }
+
+    fn is_empty(&self, from: Oid, to: Oid) -> Result<bool> {
+        Ok(self.objects.tree_changes(&[(from, to)])?[0].is_empty())
     }
 
     /// Follows the change between two of the base's commits. False if its arrival cannot be found.
@@ -72,7 +79,17 @@ impl MergedCommits<'_> {
         let mut tracks = arrival::tracks(&self.objects, &timeline, &change, fork.start, &mut watched)?;
         landings.watched.append(&mut watched);
         let fate = reverts::follow(&mut self.objects, &timeline, &mut tracks, Vec::new, Match::Outcome)?;
-        if let ChangeFate::Reverted(reverts) = &fate {
+        // After a fast-forward each commit is a landing. To undo only some of them without a word is an edit.
+        let says_so = |revert: &Revert| {
+            timeline
+                .mainline
+                .revert_targets_from(revert.undone_at)
+                .next()
+                .is_some_and(|(at, _)| at == revert.undone_at)
+        };
+        if let ChangeFate::Reverted { reverts, is_whole } = &fate
+            && (*is_whole || reverts.iter().any(says_so))
+        {
             landings.undone.add(&timeline.mainline, reverts, Some(self.tip));
         }
         Ok(!matches!(fate, ChangeFate::Absent))

@@ -26,7 +26,11 @@ pub struct Revert {
 pub enum ChangeFate {
     /// With the positions of the landings that brought it and still stand.
     Landed(Vec<usize>),
-    Reverted(Vec<Revert>),
+    /// `is_whole` if none of those landings stands.
+    Reverted {
+        reverts: Vec<Revert>,
+        is_whole: bool,
+    },
     Absent,
 }
 
@@ -65,7 +69,7 @@ pub fn follow(
         }
         reverts.sort_unstable();
         reverts.dedup();
-        otherwise = ChangeFate::Reverted(reverts);
+        otherwise = ChangeFate::Reverted { reverts, is_whole: standing.is_empty() };
         lost.sort_unstable();
         lost.into_iter().for_each(|(track, at): Loss| tracks[track].lost_at(at));
     }
