@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use super::BuildOutput;
 use super::findings::{Findings, Origin};
 use super::times::CROWD;
+use super::{BuildOutput, LinkProofs};
 use crate::disk::{FileEntry, Folder, Inventory, Selection};
 use crate::error::Result;
 use crate::model::RepoPath;
@@ -57,15 +57,16 @@ pub struct Fates<'a> {
 }
 
 impl BuildOutput {
-    /// `inventory` lists the worktree at `root`.
+    /// `inventory` lists the worktree at `root`. A preview deletes nothing, and needs no `links`.
     pub fn fates<'a>(
         &'a self,
         root: &'a Path,
         inventory: &'a Inventory,
         worktree: Checkout,
+        links: Option<&LinkProofs>,
         deadline: &'a Deadline,
     ) -> Result<Fates<'a>> {
-        let findings = Findings::of(self, root, inventory, deadline)?;
+        let findings = Findings::of(self, root, inventory, links, deadline)?;
         let (mut fates, mut deleted, mut records) = (Fates::default(), Vec::new(), Vec::new());
         let mut strangers: BTreeMap<&Path, Vec<FileEntry>> = BTreeMap::new();
         let (mut deleted_from, mut last_copies, now) = (Vec::new(), Vec::new(), SystemTime::now());

@@ -22,7 +22,7 @@ use std::path::{Path, PathBuf};
 
 pub use self::fate::{Checkout, Fates};
 pub use self::installers::{CopyFilter, Ecosystem};
-pub use self::prove::STRANGERS_NOTE;
+pub use self::prove::{LinkProofs, STRANGERS_NOTE};
 pub use self::recognize::{OutputFolder, Recognizer};
 
 /// The ignored folders of one worktree that a tool writes. Paths are relative to the worktree.

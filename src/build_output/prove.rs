@@ -1,6 +1,8 @@
 //! Works out the `Findings`: by each tool's record, then by times, and what is left has no proof.
 
-use std::path::Path;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use super::findings::{Findings, Origin, relative};
 use super::recognize::OutputFolder;
@@ -9,22 +11,33 @@ use super::{BuildOutput, records, times};
 use crate::disk::{File, Folder, Inventory};
 use crate::error::Result;
 use crate::os::Deadline;
+use crate::os::parallel::lock;
 
 /// Left beside many strangers once the tool's files around them are gone. By their times alone, they would
 /// then pass for an install.
 pub const STRANGERS_NOTE: (&str, &str) =
     (".komrad-kept", "komrad kept the files in this folder, because no tool was known to have made them.\n");
 
+/// What one command has proved of files that have several names. Once it has deleted the others, the last
+/// name looks like a file that has just been changed.
+#[derive(Default)]
+pub struct LinkProofs(Mutex<HashMap<LinkedFile, Origin>>);
+
+/// Its path in a worktree, its device and its `Stat::version`.
+type LinkedFile = (PathBuf, u64, (u64, u32, u64, i64));
+
 impl<'a> Findings<'a> {
     pub fn of(
         output: &'a BuildOutput,
         root: &'a Path,
         inventory: &'a Inventory,
+        links: Option<&LinkProofs>,
         deadline: &'a Deadline,
     ) -> Result<Findings<'a>> {
         let mut findings = Findings::none(&output.spared, root, inventory, deadline);
         for folder in &output.folders {
             findings.prove(folder);
+            links.iter().for_each(|links| findings.exchange(links, &folder.path));
             deadline.check()?;
         }
         for own in std::mem::take(&mut findings.own) {
@@ -56,6 +69,20 @@ impl<'a> Findings<'a> {
             self.own.insert(unrecorded);
         }
         self.own.extend(own.into_iter().filter(|_| has_record));
+    }
+
+    /// Adds to `links` what is proved below `top`, and takes from it what no longer can be.
+    fn exchange(&mut self, links: &LinkProofs, top: &Path) {
+        let mut links = lock(&links.0);
+        for entry @ (folder, file) in self.files(top).collect::<Vec<_>>() {
+            let (key, origin) =
+                (|| (folder.path_of(file), file.stat.device, file.stat.version()), self.origin(file));
+            if origin.is_proved() {
+                links.extend((file.stat.links > 1).then(|| (key(), origin)));
+            } else if let Some(origin) = links.get(&key()).filter(|_| file.stat.links == 1) {
+                self.mark(entry, *origin);
+            }
+        }
     }
 
     /// The chosen folders at or below `top` that are in no other chosen one.

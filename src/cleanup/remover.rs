@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use super::Outcome;
+use crate::build_output::LinkProofs;
 use crate::context::Context;
 use crate::error::Result;
 use crate::model::{ReasonKind, RiskKind};
@@ -19,6 +20,7 @@ pub struct Remover {
     pub(super) id: Option<String>,
     /// Taken when first needed, and held to the end.
     trash: Arc<OnceLock<Trash>>,
+    pub(super) links: Arc<LinkProofs>,
     /// To the plan, which waits to take its next step.
     gone: Option<Sender<PathBuf>>,
 }
@@ -29,7 +31,13 @@ impl Remover {
     }
 
     pub fn for_housekeeping(context: &Context) -> Remover {
-        Remover { context: context.for_a_change(), id: None, trash: Arc::default(), gone: None }
+        Remover {
+            context: context.for_a_change(),
+            id: None,
+            trash: Arc::default(),
+            links: Arc::default(),
+            gone: None,
+        }
     }
 
     /// A copy for one step, and where to hear its `announce_gone`.

@@ -169,6 +169,21 @@ fn a_hard_linked_file_is_promised_once_and_only_with_its_last_name() {
 }
 
 #[test]
+fn packages_whose_store_has_gone_are_still_proved_in_the_last_worktree() {
+    let w = landed("one two");
+    w.write("store/big/index.js", vec![1; 4 << 20]);
+    w.sh(r#"put store/big/package.json {}; sleep 0.05
+        for tree in one two; do
+            modules=$tree/node_modules/.pnpm; mkdir -p $modules/big@1.0.0/node_modules; cp -rl store/big $modules/big@1.0.0/node_modules
+            put $modules/lock.yaml $'lockfileVersion: "9.0"\npackages:\n  big@1.0.0:\n    resolution: {integrity: x}'
+        done; rm -r store; sleep 0.3"#);
+    let (plan, size) = (w.rpc("plan-cleanup --repo repo --idle 0s"), w.du("."));
+    w.rpc("apply-cleanup --repo repo --idle 0s");
+    assert!(plan["freesBytes"].as_i64() > Some(4 << 20), "{plan}");
+    assert_near(&plan["freesBytes"], size - w.du("."));
+}
+
+#[test]
 fn the_next_worktree_is_judged_while_the_last_is_deleted_and_a_budget_waits_for_both() {
     let w = landed("one two stays");
     ["one", "two", "stays"].iter().for_each(|tree| w.built(&format!("{tree}/node_modules"), 120));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Gone, PlanStep, fresh_report, refuse_another_komrads};
-use crate::build_output::{Checkout, Fates};
+use crate::build_output::{Checkout, Fates, LinkProofs};
 use crate::cleanup::{Estimate, NotRemoved, Outcome, Preview, Removed, Remover};
 use crate::disk::{Inventory, Ledger, Share};
 use crate::model::{ReasonKind, RefName, RiskKind, Timestamp, short_age};
@@ -40,7 +40,7 @@ impl PlanStep for DeleteBuildOutput {
             });
         }
         let inspection = inspect(&self.listed, preview.gone)?;
-        let fates = self.fates(&self.listed, &inspection)?;
+        let fates = self.fates(&self.listed, &inspection, None)?;
         Ok(Estimate {
             removed: described(self.listed.dir(), &fates),
             deleted: fates.deleted.share(),
@@ -57,14 +57,24 @@ impl PlanStep for DeleteBuildOutput {
         if used_at.is_none() || used_at > self.listed.detail()?.used_at {
             return Err(ReasonKind::Recent.with("it has just been used").into());
         }
-        delete(remover, report.dir(), &inspection.inventory, &self.fates(&report, &inspection)?)
+        delete(
+            remover,
+            report.dir(),
+            &inspection.inventory,
+            &self.fates(&report, &inspection, Some(&remover.links))?,
+        )
     }
 }
 
 impl DeleteBuildOutput {
-    fn fates<'a>(&self, report: &'a WorktreeReport, inspection: &'a Inspection) -> Outcome<Fates<'a>> {
+    fn fates<'a>(
+        &self,
+        report: &'a WorktreeReport,
+        inspection: &'a Inspection,
+        links: Option<&LinkProofs>,
+    ) -> Outcome<Fates<'a>> {
         let (output, deadline) = (&inspection.assessment.ignored.output, &report.context().deadline);
-        let fates = output.fates(report.dir(), &inspection.inventory, Checkout::Stays, deadline)?;
+        let fates = output.fates(report.dir(), &inspection.inventory, Checkout::Stays, links, deadline)?;
         match fates.built_at.map(|at| Timestamp::from(at).age()) {
             Some(age) if age < self.stale && !fates.deleted_from.is_empty() => Err(ReasonKind::Recent
                 .with(format!("it was built {} ago; --stale is {}", short_age(age), short_age(self.stale)))

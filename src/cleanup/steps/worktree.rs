@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{Gone, PlanStep, agents, build_output, fresh_report, refuse_another_komrads, report_on};
-use crate::build_output::{BuildOutput, Checkout, Fates};
+use crate::build_output::{BuildOutput, Checkout, Fates, LinkProofs};
 use crate::cleanup::{Estimate, NotRemoved, Outcome, Preview, RemoveOptions, Removed, Remover, TakenAgents};
 use crate::context::Context;
 use crate::disk::{self, Ledger, Usage};
@@ -55,7 +55,7 @@ impl PlanStep for RemoveWorktree {
         let cleared = self.clear(&report, preview.gone)?;
         let (context, inventory) = (report.context(), &cleared.input.inventory);
         let (fates, left) =
-            (cleared.fates(context, Checkout::Goes)?, trash::forecast(context, &cleared.input)?);
+            (cleared.fates(context, Checkout::Goes, None)?, trash::forecast(context, &cleared.input)?);
         let deleted = match self.options.lean {
             true => inventory
                 .select(
@@ -84,7 +84,7 @@ impl PlanStep for RemoveWorktree {
         let may_overlap = !is_short_of_room && self.options.agent.is_none();
         if self.options.lean && is_short_of_room {
             let (cleared, context) = (self.clear_now(remover)?, remover.context());
-            let fates = cleared.fates(&context, Checkout::Stays)?;
+            let fates = cleared.fates(&context, Checkout::Stays, Some(&remover.links))?;
             early = build_output::delete(remover, &cleared.input.dir, &cleared.input.inventory, &fates)?;
         }
         for _ in 0..ATTEMPTS {
@@ -239,8 +239,13 @@ impl RemoveWorktree {
 }
 
 impl Cleared {
-    fn fates<'a>(&'a self, context: &'a Context, worktree: Checkout) -> Outcome<Fates<'a>> {
-        Ok(self.output.fates(&self.input.dir, &self.input.inventory, worktree, &context.deadline)?)
+    fn fates<'a>(
+        &'a self,
+        context: &'a Context,
+        worktree: Checkout,
+        links: Option<&LinkProofs>,
+    ) -> Outcome<Fates<'a>> {
+        Ok(self.output.fates(&self.input.dir, &self.input.inventory, worktree, links, &context.deadline)?)
     }
 
     fn described(&self, fates: &Fates) -> Removed {
@@ -256,7 +261,7 @@ impl Cleared {
     /// `None` if the worktree is no longer as it was. With `may_overlap`, the next step need not wait for the deleting.
     fn put(&self, remover: &Remover, may_overlap: bool) -> Outcome<Option<Removed>> {
         let context = remover.context();
-        let fates = self.fates(&context, Checkout::Goes)?;
+        let fates = self.fates(&context, Checkout::Goes, Some(&remover.links))?;
         let registration = self
             .input
             .registration
