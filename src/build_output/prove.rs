@@ -79,7 +79,7 @@ impl<'a> Findings<'a> {
                 (|| (folder.path_of(file), file.stat.device, file.stat.version()), self.origin(file));
             if origin.is_proved() {
                 links.extend((file.stat.links > 1).then(|| (key(), origin)));
-            } else if let Some(origin) = links.get(&key()).filter(|_| file.stat.links == 1) {
+            } else if let Some(origin) = links.get(&key()) {
                 self.mark(entry, *origin);
             }
         }
