@@ -14,7 +14,7 @@ use crate::context::Context;
 use crate::git::Git;
 use crate::home::{Home, absolute_variable};
 use crate::model::DiskPath;
-use crate::os::{Deadline, files, folders};
+use crate::os::{Deadline, files, folders, parallel};
 use crate::worktree::{discover, folder_of};
 
 /// Only the system's package manager puts links there.
@@ -74,10 +74,9 @@ pub fn of_repository(
     found.extend(FolderKind::GitConfig.read(&common_dir.join("config"), cache));
     // Its worktrees have much the same folders, so only one is searched for projects.
     let inner = checkouts.first().map(|(dir, _)| scan::projects_in(dir, cache)).unwrap_or_default();
-    for (dir, _) in &checkouts {
-        found.extend(of_project(dir, cache));
-        found.extend(scan::in_projects(dir, &inner, cache));
-    }
+    let of_checkout =
+        |(dir, _): &(PathBuf, _)| [of_project(dir, cache), scan::in_projects(dir, &inner, cache)];
+    found.extend(parallel::map(&checkouts, of_checkout).into_iter().flatten().flatten());
     found
 }
 
