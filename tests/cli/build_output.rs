@@ -425,7 +425,11 @@ fn cmake_loses_its_objects_and_still_builds() {
         };
         hurry();
         let before = ignored(&w);
-        assert_eq!(left_in_place(&w), before.replace("build/CMakeFiles/shop.dir/main.c.o ", ""));
+        let object = "build/CMakeFiles/shop.dir/main.c.o";
+        assert_eq!(
+            left_in_place(&w),
+            before.replace(&format!("{object} "), "").replace(&format!("{object}.d "), "")
+        );
         assert_ne!(ignored(&w), before);
         w.sh("cd tree; cmake --build build; build/shop");
         hurry();

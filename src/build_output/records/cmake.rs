@@ -78,7 +78,7 @@ fn read_make_target(findings: &mut Findings, target: &Folder) -> Option<()> {
         match named(findings, folder, path) {
             Some(entry) if !is_intermediate(entry.0) => linked.push(&entry.1.stat),
             Some(entry) if depfile.is_some_and(|(_, depfile)| is_made_with(&entry.1.stat, &depfile.stat)) => {
-                objects.push(entry)
+                objects.extend(depfile.into_iter().chain([entry]))
             }
             _ => {}
         }
