@@ -44,8 +44,15 @@ impl Scene {
         let truth = truth.split_terminator('\0').map(|record| record[3..].to_owned()).collect();
         assert_eq!(self.paths_in(&served), truth, "from the server, after {about}");
         assert_eq!(self.paths_in(&printed), truth, "from the command line, after {about}");
-        let prompt = self.w.run("prompt --json --limit 60s tree").json();
-        assert_eq!(prompt["dirty"], truth.len(), "from the prompt's two gits, after {about}");
+        truth
+    }
+
+    /// So does the prompt, which asks two gits of its own.
+    #[track_caller]
+    fn all_agree(&self, about: &str) -> BTreeSet<String> {
+        let (truth, prompt) = (self.agree(about), self.w.run("prompt --json --limit 60s tree").json());
+        assert_eq!(prompt["dirty"], truth.len(), "from the prompt, after {about}");
+        self.w.wait_for_the_background();
         truth
     }
 
@@ -65,7 +72,7 @@ impl Scene {
     fn follows(&self, change: &str) {
         let before = self.agree("the setup");
         self.w.sh(&format!("cd tree; {change}"));
-        assert_ne!(self.agree(change), before, "{change} changed nothing");
+        assert_ne!(self.all_agree(change), before, "{change} changed nothing");
     }
 }
 
@@ -329,7 +336,7 @@ proptest! {
                 scene.settle(&step);
             }
             scene.w.sh(&format!("cd tree; {step}"));
-            scene.agree(&step);
+            scene.all_agree(&step);
         }
     }
 }

@@ -18,7 +18,7 @@ impl World {
     }
 
     /// So that nothing writes in the world while it is being deleted.
-    fn wait_for_the_background(&self) {
+    pub fn wait_for_the_background(&self) {
         let pattern = format!("[c]atch-up.*{}", self.root.display());
         eventually("it has caught up", || {
             self.sh(&format!("ps -e -ww -o args= | grep '{pattern}' || true")).is_empty()
