@@ -201,7 +201,7 @@ impl<'a> BranchStacks<'a> {
             let opened = OpenedWorktree::within(context, &LocatedWorktree::read(&dir)?, repository.clone())?;
             let status = opened
                 .filter(|opened| !opened.bare)
-                .map(|opened| status::of(context, &opened))
+                .map(|opened| status::of(context, &opened, true))
                 .transpose()?;
             Ok(status.is_some_and(|status| {
                 !status.modified.is_empty() || status.untracked_work().next().is_some()

@@ -127,7 +127,9 @@ impl WorktreeReport {
             StatusSource::Reused if self.is_likely_to_be_listed() => {
                 self.checkout()?.map(and_folders).transpose()
             }
-            StatusSource::Reused => self.checkout()?.map(|opened| status::of(context, opened)).transpose(),
+            StatusSource::Reused => {
+                self.checkout()?.map(|opened| status::of(context, opened, self.is_listed)).transpose()
+            }
             StatusSource::Fresh => self.checkout()?.map(|opened| opened.git.status()).transpose(),
             StatusSource::FreshWithoutIgnored => {
                 let Some(registration) = self.located.registration() else { return Ok(None) };

@@ -63,8 +63,10 @@ enum ScanState {
 }
 
 /// The worktree's status. It is found once for each `opened`, which lasts for one call.
-pub fn of(context: &Context, opened: &OpenedWorktree) -> Result<Status> {
-    opened.status.get_or_init(|| find(context, opened, last_answer(context, &opened.dir), false)).clone()
+/// `is_one_of_many` says that the gits of other worktrees run beside its own.
+pub fn of(context: &Context, opened: &OpenedWorktree, is_one_of_many: bool) -> Result<Status> {
+    let find = || find(context, opened, last_answer(context, &opened.dir), false, is_one_of_many);
+    opened.status.get_or_init(find).clone()
 }
 
 /// As `of`, for a caller that will walk the worktree too. If the last answer holds, its check has looked at
@@ -81,7 +83,7 @@ pub fn with_folders(context: &Context, opened: &OpenedWorktree) -> Result<(Statu
         folders.retain(|folder| !in_part.contains(&*folder.path));
         Some(folders)
     });
-    let status = opened.status.get_or_init(|| find(context, opened, last, seen.is_some())).clone()?;
+    let status = opened.status.get_or_init(|| find(context, opened, last, seen.is_some(), true)).clone()?;
     Ok((status, seen.unwrap_or_default()))
 }
 
@@ -108,11 +110,12 @@ fn find(
     opened: &OpenedWorktree,
     last: Option<CachedStatus>,
     files_are_checked: bool,
+    is_one_of_many: bool,
 ) -> Result<Status> {
     watching::follow_refs(context, opened);
     let ask = |because: &str| {
         tracing::debug!("# no status to reuse in {:?}: {because}", opened.dir);
-        opened.git.status_and_head(!files_are_checked)
+        opened.git.status_and_head(is_one_of_many)
     };
     let Some(inputs) = GitInputs::read(context, opened) else {
         return Ok(ask("its settings or its file system rule that out")?.0);
